@@ -1,0 +1,57 @@
+/*
+ * Control groups, v1 and v2, behind one handle. Every function returns 0 or a negative errno,
+ * logs nothing, and is safe to call from any thread.
+ */
+#ifndef CEE_SANDBOX_CGROUP_H
+#define CEE_SANDBOX_CGROUP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum cgroup_controller {
+	CGROUP_MEMORY,
+	CGROUP_CPU,
+	CGROUP_PIDS,
+	CGROUP_CONTROLLERS,
+};
+
+/* An open group. All zeroes is a closed one. */
+struct cgroup {
+	int version;		     /* 1 or 2; 0 when closed */
+	int dir[CGROUP_CONTROLLERS]; /* v1: a folder per controller; v2: dir[0] alone */
+};
+
+/*
+ * Opens the group that `pid` is in; 0 means the caller. Unless `marker` is NULL the group's path
+ * must hold it, else -ESRCH: pass a container's id, so that a reused pid, or the pid of a daemon
+ * on another host, never leads to a stranger's group.
+ */
+int cgroup_open_pid(pid_t pid, const char *marker, struct cgroup *out);
+int cgroup_open_child(const struct cgroup *parent, const char *name, struct cgroup *out);
+void cgroup_close(struct cgroup *group);
+
+/* Makes the child group if it is missing, and opens it. */
+int cgroup_create(const struct cgroup *parent, const char *name, struct cgroup *out);
+/* -EBUSY while the group holds a process. A missing group counts as removed. */
+int cgroup_remove(const struct cgroup *parent, const char *name);
+
+/*
+ * Raises or lowers the memory limit, with no swap beyond it. Below the current usage it fails
+ * with -EBUSY on v1 and kills on v2. -ENOTSUP if the host has swap that cannot be limited.
+ */
+int cgroup_set_memory(const struct cgroup *group, uint64_t bytes);
+int cgroup_set_cpu(const struct cgroup *group, uint64_t quota_us, uint64_t period_us);
+int cgroup_set_pids(const struct cgroup *group, uint64_t max);
+
+/* Processes that the OOM killer has ended in the group since it was made. */
+int cgroup_oom_kills(const struct cgroup *group, uint64_t *out);
+int cgroup_memory_usage(const struct cgroup *group, uint64_t *bytes);
+
+/* Sends SIGKILL to every process in the group, and does not wait for them to end. */
+int cgroup_kill(const struct cgroup *group);
+
+/* Moves the calling process, which must have one thread, into the group. Async-signal-safe. */
+int cgroup_enter(const struct cgroup *group);
+
+#endif
