@@ -1,0 +1,8 @@
+/* Base64 (RFC 4648), by libcrypto. */
+#pragma once
+
+#include "base/buf.h"
+
+void base64_encode(struct buf *out, struct slice bytes);
+/* Takes either alphabet, line breaks and missing padding. -EINVAL leaves `out` as it was. */
+int base64_decode(struct buf *out, struct slice text);

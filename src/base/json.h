@@ -1,0 +1,49 @@
+/*
+ * cJSON made safe for any bytes. Parse and print only through these functions: inside a tree a
+ * NUL is held as the bytes C0 80, which no valid text has, so that cJSON does not cut there.
+ */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+#define JSON_MAX_DEPTH 32
+#define JSON_MAX_VALUES 100000
+
+void json_free(cJSON **json);
+#define auto_json CLEANUP(json_free)
+
+/* Makes cJSON's allocations ones that cannot fail. */
+void json_init(void);
+
+/*
+ * Parses one strict JSON value, after a byte-order mark if there is one. -E2BIG past the limits
+ * above; -EINVAL for bad syntax or encoding (with line and column) and for a repeated key.
+ */
+int json_parse(struct slice text, cJSON **out, struct error *err);
+
+/* Adds the value, on one line. */
+void json_print(struct buf *out, const cJSON *json);
+
+/* By exact name. NULL when it is absent or null, or when `object` is NULL or no object. */
+cJSON *json_get(const cJSON *object, const char *name);
+const char *json_get_text(const cJSON *object, const char *name, const char *fallback);
+int64_t json_get_int(const cJSON *object, const char *name, int64_t fallback);
+bool json_get_bool(const cJSON *object, const char *name);
+
+/* Reads 2000, 2000.0 or "2000" alike. -EINVAL for all else; saturates at +-2^53. */
+int json_to_int(const cJSON *value, int64_t *out);
+/* Adds the bytes of a tree's string or key, with its NULs. */
+void json_unpack_text(struct buf *out, const char *packed);
+/* "a string", "an array" and so on, for messages. */
+const char *json_type_name(const cJSON *value);
+
+/* A string of any bytes; invalid ones become U+FFFD. */
+cJSON *json_text(struct slice bytes);
+void json_add_slice(cJSON *object, const char *name, struct slice bytes);
+void json_add_text(cJSON *object, const char *name, const char *text);
+/* Prints as digits at any size. */
+void json_add_int(cJSON *object, const char *name, int64_t value);
+void json_add_base64(cJSON *object, const char *name, struct slice bytes);

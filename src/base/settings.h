@@ -1,0 +1,102 @@
+/* Every setting: from the environment, else the settings file, else its default. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/strv.h"
+
+enum app_mode { MODE_BOTH, MODE_API, MODE_WORKER };
+enum backend_kind { BACKEND_DOCKER, BACKEND_NATIVE };
+
+/*
+ * A field is its setting's name in lower case; settings_table.c describes each. Strings are never
+ * NULL: one that is unset is "".
+ */
+struct settings {
+	/* The file that was read, as an absolute path, or "". */
+	char *config_path;
+
+	int app_mode; /* enum app_mode */
+	int log_level; /* enum log_level */
+	char *cee_state_dir;
+	char *cee_run_dir;
+	char *cee_user;
+	char *languages_config;
+	int64_t shutdown_grace_ms;
+
+	int64_t port;
+	/* Resolved: an IP address without brackets. settings_check_listen() guards it. */
+	char *listen_address;
+	bool allow_open_access;
+	bool require_api_key;
+	struct strv api_keys;
+	struct strv allowed_hosts;
+	struct strv trusted_proxies;
+	struct strv cors_allowed_origins;
+	struct strv cors_allowed_methods;
+	struct strv cors_allowed_headers;
+	bool playground_enabled;
+	int64_t api_processes;
+	int64_t stream_processes;
+	char *api_socket_group;
+	int64_t rate_limit_rpm;
+	int64_t flood_limit_rps;
+	int64_t flood_limit_connections;
+	int64_t max_request_bytes;
+	int64_t wait_timeout_ms;
+
+	/* With REDIS_URL unset: "unix://" CEE_RUN_DIR "/redis.sock", and redis_private. */
+	char *redis_url;
+	bool redis_private;
+	int64_t redis_min_replicas;
+	char *database_url;
+	int64_t max_queue_depth;
+	int64_t max_queue_seconds;
+	int64_t max_attempts;
+	int64_t lease_ms;
+	int64_t result_ttl_seconds;
+	int64_t job_ttl_seconds;
+	int64_t max_stored_mb;
+	int64_t history_retention_days;
+
+	int64_t max_workers;
+	/* Resolved: the host name, and a hash of the state folder. Stable over restarts. */
+	char *worker_id;
+	int sandbox_backend; /* enum backend_kind */
+	char *docker_host;
+	char *docker_runtime;
+	int64_t docker_call_timeout_ms;
+	int64_t docker_timeout_ms;
+	int64_t docker_memory_limit; /* bytes */
+	int64_t docker_cpu_period;
+	int64_t docker_cpu_quota;
+	int64_t docker_pids_limit;
+	bool docker_readonly_rootfs;
+	int64_t docker_tmpfs_size_mb;
+	int64_t max_output_bytes;
+	bool pre_pull_images;
+	struct strv pre_pull_languages;
+	bool warm_pool_enabled;
+	int64_t warm_pool_size;
+	int64_t warm_pool_memory_mb;
+	char *native_rootfs_dir;
+	int64_t native_uid_base;
+};
+
+/*
+ * Reads `config_path` (NULL for none) and the environment. A bad value is -EINVAL, with the
+ * setting's name. Free the settings whatever the outcome.
+ */
+int settings_load(struct settings *out, const char *config_path, struct error *err);
+void settings_free(struct settings *settings);
+
+/* Whether LISTEN_ADDRESS is reachable from this host alone. */
+bool settings_listen_is_loopback(const struct settings *settings);
+/* Refuses a LISTEN_ADDRESS that would open an API without keys to other hosts unasked. */
+int settings_check_listen(const struct settings *settings, struct error *err);
+
+/* Prints each setting as "NAME=default", a tab, and what it does. */
+void settings_describe(FILE *out);

@@ -1,0 +1,23 @@
+/* An owned list of strings. `{ 0 }` is empty; otherwise `items` ends with NULL, as argv does. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/slice.h"
+
+struct strv {
+	char **items;
+	size_t count;
+};
+
+void strv_free(struct strv *list);
+#define auto_strv CLEANUP(strv_free)
+
+void strv_add(struct strv *list, const char *text);
+void strv_add_slice(struct strv *list, struct slice text);
+/* Takes ownership of `text`. */
+void strv_push(struct strv *list, char *text);
+/* Adds each trimmed, non-empty piece. */
+void strv_split(struct strv *list, struct slice text, char separator);
+bool strv_contains(const struct strv *list, const char *text);
+/* The caller frees the result. */
+char *strv_join(const struct strv *list, const char *separator);

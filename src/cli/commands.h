@@ -1,0 +1,36 @@
+/*
+ * The subcommands. Each returns the exit code: 0, 1 for a failure or CLI_EXIT_USAGE. argv[0] is
+ * the subcommand's name; --config and --help have been dealt with.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/settings.h"
+
+#define CLI_EXIT_USAGE 2
+
+int cli_serve(int argc, char **argv, const struct settings *settings);
+int cli_api(int argc, char **argv, const struct settings *settings);
+int cli_worker(int argc, char **argv, const struct settings *settings);
+int cli_redis(int argc, char **argv, const struct settings *settings);
+int cli_nginx(int argc, char **argv, const struct settings *settings);
+/* A client: it gets no settings (NULL). */
+int cli_run(int argc, char **argv, const struct settings *settings);
+int cli_verify(int argc, char **argv, const struct settings *settings);
+int cli_images(int argc, char **argv, const struct settings *settings);
+int cli_keys(int argc, char **argv, const struct settings *settings);
+int cli_dead_letters(int argc, char **argv, const struct settings *settings);
+int cli_doctor(int argc, char **argv, const struct settings *settings);
+
+/*
+ * What `cee NAME --help` prints after its summary, starting with "Usage: cee NAME". Each is
+ * defined beside its subcommand.
+ */
+extern const char cli_serve_help[], cli_api_help[], cli_worker_help[], cli_redis_help[],
+	cli_nginx_help[], cli_run_help[], cli_verify_help[], cli_images_help[], cli_keys_help[],
+	cli_dead_letters_help[], cli_doctor_help[];
+
+/* Prints "cee: " and the message on stderr, and returns 1. */
+int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same with a pointer to --help, and returns CLI_EXIT_USAGE. */
+int cli_usage(const char *format, ...) PRINTF_LIKE(1, 2);
