@@ -1,0 +1,43 @@
+/*
+ * The Docker Engine API, over the daemon's unix socket. Every call has a deadline, and returns
+ * -EHOSTDOWN when the daemon cannot be reached or does not answer in time. Safe for threads.
+ */
+#ifndef CEE_SANDBOX_DOCKER_CLIENT_H
+#define CEE_SANDBOX_DOCKER_CLIENT_H
+
+#include <cjson/cJSON.h>
+
+#include "base/slice.h"
+
+struct docker;
+struct error;
+
+/* `host` is a value of DOCKER_HOST; NULL or empty is the usual socket. Does not connect. */
+int docker_open(const char *host, struct docker **out, struct error *err);
+void docker_close(struct docker *docker);
+
+/* Asks for /version, and agrees on the API version. The first call of any kind does this too. */
+int docker_ping(struct docker *docker, struct error *err);
+
+struct docker_call {
+	const char *method;
+	const char *path; /* without the API version, and already escaped */
+	const cJSON *body;
+	int timeout_ms; /* 0: ten seconds */
+
+	/* Optional. Takes a successful answer line by line; the deadline is then for silence. */
+	int (*on_line)(void *context, struct slice line, struct error *err);
+	void *context;
+};
+
+/*
+ * `answer` may be NULL. An error status carries the daemon's message: 404 is -ENOENT, 409 is
+ * -EEXIST, and the rest are -EIO.
+ */
+int docker_call(struct docker *docker, const struct docker_call *call, cJSON **answer,
+		struct error *err);
+
+/* Returns a socket joined to the container's streams, or a negative errno. See stream.h. */
+int docker_attach(struct docker *docker, const char *container, struct error *err);
+
+#endif
