@@ -1,0 +1,2 @@
+FROM cee-cc:latest
+RUN gcc -dumpfullversion >/etc/cee-version

@@ -1,0 +1,5 @@
+FROM cee-base:latest
+RUN cee-install php-cli php-bcmath php-gmp php-mbstring \
+ && php -r 'echo PHP_VERSION, "\n";' >/etc/cee-version
+COPY cee.ini /tmp/
+RUN mv /tmp/cee.ini "$(php -r 'echo PHP_CONFIG_FILE_SCAN_DIR;')/99-cee.ini"

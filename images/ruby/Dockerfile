@@ -1,0 +1,5 @@
+FROM cee-base:latest
+RUN cee-install ruby \
+ && ruby -e 'puts RUBY_VERSION' >/etc/cee-version
+COPY sync-output.rb /usr/local/lib/
+ENV RUBYOPT=-r/usr/local/lib/sync-output.rb RUBY_THREAD_VM_STACK_SIZE=16777216

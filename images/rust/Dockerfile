@@ -1,0 +1,3 @@
+FROM cee-gcc:latest
+RUN cee-install rustc \
+ && rustc --version | cut -d ' ' -f 2 >/etc/cee-version

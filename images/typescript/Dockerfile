@@ -1,0 +1,1 @@
+FROM cee-conda-typescript:latest
