@@ -29,10 +29,17 @@ struct cgroup {
  */
 int cgroup_open_pid(pid_t pid, const char *marker, struct cgroup *out);
 int cgroup_open_child(const struct cgroup *parent, const char *name, struct cgroup *out);
+/*
+ * Opens a group in which the caller may make children with limits. On v1 that is its own. On v2
+ * it is the one that systemd delegated to it, whose processes move to a leaf, else the root.
+ */
+int cgroup_open_delegated(struct cgroup *out);
 void cgroup_close(struct cgroup *group);
 
 /* Makes the child group if it is missing, and opens it. */
 int cgroup_create(const struct cgroup *parent, const char *name, struct cgroup *out);
+/* Lets the group's children have limits. It can then hold no process itself. */
+int cgroup_enable_controllers(const struct cgroup *group);
 /* -EBUSY while the group holds a process. A missing group counts as removed. */
 int cgroup_remove(const struct cgroup *parent, const char *name);
 

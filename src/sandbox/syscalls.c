@@ -1,0 +1,251 @@
+#include "sandbox/syscalls.h"
+
+#include <cjson/cJSON.h>
+#include <errno.h>
+#include <linux/netlink.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define MAX_CONDITIONS 2
+#define INT_BITS 0xffffffffU
+#define NAMESPACE_FLAGS                                                                            \
+	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |             \
+	 CLONE_NEWPID | CLONE_NEWNET)
+
+/* Holds when (argument & mask) == value. A zero mask ends a rule's conditions. */
+struct condition {
+	unsigned int argument;
+	uint32_t mask;
+	uint32_t value;
+};
+
+struct rule {
+	const char *const *names; /* a name that this machine's ABI lacks is passed over */
+	struct condition when[MAX_CONDITIONS];
+};
+
+/*
+ * Everything else fails with ENOSYS, which makes a runtime fall back as it does on an old kernel.
+ * That is how threads start although clone3, whose flags no filter can read, is not listed.
+ */
+static const struct rule rules[] = {
+	/* Descriptors */
+	{ .names = NAMES("read", "write", "readv", "writev", "pread64", "pwrite64", "preadv",
+			 "pwritev", "preadv2", "pwritev2", "lseek", "close", "close_range", "dup",
+			 "dup2", "dup3", "fcntl", "ioctl", "flock", "pipe", "pipe2", "sendfile",
+			 "splice", "tee", "copy_file_range", "fsync", "fdatasync",
+			 "sync_file_range", "fadvise64", "readahead", "fallocate", "ftruncate") },
+	/* Files */
+	{ .names = NAMES("open", "openat", "openat2", "creat", "stat", "fstat", "lstat",
+			 "newfstatat", "statx", "statfs", "fstatfs", "access", "faccessat",
+			 "faccessat2", "getdents", "getdents64", "getcwd", "chdir", "fchdir",
+			 "mkdir", "mkdirat", "rmdir", "rename", "renameat", "renameat2", "link",
+			 "linkat", "unlink", "unlinkat", "symlink", "symlinkat", "readlink",
+			 "readlinkat", "mknod", "mknodat", "truncate", "umask", "chmod", "fchmod",
+			 "fchmodat", "fchmodat2", "chown", "fchown", "lchown", "fchownat", "utime",
+			 "utimes", "futimesat", "utimensat", "getxattr", "lgetxattr", "fgetxattr",
+			 "listxattr", "llistxattr", "flistxattr", "setxattr", "lsetxattr",
+			 "fsetxattr", "removexattr", "lremovexattr", "fremovexattr") },
+	/* Waiting for events */
+	{ .names = NAMES("poll", "ppoll", "select", "pselect6", "epoll_create", "epoll_create1",
+			 "epoll_ctl", "epoll_wait", "epoll_pwait", "epoll_pwait2", "eventfd",
+			 "eventfd2", "signalfd", "signalfd4", "timerfd_create", "timerfd_settime",
+			 "timerfd_gettime", "inotify_init", "inotify_init1", "inotify_add_watch",
+			 "inotify_rm_watch") },
+	/* Memory */
+	{ .names = NAMES("brk", "mmap", "munmap", "mremap", "mprotect", "madvise", "msync",
+			 "mincore", "mlock", "mlock2", "munlock", "mlockall", "munlockall",
+			 "membarrier", "memfd_create", "get_mempolicy", "pkey_alloc", "pkey_free",
+			 "pkey_mprotect") },
+	/* Processes and threads */
+	{ .names = NAMES("fork", "vfork", "execve", "execveat", "exit", "exit_group", "wait4",
+			 "waitid", "getpid", "getppid", "gettid", "getpgid", "getpgrp", "setpgid",
+			 "getsid", "setsid", "pidfd_open", "set_tid_address", "set_robust_list",
+			 "rseq", "futex", "futex_waitv", "arch_prctl", "prctl", "seccomp",
+			 "getrlimit", "setrlimit", "prlimit64", "getrusage", "restart_syscall",
+			 "riscv_flush_icache") },
+	{ .names = NAMES("clone"), .when = { { 0, NAMESPACE_FLAGS, 0 } } },
+	{ .names = NAMES("personality"), .when = { { 0, INT_BITS, INT_BITS } } }, /* only asks */
+	/* Scheduling */
+	{ .names = NAMES("sched_yield", "sched_getaffinity", "sched_setaffinity", "sched_getparam",
+			 "sched_setparam", "sched_getscheduler", "sched_setscheduler",
+			 "sched_getattr", "sched_get_priority_max", "sched_get_priority_min",
+			 "sched_rr_get_interval", "getpriority", "setpriority", "getcpu") },
+	/* Identity: without a capability, the setters can only name the job's own ids. */
+	{ .names = NAMES("getuid", "geteuid", "getresuid", "getgid", "getegid", "getresgid",
+			 "getgroups", "setuid", "setreuid", "setresuid", "setfsuid", "setgid",
+			 "setregid", "setresgid", "setfsgid", "setgroups", "capget", "capset") },
+	/* Signals */
+	{ .names = NAMES("kill", "tkill", "tgkill", "pidfd_send_signal", "rt_sigaction",
+			 "rt_sigprocmask", "rt_sigreturn", "rt_sigpending", "rt_sigsuspend",
+			 "rt_sigtimedwait", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "sigaltstack",
+			 "pause") },
+	/* Time, and facts about the machine */
+	{ .names = NAMES("clock_gettime", "clock_getres", "clock_nanosleep", "nanosleep",
+			 "gettimeofday", "time", "times", "alarm", "getitimer", "setitimer",
+			 "timer_create", "timer_settime", "timer_gettime", "timer_getoverrun",
+			 "timer_delete", "uname", "sysinfo", "getrandom") },
+	/* System V and POSIX IPC, inside the job's own IPC namespace */
+	{ .names = NAMES("shmget", "shmat", "shmdt", "shmctl", "semget", "semop", "semtimedop",
+			 "semctl", "msgget", "msgsnd", "msgrcv", "msgctl", "mq_open", "mq_unlink",
+			 "mq_timedsend", "mq_timedreceive", "mq_notify", "mq_getsetattr") },
+	/* Sockets, of those families alone that a network namespace confines */
+	{ .names = NAMES("bind", "listen", "accept", "accept4", "connect", "shutdown",
+			 "getsockname", "getpeername", "getsockopt", "setsockopt", "sendto",
+			 "sendmsg", "sendmmsg", "recvfrom", "recvmsg", "recvmmsg") },
+	{ .names = NAMES("socket", "socketpair"), .when = { { 0, INT_BITS, AF_UNIX } } },
+	{ .names = NAMES("socket"), .when = { { 0, INT_BITS, AF_INET }, { 2, INT_BITS, 0 } } },
+	{ .names = NAMES("socket"), .when = { { 0, INT_BITS, AF_INET6 }, { 2, INT_BITS, 0 } } },
+	{ .names = NAMES("socket"),
+	  .when = { { 0, INT_BITS, AF_INET }, { 2, INT_BITS, IPPROTO_TCP } } },
+	{ .names = NAMES("socket"),
+	  .when = { { 0, INT_BITS, AF_INET6 }, { 2, INT_BITS, IPPROTO_TCP } } },
+	{ .names = NAMES("socket"),
+	  .when = { { 0, INT_BITS, AF_INET }, { 2, INT_BITS, IPPROTO_UDP } } },
+	{ .names = NAMES("socket"),
+	  .when = { { 0, INT_BITS, AF_INET6 }, { 2, INT_BITS, IPPROTO_UDP } } },
+	{ .names = NAMES("socket"), /* getifaddrs() and getaddrinfo() list interfaces this way */
+	  .when = { { 0, INT_BITS, AF_NETLINK }, { 2, INT_BITS, NETLINK_ROUTE } } },
+};
+
+static unsigned int condition_count(const struct rule *rule)
+{
+	unsigned int count = 0;
+	while (count < MAX_CONDITIONS && rule->when[count].mask)
+		count++;
+	return count;
+}
+
+static cJSON *append_object(cJSON *array)
+{
+	cJSON *object = cJSON_CreateObject();
+	if (cJSON_AddItemToArray(array, object))
+		return object;
+	cJSON_Delete(object);
+	return NULL;
+}
+
+static cJSON *append_entry(cJSON *entries, const char *const *names, const char *action)
+{
+	cJSON *entry = append_object(entries);
+	cJSON *list = cJSON_AddArrayToObject(entry, "names");
+	if (!list)
+		return NULL;
+	for (; *names; names++)
+		if (!cJSON_AddItemToArray(list, cJSON_CreateString(*names)))
+			return NULL;
+	return cJSON_AddStringToObject(entry, "action", action) ? entry : NULL;
+}
+
+static bool append_rule(cJSON *entries, const struct rule *rule)
+{
+	cJSON *entry = append_entry(entries, rule->names, "SCMP_ACT_ALLOW");
+	cJSON *arguments = cJSON_AddArrayToObject(entry, "args");
+	if (!arguments)
+		return false;
+	for (unsigned int i = 0; i < condition_count(rule); i++) {
+		cJSON *argument = append_object(arguments);
+		if (!cJSON_AddNumberToObject(argument, "index", rule->when[i].argument) ||
+		    !cJSON_AddNumberToObject(argument, "value", rule->when[i].mask) ||
+		    !cJSON_AddNumberToObject(argument, "valueTwo", rule->when[i].value) ||
+		    !cJSON_AddStringToObject(argument, "op", "SCMP_CMP_MASKED_EQ"))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * runsc answers EPERM whatever errno a profile names. Handing the call to a tracer gives ENOSYS
+ * there, because there is no tracer and ptrace is refused.
+ */
+static bool add_gvisor_refusal(cJSON *profile)
+{
+	return cJSON_AddStringToObject(profile, "defaultAction", "SCMP_ACT_TRACE");
+}
+
+/* Docker 20.10 ignores defaultErrnoRet and answers EPERM, so clone3 needs an entry of its own. */
+static bool add_refusal(cJSON *profile, cJSON *entries)
+{
+	cJSON *clone3 = append_entry(entries, NAMES("clone3"), "SCMP_ACT_ERRNO");
+	return cJSON_AddNumberToObject(clone3, "errnoRet", ENOSYS) &&
+	       cJSON_AddStringToObject(profile, "defaultAction", "SCMP_ACT_ERRNO") &&
+	       cJSON_AddNumberToObject(profile, "defaultErrnoRet", ENOSYS);
+}
+
+char *syscalls_docker_profile(bool gvisor)
+{
+	cJSON *profile = cJSON_CreateObject();
+	cJSON *entries = cJSON_AddArrayToObject(profile, "syscalls");
+	bool ok = entries && (gvisor ? add_gvisor_refusal(profile) : add_refusal(profile, entries));
+	for (size_t i = 0; ok && i < sizeof(rules) / sizeof(*rules); i++)
+		ok = append_rule(entries, &rules[i]);
+	char *text = ok ? cJSON_PrintUnformatted(profile) : NULL;
+	cJSON_Delete(profile);
+	return text;
+}
+
+static int allow_rule(scmp_filter_ctx filter, const struct rule *rule)
+{
+	struct scmp_arg_cmp arguments[MAX_CONDITIONS];
+	unsigned int count = condition_count(rule);
+	for (unsigned int i = 0; i < count; i++)
+		arguments[i] = (struct scmp_arg_cmp){ rule->when[i].argument, SCMP_CMP_MASKED_EQ,
+						      rule->when[i].mask, rule->when[i].value };
+	for (const char *const *name = rule->names; *name; name++) {
+		int number = seccomp_syscall_resolve_name(*name);
+		if (number < 0)
+			continue;
+		int rc = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, number, count, arguments);
+		if (rc < 0)
+			return rc;
+	}
+	return 0;
+}
+
+static int export_filter(scmp_filter_ctx filter, struct sock_fprog *out)
+{
+	auto_close int fd = memfd_create("filter", MFD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	int rc = seccomp_export_bpf(filter, fd);
+	if (rc < 0)
+		return rc;
+	off_t size = lseek(fd, 0, SEEK_END);
+	if (size <= 0 || (size_t)size > BPF_MAXINSNS * sizeof(struct sock_filter))
+		return -E2BIG;
+	struct sock_filter *code = malloc((size_t)size);
+	if (!code)
+		return -ENOMEM;
+	if (pread(fd, code, (size_t)size, 0) != size) {
+		free(code);
+		return -EIO;
+	}
+	*out = (struct sock_fprog){ (unsigned short)((size_t)size / sizeof(*code)), code };
+	return 0;
+}
+
+int syscalls_compile_filter(struct sock_fprog *out)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+	if (!filter)
+		return -ENOMEM;
+	int rc = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+	/* A binary tree: the kernel runs the filter once for every call number as it loads it. */
+	if (rc == 0)
+		rc = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
+	for (size_t i = 0; rc == 0 && i < sizeof(rules) / sizeof(*rules); i++)
+		rc = allow_rule(filter, &rules[i]);
+	if (rc == 0)
+		rc = export_filter(filter, out);
+	seccomp_release(filter);
+	return rc;
+}
