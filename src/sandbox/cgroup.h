@@ -2,8 +2,7 @@
  * Control groups, v1 and v2, behind one handle. Every function returns 0 or a negative errno,
  * logs nothing, and is safe to call from any thread.
  */
-#ifndef CEE_SANDBOX_CGROUP_H
-#define CEE_SANDBOX_CGROUP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -60,5 +59,3 @@ int cgroup_kill(const struct cgroup *group);
 
 /* Moves the calling process, which must have one thread, into the group. Async-signal-safe. */
 int cgroup_enter(const struct cgroup *group);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a process's control groups are in the file system. Pure: it only reads the texts given. */
-#ifndef CEE_SANDBOX_CGROUP_PATH_H
-#define CEE_SANDBOX_CGROUP_PATH_H
+#pragma once
 
 #include <limits.h>
 
@@ -16,5 +15,3 @@ struct cgroup_path {
  */
 int cgroup_path_find(const char *membership, const char *mountinfo, const char *controller,
 		     struct cgroup_path *out);
-
-#endif

@@ -186,7 +186,7 @@ char *syscalls_docker_profile(bool gvisor)
 	cJSON *profile = cJSON_CreateObject();
 	cJSON *entries = cJSON_AddArrayToObject(profile, "syscalls");
 	bool ok = entries && (gvisor ? add_gvisor_refusal(profile) : add_refusal(profile, entries));
-	for (size_t i = 0; ok && i < sizeof(rules) / sizeof(*rules); i++)
+	for (size_t i = 0; ok && i < ARRAY_SIZE(rules); i++)
 		ok = append_rule(entries, &rules[i]);
 	char *text = ok ? cJSON_PrintUnformatted(profile) : NULL;
 	cJSON_Delete(profile);
@@ -242,7 +242,7 @@ int syscalls_compile_filter(struct sock_fprog *out)
 	/* A binary tree: the kernel runs the filter once for every call number as it loads it. */
 	if (rc == 0)
 		rc = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
-	for (size_t i = 0; rc == 0 && i < sizeof(rules) / sizeof(*rules); i++)
+	for (size_t i = 0; rc == 0 && i < ARRAY_SIZE(rules); i++)
 		rc = allow_rule(filter, &rules[i]);
 	if (rc == 0)
 		rc = export_filter(filter, out);

@@ -2,8 +2,7 @@
  * The system calls that a job may make. One table yields both Docker's seccomp profile and the
  * native backend's filter. A call outside it fails; a call through another ABI kills the caller.
  */
-#ifndef CEE_SANDBOX_SYSCALLS_H
-#define CEE_SANDBOX_SYSCALLS_H
+#pragma once
 
 #include <linux/filter.h>
 #include <stdbool.h>
@@ -16,5 +15,3 @@ char *syscalls_docker_profile(bool gvisor);
 
 /* The table as a BPF program for seccomp(2); the caller frees out->filter. 0 or -errno. */
 int syscalls_compile_filter(struct sock_fprog *out);
-
-#endif
