@@ -15,15 +15,12 @@
  * `create` outlives the sandbox. They return 0 or a negative errno: -EHOSTDOWN says that the
  * backend as a whole is away, so that the job is not to blame.
  */
-#ifndef CEE_SANDBOX_BACKEND_H
-#define CEE_SANDBOX_BACKEND_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-struct error;
-struct language;
-struct settings;
+#include "job/language.h"
 
 #define SANDBOX_OPEN_FILES 4096
 #define SANDBOX_TMPFS_INODES 16384
@@ -100,5 +97,3 @@ struct backend_ops {
 
 extern const struct backend_ops docker_backend;
 extern const struct backend_ops native_backend;
-
-#endif

@@ -6,8 +6,7 @@
  * either side can restart. A client sends a private socket through the door; when that closes,
  * for whatever reason, the client's sandbox is destroyed.
  */
-#ifndef CEE_SANDBOX_LAUNCHER_H
-#define CEE_SANDBOX_LAUNCHER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,14 +14,6 @@
 #include <sys/types.h>
 
 #include "sandbox/backend.h"
-
-struct languages;
-
-/* The launcher's exit status when a restart cannot help (EX_CONFIG): stop the worker. */
-#define LAUNCHER_EXIT_FATAL 78
-
-#define LAUNCHER_MAX_LANGUAGES 128
-#define LAUNCHER_ID_BYTES 64
 
 struct launcher_door {
 	int launcher_fd; /* every child but the launcher closes this end */
@@ -35,13 +26,14 @@ void launcher_door_close(struct launcher_door *door);
 /*
  * The body of the launcher's process; returns its exit status. On SIGTERM, or when the door's
  * other end is closed everywhere, it destroys every sandbox, lent or not: stop it after the slots.
- * It ignores SIGINT, which a terminal sends to the whole process group.
+ * It ignores SIGINT, which a terminal sends to the whole process group. When a restart cannot
+ * help, as with a runtime that is not registered, the status is PREFORK_EXIT_FATAL.
  */
 int launcher_main(const struct settings *settings, const struct languages *languages,
 		  int launcher_fd);
 
 struct launcher_language {
-	char id[LAUNCHER_ID_BYTES];
+	char id[LANGUAGE_ID_SIZE];
 	bool available;
 	struct sandbox_image image;
 	char reason[256]; /* why it is not available */
@@ -54,7 +46,7 @@ struct launcher_status {
 	uint64_t pool_hits, pool_misses; /* since this launcher started */
 	uint32_t pool_ready;
 	uint32_t language_count;
-	struct launcher_language languages[LAUNCHER_MAX_LANGUAGES]; /* in the configured order */
+	struct launcher_language languages[LANGUAGES_MAX]; /* in the configured order */
 };
 
 /* One process's line to the launcher. It connects when first used, and again after a failure. */
@@ -83,5 +75,3 @@ int launcher_start_private(const struct settings *settings, const struct languag
 			   struct launcher_private *out, struct error *err);
 /* Returns once its sandboxes are gone. */
 void launcher_stop_private(struct launcher_private *launcher);
-
-#endif

@@ -2,8 +2,7 @@
  * Whose sandbox is this? A backend marks each one with its instance and its launcher, so that a
  * sweep removes what a crashed launcher left and nothing else.
  */
-#ifndef CEE_SANDBOX_OWNER_H
-#define CEE_SANDBOX_OWNER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -18,5 +17,3 @@ int owner_identify(const char *state_dir, struct owner *out);
 
 /* Is the process that `launcher` names still running? */
 bool owner_is_alive(const char *launcher);
-
-#endif

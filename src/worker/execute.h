@@ -2,16 +2,12 @@
  * Runs one job in a sandbox and judges it: from a parsed request to a result. The caller needs no
  * privilege, only a line to the launcher. Nothing that comes out of the sandbox is trusted.
  */
-#ifndef CEE_WORKER_EXECUTE_H
-#define CEE_WORKER_EXECUTE_H
+#pragma once
 
 #include <stddef.h>
 
-#include "base/slice.h"
+#include "job/result.h"
 #include "sandbox/launcher.h"
-
-struct job_request;
-struct job_result;
 
 enum execute_order {
 	EXECUTE_CONTINUE,
@@ -50,6 +46,7 @@ struct execute_hooks {
  *               queue, and do not count the attempt;
  *   -ECANCELED  `tick` said EXECUTE_ABANDON;
  *   others      our own fault: the attempt counts.
+ * `out` starts zeroed, but for its id, and is the caller's to free whatever the outcome.
  * `hooks` may be NULL. Call execute_release() afterwards in every case.
  */
 int execute_job(struct launcher_client *launcher, const struct settings *settings,
@@ -66,5 +63,3 @@ void execute_release(struct launcher_client *launcher);
 int execute_shell(struct launcher_client *launcher, const struct settings *settings,
 		  const struct language *language, const char *line,
 		  const struct execute_hooks *hooks, struct job_result *out, struct error *err);
-
-#endif

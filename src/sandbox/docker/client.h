@@ -2,15 +2,11 @@
  * The Docker Engine API, over the daemon's unix socket. Every call has a deadline, and returns
  * -EHOSTDOWN when the daemon cannot be reached or does not answer in time. Safe for threads.
  */
-#ifndef CEE_SANDBOX_DOCKER_CLIENT_H
-#define CEE_SANDBOX_DOCKER_CLIENT_H
+#pragma once
 
-#include <cjson/cJSON.h>
-
-#include "base/slice.h"
+#include "base/json.h"
 
 struct docker;
-struct error;
 
 /* `host` is a value of DOCKER_HOST; NULL or empty is the usual socket. Does not connect. */
 int docker_open(const char *host, struct docker **out, struct error *err);
@@ -39,5 +35,3 @@ int docker_call(struct docker *docker, const struct docker_call *call, cJSON **a
 
 /* Returns a socket joined to the container's streams, or a negative errno. See stream.h. */
 int docker_attach(struct docker *docker, const char *container, struct error *err);
-
-#endif

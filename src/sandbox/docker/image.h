@@ -1,6 +1,5 @@
 /* Images, by a reference such as "cee-c:latest" or "registry:5000/c@sha256:...". */
-#ifndef CEE_SANDBOX_DOCKER_IMAGE_H
-#define CEE_SANDBOX_DOCKER_IMAGE_H
+#pragma once
 
 #include "sandbox/backend.h"
 #include "sandbox/docker/client.h"
@@ -18,5 +17,3 @@ typedef void docker_progress_fn(void *context, const char *line);
 /* A reference without tag or digest means "latest". `progress` may be NULL. */
 int docker_image_pull(struct docker *docker, const char *reference, docker_progress_fn *progress,
 		      void *context, struct error *err);
-
-#endif
