@@ -20,7 +20,8 @@
 #define SERVICE_LEAF "service"
 #define MAX_EVACUATIONS 10
 
-static const char *const controller_names[CGROUP_CONTROLLERS] = { "memory", "cpu", "pids" };
+static const char *const controller_names[CGROUP_CONTROLLERS] = { "memory", "cpu", "pids",
+								  "cpuacct" };
 
 static int folder_count(const struct cgroup *group)
 {
@@ -93,7 +94,7 @@ static int read_number(int dir, const char *name, const char *key, uint64_t *out
 static int open_folders(int version, const int dirs[], const char *const paths[],
 			struct cgroup *out)
 {
-	struct cgroup group = { version, { -1, -1, -1 } };
+	struct cgroup group = { version, { -1, -1, -1, -1 } };
 	for (int i = 0; i < folder_count(&group); i++) {
 		group.dir[i] = openat(dirs[i], paths[i], OPEN_FOLDER);
 		if (group.dir[i] < 0) {
@@ -132,9 +133,10 @@ static int locate(pid_t pid, struct cgroup_path paths[CGROUP_CONTROLLERS])
 
 static int open_paths(int version, const struct cgroup_path paths[], struct cgroup *out)
 {
-	return open_folders(version, (const int[]){ AT_FDCWD, AT_FDCWD, AT_FDCWD },
-			    (const char *const[]){ paths[0].group, paths[1].group, paths[2].group },
-			    out);
+	const int dirs[] = { AT_FDCWD, AT_FDCWD, AT_FDCWD, AT_FDCWD };
+	const char *const names[] = { paths[0].group, paths[1].group, paths[2].group,
+				      paths[3].group };
+	return open_folders(version, dirs, names, out);
 }
 
 int cgroup_open_pid(pid_t pid, const char *marker, struct cgroup *out)
@@ -153,8 +155,8 @@ int cgroup_open_child(const struct cgroup *parent, const char *name, struct cgro
 {
 	if (!parent->version)
 		return -EBADF;
-	return open_folders(parent->version, parent->dir, (const char *const[]){ name, name, name },
-			    out);
+	const char *const names[] = { name, name, name, name };
+	return open_folders(parent->version, parent->dir, names, out);
 }
 
 void cgroup_close(struct cgroup *group)
@@ -313,6 +315,18 @@ int cgroup_memory_usage(const struct cgroup *group, uint64_t *bytes)
 {
 	const char *name = group->version == 1 ? "memory.usage_in_bytes" : "memory.current";
 	return read_number(folder(group, CGROUP_MEMORY), name, "", bytes);
+}
+
+int cgroup_cpu_usage(const struct cgroup *group, uint64_t *ns)
+{
+	int dir = folder(group, CGROUP_CPUACCT);
+	if (group->version == 1)
+		return read_number(dir, "cpuacct.usage", "", ns);
+	uint64_t us = 0;
+	int rc = read_number(dir, "cpu.stat", "usage_usec ", &us);
+	if (rc == 0)
+		*ns = us * 1000;
+	return rc;
 }
 
 int cgroup_kill(const struct cgroup *group)

@@ -8,10 +8,13 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/cleanup.h"
+
 enum cgroup_controller {
 	CGROUP_MEMORY,
 	CGROUP_CPU,
 	CGROUP_PIDS,
+	CGROUP_CPUACCT,
 	CGROUP_CONTROLLERS,
 };
 
@@ -34,6 +37,7 @@ int cgroup_open_child(const struct cgroup *parent, const char *name, struct cgro
  */
 int cgroup_open_delegated(struct cgroup *out);
 void cgroup_close(struct cgroup *group);
+#define auto_cgroup CLEANUP(cgroup_close)
 
 /* Makes the child group if it is missing, and opens it. */
 int cgroup_create(const struct cgroup *parent, const char *name, struct cgroup *out);
@@ -53,6 +57,8 @@ int cgroup_set_pids(const struct cgroup *group, uint64_t max);
 /* Processes that the OOM killer has ended in the group since it was made. */
 int cgroup_oom_kills(const struct cgroup *group, uint64_t *out);
 int cgroup_memory_usage(const struct cgroup *group, uint64_t *bytes);
+/* CPU time of every process that has been in the group. */
+int cgroup_cpu_usage(const struct cgroup *group, uint64_t *ns);
 
 /* Sends SIGKILL to every process in the group, and does not wait for them to end. */
 int cgroup_kill(const struct cgroup *group);
