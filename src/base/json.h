@@ -33,6 +33,8 @@ const char *json_get_text(const cJSON *object, const char *name, const char *fal
 int64_t json_get_int(const cJSON *object, const char *name, int64_t fallback);
 bool json_get_bool(const cJSON *object, const char *name);
 
+/* A number, or a string that holds one. -EINVAL for all else. */
+int json_to_number(const cJSON *value, double *out);
 /* Reads 2000, 2000.0 or "2000" alike. -EINVAL for all else; saturates at +-2^53. */
 int json_to_int(const cJSON *value, int64_t *out);
 /* Adds the bytes of a tree's string or key, with its NULs. */

@@ -3,7 +3,12 @@
 
 #include "base/cleanup.h"
 
-enum log_level { LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARN, LEVEL_ERROR };
+enum log_level {
+	LEVEL_DEBUG,
+	LEVEL_INFO,
+	LEVEL_WARN,
+	LEVEL_ERROR
+};
 
 void log_set_level(enum log_level level);
 /* Each of these is copied, and stays on every line until it is set again. NULL clears it. */

@@ -9,3 +9,5 @@ char *paths_self(void);
 char *paths_data(const char *name);
 /* A helper program: "cee-supervisor". */
 char *paths_helper(const char *name);
+/* The installed settings file; NULL for a program in its build tree. */
+char *paths_config(void);

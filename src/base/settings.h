@@ -8,8 +8,15 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-enum app_mode { MODE_BOTH, MODE_API, MODE_WORKER };
-enum backend_kind { BACKEND_DOCKER, BACKEND_NATIVE };
+enum app_mode {
+	MODE_BOTH,
+	MODE_API,
+	MODE_WORKER
+};
+enum backend_kind {
+	BACKEND_DOCKER,
+	BACKEND_NATIVE
+};
 
 /*
  * A field is its setting's name in lower case; settings_table.c describes each. Strings are never
@@ -19,7 +26,7 @@ struct settings {
 	/* The file that was read, as an absolute path, or "". */
 	char *config_path;
 
-	int app_mode; /* enum app_mode */
+	int app_mode;  /* enum app_mode */
 	int log_level; /* enum log_level */
 	char *cee_state_dir;
 	char *cee_run_dir;
@@ -91,6 +98,8 @@ struct settings {
  * setting's name. Free the settings whatever the outcome.
  */
 int settings_load(struct settings *out, const char *config_path, struct error *err);
+/* The same, from the "NAME=value" strings of a file that has been read. */
+int settings_apply(struct settings *out, const struct strv *file, struct error *err);
 void settings_free(struct settings *settings);
 
 /* Whether LISTEN_ADDRESS is reachable from this host alone. */

@@ -31,7 +31,8 @@ bool slice_contains(struct slice from, char byte);
 /* Skips `prefix` if it is there. */
 bool slice_consume(struct slice *from, const char *prefix);
 
-/* Takes the bytes up to the next `separator`, or all of them, off `rest`. False once it is empty. */
+/* Takes the bytes up to the next `separator`, or all of them, off `rest`. False once it is empty.
+ */
 bool slice_split(struct slice *rest, char separator, struct slice *piece);
 
 /* A whole decimal number with an optional minus: -EINVAL, or -ERANGE outside min..max. */

@@ -1,0 +1,219 @@
+#include "base/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/base64.h"
+#include "base/json_scan.h"
+#include "base/utf8.h"
+
+#define EXACT_MAX 9007199254740992.0
+
+static void *allocate(size_t size)
+{
+	return xreallocarray(NULL, size, 1);
+}
+
+void json_init(void)
+{
+	cJSON_InitHooks(&(cJSON_Hooks){ allocate, free });
+}
+
+void json_free(cJSON **json)
+{
+	cJSON_Delete(*json);
+	*json = NULL;
+}
+
+/* Adds `text` with each `from` replaced. */
+static void add_replacing(struct buf *out, struct slice text, struct slice from, struct slice to)
+{
+	const char *found;
+	while (text.len && (found = memmem(text.data, text.len, from.data, from.len))) {
+		size_t len = (size_t)(found - text.data);
+		buf_add(out, text.data, len);
+		buf_add_slice(out, to);
+		slice_skip(&text, len + from.len);
+	}
+	buf_add_slice(out, text);
+}
+
+void json_unpack_text(struct buf *out, const char *packed)
+{
+	add_replacing(out, slice_of(packed), SLICE(JSON_PACKED_NUL), SLICE("\0"));
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static const char *repeated_key(const cJSON *object)
+{
+	size_t count = 0;
+	auto_free const char **keys = xcalloc((size_t)cJSON_GetArraySize(object), sizeof(*keys));
+	for (const cJSON *member = object->child; member; member = member->next)
+		keys[count++] = member->string;
+	qsort(keys, count, sizeof(*keys), by_text);
+	for (size_t i = 1; i < count; i++)
+		if (strcmp(keys[i - 1], keys[i]) == 0)
+			return keys[i];
+	return NULL;
+}
+
+/* The scan has bounded the depth. */
+static int refuse_repeats(const cJSON *value, struct error *err)
+{
+	const char *key = cJSON_IsObject(value) ? repeated_key(value) : NULL;
+	if (key)
+		return error_set(err, EINVAL, "the key \"%s\" is repeated in one object",
+				 utf8_excerpt(slice_of(key)).text);
+	for (const cJSON *child = value->child; child; child = child->next)
+		if (refuse_repeats(child, err) < 0)
+			return -EINVAL;
+	return 0;
+}
+
+static int grammar_fault(struct slice text, const struct buf *packed, const char *where,
+			 struct error *err)
+{
+	auto_buf struct buf before = { 0 };
+	add_replacing(&before, slice_at(buf_slice(packed), 0, (size_t)(where - packed->data)),
+		      SLICE(JSON_PACKED_NUL), SLICE("\\u0000"));
+	bool at_end = !slice_trim(slice_at(text, before.len, SIZE_MAX)).len;
+	return json_scan_fault(text, before.len,
+			       at_end ? "the text ends too early"
+				      : "a missing or misplaced comma, colon, name or bracket",
+			       err);
+}
+
+int json_parse(struct slice text, cJSON **out, struct error *err)
+{
+	if (utf8_is_wide(text))
+		return error_set(err, EINVAL, "the JSON is UTF-16 or UTF-32: save it as UTF-8");
+	slice_consume(&text, UTF8_BOM);
+	if (!slice_trim(text).len)
+		return error_set(err, EINVAL, "there is no JSON: the text is empty");
+
+	auto_buf struct buf packed = { 0 };
+	int r = json_scan(text, &packed, err);
+	if (r < 0)
+		return r;
+	const char *end = packed.data;
+	auto_json cJSON *json = cJSON_ParseWithLengthOpts(packed.data, packed.len + 1, &end, true);
+	if (!json)
+		return grammar_fault(text, &packed, end, err);
+	r = refuse_repeats(json, err);
+	if (r < 0)
+		return r;
+	*out = TAKE_PTR(json);
+	return 0;
+}
+
+void json_print(struct buf *out, const cJSON *json)
+{
+	auto_free char *text = cJSON_PrintUnformatted(json);
+	add_replacing(out, slice_of(text ? text : "null"), SLICE(JSON_PACKED_NUL),
+		      SLICE("\\u0000"));
+}
+
+cJSON *json_get(const cJSON *object, const char *name)
+{
+	cJSON *value =
+		cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
+	return cJSON_IsNull(value) ? NULL : value;
+}
+
+const char *json_get_text(const cJSON *object, const char *name, const char *fallback)
+{
+	const char *text = cJSON_GetStringValue(json_get(object, name));
+	return text ? text : fallback;
+}
+
+int64_t json_get_int(const cJSON *object, const char *name, int64_t fallback)
+{
+	int64_t value = fallback;
+	json_to_int(json_get(object, name), &value);
+	return value;
+}
+
+bool json_get_bool(const cJSON *object, const char *name)
+{
+	return cJSON_IsTrue(json_get(object, name));
+}
+
+int json_to_number(const cJSON *value, double *out)
+{
+	if (cJSON_IsNumber(value)) {
+		*out = value->valuedouble;
+		return 0;
+	}
+	if (!cJSON_IsString(value) && !cJSON_IsRaw(value))
+		return -EINVAL;
+	auto_json cJSON *inner = NULL;
+	if (json_parse(slice_of(value->valuestring), &inner, NULL) < 0 || !cJSON_IsNumber(inner))
+		return -EINVAL;
+	*out = cJSON_GetNumberValue(inner);
+	return 0;
+}
+
+int json_to_int(const cJSON *value, int64_t *out)
+{
+	double number = 0;
+	if (json_to_number(value, &number) < 0 || number != floor(number))
+		return -EINVAL;
+	*out = (int64_t)fmax(-EXACT_MAX, fmin(number, EXACT_MAX));
+	return 0;
+}
+
+const char *json_type_name(const cJSON *value)
+{
+	if (cJSON_IsString(value))
+		return "a string";
+	if (cJSON_IsNumber(value))
+		return "a number";
+	if (cJSON_IsBool(value))
+		return "a boolean";
+	if (cJSON_IsArray(value))
+		return "an array";
+	return cJSON_IsObject(value) ? "an object" : "null";
+}
+
+cJSON *json_text(struct slice bytes)
+{
+	auto_buf struct buf repaired = { 0 };
+	if (!utf8_valid(bytes)) {
+		utf8_repair(&repaired, bytes);
+		bytes = buf_slice(&repaired);
+	}
+	auto_buf struct buf packed = { 0 };
+	add_replacing(&packed, bytes, SLICE("\0"), SLICE(JSON_PACKED_NUL));
+	return cJSON_CreateString(buf_text(&packed));
+}
+
+void json_add_slice(cJSON *object, const char *name, struct slice bytes)
+{
+	cJSON_AddItemToObject(object, name, json_text(bytes));
+}
+
+void json_add_text(cJSON *object, const char *name, const char *text)
+{
+	json_add_slice(object, name, slice_of(text));
+}
+
+void json_add_int(cJSON *object, const char *name, int64_t value)
+{
+	char digits[24];
+	snprintf(digits, sizeof(digits), "%" PRId64, value);
+	cJSON_AddRawToObject(object, name, digits);
+}
+
+void json_add_base64(cJSON *object, const char *name, struct slice bytes)
+{
+	auto_buf struct buf text = { 0 };
+	base64_encode(&text, bytes);
+	cJSON_AddStringToObject(object, name, buf_text(&text));
+}

@@ -1,0 +1,56 @@
+#include "base/strv.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/buf.h"
+
+void strv_free(struct strv *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct strv){ 0 };
+}
+
+void strv_push(struct strv *list, char *text)
+{
+	list->items = xreallocarray(list->items, list->count + 2, sizeof(*list->items));
+	list->items[list->count++] = text;
+	list->items[list->count] = NULL;
+}
+
+void strv_add(struct strv *list, const char *text)
+{
+	strv_push(list, xstrdup(text));
+}
+
+void strv_add_slice(struct strv *list, struct slice text)
+{
+	strv_push(list, slice_dup(text));
+}
+
+void strv_split(struct strv *list, struct slice text, char separator)
+{
+	for (struct slice piece; slice_split(&text, separator, &piece);) {
+		piece = slice_trim(piece);
+		if (piece.len)
+			strv_add_slice(list, piece);
+	}
+}
+
+bool strv_contains(const struct strv *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->items[i], text) == 0)
+			return true;
+	return false;
+}
+
+char *strv_join(const struct strv *list, const char *separator)
+{
+	struct buf joined = { 0 };
+	for (size_t i = 0; i < list->count; i++)
+		buf_printf(&joined, "%s%s", i ? separator : "", list->items[i]);
+	return buf_take(&joined);
+}
