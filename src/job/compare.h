@@ -3,7 +3,12 @@
 
 #include "base/buf.h"
 
-enum compare_mode { COMPARE_LINES, COMPARE_EXACT, COMPARE_TOKENS, COMPARE_FLOAT };
+enum compare_mode {
+	COMPARE_LINES,
+	COMPARE_EXACT,
+	COMPARE_TOKENS,
+	COMPARE_FLOAT
+};
 
 #define COMPARE_EXCERPT_BYTES 80
 

@@ -20,6 +20,8 @@ struct job_file {
 	struct buf content;
 };
 
+void job_files_free(struct job_file *files, size_t count);
+
 struct job_test {
 	/* The test's number, from 1, if it was given none. */
 	char *name;

@@ -60,7 +60,8 @@ void run_result_free(struct run_result *run);
 void run_result_copy(struct run_result *to, const struct run_result *from);
 /*
  * Gives a run that has ended its verdict: from its flags and exit code, and then from the test's
- * expected output, if `test` is not NULL. Output that was cut at the cap (`stdout_cut`) never passes.
+ * expected output, if `test` is not NULL. Output that was cut at the cap (`stdout_cut`) never
+ * passes.
  */
 void run_result_judge(struct run_result *run, const struct job_request *request,
 		      const struct job_test *test, bool stdout_cut);
@@ -80,5 +81,5 @@ int64_t result_cpu_ns(const struct job_result *result);
 cJSON *test_result_json(const struct test_result *test);
 /* Adds the result as one line of JSON. */
 void result_print(struct buf *out, const struct job_result *result);
-/* Cuts the outputs of a parsed result to `max_bytes` each, and drops its files, for lists. */
+/* Cuts the outputs of a parsed result to `max_bytes` each, and drops its tests and files. */
 void result_json_abridge(cJSON *result, size_t max_bytes);
