@@ -27,7 +27,7 @@ UNIT_TESTS =
 FUZZ_TARGETS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE .clang-format
+EXTRA_DIST = LICENSE .clang-format .clang-tidy .flake8 .luacheckrc pytest.ini
 
 include mk/base.am
 include mk/sandbox.am
@@ -50,9 +50,15 @@ endif
 
 if FUZZERS
 check_PROGRAMS += $(FUZZ_TARGETS)
-fuzzers: $(FUZZ_TARGETS)
 $(FUZZ_TARGETS): private AM_LDFLAGS += -fsanitize=fuzzer
 endif
+
+# The compiler's view of a source file, for scripts/lint.
+print-lint-flags:
+	@echo -std=gnu11 -D_GNU_SOURCE -include $(abs_builddir)/config.h -I$(abs_srcdir)/src \
+		$(DEPS_CFLAGS) -DCEE_BINDIR='""' -DCEE_DATADIR='""' -DCEE_LIBEXECDIR='""' \
+		-DCEE_SYSCONFDIR='""'
+.PHONY: print-lint-flags
 
 EXTRA_DIST += bench docs scripts tests
 

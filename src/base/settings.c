@@ -16,6 +16,9 @@
 #include "base/settings_table.h"
 #include "base/utf8.h"
 
+#define SYSTEM_DOCKER "/var/run/docker.sock"
+/* The daemon that scripts/up starts where there is none. */
+#define PRIVATE_DOCKER "/run/cee-docker/docker.sock"
 #define DEFAULT_MAX_WORKERS 10
 #define WORKER_ID_MAX_LEN 63
 #define WORKER_ID_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -123,6 +126,11 @@ static void resolve_paths(struct settings *settings)
 		replace(&settings->cee_run_dir, xstrdup(settings->cee_state_dir));
 	if (!*settings->languages_config)
 		replace(&settings->languages_config, paths_data("languages.json"));
+	if (!*settings->docker_host) {
+		bool private = access(SYSTEM_DOCKER, F_OK) < 0 && access(PRIVATE_DOCKER, F_OK) == 0;
+		replace(&settings->docker_host,
+			xasprintf("unix://%s", private ? PRIVATE_DOCKER : SYSTEM_DOCKER));
+	}
 	make_absolute(&settings->cee_state_dir);
 	make_absolute(&settings->cee_run_dir);
 	make_absolute(&settings->languages_config);
