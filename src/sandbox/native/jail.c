@@ -96,7 +96,10 @@ static void set_limits(const struct jail *jail)
 	const struct rlimit none = { 0, 0 };
 	jail_must(jail, setrlimit(RLIMIT_NOFILE, &files), "limit open files");
 	jail_must(jail, setrlimit(RLIMIT_STACK, &stack), "lift the stack limit");
-	jail_must(jail, setrlimit(RLIMIT_CORE, &none), "turn off core dumps");
+	/* Only a limit of 1 keeps a crash from starting the handler in the host's core_pattern. */
+	const struct rlimit one = { 1, 1 };
+	if (setrlimit(RLIMIT_CORE, &one) < 0)
+		jail_must(jail, setrlimit(RLIMIT_CORE, &none), "turn off core dumps");
 	/* A real-time policy would not be bound by the CPU quota. */
 	jail_must(jail, setrlimit(RLIMIT_RTPRIO, &none), "turn off real-time scheduling");
 	jail_must(jail, setrlimit(RLIMIT_NICE, &none), "turn off raising the priority");
