@@ -112,7 +112,8 @@ static int check_quotable(const char *what, const char *value, struct error *err
 /* For a value that stands without quotes. */
 static int check_word(const char *what, const char *value, const char *marks, struct error *err)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 	for (const char *at = value; at && *at; at++)
 		if (!strchr(plain, *at) && !strchr(marks, *at))
 			return error_set(err, EINVAL, "%s may hold only letters, digits and \"%s\"",

@@ -1,0 +1,29 @@
+/* The errors that the API answers with. nginx's own are in its template. */
+#pragma once
+
+enum api_error {
+	API_BAD_REQUEST,
+	API_UNKNOWN_LANGUAGE,
+	API_LANGUAGE_UNAVAILABLE,
+	API_UNAUTHORIZED,
+	API_FORBIDDEN,
+	API_FOREIGN_ORIGIN,
+	API_FOREIGN_HOST,
+	API_NOT_FOUND,
+	API_METHOD_NOT_ALLOWED,
+	API_ALREADY_ENDED,
+	API_IDEMPOTENCY_CONFLICT,
+	API_TOO_LARGE,
+	API_RATE_LIMITED,
+	API_QUOTA_EXCEEDED,
+	API_QUEUE_FULL,
+	API_STORAGE_FULL,
+	API_NO_REPLICAS,
+	API_STORE_UNAVAILABLE,
+	API_HISTORY_UNAVAILABLE,
+	API_NOT_READY,
+};
+
+int api_error_status(enum api_error error);
+/* The stable "code" of the answer. */
+const char *api_error_code(enum api_error error);

@@ -1,0 +1,62 @@
+/*
+ * cee api: the master of the request pool and the stream pool. It is root at most until it has its
+ * sockets, and reads nothing from them.
+ */
+#include "api/listeners.h"
+#include "api/pools.h"
+#include "base/log.h"
+#include "base/prefork.h"
+#include "base/process.h"
+#include "cli/commands.h"
+
+const char cli_api_help[] =
+	"Usage: cee api\n"
+	"\n"
+	"Answers nginx over FastCGI, on request.sock and stream.sock in CEE_RUN_DIR, or on the\n"
+	"sockets named \"request\" and \"stream\" that systemd passes. SIGTERM stops it once the\n"
+	"requests in hand are answered. SIGHUP replaces its processes, and refuses no request.\n";
+
+static int run_pools(const struct settings *settings, const struct languages *languages,
+		     const struct listeners *listeners)
+{
+	struct pool requests = { settings, languages, listeners->request };
+	struct pool streams = { settings, languages, listeners->stream };
+	const struct prefork_group groups[] = {
+		{
+			.name = "request",
+			.count = (size_t)settings->api_processes,
+			.run = request_pool_run,
+			.context = &requests,
+			.stop_grace_ms = POOL_STOP_GRACE_MS,
+		},
+		{
+			.name = "stream",
+			.count = (size_t)settings->stream_processes,
+			.run = stream_pool_run,
+			.context = &streams,
+			.stop_grace_ms = POOL_STOP_GRACE_MS,
+		},
+	};
+	log_info("serving with %zu request and %zu stream processes", groups[0].count,
+		 groups[1].count);
+	return prefork_run(groups, ARRAY_SIZE(groups));
+}
+
+int cli_api(int argc, char **argv, const struct settings *settings)
+{
+	if (argc > 1)
+		return cli_usage("api takes no argument, but got \"%s\"", argv[1]);
+	log_set_component("api");
+	process_raise_file_limit();
+
+	struct error err;
+	auto_languages struct languages languages = { 0 };
+	CLEANUP(listeners_close) struct listeners listeners = { -1, -1 };
+	if (languages_load(settings, &languages, &err) < 0 ||
+	    listeners_open(settings, &listeners, &err) < 0 ||
+	    process_drop_privileges(settings->cee_user, &err) < 0) {
+		log_error("%s", err.message);
+		return PREFORK_EXIT_FATAL;
+	}
+	return run_pools(settings, &languages, &listeners);
+}

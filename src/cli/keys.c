@@ -1,0 +1,237 @@
+/* cee keys: tenants' keys and limits, in the Redis that the settings name. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "api/access.h"
+#include "base/clock.h"
+#include "base/json.h"
+#include "cli/commands.h"
+#include "job/record.h"
+#include "store/keys.h"
+#include "store/tenants.h"
+
+#define MAX_LIMIT 1000000000
+
+const char cli_keys_help[] =
+	"Usage: cee keys create TENANT [LIMIT...]   print a new key, which is shown only once\n"
+	"       cee keys list [TENANT] [--json]     list the keys' ids\n"
+	"       cee keys revoke ID|KEY\n"
+	"       cee keys limits TENANT [LIMIT...] [--json]   set limits, and show them\n"
+	"\n"
+	"Limits, which all of a tenant's keys share; 0 removes one:\n"
+	"  --max-queued N            jobs waiting\n"
+	"  --max-running N           jobs running at once\n"
+	"  --cpu-seconds-per-day N   CPU time in a UTC day\n"
+	"  --rate-limit-rpm N        submissions a minute, in place of RATE_LIMIT_RPM\n"
+	"\n"
+	"Once a key has been created the API needs one, even after the last is revoked.\n"
+	"The operator's own keys are in API_KEYS.\n";
+
+static const struct limit_option {
+	const char *option;
+	const char *name;
+	size_t offset;
+} limit_options[] = {
+	{ "max-queued", "max_queued", offsetof(struct tenant_limits, max_queued) },
+	{ "max-running", "max_running", offsetof(struct tenant_limits, max_running) },
+	{ "cpu-seconds-per-day", "cpu_seconds_per_day",
+	  offsetof(struct tenant_limits, cpu_seconds_per_day) },
+	{ "rate-limit-rpm", "rate_limit_rpm", offsetof(struct tenant_limits, rate_limit_rpm) },
+};
+
+#define LIMIT_COUNT ARRAY_SIZE(limit_options)
+
+struct arguments {
+	/* The tenant or the key; NULL if none was given. */
+	const char *subject;
+	/* Negative where none was given. */
+	struct tenant_limits limits;
+	bool has_limits;
+	bool json;
+};
+
+static int64_t *limit_field(struct tenant_limits *limits, size_t index)
+{
+	return (int64_t *)((char *)limits + limit_options[index].offset);
+}
+
+static void print_json(const cJSON *json)
+{
+	auto_buf struct buf text = { 0 };
+	json_print(&text, json);
+	puts(buf_text(&text));
+}
+
+/* So that a change holds on every API host by the time that the command ends. */
+static void outlast_caches(void)
+{
+	clock_sleep_ms(ACCESS_CACHE_MS);
+}
+
+static int create_key(struct store *store, const struct arguments *arguments, struct error *err)
+{
+	const char *tenant = arguments->subject;
+	if (strcmp(tenant, RECORD_DEFAULT_TENANT) == 0)
+		return error_set(err, EINVAL,
+				 "the tenant \"%s\" holds the operator's jobs; choose another name",
+				 tenant);
+	char key[KEY_SIZE];
+	bool was_required;
+	int r = keys_check_tenant(tenant, err);
+	if (r == 0)
+		r = keys_required(store, &was_required, err);
+	if (r == 0)
+		r = store_set_limits(store, tenant, &arguments->limits, err);
+	if (r == 0)
+		r = keys_create(store, tenant, key, err);
+	if (r < 0)
+		return r;
+	puts(key);
+	const struct settings *settings = store_settings(store);
+	if (!was_required && !settings->api_keys.count)
+		fputs("The API now needs a key. For one that sees every tenant, set API_KEYS.\n",
+		      stderr);
+	if (!was_required || arguments->has_limits)
+		outlast_caches();
+	return 0;
+}
+
+static int list_keys(struct store *store, const struct arguments *arguments, struct error *err)
+{
+	auto_free struct key_info *keys = NULL;
+	size_t count;
+	int r = keys_list(store, &keys, &count, err);
+	if (r < 0)
+		return r;
+	auto_json cJSON *list = cJSON_CreateArray();
+	if (!arguments->json)
+		printf("%-16s  %-27s  %s\n", "ID", "CREATED", "TENANT");
+	for (size_t i = 0; i < count; i++) {
+		if (arguments->subject && strcmp(arguments->subject, keys[i].tenant) != 0)
+			continue;
+		char created[RFC3339_SIZE];
+		clock_format(keys[i].created_us, created);
+		cJSON *entry = cJSON_CreateObject();
+		json_add_text(entry, "id", keys[i].id);
+		json_add_text(entry, "tenant", keys[i].tenant);
+		json_add_text(entry, "created_at", created);
+		cJSON_AddItemToArray(list, entry);
+		if (!arguments->json)
+			printf("%s  %s  %s\n", keys[i].id, created, keys[i].tenant);
+	}
+	if (arguments->json)
+		print_json(list);
+	return 0;
+}
+
+static int revoke_key(struct store *store, const struct arguments *arguments, struct error *err)
+{
+	int r = keys_revoke(store, slice_trim(slice_of(arguments->subject)), err);
+	if (r == 0)
+		outlast_caches();
+	return r;
+}
+
+static int change_limits(struct store *store, const struct arguments *arguments, struct error *err)
+{
+	const char *tenant = arguments->subject;
+	if (arguments->limits.rate_limit_rpm > 0 && strcmp(tenant, RECORD_DEFAULT_TENANT) == 0)
+		return error_set(err, EINVAL,
+				 "the rate of the tenant \"%s\" is set by RATE_LIMIT_RPM", tenant);
+	struct tenant_limits limits;
+	int r = keys_check_tenant(tenant, err);
+	if (r == 0 && arguments->has_limits)
+		r = store_set_limits(store, tenant, &arguments->limits, err);
+	if (r == 0)
+		r = store_get_limits(store, tenant, &limits, err);
+	if (r < 0)
+		return r;
+	auto_json cJSON *json = cJSON_CreateObject();
+	for (size_t i = 0; i < LIMIT_COUNT; i++) {
+		int64_t value = *limit_field(&limits, i);
+		json_add_int(json, limit_options[i].name, value);
+		if (!arguments->json)
+			printf("%-20s %" PRId64 "%s\n", limit_options[i].name, value,
+			       value ? "" : " (not set)");
+	}
+	if (arguments->json)
+		print_json(json);
+	if (arguments->limits.rate_limit_rpm >= 0)
+		outlast_caches();
+	return 0;
+}
+
+static const struct action {
+	const char *name;
+	/* What it must be given, or NULL. */
+	const char *needs;
+	bool takes_limits;
+	bool takes_json;
+	int (*run)(struct store *store, const struct arguments *arguments, struct error *err);
+} actions[] = {
+	{ "create", "a tenant's name", true, false, create_key },
+	{ "list", NULL, false, true, list_keys },
+	{ "revoke", "a key or its id", false, false, revoke_key },
+	{ "limits", "a tenant's name", true, true, change_limits },
+};
+
+/* argv[0] is the action's name. */
+static int parse_arguments(int argc, char **argv, const struct action *action,
+			   struct arguments *out, struct error *err)
+{
+	struct option options[LIMIT_COUNT + 2] = { [LIMIT_COUNT] = { "json", no_argument } };
+	for (size_t i = 0; i < LIMIT_COUNT; i++) {
+		options[i] = (struct option){ limit_options[i].option, required_argument };
+		*limit_field(&out->limits, i) = -1;
+	}
+	int found;
+	int index;
+	optind = 0;
+	while ((found = getopt_long(argc, argv, ":", options, &index)) != -1) {
+		if (found != 0)
+			return error_set(err, EINVAL, "%s %s", argv[optind - 1],
+					 found == ':' ? "needs a number"
+						      : "is no option of cee keys");
+		bool is_json = index == LIMIT_COUNT;
+		if (!(is_json ? action->takes_json : action->takes_limits))
+			return error_set(err, EINVAL, "keys %s does not take --%s", action->name,
+					 options[index].name);
+		out->json |= is_json;
+		out->has_limits |= !is_json;
+		if (!is_json && slice_to_int(slice_of(optarg), 0, MAX_LIMIT,
+					     limit_field(&out->limits, (size_t)index)) < 0)
+			return error_set(err, EINVAL, "--%s must be a whole number from 0 to %d",
+					 options[index].name, MAX_LIMIT);
+	}
+	out->subject = argv[optind];
+	if (action->needs && !out->subject)
+		return error_set(err, EINVAL, "keys %s needs %s", action->name, action->needs);
+	if (argc - optind > 1)
+		return error_set(err, EINVAL, "keys %s takes one name; quote it if it has spaces",
+				 action->name);
+	return 0;
+}
+
+int cli_keys(int argc, char **argv, const struct settings *settings)
+{
+	const struct action *action = NULL;
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(actions); i++)
+		if (strcmp(argv[1], actions[i].name) == 0)
+			action = &actions[i];
+	if (!action)
+		return cli_usage("keys needs one of create, list, revoke and limits");
+
+	struct error err;
+	struct arguments arguments = { 0 };
+	if (parse_arguments(argc - 1, argv + 1, action, &arguments, &err) < 0)
+		return cli_usage("%s", err.message);
+	auto_store struct store *store = NULL;
+	if (store_open(settings, &store, &err) < 0 || action->run(store, &arguments, &err) < 0)
+		return cli_fail("%s", err.message);
+	if (fflush(stdout) != 0)
+		return cli_fail("cannot write the output: %s", strerror(errno));
+	return 0;
+}
