@@ -1,0 +1,127 @@
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import { fill, h } from "../shared/dom";
+import { moment } from "../shared/format";
+import type { Samples } from "../shared/types";
+import { card } from "../shared/widgets";
+
+export interface Series {
+  label: string;
+  colour: string;
+}
+
+export interface PlotSpec {
+  title: string;
+  kind: "area" | "lines" | "stack";
+  series: Series[];
+  format: (value: number) => string;
+  /** What the legend says of a series while the pointer is elsewhere, and what that is. */
+  summarise: (samples: Samples) => number | null;
+  caption: string;
+}
+
+const HEIGHT = 180;
+const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((e) => [1, 2, 5].map((m) => m * 10 ** e));
+
+/** Running totals, tallest first, so that each bar is drawn over the one that includes it. */
+function stack(columns: Samples[]): Samples[] {
+  let total: Samples = [];
+  const add = (column: Samples) => (total = column.map((n, i) => (n ?? 0) + (total[i] ?? 0)));
+  return columns.map(add).map((column) => column.map((n) => n || null)).reverse();
+}
+
+function seriesOptions({ kind, series }: PlotSpec): uPlot.Series[] {
+  if (kind === "stack") {
+    const paths = uPlot.paths.bars?.({ size: [0.75, 24, 1] });
+    const points = { show: false };
+    return series.map(({ colour }) => ({ fill: colour, width: 0, paths, points })).reverse();
+  }
+  return series.map(({ colour }) => ({
+    stroke: colour,
+    width: 1.75,
+    fill: kind === "area" ? `${colour}26` : undefined,
+    // A sample with no neighbour has no line, so it needs a dot.
+    points: { show: false, size: 5, fill: colour, filter: loneSamples },
+  }));
+}
+
+function loneSamples(plot: uPlot, series: number): number[] {
+  const samples = Array.from<number | null | undefined>(plot.data[series] ?? []);
+  return samples.flatMap((value, i) =>
+    value != null && samples[i - 1] == null && samples[i + 1] == null ? i : []);
+}
+
+/** A chart in a card, with a legend that reads out the samples under the pointer. */
+export class Plot {
+  readonly element: HTMLElement;
+  private readonly canvas = h("div", { class: "plot", role: "img" });
+  private readonly legend = h("ul", { class: "legend" });
+  private readonly caption = h("span", { class: "muted" });
+  private readonly chart: uPlot;
+  private readonly resizes: ResizeObserver;
+  private readonly repaint = () => this.chart.redraw(false, true);
+  private columns: Samples[] = [];
+
+  constructor(private readonly spec: PlotSpec) {
+    this.element = card(spec.title, this.caption, this.canvas, this.legend);
+    this.canvas.setAttribute("aria-label", `${spec.title} over time; the figures follow`);
+    this.chart = new uPlot(this.options(), [[], ...spec.series.map(() => [])], this.canvas);
+    this.resizes = new ResizeObserver(() => {
+      this.chart.setSize({ width: this.canvas.clientWidth, height: HEIGHT });
+    });
+    this.resizes.observe(this.canvas);
+    addEventListener("themechange", this.repaint);
+  }
+
+  update(time: number[], columns: Samples[]): void {
+    this.columns = columns;
+    this.chart.setData([time, ...(this.spec.kind === "stack" ? stack(columns) : columns)]);
+    this.drawLegend(this.chart.cursor.idx);
+  }
+
+  close(): void {
+    removeEventListener("themechange", this.repaint);
+    this.resizes.disconnect();
+    this.chart.destroy();
+  }
+
+  private options(): uPlot.Options {
+    const { spec } = this;
+    // A canvas knows no CSS variables; the element carries the theme's colours for it.
+    const style = getComputedStyle(this.canvas);
+    const axis = { stroke: () => style.color, font: "11px system-ui", ticks: { show: false } };
+    const clock = (seconds: number) => new Date(seconds * 1000).toTimeString().slice(0, 5);
+    return {
+      width: 400,
+      height: HEIGHT,
+      padding: [14, 20, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { x: false }, sync: { key: "overview" } },
+      scales: { y: { range: (_plot, _min, max) => [0, Math.max(max * 1.1, 2)] } },
+      axes: [
+        { ...axis, size: 28, space: 70, grid: { show: false }, values: (_, at) => at.map(clock) },
+        {
+          ...axis, size: 60, space: 34, incrs: WHOLE_STEPS,
+          grid: { stroke: () => style.borderTopColor, width: 1 },
+          values: (_, at) => at.map(spec.format),
+        },
+      ],
+      series: [{}, ...seriesOptions(spec)],
+      hooks: { setCursor: [(plot) => this.drawLegend(plot.cursor.idx)] },
+    };
+  }
+
+  private drawLegend(index: number | null | undefined): void {
+    const { spec } = this;
+    const time = index == null ? undefined : this.chart.data[0][index];
+    this.caption.textContent = time === undefined ? spec.caption : `At ${moment(time * 1000)}`;
+    fill(this.legend, ...spec.series.map(({ label, colour }, i) => {
+      const samples = this.columns[i] ?? [];
+      if (spec.kind === "stack" && i > 0 && !samples.some(Boolean)) return false;
+      const value = index == null ? spec.summarise(samples) : samples[index];
+      const swatch = h("i");
+      swatch.style.background = colour;
+      return h("li", {}, swatch, `${label} `, h("b", {}, value == null ? "–" : spec.format(value)));
+    }));
+  }
+}

@@ -1,0 +1,113 @@
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
+import { setDiagnostics } from "@codemirror/lint";
+import { searchKeymap } from "@codemirror/search";
+import { Compartment, EditorState, type Extension } from "@codemirror/state";
+import * as cm from "@codemirror/view";
+import { asText } from "../shared/content";
+import { h } from "../shared/dom";
+import type { SourceFile } from "../shared/program";
+import { modeFor } from "./modes";
+import { theme } from "./theme";
+
+export interface Mark {
+  file: string;
+  line: number;
+  column: number;
+  severity: "error" | "warning";
+  message: string;
+}
+
+const mode = new Compartment();
+
+const reading: Extension = [
+  theme,
+  cm.lineNumbers(),
+  cm.highlightSpecialChars(),
+  cm.keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap]),
+  cm.EditorView.contentAttributes.of({ "aria-label": "Source code", tabindex: "0" }),
+  mode.of([]),
+];
+
+const writing: Extension = [
+  history(),
+  indentOnInput(),
+  bracketMatching(),
+  closeBrackets(),
+  cm.highlightActiveLine(),
+  cm.highlightActiveLineGutter(),
+  cm.keymap.of([...historyKeymap, indentWithTab]),
+];
+
+/** Shows one file at a time. Each keeps its own cursor and undo history. */
+export class Editor {
+  readonly element = h("div", { class: "editor" });
+  private readonly view: cm.EditorView;
+  private readonly states = new WeakMap<SourceFile, EditorState>();
+  private file: SourceFile | undefined;
+  private marks: Mark[] = [];
+
+  /** Edits are written into the file's `content`. Without `changed`, it is read-only. */
+  constructor(private readonly changed?: () => void) {
+    // In a document CodeMirror adds a <style>, which the Content-Security-Policy forbids.
+    // In a shadow root it uses a constructed style sheet instead.
+    const root = this.element.attachShadow({ mode: "open" });
+    this.view = new cm.EditorView({ root, parent: root });
+  }
+
+  open(file: SourceFile): void {
+    if (this.file) this.states.set(this.file, this.view.state);
+    this.file = file;
+    this.view.setState(this.states.get(file) ?? this.newState(file));
+    this.drawMarks();
+    void modeFor(file.name).then((extension) => {
+      if (this.file === file) this.view.dispatch({ effects: mode.reconfigure(extension) });
+    });
+  }
+
+  focus(): void {
+    this.view.focus();
+  }
+
+  goTo(place: Pick<Mark, "line" | "column">): void {
+    this.view.dispatch({ selection: { anchor: this.range(place).from }, scrollIntoView: true });
+    this.focus();
+  }
+
+  /** Underlines the places that messages name, until the next edit. */
+  mark(marks: Mark[]): void {
+    this.marks = marks;
+    this.drawMarks();
+  }
+
+  private range(place: Pick<Mark, "line" | "column">): { from: number; to: number } {
+    const { doc } = this.view.state;
+    const line = doc.line(Math.min(Math.max(place.line, 1), doc.lines));
+    const offset = place.column ? place.column - 1 : line.text.search(/\S|$/);
+    return { from: Math.min(line.from + offset, line.to), to: line.to };
+  }
+
+  private drawMarks(): void {
+    const diagnostics = this.marks
+      .filter((mark) => mark.file === this.file?.name)
+      .map((mark) => ({ ...this.range(mark), severity: mark.severity, message: mark.message }));
+    this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
+  }
+
+  private newState(file: SourceFile): EditorState {
+    const doc = asText(file.content);
+    const { changed } = this;
+    if (!changed || typeof file.content !== "string") {
+      return EditorState.create({ doc, extensions: [reading, EditorState.readOnly.of(true)] });
+    }
+    const onEdit = cm.EditorView.updateListener.of((update) => {
+      if (!update.docChanged) return;
+      file.content = update.state.doc.toString();
+      if (this.marks.length) queueMicrotask(() => this.mark([]));
+      changed();
+    });
+    const indent = indentUnit.of(/^(\t| {2}(?=\S)| {4})/m.exec(doc)?.[0] ?? "    ");
+    return EditorState.create({ doc, extensions: [reading, writing, indent, onEdit] });
+  }
+}

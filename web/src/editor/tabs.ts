@@ -1,0 +1,14 @@
+import "./editor.css";
+import { h } from "../shared/dom";
+import { visibleName } from "../shared/format";
+import type { SourceFile } from "../shared/program";
+
+export function fileTabs(files: SourceFile[], shown: SourceFile, open: (file: SourceFile) => void) {
+  const tabs = files.map((file) => h("button", {
+    type: "button",
+    "aria-pressed": String(file === shown),
+    "data-key": `file:${file.name}`,
+    onclick: () => open(file),
+  }, visibleName(file.name)));
+  return h("div", { class: "file-tabs", role: "group", "aria-label": "Files" }, ...tabs);
+}

@@ -1,0 +1,108 @@
+// A program as the pages hold it, and its conversions from and to the API's request.
+import { preferText } from "./content";
+import type { Content, Language, Test } from "./types";
+
+export interface SourceFile {
+  name: string;
+  content: Content;
+}
+
+export interface Program {
+  language: Language;
+  files: [SourceFile, ...SourceFile[]];
+  stdin: Content;
+  args: string[];
+  tests: Test[];
+  compare: string;
+  tolerance: number | undefined;
+  stopOnFailure: boolean;
+  outputFiles: string[];
+  timeoutMs: number | undefined;
+  memoryMb: number | undefined;
+}
+
+type Fields = Partial<Record<string, unknown>>;
+
+const fields = (value: unknown): Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value) ? value : {};
+const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+const strings = (value: unknown) => list(value).filter((item) => typeof item === "string");
+
+function amount(value: unknown): number | undefined {
+  const number = typeof value === "string" ? parseFloat(value) : value;
+  return typeof number === "number" && number >= 0 ? number : undefined;
+}
+
+function content(value: unknown): Content | undefined {
+  if (typeof value === "string") return value;
+  const { base64 } = fields(value);
+  return typeof base64 === "string" ? preferText({ base64 }) : undefined;
+}
+
+function test(value: unknown): Test {
+  const given = fields(value);
+  return {
+    name: typeof given.name === "string" ? given.name : undefined,
+    stdin: content(given.stdin),
+    args: Array.isArray(given.args) ? strings(given.args) : undefined,
+    expected_stdout: content(given.expected_stdout),
+  };
+}
+
+function findLanguage(name: unknown, languages: Language[]): Language {
+  if (typeof name !== "string") throw new Error("It names no language.");
+  const wanted = name.trim().toLowerCase();
+  const found = languages.find((language) =>
+    [language.id, ...language.aliases].some((known) => known.toLowerCase() === wanted));
+  if (!found) throw new Error(`This server has no language “${name}”.`);
+  return found;
+}
+
+/** Reads a request from a share link, a saved draft or a job. None of them is trusted. */
+export function fromRequest(request: unknown, languages: Language[]): Program {
+  const given = fields(request);
+  const language = findLanguage(given.language, languages);
+  const files = Object.entries(fields(given.files)).flatMap(([name, value]) =>
+    value == null ? [] : { name, content: content(value) ?? "" });
+  const code = content(given.code) ?? "";
+  const main = { name: language.filename, content: code };
+  const others = files.filter((file) => file.name !== main.name);
+  const [first = main, ...rest] = files;
+  const hasMain = code !== "" || (given.code === "" && others.length === files.length);
+  return {
+    language,
+    files: hasMain ? [main, ...others] : [first, ...rest],
+    stdin: content(given.stdin) ?? "",
+    args: strings(given.args),
+    tests: list(given.tests).map(test),
+    compare: typeof given.compare === "string" ? given.compare : "lines",
+    tolerance: amount(given.tolerance),
+    stopOnFailure: given.stop_on_failure === true,
+    outputFiles: strings(given.output_files),
+    timeoutMs: amount(given.timeout_ms) || undefined,
+    memoryMb: amount(given.memory_mb) || undefined,
+  };
+}
+
+const unlessEmpty = <T>(items: T[]) => (items.length ? items : undefined);
+
+/** Whatever is at its default is `undefined`, which JSON leaves out. */
+export function toRequest(program: Program): Fields {
+  const main = program.files.find((file) => file.name === program.language.filename);
+  const others = program.files.filter((file) => file !== main);
+  const entries = others.map((file) => [file.name, file.content] as const);
+  return {
+    language: program.language.id,
+    code: main?.content,
+    files: others.length ? Object.fromEntries(entries) : undefined,
+    stdin: program.stdin || undefined,
+    args: unlessEmpty(program.args),
+    tests: unlessEmpty(program.tests),
+    compare: program.compare === "lines" ? undefined : program.compare,
+    tolerance: program.compare === "float" ? program.tolerance : undefined,
+    stop_on_failure: program.stopOnFailure || undefined,
+    output_files: unlessEmpty(program.outputFiles),
+    timeout_ms: program.timeoutMs,
+    memory_mb: program.memoryMb,
+  };
+}

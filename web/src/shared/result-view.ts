@@ -1,0 +1,66 @@
+// A finished job's output, tests and files, for both pages.
+import { type Child, h } from "./dom";
+import { returnedFile } from "./files-view";
+import { type Decorate, OutputView, type Stream } from "./output";
+import type { Program } from "./program";
+import { excerpt, testRow } from "./tests-view";
+import type { Result } from "./types";
+import { isGraded } from "./verdict";
+
+export interface Piece {
+  stream: "stdout" | "stderr";
+  text: string;
+}
+
+export interface Context {
+  program?: Program;
+  decorate?: Decorate;
+  /** Output as it arrived, which alone tells how the two streams interleave. */
+  live?: Piece[];
+}
+
+const remark = (text: string) => h("p", { class: "remark" }, text);
+
+export const compilerOutput = ({ compile }: Result) =>
+  compile ? compile.stdout + compile.stderr : "";
+
+function pieces(result: Result, live: Piece[]): { stream: Stream; text: string }[] {
+  if (result.verdict === "compile_error") {
+    return [{ stream: "compiler", text: (result.compile?.stdout ?? "") + result.stderr }];
+  }
+  const streams = ["stdout", "stderr"] as const;
+  const seen = (stream: Stream) =>
+    live.flatMap((piece) => (piece.stream === stream ? piece.text : [])).join("");
+  if (!streams.every((stream) => result[stream].startsWith(seen(stream)))) {
+    return pieces(result, []);
+  }
+  const rest = (stream: Piece["stream"]) => result[stream].slice(seen(stream).length);
+  return [...live, ...streams.map((stream) => ({ stream, text: rest(stream) }))];
+}
+
+function output(result: Result, { live = [], decorate }: Context): Child[] {
+  const view = new OutputView("Output", decorate);
+  for (const { stream, text } of pieces(result, live)) view.append(stream, text);
+  return [
+    view.element.hasChildNodes() ? view.element : remark("The program printed nothing."),
+    result.output_truncated && remark("The output reached the server’s cap; the rest was dropped."),
+  ];
+}
+
+function tests({ tests = [] }: Result, { program, decorate }: Context): Child[] {
+  const rows = tests.map((test, index) => testRow(test, index, program, decorate));
+  rows[tests.findIndex((test) => test.verdict !== "ok")]?.setAttribute("open", "");
+  return rows;
+}
+
+export function resultBody(result: Result, context: Context): Child[] {
+  const files = Object.entries(result.files ?? {});
+  const warnings = result.verdict === "compile_error" ? "" : compilerOutput(result);
+  return [
+    excerpt("Compiler messages", "compiler", warnings, context.decorate),
+    ...(isGraded(result) ? tests : output)(result, context),
+    files.length > 0 && h("div", { class: "files" },
+      ...files.map(([path, { base64 }]) => returnedFile(path, base64))),
+    result.files_truncated && remark("Some files were left out: together they pass the size cap."),
+  ];
+}

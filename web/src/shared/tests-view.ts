@@ -1,0 +1,49 @@
+// One test's result: a row that opens to its input, its output and a diff.
+import { asText } from "./content";
+import { diffRows } from "./diff";
+import { type Child, h } from "./dom";
+import { nanoseconds, size, visibleName, visibleText } from "./format";
+import { type Decorate, OutputView, type Stream } from "./output";
+import type { Program } from "./program";
+import type { TestResult } from "./types";
+import { badge, explainRun } from "./verdict";
+
+const SIGNS = { same: " ", expected: "−", actual: "+", gap: "⋯" };
+
+export function excerpt(label: string, stream: Stream, text: string, decorate?: Decorate): Child {
+  return !!text && h("div", { class: "excerpt" }, h("span", {}, label),
+    new OutputView(label, decorate).append(stream, text).element);
+}
+
+function diff(expected: string, actual: string, exact: boolean): HTMLElement {
+  const rows = diffRows(expected, actual, exact).map(({ kind, text }) =>
+    h("div", { class: kind }, h("b", {}, SIGNS[kind]), h("span", {}, visibleText(text))));
+  return h("div", { class: "excerpt" },
+    h("span", {}, h("span", { class: "expected" }, "− Expected"), " ",
+      h("span", { class: "actual" }, "+ Actual")),
+    h("div", { class: "diff", role: "group", "aria-label": "Difference", tabindex: 0 }, ...rows));
+}
+
+function body(result: TestResult, index: number, program?: Program, decorate?: Decorate) {
+  const test = program?.tests[index];
+  const expected = test?.expected_stdout;
+  return h("div", { class: "test-body" },
+    result.verdict !== "ok" && h("p", {}, visibleText(explainRun(result))),
+    result.verdict === "wrong_answer" && typeof expected === "string"
+      ? diff(expected, result.stdout, program?.compare === "exact")
+      : excerpt("Output", "stdout", result.stdout),
+    result.output_truncated && h("p", {}, "Only the start of this output was kept."),
+    excerpt("Error output", "stderr", result.stderr, decorate),
+    excerpt("Input", "stdout", asText(test?.stdin ?? "")));
+}
+
+export function testRow(result: TestResult, index: number, program?: Program, decorate?: Decorate) {
+  const used = `${nanoseconds(result.time_used)} · ${size(result.memory_used_bytes)}`;
+  const row = h("details", { class: "test" }, h("summary", {},
+    h("span", { class: "name" }, visibleName(result.name || `Test ${index + 1}`)),
+    result.verdict !== "skipped" && h("span", { class: "muted" }, used),
+    badge(result.verdict)));
+  const draw = () => row.append(body(result, index, program, decorate));
+  row.addEventListener("toggle", draw, { once: true });
+  return row;
+}

@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { test } from "node:test";
+import { findPlaces } from "../src/playground/places";
+import { pack, unpack } from "../src/playground/share";
+import { diffRows } from "../src/shared/diff";
+import { duration, size, visibleName, visibleText } from "../src/shared/format";
+import { fromRequest, toRequest } from "../src/shared/program";
+import type { Language } from "../src/shared/types";
+import { joinWords, quote, splitWords } from "../src/shared/words";
+
+const python: Language = {
+  id: "python", name: "Python", version: "3", aliases: ["py"], extensions: [".py"],
+  filename: "solution.py", timeout_ms: 5000, memory_mb: 128, available: true,
+};
+const roundTrip = (request: unknown): unknown =>
+  JSON.parse(JSON.stringify(toRequest(fromRequest(request, [python]))));
+
+function randomWords(seed: number): string[] {
+  const alphabet = ["a", " ", "'", '"', "\\", "$", "*", "\t", "é", "😀", "`", ";"];
+  let state = seed;
+  const below = (n: number) => (state = (state * 48271) % 2147483647) % n;
+  const word = () => Array.from({ length: below(6) }, () => alphabet[below(12)]).join("");
+  return Array.from({ length: below(5) }, word);
+}
+
+void test("words survive being joined and split, here and in a shell", () => {
+  const all = Array.from({ length: 500 }, (_, seed) => randomWords(seed + 1));
+  for (const words of all) assert.deepEqual(splitWords(joinWords(words)), words);
+  const printed = execFileSync("sh", ["-c", `printf '%s\\n' ${all.flat().map(quote).join(" ")}`]);
+  assert.equal(printed.toString(), all.flat().join("\n") + "\n");
+});
+
+void test("arguments are split as a shell splits them", () => {
+  assert.deepEqual(splitWords(String.raw` a "b \"c" 'd\' e\ f "" $x "open`),
+    ["a", 'b "c', "d\\", "e f", "", "$x", "open"]);
+});
+
+void test("each toolchain's way to name a place is found", () => {
+  const cases: [string, string, number, number][] = [
+    ["./solution.c:3:14: error: expected ';'", "solution.c", 3, 14],
+    ['  File "/app/lib/util.py", line 12, in f', "lib/util.py", 12, 0],
+    ["    at Object.<anonymous> (/app/solution.js:2:7)", "solution.js", 2, 7],
+    ["    at file:///app/solution.ts:4:1", "solution.ts", 4, 1],
+    ["\tat Solution.main(Solution.java:5)", "Solution.java", 5, 0],
+    [" --> solution.rs:2:5", "solution.rs", 2, 5],
+    ["solution.sh: line 7: x: command not found", "solution.sh", 7, 0],
+    ["Died at solution.pl line 9.", "solution.pl", 9, 0],
+    ["Parse error in /app/solution.php on line 3", "solution.php", 3, 0],
+    ["#0 /app/solution.php(8): f()", "solution.php", 8, 0],
+    ["solution.hs:(4,1)-(5,9): warning", "solution.hs", 4, 1],
+    ["a+(1).c:2: error", "a+(1).c", 2, 0],
+  ];
+  const files = cases.map(([, file]) => file);
+  for (const [text, ...place] of cases) {
+    assert.deepEqual(findPlaces(text, files).map((p) => [p.file, p.line, p.column]), [place]);
+  }
+  assert.deepEqual(findPlaces("/usr/lib/util.py:3 mysolution.c:4 solutionxc:5", files), []);
+});
+
+void test("a diff shows the first difference wherever it lies", () => {
+  const same = "line\n".repeat(50_000);
+  const changed = (expected: string, actual: string, exact = false) =>
+    diffRows(expected, actual, exact).filter((row) => row.kind === "expected" ||
+      row.kind === "actual").map((row) => row.text.slice(-4));
+  assert.deepEqual(changed(`${same}a\n${same}`, `${same}b\n${same}`), ["a", "b"]);
+  assert.deepEqual(changed(`${"x".repeat(1e6)}1`, `${"x".repeat(1e6)}2`), ["xxx1", "xxx2"]);
+  assert.deepEqual(changed("a \r\nb\n\n", "a\nb"), []);
+  assert.deepEqual(changed("a\n", "a ", true), ["a↵", "a·"]);
+});
+
+void test("a request keeps every field through the playground", () => {
+  const request: unknown = JSON.parse(`{
+    "language": "python", "code": "x", "files": {"__proto__": "y", "b": {"base64": "/w=="}},
+    "stdin": {"base64": "/wA="}, "args": ["a b"], "compare": "float", "tolerance": 0,
+    "tests": [{"name": "t", "stdin": "1", "args": [], "expected_stdout": ""}, {}],
+    "stop_on_failure": true, "output_files": ["*.png"], "timeout_ms": 9, "memory_mb": 32}`);
+  assert.deepEqual(roundTrip(request), request);
+});
+
+void test("loose and wrongly typed requests are read without harm", () => {
+  assert.deepEqual(
+    roundTrip({ language: "PY", code: "", files: { "solution.py": "x" }, timeout_ms: "20" }),
+    { language: "python", code: "x", timeout_ms: 20 });
+  assert.deepEqual(roundTrip({ language: "py", code: 1, files: [2], tests: [3], args: {} }),
+    { language: "python", code: "", tests: [{}] });
+  assert.throws(() => fromRequest({ language: "cobol" }, [python]), /no language “cobol”/);
+  assert.throws(() => fromRequest(null, [python]), /names no language/);
+});
+
+void test("a share link holds any text, and a bad one is explained", async () => {
+  const request = { code: "é😀\0\r\n".repeat(1000) };
+  const packed = await pack(request);
+  assert.match(packed, /^[\w-]+$/);
+  assert.deepEqual(await unpack(packed), request);
+  await assert.rejects(unpack(packed.slice(0, -8)), /cut short/);
+  await assert.rejects(unpack(await pack({ code: " ".repeat(17 << 20) })), /more than 16 MiB/);
+});
+
+void test("figures and control characters read plainly", () => {
+  assert.deepEqual([0.42, 12.6, 999.7, 9e4].map(duration), ["0.4 ms", "13 ms", "1 s", "1.5 min"]);
+  assert.deepEqual([12, 1536, 5 << 20].map(size), ["12 B", "1.5 KiB", "5 MiB"]);
+  assert.equal(visibleText("\x1b[31m\0\té\n"), "\\x1b[31m\\x00\té\n");
+  assert.equal(visibleName("a\n\u202egnp.sh"), "a\\x0a\\u202egnp.sh");
+});
