@@ -1,0 +1,32 @@
+/*
+ * What `cee run` prints. The program's own streams pass through unchanged; in everything else,
+ * text from the job or the server is made harmless to a terminal.
+ */
+#pragma once
+
+#include "base/json.h"
+
+#define RUN_EXIT_TESTS_FAILED 1
+#define RUN_EXIT_TIMEOUT 124
+#define RUN_EXIT_FAILURE 125
+
+struct run_report {
+	/* The request's tests, or NULL. Borrowed. */
+	const cJSON *tests;
+	int64_t attempt;
+	/* What has been printed of this attempt: bytes by descriptor, and rows of the table. */
+	size_t printed[STDERR_FILENO + 1];
+	int64_t rows;
+	/* Set, as a negative errno, once stdout or stderr can take no more. */
+	int write_failure;
+};
+
+/* Prints "cee: " and the message on stderr. */
+void run_report_note(const char *format, ...) PRINTF_LIKE(1, 2);
+
+void run_report_event(struct run_report *report, const char *name, const cJSON *event);
+/* Prints whatever the events have not shown. */
+void run_report_result(struct run_report *report, const cJSON *result);
+void run_report_json(struct run_report *report, const cJSON *result);
+
+int run_report_exit_code(const struct run_report *report, const cJSON *result);
