@@ -48,7 +48,7 @@ void store_arg_int(struct store_args *args, int64_t value);
 int store_command(struct store *store, const struct store_args *args, redisReply **out,
 		  struct error *err);
 
-#define STORE_SCRIPT_PARTS 6
+#define STORE_SCRIPT_PARTS 8
 
 /* Define one as `static struct store_script script = { .parts = { some_lua } };`; see EMBED(). */
 struct store_script {

@@ -1,0 +1,38 @@
+/* Where Redis is: the forms of REDIS_URL. */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+
+#define ADDRESS_MAX_SENTINELS 16
+
+struct endpoint {
+	char host[256];
+	int port;
+};
+
+/* A string is NULL where the URL has no such part. */
+struct redis_address {
+	char *socket_path;
+	/* The server, or with `master_name` the Sentinels to ask for it. */
+	struct endpoint endpoints[ADDRESS_MAX_SENTINELS];
+	size_t endpoint_count;
+	char *master_name;
+	char *user;
+	char *password;
+	char *sentinel_user;
+	char *sentinel_password;
+	int64_t database;
+	/* Holds no password. */
+	char *display;
+};
+
+/*
+ * Takes these forms, where ACCOUNT is [USER]:PASSWORD@ or PASSWORD@ and may be left out:
+ *   [redis://]ACCOUNT HOST[:PORT][/DB]
+ *   unix://ACCOUNT /PATH[?db=DB]
+ *   redis+sentinel://ACCOUNT HOST[:PORT],.../NAME[/DB][?sentinel_password=...]
+ * The error never quotes the URL. Free the address whatever the outcome.
+ */
+int address_parse(struct slice url, struct redis_address *out, struct error *err);
+void address_free(struct redis_address *address);

@@ -1,0 +1,35 @@
+/* The store's Lua scripts, and the calls that only the store itself makes. */
+#pragma once
+
+#include "job/record.h"
+#include "store/store.h"
+
+extern struct store_script script_accept, script_withdraw, script_claim, script_renew,
+	script_finish, script_release, script_cancel, script_sweep, script_record, script_request,
+	script_progress, script_list, script_purge, script_heartbeat, script_retire, script_workers,
+	script_metrics, script_stats, script_usage, script_limits, script_outbox_read,
+	script_outbox_acknowledge;
+
+/* The settings with which the arguments of each of these scripts start. */
+struct store_args script_args(const struct store *store);
+
+/*
+ * Waits up to `wait_ms` for an item of one of `lists`, and then runs the script. Both are sent
+ * together, so Redis runs the script the moment that the item comes, and syncs once for both.
+ */
+int store_run_after_wake(struct store *store, const struct strv *lists, int64_t wait_ms,
+			 struct store_script *script, const struct store_args *args,
+			 redisReply **out, struct error *err);
+
+/* Runs a command that gives an array, and adds its strings to `out`. */
+int store_get_strings(struct store *store, const struct store_args *args, struct strv *out,
+		      struct error *err);
+
+/* Whether so many replicas confirm the last call's writes within `wait_ms`. */
+bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms);
+
+/* Reads what the scripts' record_reply() gives. */
+void record_from_reply(const redisReply *reply, struct job_record *out);
+/* As store_list_jobs(), of all jobs or of dead letters only. */
+int store_list_records(struct store *store, const struct record_filter *filter, bool dead_only,
+		       struct buf *out, struct error *err);
