@@ -3,9 +3,6 @@
 #include "base/clock.h"
 #include "job/result.h"
 
-/* Past this, an abridged result loses its tests too, so that a page of records stays small. */
-#define ABRIDGED_MAX_BYTES (16 * KIB)
-
 void record_free(struct job_record *record)
 {
 	free(record->tenant);
@@ -68,11 +65,5 @@ void record_abridge_result(struct buf *out, struct slice result)
 		return;
 	}
 	result_json_abridge(json, RECORD_LIST_OUTPUT_BYTES);
-	size_t start = out->len;
-	json_print(out, json);
-	if (out->len - start <= ABRIDGED_MAX_BYTES)
-		return;
-	buf_truncate(out, start);
-	cJSON_DeleteItemFromObjectCaseSensitive(json, "tests");
 	json_print(out, json);
 }

@@ -38,7 +38,7 @@ void record_free(struct job_record *record);
 /* Adds the record as one line of JSON. */
 void record_print(struct buf *out, const struct job_record *record);
 
-/* Adds the form of a result that lists show: short outputs, no files, and tests only if few. */
+/* Adds the form of a result that lists show: short outputs, and no files or tests. */
 void record_abridge_result(struct buf *out, struct slice result);
 
 /* Which records a list holds. NULL matches any. */

@@ -18,7 +18,8 @@ static const struct {
 	[ADMISSION_ACCEPTED] = { "accepted", NULL, NULL },
 	[ADMISSION_REPEATED] = { "repeated", NULL, NULL },
 	[ADMISSION_CONFLICT] = { "idempotency_conflict",
-				 "Idempotency-Key was already used with a different request", NULL },
+				 "Idempotency-Key was already used with a different request",
+				 NULL },
 	[ADMISSION_NO_WORKER] = { "language_unavailable", "no worker has announced the language",
 				  NULL },
 	[ADMISSION_QUOTA_QUEUED] = { "quota_queued", "the quota of waiting jobs (max_queued) is ",
@@ -28,7 +29,8 @@ static const struct {
 	[ADMISSION_QUEUE_FULL] = { "queue_full", "the queue is full: MAX_QUEUE_DEPTH is ", "" },
 	[ADMISSION_STORAGE_FULL] = { "storage_full", "job storage is full: MAX_STORED_MB is ", "" },
 	[ADMISSION_NO_REPLICAS] = { "no_replicas",
-				    "too few Redis replicas confirmed the job: REDIS_MIN_REPLICAS is ",
+				    "too few Redis replicas confirmed the job: REDIS_MIN_REPLICAS "
+				    "is ",
 				    "" },
 };
 
@@ -54,7 +56,8 @@ static int read_admission(const redisReply *reply, struct admission *out, struct
 			continue;
 		enum admission_kind kind = (enum admission_kind)i;
 		if (admissions[kind].before) {
-			refuse(out, kind, reply_int(reply_at(reply, 1)), reply_int(reply_at(reply, 2)));
+			refuse(out, kind, reply_int(reply_at(reply, 1)),
+			       reply_int(reply_at(reply, 2)));
 			return 0;
 		}
 		*out = (struct admission){ .kind = kind };

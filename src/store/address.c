@@ -17,7 +17,8 @@ static int set_decoded(char **field, struct slice text, struct error *err)
 		if (byte == '%') {
 			if (text.len - i < 3 || !isxdigit((unsigned char)text.data[i + 1]) ||
 			    !isxdigit((unsigned char)text.data[i + 2]))
-				return error_set(err, EINVAL, "a literal %% must be written as %%25");
+				return error_set(err, EINVAL,
+						 "a literal %% must be written as %%25");
 			const char hex[] = { text.data[i + 1], text.data[i + 2], '\0' };
 			byte = (char)strtol(hex, NULL, 16);
 			i += 2;
@@ -64,7 +65,8 @@ static int parse_endpoint(struct slice text, int port, struct endpoint *out, str
 		return error_set(err, EINVAL, "the host is missing or too long");
 	for (size_t i = 0; i < host.len; i++)
 		if (!isgraph((unsigned char)host.data[i]))
-			return error_set(err, EINVAL, "the host holds a space or a strange character");
+			return error_set(err, EINVAL,
+					 "the host holds a space or a strange character");
 	int64_t number = port;
 	if (text.len > 0 && slice_to_int(text, 1, 65535, &number) < 0)
 		return error_set(err, EINVAL,
@@ -109,7 +111,8 @@ static int parse_servers(struct slice rest, bool sentinel, struct redis_address 
 		if (r < 0)
 			return r;
 		if (!out->master_name)
-			return error_set(err, EINVAL, "the primary's name must follow the Sentinels");
+			return error_set(err, EINVAL,
+					 "the primary's name must follow the Sentinels");
 	}
 	return parse_database(rest, out, err);
 }
@@ -167,8 +170,9 @@ static int parse(struct slice url, struct redis_address *out, struct error *err)
 				 "TLS (rediss://) is not built in; reach Redis through a local "
 				 "tunnel such as stunnel");
 	bool sentinel = slice_consume(&url, "redis+sentinel://");
-	bool socket = !sentinel && (slice_consume(&url, "unix://") ||
-				    slice_consume(&url, "redis+unix://") || slice_starts_with(url, "/"));
+	bool socket =
+		!sentinel && (slice_consume(&url, "unix://") ||
+			      slice_consume(&url, "redis+unix://") || slice_starts_with(url, "/"));
 	if (!sentinel && !socket && !slice_consume(&url, "redis://") && url.len > 0 &&
 	    memmem(url.data, url.len, "://", 3))
 		return error_set(err, EINVAL,

@@ -17,7 +17,8 @@ static int open_connection(const char *path, const struct endpoint *endpoint, in
 		path ? redisConnectUnixWithTimeout(path, timeout)
 		     : redisConnectWithTimeout(endpoint->host, endpoint->port, timeout);
 	if (!connection || connection->err)
-		return error_set(err, errno == ETIMEDOUT ? ETIMEDOUT : ENOTCONN, "cannot connect: %s",
+		return error_set(err, errno == ETIMEDOUT ? ETIMEDOUT : ENOTCONN,
+				 "cannot connect: %s",
 				 connection ? connection->errstr : "out of memory");
 	if (fcntl(connection->fd, F_SETFD, FD_CLOEXEC) < 0)
 		return error_errno(err, "cannot set up the connection");
@@ -107,12 +108,13 @@ static int check_format(redisContext *connection, struct error *err)
 		return r;
 	if (reply->type == REDIS_REPLY_NIL)
 		return wire_call(connection,
-				 (const char *[]){ "SETNX", "cee:format", STORE_FORMAT, NULL }, NULL,
-				 err);
+				 (const char *[]){ "SETNX", "cee:format", STORE_FORMAT, NULL },
+				 NULL, err);
 	if (!slice_is(reply_slice(reply), STORE_FORMAT))
-		return error_set(err, EPROTO,
-				 "its data has format %.16s, and this version of cee reads format %s",
-				 reply_text(reply), STORE_FORMAT);
+		return error_set(
+			err, EPROTO,
+			"its data has format %.16s, and this version of cee reads format %s",
+			reply_text(reply), STORE_FORMAT);
 	return 0;
 }
 

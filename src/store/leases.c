@@ -90,7 +90,7 @@ static void add_ending(struct store_args *args, const struct job_result *result)
 	auto_buf struct buf whole = { 0 };
 	auto_buf struct buf brief = { 0 };
 	result_print(&whole, result);
-	if (whole.len > RECORD_LIST_OUTPUT_BYTES || result->file_count > 0)
+	if (whole.len > RECORD_LIST_OUTPUT_BYTES || result->files_wanted || result->test_count > 0)
 		record_abridge_result(&brief, buf_slice(&whole));
 	if (slice_equal(buf_slice(&brief), buf_slice(&whole)))
 		buf_truncate(&brief, 0);

@@ -8,7 +8,13 @@
 #include "store/scripts.h"
 
 /* The parts of the script's reply. */
-enum part { COUNTERS, GAUGES, BOUNDS, QUEUED, RUNNING };
+enum part {
+	COUNTERS,
+	GAUGES,
+	BOUNDS,
+	QUEUED,
+	RUNNING
+};
 
 struct metric {
 	const char *name;

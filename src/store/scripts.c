@@ -11,8 +11,8 @@ EMBED(lib_claiming, "src/store/lua/lib/claiming.lua");
 EMBED(lib_workers, "src/store/lua/lib/workers.lua");
 
 /* Defines script_NAME as the libraries that are given, and then lua/NAME.lua. */
-#define SCRIPT(name, ...) \
-	EMBED(name##_lua, "src/store/lua/" #name ".lua"); \
+#define SCRIPT(name, ...)                                                                          \
+	EMBED(name##_lua, "src/store/lua/" #name ".lua");                                          \
 	struct store_script script_##name = { .parts = { __VA_ARGS__, name##_lua } }
 
 #define QUEUE_LIBS lib_common, lib_counters, lib_storage, lib_queue

@@ -4,7 +4,10 @@
 #include "base/json.h"
 #include "store/store.h"
 
-enum stats_range { STATS_HOUR, STATS_DAY };
+enum stats_range {
+	STATS_HOUR,
+	STATS_DAY
+};
 
 /* The answer of /dashboard/stats: one tenant's part, or with NULL the operator's whole. */
 int store_get_stats(struct store *store, const char *tenant, enum stats_range range, cJSON **out,

@@ -178,8 +178,8 @@ static bool encode_script(struct buf *out, const struct store_script *script,
 	pthread_mutex_lock(&script_lock);
 	bool loaded = script->sha1[0] != '\0';
 	if (loaded)
-		buf_printf(out, "*%zu\r\n$7\r\nEVALSHA\r\n$%zu\r\n%s\r\n$1\r\n0\r\n", args->count + 3,
-			   strlen(script->sha1), script->sha1);
+		buf_printf(out, "*%zu\r\n$7\r\nEVALSHA\r\n$%zu\r\n%s\r\n$1\r\n0\r\n",
+			   args->count + 3, strlen(script->sha1), script->sha1);
 	pthread_mutex_unlock(&script_lock);
 	if (loaded)
 		buf_add_slice(out, buf_slice(&args->encoded));
@@ -192,7 +192,8 @@ static void encode_wait(struct buf *out, const struct strv *lists, int64_t wait_
 	store_arg(&args, "BLPOP");
 	for (size_t i = 0; i < lists->count; i++)
 		store_arg(&args, lists->items[i]);
-	auto_free char *seconds = xasprintf("%d.%03d", (int)(wait_ms / 1000), (int)(wait_ms % 1000));
+	auto_free char *seconds =
+		xasprintf("%d.%03d", (int)(wait_ms / 1000), (int)(wait_ms % 1000));
 	store_arg(&args, seconds);
 	wire_encode(out, &args);
 }

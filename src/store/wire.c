@@ -11,7 +11,8 @@ void wire_close(redisContext **connection)
 
 void wire_set_timeout(redisContext *connection, int64_t timeout_ms)
 {
-	redisSetTimeout(connection, (struct timeval){ timeout_ms / 1000, timeout_ms % 1000 * 1000 });
+	redisSetTimeout(connection,
+			(struct timeval){ timeout_ms / 1000, timeout_ms % 1000 * 1000 });
 }
 
 bool wire_readable(const redisContext *connection)

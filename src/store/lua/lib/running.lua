@@ -1,9 +1,9 @@
 -- A job's lease, and the two ways out of it: to the job's end, or back to the queue.
 
 -- For an ending that no slot reports. The fields are those of result_print().
-local EMPTY_RESULT = '{"id":"%s","stdout":"","stderr":%s,"exit_code":-1,"time_used":0,'
+local EMPTY_RESULT = '{"id":"%s","stdout":"","stderr":"","exit_code":-1,"time_used":0,'
 	.. '"memory_used_bytes":0,"timeout":false,"oom":false,"output_truncated":false,'
-	.. '"verdict":"%s","cpu_time_used":0}'
+	.. '"verdict":"%s","cpu_time_used":0%s}'
 
 -- Reads a lease from the arguments. Gives the job, and whether the lease still holds.
 local function leased_job()
@@ -63,10 +63,10 @@ local function end_job(job, ending)
 end
 
 local function end_without_run(job, verdict, cause)
-	local stderr = verdict == 'cancelled' and '' or cause
+	local extra = verdict == 'cancelled' and '' or ',"error":' .. cjson.encode(cause)
 	end_job(job, {
 		status = 'failed', verdict = verdict, error = cause, cpu_ns = '0', brief = '',
-		result = EMPTY_RESULT:format(job.id, cjson.encode(stderr), verdict),
+		result = EMPTY_RESULT:format(job.id, verdict, extra),
 	})
 end
 

@@ -1,0 +1,20 @@
+#include "worker/worker.h"
+
+#include "cli/commands.h"
+
+const char cli_worker_help[] =
+	"Usage: cee worker\n"
+	"\n"
+	"Runs MAX_WORKERS slots that take jobs from Redis, and the launcher that makes their\n"
+	"sandboxes. On SIGTERM, running jobs get SHUTDOWN_GRACE_MS to finish, and those that do "
+	"not\n"
+	"go back to the queue.\n";
+
+int cli_worker(int argc, char **argv, const struct settings *settings)
+{
+	if (argc > 1)
+		return cli_usage("worker takes no argument, but got %s", argv[1]);
+	struct error err;
+	int r = worker_run(settings, &err);
+	return r < 0 ? cli_fail("%s", err.message) : r;
+}

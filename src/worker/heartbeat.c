@@ -1,0 +1,203 @@
+/* Holds no privilege. Trusts the launcher's status, but not what a health check prints. */
+#include "worker/heartbeat.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/prefork.h"
+#include "base/utf8.h"
+#include "job/result.h"
+#include "store/sweep.h"
+#include "store/workers.h"
+#include "worker/execute.h"
+
+#define BEAT_INTERVAL_MS STORE_SWEEP_INTERVAL_MS
+/* While jobs cannot be taken, so that they are again as soon as they can. */
+#define QUICK_INTERVAL_MS 100
+
+struct pulse {
+	const struct worker *worker;
+	struct launcher_client launcher;
+	struct launcher_status status;
+	/* {id: version}: all that are configured, until the launcher has looked for the images. */
+	cJSON *languages;
+	/* What the health check said of each image that has no version label. */
+	struct sandbox_image checked[LAUNCHER_MAX_LANGUAGES];
+	uint64_t counted_hits, counted_misses;
+	/* The trouble that was last logged, or "". */
+	struct error backend_trouble, redis_trouble;
+	bool was_ready;
+	int64_t next_beat_ms;
+};
+
+static const char *version_of(const struct pulse *pulse, size_t index)
+{
+	const struct sandbox_image *image = &pulse->status.languages[index].image;
+	const struct sandbox_image *checked = &pulse->checked[index];
+	return !image->version[0] && strcmp(image->id, checked->id) == 0 ? checked->version
+									 : image->version;
+}
+
+static void read_status(struct pulse *pulse)
+{
+	struct launcher_status *status = &pulse->status;
+	launcher_status(&pulse->launcher, status);
+	if (!status->surveyed)
+		return;
+	json_free(&pulse->languages);
+	pulse->languages = cJSON_CreateObject();
+	for (size_t i = 0; i < status->language_count; i++)
+		if (status->languages[i].available)
+			json_add_text(pulse->languages, status->languages[i].id,
+				      version_of(pulse, i));
+}
+
+/* Logs a trouble when it begins or changes, and `relief` when it ends. */
+static void report(struct error *last, const char *trouble, const char *prefix, const char *relief)
+{
+	if (strcmp(last->message, trouble) == 0)
+		return;
+	if (trouble[0])
+		log_warn("%s%s", prefix, trouble);
+	else
+		log_info("%s", relief);
+	error_format(last, "%s", trouble);
+}
+
+/* A launcher's counters start again with it. */
+static int64_t increase(uint64_t now, uint64_t counted)
+{
+	return (int64_t)(now >= counted ? now - counted : now);
+}
+
+static int send_beat(struct pulse *pulse, struct error *err)
+{
+	const struct settings *settings = pulse->worker->settings;
+	const struct launcher_status *status = &pulse->status;
+	bool native = settings->sandbox_backend == BACKEND_NATIVE;
+	struct heartbeat beat = {
+		.instance = pulse->worker->instance,
+		.backend = native ? "native" : "docker",
+		.runtime = native ? "" : settings->docker_runtime,
+		.slots = settings->max_workers,
+		.ready = status->ready,
+		.reason = status->reason,
+		.languages = pulse->languages,
+		.pool_hits = increase(status->pool_hits, pulse->counted_hits),
+		.pool_misses = increase(status->pool_misses, pulse->counted_misses),
+	};
+	int r = store_heartbeat(pulse->worker->store, &beat, err);
+	/* A launcher that does not answer has not lost its counts. */
+	if (r == 0 && status->surveyed) {
+		pulse->counted_hits = status->pool_hits;
+		pulse->counted_misses = status->pool_misses;
+	}
+	return r;
+}
+
+static void beat(struct pulse *pulse)
+{
+	read_status(pulse);
+	bool ready = pulse->status.ready;
+	if (ready == pulse->was_ready && clock_ms() < pulse->next_beat_ms)
+		return;
+	/* At first the launcher is merely starting, which is no trouble. */
+	if (pulse->next_beat_ms > 0 || ready)
+		report(&pulse->backend_trouble, ready ? "" : pulse->status.reason,
+		       "taking no jobs: ", "taking jobs");
+	struct error err;
+	int r = send_beat(pulse, &err);
+	if (r == 0) {
+		pulse->was_ready = ready;
+		pulse->next_beat_ms = clock_ms() + BEAT_INTERVAL_MS;
+		r = store_sweep(pulse->worker->store, &err);
+	}
+	report(&pulse->redis_trouble, r < 0 ? err.message : "", "", "Redis answers");
+}
+
+static enum execute_order beat_during_check(void *context)
+{
+	beat(context);
+	return prefork_stopping() ? EXECUTE_ABANDON : EXECUTE_CONTINUE;
+}
+
+static void check_version(struct pulse *pulse, size_t index)
+{
+	const struct worker *worker = pulse->worker;
+	const struct language *language = &worker->languages.items[index];
+	struct sandbox_image *checked = &pulse->checked[index];
+	*checked = pulse->status.languages[index].image;
+	if (!language->health_check_command[0])
+		return;
+
+	struct launcher_client launcher;
+	launcher_client_init(&launcher, worker->door.client_fd);
+	struct execute_hooks hooks = { .context = pulse,
+				       .tick = beat_during_check,
+				       .tick_ms = BEAT_INTERVAL_MS / 2 };
+	auto_result struct job_result result = { 0 };
+	struct error err;
+	int r = execute_shell(&launcher, worker->settings, language, language->health_check_command,
+			      &hooks, &result, &err);
+	launcher_client_close(&launcher);
+	if (r == -EHOSTDOWN || r == -ECANCELED) {
+		checked->id[0] = '\0';
+	} else if (r < 0 || result.run.verdict != VERDICT_OK) {
+		log_warn("the health check of %s failed; `cee verify %s` shows why", language->id,
+			 language->id);
+	} else {
+		struct slice output = slice_trim(buf_slice(&result.run.stdout_bytes));
+		if (output.len == 0)
+			output = slice_trim(buf_slice(&result.run.stderr_bytes));
+		struct slice line = { 0 };
+		slice_split(&output, '\n', &line);
+		line = utf8_cut(slice_trim(line), sizeof(checked->version) - 1);
+		snprintf(checked->version, sizeof(checked->version), "%.*s", SLICE_ARGS(line));
+	}
+}
+
+static void check_one_unlabelled_image(struct pulse *pulse)
+{
+	const struct launcher_status *status = &pulse->status;
+	for (size_t i = 0; status->ready && i < status->language_count; i++) {
+		const struct launcher_language *language = &status->languages[i];
+		if (language->available && !language->image.version[0] &&
+		    strcmp(language->image.id, pulse->checked[i].id) != 0) {
+			check_version(pulse, i);
+			return;
+		}
+	}
+}
+
+int heartbeat_run(const struct worker *worker)
+{
+	auto_free struct pulse *pulse = xcalloc(1, sizeof(*pulse));
+	pulse->worker = worker;
+	pulse->languages = cJSON_CreateObject();
+	for (size_t i = 0; i < worker->languages.count; i++)
+		json_add_text(pulse->languages, worker->languages.items[i].id, "");
+	launcher_client_init(&pulse->launcher, worker->door.client_fd);
+	/* What an earlier heartbeat of this worker saw, it has counted. */
+	read_status(pulse);
+	pulse->counted_hits = pulse->status.pool_hits;
+	pulse->counted_misses = pulse->status.pool_misses;
+
+	int64_t pause_ms = 0;
+	while (prefork_sleep_ms(pause_ms)) {
+		beat(pulse);
+		check_one_unlabelled_image(pulse);
+		pause_ms = clock_left_ms(pulse->next_beat_ms);
+		if (!pulse->status.ready || pause_ms == 0)
+			pause_ms = QUICK_INTERVAL_MS;
+	}
+
+	struct error err;
+	if (store_retire(worker->store, worker->instance, &err) < 0)
+		log_warn("cannot sign off: %s", err.message);
+	launcher_client_close(&pulse->launcher);
+	json_free(&pulse->languages);
+	return 0;
+}

@@ -1,0 +1,66 @@
+#include "worker/live.h"
+
+#include "base/utf8.h"
+#include "job/record.h"
+
+/* Past this, output makes no more events, and a test's event has its output cut. */
+#define LIVE_MAX_BYTES (16 * MIB)
+
+static void format_event(struct buf *line, const char *name, const cJSON *data)
+{
+	buf_truncate(line, 0);
+	buf_printf(line, "%s ", name);
+	json_print(line, data);
+	buf_add_byte(line, '\n');
+}
+
+static bool fits(const struct live_feed *feed, const struct buf *line)
+{
+	return feed->bytes + line->len <= LIVE_MAX_BYTES;
+}
+
+static void publish(struct live_feed *feed, const struct buf *line)
+{
+	feed->bytes += line->len;
+	keeper_publish(feed->keeper, buf_slice(line));
+}
+
+void live_status(struct live_feed *feed, const char *status)
+{
+	auto_json cJSON *data = cJSON_CreateObject();
+	json_add_text(data, "status", status);
+	json_add_int(data, "attempt", feed->run);
+	auto_buf struct buf line = { 0 };
+	format_event(&line, "status", data);
+	publish(feed, &line);
+}
+
+void live_output(struct live_feed *feed, const char *stream, int test, struct slice bytes)
+{
+	if (feed->output_ended)
+		return;
+	auto_json cJSON *data = cJSON_CreateObject();
+	json_add_slice(data, "text", bytes);
+	if (!utf8_valid(bytes))
+		json_add_base64(data, "base64", bytes);
+	if (test >= 0)
+		json_add_int(data, "test", test);
+	auto_buf struct buf line = { 0 };
+	format_event(&line, stream, data);
+	feed->output_ended = !fits(feed, &line);
+	if (!feed->output_ended)
+		publish(feed, &line);
+}
+
+void live_test(struct live_feed *feed, size_t index, const struct test_result *test)
+{
+	auto_json cJSON *data = test_result_json(test);
+	json_add_int(data, "index", (int64_t)index);
+	auto_buf struct buf line = { 0 };
+	format_event(&line, "test", data);
+	if (!fits(feed, &line)) {
+		result_json_abridge(data, RECORD_LIST_OUTPUT_BYTES);
+		format_event(&line, "test", data);
+	}
+	publish(feed, &line);
+}

@@ -1,0 +1,241 @@
+/*
+ * A slot holds no privilege: only connections to Redis and a line to the launcher. It trusts
+ * neither the sandbox nor Redis. It parses each request anew, under this worker's own languages
+ * and limits, so a job that was forged in Redis gets no more than one that was submitted.
+ */
+#include "worker/slot.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/prefork.h"
+#include "worker/execute.h"
+#include "worker/live.h"
+
+/* A job wakes an idle slot at once. This only bounds the wait after a lost wake-up. */
+#define IDLE_WAIT_MS 2000
+#define REDIS_RETRY_MS 200
+/* By then the heartbeat has told Redis that the backend is away. */
+#define BACKEND_PAUSE_MS 1000
+#define STOPPING_TICK_MS 100
+/* Even with no grace, a stopping slot tries this long to report on its job. */
+#define LAST_REPORT_MS 2000
+
+struct slot {
+	const struct worker *worker;
+	struct claimant claimant;
+	struct launcher_client launcher;
+	struct keeper *keeper;
+	struct execute_hooks hooks;
+	struct live_feed feed;
+	/* The last trouble with claiming that was logged. */
+	struct error trouble;
+	/* 0 until a stop has been noticed. */
+	int64_t grace_ends_ms;
+};
+
+static bool out_of_grace(struct slot *slot, int64_t extra_ms)
+{
+	if (!prefork_stopping())
+		return false;
+	if (slot->grace_ends_ms == 0)
+		slot->grace_ends_ms = clock_ms() + slot->worker->settings->shutdown_grace_ms;
+	return clock_ms() >= slot->grace_ends_ms + extra_ms;
+}
+
+static enum execute_order on_tick(void *context)
+{
+	struct slot *slot = context;
+	if (prefork_stopping()) {
+		/* That descriptor stays readable. */
+		slot->hooks.wake_fds[1] = -1;
+		slot->hooks.tick_ms = STOPPING_TICK_MS;
+	}
+	enum lease_state state = keeper_state(slot->keeper);
+	if (state == LEASE_CANCELLED)
+		return EXECUTE_CANCEL;
+	return state == LEASE_LOST || out_of_grace(slot, 0) ? EXECUTE_ABANDON : EXECUTE_CONTINUE;
+}
+
+static void on_status(void *context, const char *status)
+{
+	live_status(&((struct slot *)context)->feed, status);
+}
+
+static void on_output(void *context, const char *stream, int test, struct slice bytes)
+{
+	live_output(&((struct slot *)context)->feed, stream, test, bytes);
+}
+
+static void on_test(void *context, size_t index, const struct job_result *result)
+{
+	live_test(&((struct slot *)context)->feed, index, &result->tests[index]);
+}
+
+/* Returns as execute_job() does. */
+static int run(struct slot *slot, const struct claim *claim, struct job_result *result,
+	       struct error *err)
+{
+	auto_request struct job_request *request = NULL;
+	int r = request_parse(claim->request, &slot->worker->languages, &request, err);
+	if (r < 0) {
+		error_prefix(err, "the worker refused the request");
+		result_fail(result, err->message);
+		return 0;
+	}
+	slot->feed = (struct live_feed){ .keeper = slot->keeper, .run = claim->run };
+	slot->hooks = (struct execute_hooks){
+		.context = slot,
+		.tick = on_tick,
+		.wake_fds = { keeper_fd(slot->keeper), prefork_stop_fd() },
+		.status = request->live ? on_status : NULL,
+		.output = request->live ? on_output : NULL,
+		.test = request->live ? on_test : NULL,
+	};
+	return execute_job(&slot->launcher, slot->worker->settings, request, &slot->hooks, result,
+			   err);
+}
+
+/* After a failed call to Redis: pauses, and says whether to try again. */
+static bool retry(struct slot *slot, const struct error *err)
+{
+	if (out_of_grace(slot, LAST_REPORT_MS)) {
+		log_warn("leaving the job to be recovered: %s", err->message);
+		return false;
+	}
+	clock_sleep_ms(REDIS_RETRY_MS);
+	return true;
+}
+
+static void give_back(struct slot *slot, const struct lease *lease, const char *cause)
+{
+	struct error err;
+	while (store_release(slot->worker->store, lease, cause, &err) < 0 && retry(slot, &err))
+		continue;
+}
+
+static void mark_cancelled(struct job_result *result)
+{
+	result->run.verdict = VERDICT_CANCELLED;
+	result->run.timeout = result->run.oom = false;
+}
+
+static int send_result(struct slot *slot, const struct lease *lease, struct event_lines events,
+		       struct job_result *result, struct claim *next, struct error *err)
+{
+	struct store *store = slot->worker->store;
+	enum lease_state state = LEASE_HELD;
+	int r = events.text.len > 0 ? store_renew(store, lease, events, &state, err) : 0;
+	if (r < 0)
+		return r;
+	if (prefork_stopping())
+		next = NULL;
+	r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
+	if (r == 0 && state == LEASE_CANCELLED) {
+		mark_cancelled(result);
+		r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
+	}
+	if (r < 0)
+		return r;
+	if (state != LEASE_HELD)
+		log_warn("the lease was lost, so this result is dropped");
+	else if (result->run.verdict == VERDICT_INTERNAL_ERROR)
+		log_error("the job ended as internal_error: %s", result->cause);
+	else
+		log_info("the job ended as %s", verdict_name(result->run.verdict));
+	return 0;
+}
+
+static void handle_failure(struct slot *slot, const struct lease *lease, int code,
+			   const struct error *err)
+{
+	if (code == -ECANCELED && keeper_state(slot->keeper) == LEASE_LOST) {
+		log_warn("the lease was lost, so this run is dropped");
+	} else if (code == -ECANCELED) {
+		log_info("stopping, so the job goes back to the queue");
+		give_back(slot, lease, NULL);
+	} else if (code == -EHOSTDOWN) {
+		log_warn("the job goes back to the queue: %s", err->message);
+		give_back(slot, lease, NULL);
+		prefork_sleep_ms(BACKEND_PAUSE_MS);
+	} else {
+		log_error("the attempt failed: %s", err->message);
+		give_back(slot, lease, err->message);
+	}
+}
+
+/* Sees one job through. `next` may come back with another. */
+static void work(struct slot *slot, const struct claim *claim, struct claim *next)
+{
+	const struct lease *lease = &claim->lease;
+	auto_result struct job_result result = { 0 };
+	struct error err;
+	keeper_hold(slot->keeper, lease);
+	int r = run(slot, claim, &result, &err);
+	auto_buf struct buf unsent = { 0 };
+	struct event_lines events = { .skipped = keeper_let_go(slot->keeper, &unsent) };
+	events.text = buf_slice(&unsent);
+	if (r < 0) {
+		execute_release(&slot->launcher);
+		handle_failure(slot, lease, r, &err);
+		return;
+	}
+	memcpy(result.id, lease->job_id, sizeof(result.id));
+	r = send_result(slot, lease, events, &result, next, &err);
+	execute_release(&slot->launcher);
+	while (r < 0 && retry(slot, &err))
+		r = send_result(slot, lease, events, &result, next, &err);
+}
+
+static void await_job(struct slot *slot, struct claim *claim)
+{
+	struct error err;
+	int r = store_claim(slot->worker->store, &slot->claimant, IDLE_WAIT_MS, claim, &err);
+	if (r == 0)
+		return;
+	/* The heartbeat logs an outage for the whole worker, but never sees a refused claim. */
+	if (r == -EPROTO && strcmp(err.message, slot->trouble.message) != 0) {
+		log_warn("cannot claim a job: %s", err.message);
+		slot->trouble = err;
+	}
+	prefork_sleep_ms(REDIS_RETRY_MS);
+}
+
+static void serve(struct slot *slot)
+{
+	auto_claim struct claim claim = { 0 };
+	while (!prefork_stopping()) {
+		if (claim.reply) {
+			struct claim next = { 0 };
+			log_set_job(claim.lease.job_id);
+			work(slot, &claim, &next);
+			log_set_job(NULL);
+			claim_free(&claim);
+			claim = next;
+		} else {
+			await_job(slot, &claim);
+		}
+	}
+	if (claim.reply)
+		give_back(slot, &claim.lease, NULL);
+}
+
+int slot_run(const struct worker *worker, size_t index)
+{
+	struct slot slot = {
+		.worker = worker,
+		.claimant = { .instance = worker->instance, .slot = index, .pid = getpid() },
+	};
+	struct error err;
+	if (keeper_start(worker->settings, &slot.keeper, &err) < 0) {
+		log_error("%s", err.message);
+		return 1;
+	}
+	launcher_client_init(&slot.launcher, worker->door.client_fd);
+	serve(&slot);
+	launcher_client_close(&slot.launcher);
+	keeper_stop(slot.keeper);
+	strv_free(&slot.claimant.wake_lists);
+	return 0;
+}

@@ -1,0 +1,104 @@
+/*
+ * The worker's master keeps the privileges that it was started with, only to pass them to each new
+ * launcher. It reads nothing from a job or from the network. Every other child becomes CEE_USER
+ * before it does anything, and keeps only the clients' end of the launcher's door.
+ */
+#include "worker/worker.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/prefork.h"
+#include "base/process.h"
+#include "job/id.h"
+#include "worker/heartbeat.h"
+#include "worker/history_writer.h"
+#include "worker/slot.h"
+
+/* After SHUTDOWN_GRACE_MS, for a slot to give its job back. */
+#define SLOT_RETURN_MS 8000
+/* For the launcher to destroy its sandboxes. */
+#define LAUNCHER_STOP_MS 30000
+
+static bool drop_privileges(struct worker *worker)
+{
+	close_fd(&worker->door.launcher_fd);
+	struct error err;
+	if (process_drop_privileges(worker->settings->cee_user, &err) == 0)
+		return true;
+	log_error("%s", err.message);
+	return false;
+}
+
+static int run_launcher(void *context, UNUSED size_t index)
+{
+	struct worker *worker = context;
+	close_fd(&worker->door.client_fd);
+	return launcher_main(worker->settings, &worker->languages, worker->door.launcher_fd);
+}
+
+static int run_slot(void *context, size_t index)
+{
+	return drop_privileges(context) ? slot_run(context, index) : PREFORK_EXIT_FATAL;
+}
+
+static int run_heartbeat(void *context, UNUSED size_t index)
+{
+	return drop_privileges(context) ? heartbeat_run(context) : PREFORK_EXIT_FATAL;
+}
+
+static int run_history(void *context, UNUSED size_t index)
+{
+	struct worker *worker = context;
+	close_fd(&worker->door.client_fd);
+	return drop_privileges(worker) ? history_writer_run(worker->settings) : PREFORK_EXIT_FATAL;
+}
+
+static int supervise(struct worker *worker)
+{
+	const struct settings *settings = worker->settings;
+	/* The slots hear of a stop before the heartbeat does, which then wakes the idle ones. */
+	const struct prefork_group groups[] = {
+		{ "launcher", 1, run_launcher, worker, .stop_stage = 1,
+		  .stop_grace_ms = LAUNCHER_STOP_MS },
+		{ "slot", (size_t)settings->max_workers, run_slot, worker,
+		  .stop_grace_ms = settings->shutdown_grace_ms + SLOT_RETURN_MS },
+		{ "heartbeat", 1, run_heartbeat, worker, .stop_stage = 0 },
+		{ "history", settings->database_url[0] ? 1 : 0, run_history, worker,
+		  .stop_stage = 1 },
+	};
+	log_info("starting %d slots, on Redis at %s", (int)settings->max_workers,
+		 store_address(worker->store));
+	int exit_code = prefork_run(groups, ARRAY_SIZE(groups));
+	log_info("stopped");
+	return exit_code;
+}
+
+static int prepare(struct worker *worker, struct error *err)
+{
+	const struct settings *settings = worker->settings;
+	char run[JOB_ID_SIZE];
+	job_id_generate(run);
+	worker->instance = xasprintf("%.50s/%.8s", settings->worker_id, run);
+	struct account account;
+	int r = process_account(settings->cee_user, &account, err);
+	if (r == 0)
+		r = languages_load(settings, &worker->languages, err);
+	if (r == 0)
+		r = store_open(settings, &worker->store, err);
+	return r < 0 ? r : launcher_door_open(&worker->door, err);
+}
+
+int worker_run(const struct settings *settings, struct error *err)
+{
+	log_set_worker(settings->worker_id);
+	struct worker worker = { .settings = settings };
+	int r = prepare(&worker, err);
+	if (r == 0) {
+		r = supervise(&worker);
+		launcher_door_close(&worker.door);
+	}
+	store_close(&worker.store);
+	languages_free(&worker.languages);
+	free(worker.instance);
+	return r;
+}

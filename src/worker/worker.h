@@ -1,0 +1,21 @@
+/* The worker daemon: a master, and its launcher, slots, heartbeat and history writer. */
+#pragma once
+
+#include "base/settings.h"
+#include "job/language.h"
+#include "sandbox/launcher.h"
+#include "store/store.h"
+
+/* What the master hands to each child. */
+struct worker {
+	const struct settings *settings;
+	struct languages languages;
+	struct launcher_door door;
+	/* Not connected in the master, so each child gets a connection of its own. */
+	struct store *store;
+	/* Names this run of the worker in Redis; WORKER_ID names all of its runs. */
+	char *instance;
+};
+
+/* Runs until it is told to stop. Gives the exit code, or fails before anything has started. */
+int worker_run(const struct settings *settings, struct error *err);
