@@ -14,7 +14,7 @@ end
 
 local unused = {}
 for i, name in ipairs(shared) do
-	unused[i] = "2[13]1/" .. name
+	unused[i] = "2[134]1/" .. name
 end
 files["src/store/lua"] = { read_globals = shared }
 files["src/store/lua/lib"] = { ignore = unused }

@@ -7,11 +7,13 @@ local viewer, before, from, limit = text_arg(), text_arg(), text_arg(), number_a
 local FIELDS = { 'tenant', 'status', 'verdict', 'language', 'dead' }
 local wanted = other_args()
 
--- Nearly every job completes, and is ok, so those two have no index.
+-- Nearly every job has these values, so they have no index.
+local UNINDEXED = { status = 'completed', verdict = 'ok' }
+
 local function index_of(field, value)
 	if field == 'dead' then
 		return 'cee:index:dead'
-	elseif not (field == 'status' and value == 'completed' or field == 'verdict' and value == 'ok') then
+	elseif value ~= UNINDEXED[field] then
 		return 'cee:index:' .. field .. ':' .. value
 	end
 end
