@@ -1,0 +1,162 @@
+/* The four comparisons, against versions that are simple enough to be right at a glance. */
+#include "base/strv.h"
+#include "job/compare.h"
+#include "unit.h"
+
+#define auto_difference CLEANUP(difference_free)
+#define ROUNDS 40000
+#define TOLERANCE 0.25
+
+static void trim_end(struct buf *text, const char *bytes)
+{
+	while (text->len && strchr(bytes, text->data[text->len - 1]))
+		buf_truncate(text, text->len - 1);
+}
+
+static char *plain_lines(const char *text)
+{
+	struct buf out = { 0 };
+	for (; *text; text++) {
+		if (text[0] == '\r' && text[1] == '\n')
+			continue;
+		bool line_end = *text == '\r' || *text == '\n';
+		if (line_end)
+			trim_end(&out, " \t");
+		buf_add(&out, line_end ? "\n" : text, 1);
+	}
+	trim_end(&out, " \t\n");
+	return buf_take(&out);
+}
+
+static bool same_lines(const char *expected, const char *actual)
+{
+	auto_free char *want = plain_lines(expected);
+	auto_free char *got = plain_lines(actual);
+	return strcmp(want, got) == 0;
+}
+
+static bool close_numbers(const char *expected, const char *actual)
+{
+	char *want_end;
+	char *got_end;
+	double want = strtod(expected, &want_end);
+	double error = __builtin_fabs(strtod(actual, &got_end) - want);
+	return !*want_end && !*got_end &&
+	       (error <= TOLERANCE + 1e-12 || error <= TOLERANCE * __builtin_fabs(want) + 1e-12);
+}
+
+static void split(struct strv *tokens, const char *text)
+{
+	while (*(text += strspn(text, " \t\r\n"))) {
+		size_t len = strcspn(text, " \t\r\n");
+		strv_add_slice(tokens, (struct slice){ text, len });
+		text += len;
+	}
+}
+
+static bool same_tokens(const char *expected, const char *actual, bool numbers)
+{
+	auto_strv struct strv want = { 0 };
+	auto_strv struct strv got = { 0 };
+	split(&want, expected);
+	split(&got, actual);
+	bool same = want.count == got.count;
+	for (size_t i = 0; same && i < want.count; i++)
+		same = strcmp(want.items[i], got.items[i]) == 0 ||
+		       (numbers && close_numbers(want.items[i], got.items[i]));
+	return same;
+}
+
+static bool reference(enum compare_mode mode, const char *expected, const char *actual)
+{
+	if (mode == COMPARE_EXACT)
+		return strcmp(expected, actual) == 0;
+	if (mode == COMPARE_LINES)
+		return same_lines(expected, actual);
+	return same_tokens(expected, actual, mode == COMPARE_FLOAT);
+}
+
+/* Two texts that are mostly made of the same pieces. */
+static void make_pair(unsigned *seed, struct buf *expected, struct buf *actual)
+{
+	static const char *const pieces[] = { "",  " ", "\t", "\n", "\r\n", "\r", "a",
+					      "ż", "1", "4",  "5",  ".2",   "-" };
+	for (size_t count = pick(seed, 9); count; count--) {
+		const char *piece = pieces[pick(seed, ARRAY_SIZE(pieces))];
+		buf_add_text(expected, piece);
+		buf_add_text(actual,
+			     pick(seed, 4) ? piece : pieces[pick(seed, ARRAY_SIZE(pieces))]);
+	}
+}
+
+TEST(each_mode_agrees_with_its_reference)
+{
+	unsigned seed = 5;
+	for (enum compare_mode mode = COMPARE_LINES; mode <= COMPARE_FLOAT; mode++) {
+		int matches = 0;
+		for (int round = 0; round < ROUNDS; round++) {
+			auto_buf struct buf want = { 0 };
+			auto_buf struct buf got = { 0 };
+			auto_difference struct difference difference = { 0 };
+			make_pair(&seed, &want, &got);
+			bool same = compare_output(mode, TOLERANCE, buf_slice(&want),
+						   buf_slice(&got), &difference);
+			if (same != reference(mode, buf_text(&want), buf_text(&got)))
+				fail_msg("mode %d: [%s] and [%s]", mode, buf_text(&want),
+					 buf_text(&got));
+			assert_int_equal(difference.line > 0, !same);
+			matches += same;
+		}
+		assert_in_range(matches, ROUNDS / 10, ROUNDS * 9 / 10);
+	}
+}
+
+TEST(a_difference_says_where_and_what)
+{
+	static const struct {
+		enum compare_mode mode;
+		const char *expected, *actual;
+		size_t line, column;
+		const char *want, *got, *message;
+	} cases[] = {
+		{ COMPARE_LINES, "a\nż 2\n", "a \r\nż 3\r\n", 2, 3, "ż 2", "ż 3", "differs" },
+		{ COMPARE_LINES, "a\nb\n", "a\n", 2, 1, "b", "", "too early" },
+		{ COMPARE_LINES, "a\n", "a\nb\n", 2, 1, "", "b", "goes on" },
+		{ COMPARE_LINES, "a\n", "", 1, 1, "a", "", "too early" },
+		{ COMPARE_EXACT, "a\n", "a", 1, 2, "a\n", "a", "too early" },
+		{ COMPARE_EXACT, "ż", "ź", 1, 1, "ż", "ź", "differs" },
+		{ COMPARE_TOKENS, "1 2 3", "1\n2  4", 2, 4, "1 2 3", "2  4", "differs" },
+		{ COMPARE_FLOAT, "1", "nan", 1, 1, "1", "nan", "differs" },
+		{ COMPARE_FLOAT, "16", "0x10", 1, 1, "16", "0x10", "differs" },
+		{ COMPARE_FLOAT, "1e999", "2e999", 1, 1, "1e999", "2e999", "differs" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		auto_difference struct difference found = { 0 };
+		assert_false(compare_output(cases[i].mode, 1e-6, slice_of(cases[i].expected),
+					    slice_of(cases[i].actual), &found));
+		assert_int_equal(found.line, cases[i].line);
+		assert_int_equal(found.column, cases[i].column);
+		assert_string_equal(buf_text(&found.expected), cases[i].want);
+		assert_string_equal(buf_text(&found.actual), cases[i].got);
+		assert_mentions(found.message, cases[i].message);
+	}
+}
+
+TEST(an_error_of_just_the_tolerance_passes)
+{
+	auto_difference struct difference found = { 0 };
+	assert_true(compare_output(COMPARE_FLOAT, 0.01, SLICE("0.07"), SLICE("0.06"), &found));
+	assert_true(compare_output(COMPARE_FLOAT, 1e-6, SLICE("1e9"), SLICE("1000001000"), &found));
+	assert_false(
+		compare_output(COMPARE_FLOAT, 1e-6, SLICE("1e9"), SLICE("1000001001"), &found));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_mode_agrees_with_its_reference),
+		cmocka_unit_test(a_difference_says_where_and_what),
+		cmocka_unit_test(an_error_of_just_the_tolerance_passes),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

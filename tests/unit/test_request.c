@@ -1,0 +1,171 @@
+/* languages.json and requests. The JSON here is written with ' for ". */
+#include "base/alloc.h"
+#include "job/request.h"
+#include "unit.h"
+
+#define ENTRY "'image':'i','filename':'main.c','run_command':'./a'"
+
+static const struct settings settings = { .docker_timeout_ms = 5000,
+					  .docker_memory_limit = 128 * MIB,
+					  .docker_tmpfs_size_mb = 64 };
+static struct languages languages;
+
+static char *quoted(const char *text)
+{
+	char *json = xstrdup(text);
+	for (char *quote; (quote = strchr(json, '\''));)
+		*quote = '"';
+	return json;
+}
+
+static int parse_languages(const char *text, struct languages *out, struct error *err)
+{
+	auto_free char *json = quoted(text);
+	return languages_parse(slice_of(json), &settings, out, err);
+}
+
+static int parse(const char *fields, struct job_request **out, struct error *err)
+{
+	auto_free char *text = xasprintf("{'language':'GCC',%s}", fields);
+	auto_free char *json = quoted(text);
+	return request_parse(slice_of(json), &languages, out, err);
+}
+
+static struct job_request *accepted(const char *fields)
+{
+	struct job_request *request = NULL;
+	struct error err;
+	if (parse(fields, &request, &err) < 0) {
+		print_error("%s\n", err.message);
+		abort();
+	}
+	return request;
+}
+
+static int set_up(UNUSED void **state)
+{
+	return parse_languages("{'c':{" ENTRY ",'aliases':['gcc'],'header_extensions':['.h']}}",
+			       &languages, NULL);
+}
+
+static int tear_down(UNUSED void **state)
+{
+	languages_free(&languages);
+	return 0;
+}
+
+TEST(a_faulty_language_names_entry_and_field)
+{
+	static const char *const cases[][2] = {
+		{ "{'c':{'image':'i','filename':'a.c'}}", "entry \"c\": run_command is required" },
+		{ "{'c':{" ENTRY ",'memory_mb':'lots'}}", "entry \"c\": memory_mb" },
+		{ "{'c':{" ENTRY ",'env':{'A=':'b'}}}", "entry \"c\": env.A=" },
+		{ "{'c':{" ENTRY ",'extensions':['c']}}", "entry \"c\": extensions[0]" },
+		{ "{'c':{'image':'i','filename':'../a','run_command':'a'}}", "\"c\": filename" },
+		{ "{'c':{" ENTRY "},'d':{" ENTRY ",'aliases':['C']}}", "entry \"d\": aliases[0]" },
+		{ "{'c d':{" ENTRY "}}", "an id is" },
+		{ "{'c':[]}", "must be an object" },
+		{ "{}", "no language" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		auto_languages struct languages parsed = { 0 };
+		struct error err;
+		assert_int_equal(parse_languages(cases[i][0], &parsed, &err), -EINVAL);
+		assert_mentions(err.message, cases[i][1]);
+	}
+}
+
+TEST(limits_are_clamped_however_they_are_written)
+{
+	static const struct {
+		const char *value;
+		int64_t timeout_ms;
+	} cases[] = { { "2000", 2000 }, { "'2000'", 2000 }, { "2000.0", 2000 }, { "2e3", 2000 },
+		      { "0", 5000 },	{ "null", 5000 },   { "5001", 5000 },	{ "1e300", 5000 } };
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		auto_free char *fields = xasprintf("'code':'x','timeout_ms':%s", cases[i].value);
+		auto_request struct job_request *request = accepted(fields);
+		assert_int_equal(request->timeout_ms, cases[i].timeout_ms);
+		assert_int_equal(request->memory_mb, 128);
+	}
+}
+
+TEST(source_is_cleaned_and_data_is_not)
+{
+	auto_request struct job_request *request =
+		accepted("'code':'\\ufeffa\\r\\nb\\r','stdin':'\\ufeff1\\r\\n\\u0000',"
+			 "'files':{'./lib//a.h':'h\\r\\n','d.txt':{'base64':'/w0K'}}");
+	assert_bytes(&request->files[0].content, SLICE("a\nb\r"));
+	assert_string_equal(request->files[1].path, "lib/a.h");
+	assert_bytes(&request->files[1].content, SLICE("h\n"));
+	assert_bytes(&request->files[2].content, SLICE("\xff\r\n"));
+	assert_bytes(&request->stdin_bytes, SLICE("\uFEFF1\r\n\0"));
+}
+
+TEST(a_lone_source_file_is_the_entry_point)
+{
+	auto_request struct job_request *request =
+		accepted("'code':'','files':{'x.h':'','prog.c':'p'}");
+	assert_string_equal(request->files[1].path, "main.c");
+}
+
+TEST(tests_fall_back_on_the_request)
+{
+	auto_request struct job_request *request =
+		accepted("'code':'x','stdin':'in','args':['a'],'colour':1,'tests':[{},"
+			 "{'name':'n','stdin':'','args':[],'expected_stdout':'','out':''}]");
+	const struct job_test *tests = request->tests;
+	assert_true(slice_is(tests[0].stdin_bytes, "in") && tests[0].args->count == 1);
+	assert_true(!tests[0].has_expected && tests[1].has_expected);
+	assert_true(!tests[1].stdin_bytes.len && !tests[1].args->count);
+	assert_string_equal(tests[0].name, "1");
+	assert_int_equal(request->warnings.count, 2);
+	assert_mentions(request->warnings.items[1], "tests[1].out");
+}
+
+TEST(a_bad_request_names_the_field)
+{
+	static const char *const cases[][2] = {
+		{ "'stdin':''", "code or files" },
+		{ "'code':1", "code must be a string" },
+		{ "'code':{'base64':'//5hAA=='}", "code is UTF-16" },
+		{ "'files':{'/a.c':''}", "files[\"/a.c\"]: the path is absolute" },
+		{ "'files':{'a/../../b.c':''}", "climbs out" },
+		{ "'files':{'a\\u0000.c':''}", "control character" },
+		{ "'files':{'a/':''}", "names no file" },
+		{ "'files':{'a.c':'','b.c':''}", "no entry point" },
+		{ "'code':'x','files':{'./main.c':''}", "given twice" },
+		{ "'code':'x','files':{'a':'','a/b':''}", "both a file and a folder" },
+		{ "'files':{'main.c/a.c':''}", "both a file and a folder" },
+		{ "'code':'x','timeout_ms':-1", "timeout_ms" },
+		{ "'code':'x','memory_mb':1.5", "memory_mb" },
+		{ "'code':'x','args':['a',null]", "args[1]" },
+		{ "'code':'x','args':['\\u0000']", "args[0] must not hold a NUL" },
+		{ "'code':'x','tests':[{},{'stdin':{'base64':'!'}}]", "tests[1].stdin" },
+		{ "'code':'x','tests':[1]", "tests[0] must be an object" },
+		{ "'code':'x','compare':'fuzzy'", "compare" },
+		{ "'code':'x','tolerance':-1", "tolerance" },
+		{ "'code':'x','output_files':['*','../*']", "output_files[1]" },
+		{ "'code':'x','live':'soon'", "live" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		auto_request struct job_request *request = NULL;
+		struct error err;
+		assert_int_equal(parse(cases[i][0], &request, &err), -EINVAL);
+		assert_mentions(err.message, cases[i][1]);
+		assert_null(request);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_faulty_language_names_entry_and_field),
+		cmocka_unit_test(limits_are_clamped_however_they_are_written),
+		cmocka_unit_test(source_is_cleaned_and_data_is_not),
+		cmocka_unit_test(a_lone_source_file_is_the_entry_point),
+		cmocka_unit_test(tests_fall_back_on_the_request),
+		cmocka_unit_test(a_bad_request_names_the_field),
+	};
+	return cmocka_run_group_tests(tests, set_up, tear_down);
+}

@@ -1,0 +1,32 @@
+/* cmocka with what it needs first, and the helpers that unit tests share. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/buf.h"
+
+#define TEST(name) static void name(UNUSED void **state)
+
+static inline void assert_mentions(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("\"%s\" does not mention \"%s\"", text, part);
+}
+
+static inline void assert_bytes(const struct buf *got, struct slice want)
+{
+	assert_int_equal(got->len, want.len);
+	assert_memory_equal(buf_text(got), want.data, want.len);
+}
+
+/* A number below `bound`, the same on every run for one seed. */
+static inline size_t pick(unsigned *seed, size_t bound)
+{
+	return (size_t)rand_r(seed) % bound;
+}
