@@ -25,7 +25,7 @@ struct pulse {
 	/* {id: version}: all that are configured, until the launcher has looked for the images. */
 	cJSON *languages;
 	/* What the health check said of each image that has no version label. */
-	struct sandbox_image checked[LAUNCHER_MAX_LANGUAGES];
+	struct sandbox_image checked[LANGUAGES_MAX];
 	uint64_t counted_hits, counted_misses;
 	/* The trouble that was last logged, or "". */
 	struct error backend_trouble, redis_trouble;
