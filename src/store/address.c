@@ -190,7 +190,7 @@ static int parse(struct slice url, struct redis_address *out, struct error *err)
 	return r;
 }
 
-int address_parse(struct slice url, struct redis_address *out, struct error *err)
+int redis_address_parse(struct slice url, struct redis_address *out, struct error *err)
 {
 	*out = (struct redis_address){ 0 };
 	int r = parse(slice_trim(url), out, err);
@@ -200,7 +200,7 @@ int address_parse(struct slice url, struct redis_address *out, struct error *err
 	return 0;
 }
 
-void address_free(struct redis_address *address)
+void redis_address_free(struct redis_address *address)
 {
 	free(address->socket_path);
 	free(address->master_name);

@@ -34,5 +34,5 @@ struct redis_address {
  *   redis+sentinel://ACCOUNT HOST[:PORT],.../NAME[/DB][?sentinel_password=...]
  * The error never quotes the URL. Free the address whatever the outcome.
  */
-int address_parse(struct slice url, struct redis_address *out, struct error *err);
-void address_free(struct redis_address *address);
+int redis_address_parse(struct slice url, struct redis_address *out, struct error *err);
+void redis_address_free(struct redis_address *address);

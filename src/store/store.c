@@ -31,7 +31,7 @@ int store_open(const struct settings *settings, struct store **out, struct error
 {
 	auto_store struct store *store = xcalloc(1, sizeof(*store));
 	store->settings = settings;
-	int r = address_parse(slice_of(settings->redis_url), &store->address, err);
+	int r = redis_address_parse(slice_of(settings->redis_url), &store->address, err);
 	if (r == 0)
 		*out = TAKE_PTR(store);
 	return r;
@@ -42,7 +42,7 @@ void store_close(struct store **store)
 	if (!*store)
 		return;
 	wire_close(&(*store)->connection);
-	address_free(&(*store)->address);
+	redis_address_free(&(*store)->address);
 	free(TAKE_PTR(*store));
 }
 

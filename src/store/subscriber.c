@@ -58,7 +58,7 @@ int store_subscriber_open(const struct settings *settings, const char *channel,
 	subscriber->channel = xstrdup(channel);
 	int r = open_descriptors(subscriber, err);
 	if (r == 0)
-		r = address_parse(slice_of(settings->redis_url), &subscriber->address, err);
+		r = redis_address_parse(slice_of(settings->redis_url), &subscriber->address, err);
 	if (r < 0)
 		store_subscriber_close(&subscriber);
 	else
@@ -73,7 +73,7 @@ void store_subscriber_close(struct store_subscriber **subscriber)
 	wire_close(&(*subscriber)->connection);
 	close_fd(&(*subscriber)->timer_fd);
 	close_fd(&(*subscriber)->epoll_fd);
-	address_free(&(*subscriber)->address);
+	redis_address_free(&(*subscriber)->address);
 	free((*subscriber)->channel);
 	free(TAKE_PTR(*subscriber));
 }
