@@ -1,0 +1,42 @@
+"""The engines that are measured: every limit and the default durability, but no rate limit."""
+
+from typing import Any
+
+from harness.engine import Engine, cee, shipped_languages
+from wire import Connection
+from ways import docker_socket
+
+BACKENDS: dict[str, dict[str, Any]] = {
+    "cee, native": {"SANDBOX_BACKEND": "native"},
+    "cee, Docker": {"SANDBOX_BACKEND": "docker"},
+    "cee, Docker, no pool": {"SANDBOX_BACKEND": "docker", "WARM_POOL_ENABLED": False},
+    "cee, gVisor": {"SANDBOX_BACKEND": "docker", "DOCKER_RUNTIME": "runsc"},
+}
+NATIVE, DOCKER, _, GVISOR = BACKENDS
+
+
+def backends() -> list[str]:
+    """Those that this host can run."""
+    runtimes = Connection(docker_socket()).json("GET", "/info")["Runtimes"]
+    if "runsc" not in runtimes:
+        print("\ngVisor is left out: the Docker daemon has no runtime runsc.")
+    return [name for name in BACKENDS if name != GVISOR or "runsc" in runtimes]
+
+
+def engine_for(backend: str, *languages: str, **settings: Any) -> Engine:
+    """With a limit of ten minutes on bash, so that a `sleep` can hold the queue."""
+    entries = shipped_languages(*languages)
+    if "bash" in entries:
+        entries["bash"]["timeout_ms"] = 600000
+    if backend == NATIVE:
+        cee("images", "export", *languages)
+    defaults = {"DOCKER_RUNTIME": None, "API_PROCESSES": None, "FLOOD_LIMIT_RPS": 0,
+                "FLOOD_LIMIT_CONNECTIONS": 0, "MAX_QUEUE_DEPTH": 1000000}
+    return Engine(languages=entries, **(defaults | BACKENDS[backend] | settings))
+
+
+def hold_queue(engine: Engine) -> str:
+    """Fills an engine's only slot, and returns the job to cancel in order to free it."""
+    job_id = engine.submit(language="bash", code="sleep 590")
+    engine.wait_status(job_id, "running")
+    return job_id

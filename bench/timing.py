@@ -1,0 +1,102 @@
+"""Upper bounds on time that users rely on: a run's own time, tests, live output and recovery."""
+
+import signal
+import time
+from typing import Any
+
+from engines import DOCKER, NATIVE, engine_for
+from harness.engine import Engine
+from harness.wait import wait_for
+from load import in_processes
+from programs import ANSWER, Program, program
+from report import Report
+from ways import enter_root, spawn
+from wire import Connection
+
+TESTS = 100
+# Each prints the time every 300 ms, and never flushes.
+CLOCKS = {
+    "python": "import time\nfor _ in range(5):\n    print(time.time())\n    time.sleep(0.3)\n",
+    "c": "#include <stdio.h>\n#include <time.h>\n#include <unistd.h>\n"
+         "int main(void) { for (int i = 0; i < 5; i++) {\n"
+         "  struct timespec t; clock_gettime(CLOCK_REALTIME, &t);\n"
+         '  printf("%ld.%09ld\\n", t.tv_sec, t.tv_nsec); usleep(300000); } }\n',
+}
+
+
+def bare_runs_s(job: Program) -> float:
+    def measure(_: int) -> float:
+        enter_root(job)
+        with open(job.entry["filename"], "w") as source:
+            source.write(job.source)
+        spawn(job.argv, job.env)
+        started = time.perf_counter()
+        for _ in range(TESTS):
+            assert spawn(job.entry["run_command"].split(), job.env) == ANSWER
+        return time.perf_counter() - started
+    return in_processes(1, measure)[0]
+
+
+def graded_s(engine: Engine, job: Program, count: int) -> float:
+    request: dict[str, Any] = job.request | {"tests": [{"expected_stdout": ANSWER.decode()}] * count}
+    api = Connection(engine.port)
+    time.sleep(1)
+    started = time.perf_counter()
+    result = api.json("POST", "/submit?wait=true", request)
+    elapsed = time.perf_counter() - started
+    assert result["passed"] == count, result
+    time.sleep(1)
+    return elapsed
+
+
+def live_delays_ms(engine: Engine, language: str) -> list[float]:
+    job_id = engine.submit(language=language, code=CLOCKS[language], live=True)
+    delays = [(time.time() - float(line)) * 1000 for event in engine.events(job_id)
+              if event.name == "stdout" for line in event.data["text"].split()]
+    assert len(delays) == 5, delays
+    return delays
+
+
+def recovery_s(number: signal.Signals) -> float:
+    """From a signal to a whole worker until its job runs on another."""
+    with engine_for(NATIVE, "bash", APP_MODE="api") as front:
+        joined = {"APP_MODE": "worker", "REDIS_URL": front.redis_url}
+        with engine_for(NATIVE, "bash", **joined) as doomed:
+            front.wait_until_answers("/ready")
+            job_id = front.submit(language="bash", code="sleep 100")
+            front.wait_status(job_id, "running")
+            with engine_for(NATIVE, "bash", **joined):
+                assert doomed.process
+                doomed.process.send_signal(signal.SIGSTOP)
+                victims = [each for each in doomed.processes() if each.name().startswith("cee")]
+                for victim in reversed(victims):
+                    victim.send_signal(signal.SIGSTOP)
+                victims[0].send_signal(number)
+                started = time.monotonic()
+                wait_for(lambda: front.record(job_id)["attempts"] == 2, "a second attempt")
+                elapsed = time.monotonic() - started
+                victims[0].kill()
+                doomed.process.send_signal(signal.SIGCONT)
+                return elapsed
+
+
+def run(report: Report) -> None:
+    job = program("cpp")
+    for backend in (DOCKER, NATIVE):
+        name = backend.removeprefix("cee, ")
+        with engine_for(backend, "bash", "python", "c", "cpp") as engine:
+            slept = [engine.run(language="bash", code="sleep 0.3")["time_used"] / 1e6
+                     for _ in range(report.size(5, 1))]
+            report.target(f"time_used of `sleep 0.3` ({name})", slept, at_least=300, at_most=400,
+                          unit="ms")
+            report.target(f"Slowest live line, of Python and C ({name})",
+                          [max(max(live_delays_ms(engine, language)) for language in CLOCKS)],
+                          at_most=100, unit="ms")
+            graded_s(engine, job, 1)
+            report.target(
+                f"{TESTS} tests against one test and {TESTS} bare runs ({name})",
+                [graded_s(engine, job, TESTS) / (graded_s(engine, job, 1) + bare_runs_s(job))
+                 for _ in range(report.size(5, 1))], at_most=1.5)
+    for state, number in (("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP)):
+        report.target(f"A {state} worker's job runs elsewhere after", [recovery_s(number)],
+                      at_most=15, unit="s")
