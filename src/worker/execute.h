@@ -47,7 +47,7 @@ struct execute_hooks {
  *   -ECANCELED  `tick` said EXECUTE_ABANDON;
  *   others      our own fault: the attempt counts.
  * `out` starts zeroed, but for its id, and is the caller's to free whatever the outcome.
- * `hooks` may be NULL. Call execute_release() afterwards in every case.
+ * `hooks` may be NULL, and `err` may not. Call execute_release() afterwards in every case.
  */
 int execute_job(struct launcher_client *launcher, const struct settings *settings,
 		const struct job_request *request, const struct execute_hooks *hooks,

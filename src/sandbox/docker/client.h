@@ -11,6 +11,11 @@ struct docker;
 /* `host` is a value of DOCKER_HOST; NULL or empty is the usual socket. Does not connect. */
 int docker_open(const char *host, struct docker **out, struct error *err);
 void docker_close(struct docker *docker);
+/* The deadline of a call that names none; ten seconds at first. */
+void docker_set_timeout(struct docker *docker, int timeout_ms);
+
+/* Adds `text` as a part of a path or a query. */
+void docker_escape(struct buf *out, struct slice text);
 
 /* Asks for /version, and agrees on the API version. The first call of any kind does this too. */
 int docker_ping(struct docker *docker, struct error *err);
@@ -19,7 +24,7 @@ struct docker_call {
 	const char *method;
 	const char *path; /* without the API version, and already escaped */
 	const cJSON *body;
-	int timeout_ms; /* 0: ten seconds */
+	int timeout_ms; /* 0 for the usual one */
 
 	/* Optional. Takes a successful answer line by line; the deadline is then for silence. */
 	int (*on_line)(void *context, struct slice line, struct error *err);

@@ -1,0 +1,231 @@
+/*
+ * The supervisor: pid 1 of a sandbox. It takes a job as frames on stdin, writes its files, runs
+ * its programs one after another, and answers in frames on stdout.
+ *
+ * It has no more privilege than those programs, and shares their uid. Being undumpable keeps them
+ * out of its memory and descriptors. It trusts the slot; the slot does not trust it.
+ */
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "supervisor/outbox.h"
+#include "supervisor/run.h"
+#include "supervisor/scratch.h"
+#include "supervisor/workdir.h"
+
+#define WORK_FOLDER "/app"
+
+struct supervisor {
+	int child_signal_fd;
+	struct buf outbox;
+	struct buf input;
+	struct workdir workdir;
+	struct error err;
+};
+
+static int malformed(struct supervisor *self, const struct frame *frame)
+{
+	return error_set(&self->err, EBADMSG, "a frame of type %d is malformed", frame->type);
+}
+
+/* A program may have locked the folder against us. */
+static void unlock_work_folder(void)
+{
+	chmod(WORK_FOLDER, 0755);
+}
+
+static int handle_file(struct supervisor *self, const struct frame *frame)
+{
+	return workdir_receive(&self->workdir, frame, &self->err);
+}
+
+static int handle_archive(struct supervisor *self, const struct frame *frame)
+{
+	buf_add_slice(&self->workdir.snapshot, frame->payload);
+	return 0;
+}
+
+static int handle_stdin(struct supervisor *self, const struct frame *frame)
+{
+	buf_add_slice(&self->input, frame->payload);
+	return 0;
+}
+
+static int handle_run(struct supervisor *self, const struct frame *frame)
+{
+	struct run_context context = { self->child_signal_fd, &self->outbox, &self->input,
+				       &self->workdir.snapshot };
+	struct frame_run order;
+	int rc = frame_parse_run(frame->payload, &order);
+	rc = rc < 0 ? malformed(self, frame) : run_program(&context, &order, &self->err);
+	strv_free(&order.args);
+	strv_free(&order.env);
+	buf_free(&self->input);
+	unlock_work_folder();
+	return rc;
+}
+
+static int handle_seal(struct supervisor *self, const struct frame *frame)
+{
+	uint64_t snapshot;
+	if (frame_parse_number(frame->payload, &snapshot) < 0)
+		return malformed(self, frame);
+	int rc = scratch_clear(&self->err);
+	if (rc == 0 && snapshot)
+		rc = workdir_take_snapshot(&self->workdir, &self->err);
+	if (rc == 0)
+		frame_add_number(&self->outbox, FRAME_SEALED, workdir_bytes());
+	return rc;
+}
+
+static int handle_export(struct supervisor *self, UNUSED const struct frame *frame)
+{
+	struct buf *snapshot = &self->workdir.snapshot;
+	bool temporary = snapshot->len == 0;
+	int rc = temporary ? workdir_take_snapshot(&self->workdir, &self->err) : 0;
+	if (rc < 0)
+		return rc;
+	for (size_t at = 0; at < snapshot->len; at += FRAME_CHUNK_BYTES) {
+		frame_add(&self->outbox, FRAME_ARCHIVE,
+			  slice_at(buf_slice(snapshot), at, FRAME_CHUNK_BYTES));
+		outbox_flush(&self->outbox);
+	}
+	if (temporary)
+		buf_free(snapshot);
+	frame_add_number(&self->outbox, FRAME_END, 0);
+	return 0;
+}
+
+static int handle_reset(struct supervisor *self, UNUSED const struct frame *frame)
+{
+	int rc = scratch_clear(&self->err);
+	return rc < 0 ? rc : workdir_restore(&self->workdir, &self->err);
+}
+
+static int handle_collect(struct supervisor *self, const struct frame *frame)
+{
+	struct frame_collect wanted;
+	int rc = frame_parse_collect(frame->payload, &wanted);
+	if (rc == 0)
+		workdir_collect(&wanted, &self->outbox);
+	strv_free(&wanted.globs);
+	return rc < 0 ? malformed(self, frame) : 0;
+}
+
+static const struct {
+	enum frame_type type;
+	int (*handle)(struct supervisor *self, const struct frame *frame);
+} handlers[] = {
+	{ FRAME_ENTRY, handle_file },	   { FRAME_DATA, handle_file },
+	{ FRAME_ARCHIVE, handle_archive }, { FRAME_STDIN, handle_stdin },
+	{ FRAME_RUN, handle_run },	   { FRAME_SEAL, handle_seal },
+	{ FRAME_EXPORT, handle_export },   { FRAME_RESET, handle_reset },
+	{ FRAME_COLLECT, handle_collect },
+};
+
+static int dispatch(struct supervisor *self, const struct frame *frame)
+{
+	if (frame->type != FRAME_DATA)
+		workdir_settle(&self->workdir);
+	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
+		if ((int)handlers[i].type == frame->type)
+			return handlers[i].handle(self, frame);
+	return malformed(self, frame);
+}
+
+/* Returns 0 when the slot has gone. */
+static int serve(struct supervisor *self)
+{
+	auto_buf struct buf inbox = { 0 };
+	for (;;) {
+		outbox_flush(&self->outbox);
+		struct pollfd slot = { .fd = STDIN_FILENO, .events = POLLIN };
+		poll(&slot, 1, -1);
+		ssize_t len = io_read_some(STDIN_FILENO, &inbox, FRAME_CHUNK_BYTES);
+		if (len == -EAGAIN || len == -EINTR)
+			continue;
+		if (len <= 0)
+			return 0;
+
+		struct slice rest = buf_slice(&inbox);
+		struct frame frame;
+		int rc;
+		while ((rc = frame_next(&rest, &frame)) == 0)
+			if (dispatch(self, &frame) < 0)
+				return -EIO;
+		if (rc != -EAGAIN)
+			return error_set(&self->err, rc, "a frame is too long");
+		buf_consume(&inbox, inbox.len - rest.len);
+	}
+}
+
+/* A runtime may drop a protection without a word, so look before any job runs. */
+static int check_confinement(struct error *err)
+{
+	if (getuid() == 0 || geteuid() == 0)
+		return error_set(err, EPERM, "the sandbox runs as root");
+	if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)
+		return error_set(err, EPERM, "the sandbox lacks no-new-privileges");
+	if (prctl(PR_GET_SECCOMP) != SECCOMP_MODE_FILTER)
+		return error_set(err, EPERM,
+				 "the sandbox has no seccomp filter (runsc needs --oci-seccomp)");
+	return 0;
+}
+
+/* Our environment is the image's, with what Docker adds to it. */
+static void prepare_environment(void)
+{
+	setenv("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", 0);
+	setenv("LANG", "C.UTF-8", 0);
+	setenv("HOME", "/tmp", 1);
+	unsetenv("HOSTNAME");
+}
+
+static int prepare(struct supervisor *self)
+{
+	sigset_t signals;
+	sigfillset(&signals);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	self->child_signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+
+	if (self->child_signal_fd < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
+	    io_set_nonblocking(STDOUT_FILENO, true) < 0)
+		return error_errno(&self->err, "cannot set up the supervisor");
+	if (chdir(WORK_FOLDER) < 0)
+		return error_errno(&self->err, "cannot enter " WORK_FOLDER);
+	umask(0);
+	prepare_environment();
+	return check_confinement(&self->err);
+}
+
+int main(void)
+{
+	/* Anywhere else, clearing up after a run would kill and delete what is not ours. */
+	if (getpid() != 1) {
+		io_write_all(STDERR_FILENO, SLICE("cee-supervisor runs only inside a sandbox\n"),
+			     0);
+		return EXIT_FAILURE;
+	}
+
+	static struct supervisor self = { .workdir.file_fd = -1 };
+	int rc = prepare(&self);
+	if (rc == 0) {
+		frame_add_number(&self.outbox, FRAME_HELLO, FRAME_VERSION);
+		rc = serve(&self);
+	}
+	if (rc == 0)
+		return EXIT_SUCCESS;
+	frame_add(&self.outbox, FRAME_FAULT, slice_of(self.err.message));
+	outbox_flush(&self.outbox);
+	return EXIT_FAILURE;
+}

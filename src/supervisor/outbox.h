@@ -1,0 +1,12 @@
+/* Frames on their way to the slot. Queueing them lets a run end on time while nobody reads. */
+#pragma once
+
+#include "supervisor/frame.h"
+
+/* Past this many queued bytes, stop producing more. */
+#define OUTBOX_FULL_BYTES (128 * KIB)
+
+/* Writes what stdout takes at once. Exits if the slot has gone. */
+void outbox_push(struct buf *outbox);
+/* Writes everything, however long the slot takes. */
+void outbox_flush(struct buf *outbox);

@@ -1,0 +1,119 @@
+#include "supervisor/program.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/error.h"
+
+#define EXIT_NOT_FOUND 127
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _./:,+=@%-"
+
+static int set_limit(int resource, rlim_t value, const char *name, struct error *err)
+{
+	struct rlimit limit = { value, value };
+	return setrlimit(resource, &limit) < 0 ? error_errno(err, "cannot set %s", name) : 0;
+}
+
+/* The stack is memory like any other, so a program may raise this limit. */
+static int set_stack(rlim_t bytes, struct error *err)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_STACK, &limit) == 0) {
+		limit.rlim_cur = MIN(bytes, limit.rlim_max);
+		if (setrlimit(RLIMIT_STACK, &limit) == 0)
+			return 0;
+	}
+	return error_errno(err, "cannot set RLIMIT_STACK");
+}
+
+static int volunteer_for_oom(struct error *err)
+{
+	/* An undumpable process may not write its own /proc files. */
+	if (prctl(PR_SET_DUMPABLE, 1) < 0)
+		return error_errno(err, "cannot make the program dumpable");
+	auto_close int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	if (fd < 0 || write(fd, "1000", 4) < 0)
+		return error_errno(err, "cannot set oom_score_adj");
+	return 0;
+}
+
+static int confine(const struct frame_run *run, const int streams[3], struct error *err)
+{
+	for (int fd = 0; fd < 3; fd++)
+		if (dup2(streams[fd], fd) < 0)
+			return error_errno(err, "cannot join the program's streams");
+	if (setsid() < 0)
+		return error_errno(err, "cannot start a session");
+	umask(022);
+
+	int rc = volunteer_for_oom(err);
+	if (rc == 0)
+		rc = set_stack(run->stack_bytes, err);
+	/* One byte is too small for a file, and unlike 0 it also stops a dump to the host's
+	 * handler. */
+	if (rc == 0 && set_limit(RLIMIT_CORE, 1, "RLIMIT_CORE", NULL) < 0)
+		rc = set_limit(RLIMIT_CORE, 0, "RLIMIT_CORE", err);
+	if (rc == 0)
+		rc = set_limit(RLIMIT_NOFILE, run->open_files, "RLIMIT_NOFILE", err);
+	if (rc == 0 && run->nproc > 0)
+		rc = set_limit(RLIMIT_NPROC, run->nproc, "RLIMIT_NPROC", err);
+	return rc;
+}
+
+static void add_all(struct strv *argv, const struct strv *args)
+{
+	for (size_t i = 0; i < args->count; i++)
+		strv_add(argv, args->items[i]);
+}
+
+/* Returns if the line needs a shell after all, as when its first word is a builtin. */
+static void exec_plain_words(const char *line, const struct strv *args)
+{
+	if (line[strspn(line, PLAIN_CHARACTERS)] != '\0')
+		return;
+	auto_strv struct strv argv = { 0 };
+	strv_split(&argv, slice_of(line), ' ');
+	if (argv.count == 0 || strchr(argv.items[0], '='))
+		return;
+	add_all(&argv, args);
+	execvp(argv.items[0], argv.items);
+}
+
+static void exec_shell(const char *line, const struct strv *args)
+{
+	bool append = args->count > 0 && !strstr(line, "\"$@\"");
+	auto_strv struct strv argv = { 0 };
+	strv_add(&argv, "sh");
+	strv_add(&argv, "-c");
+	strv_push(&argv, xasprintf("%s%s", line, append ? " \"$@\"" : ""));
+	strv_add(&argv, "sh");
+	add_all(&argv, args);
+	execv("/bin/sh", argv.items);
+}
+
+_Noreturn void program_exec(const struct frame_run *run, const int streams[3], int report_fd)
+{
+	struct error err;
+	if (confine(run, streams, &err) < 0) {
+		dprintf(report_fd, "%s", err.message);
+		_exit(EXIT_FAILURE);
+	}
+	for (size_t i = 0; i < run->env.count; i++)
+		putenv(run->env.items[i]);
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+
+	const char *line = slice_dup(slice_trim(run->line));
+	exec_plain_words(line, &run->args);
+	exec_shell(line, &run->args);
+	dprintf(STDERR_FILENO, "cannot run /bin/sh: %s\n", strerror(errno));
+	_exit(EXIT_NOT_FOUND);
+}

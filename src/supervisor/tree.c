@@ -1,0 +1,175 @@
+#include "supervisor/tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/strv.h"
+
+/* A path of a request has at most this many parts. */
+#define MAX_DEPTH 128
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+
+struct walk {
+	bool strict;
+	tree_visit_fn *visit;
+	void *context;
+	struct buf path;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Returns the open folder. */
+static int list_folder(int parent_fd, const char *name, struct strv *names)
+{
+	auto_close int fd = openat(parent_fd, name, FOLDER_FLAGS);
+	if (fd < 0)
+		return -errno;
+	_Alignas(struct dirent64) char block[4096];
+	ssize_t len;
+	while ((len = getdents64(fd, block, sizeof(block))) > 0) {
+		for (ssize_t at = 0; at < len;) {
+			const struct dirent64 *item = (const void *)(block + at);
+			if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
+				strv_add(names, item->d_name);
+			at += item->d_reclen;
+		}
+	}
+	if (len < 0)
+		return -errno;
+	if (names->count > 1)
+		qsort(names->items, names->count, sizeof(*names->items), compare_names);
+	return take_fd(&fd);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
+static int walk_folder(struct walk *walk, int parent_fd, const char *name, int depth)
+{
+	auto_strv struct strv names = { 0 };
+	auto_close int fd = depth > MAX_DEPTH ? -ELOOP : list_folder(parent_fd, name, &names);
+	if (fd < 0)
+		return walk->strict ? fd : 0;
+
+	size_t prefix_len = walk->path.len;
+	for (size_t i = 0; i < names.count; i++) {
+		buf_truncate(&walk->path, prefix_len);
+		buf_add_text(&walk->path, names.items[i]);
+		struct tree_entry entry = { fd, names.items[i], buf_text(&walk->path) };
+		if (fstatat(fd, entry.name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
+			return walk->strict ? -errno : 0;
+		int rc = walk->visit(walk->context, &entry);
+		if (rc == 0 && S_ISDIR(entry.status.st_mode)) {
+			buf_add_byte(&walk->path, '/');
+			rc = walk_folder(walk, fd, entry.name, depth + 1);
+		}
+		if (rc != 0)
+			return rc;
+	}
+	return 0;
+}
+
+int tree_walk(const char *folder, bool strict, tree_visit_fn *visit, void *context)
+{
+	struct walk walk = { strict, visit, context };
+	int rc = walk_folder(&walk, AT_FDCWD, folder, 0);
+	buf_free(&walk.path);
+	return rc;
+}
+
+/* Unlinks a file. A folder is unlocked instead, and gives -EISDIR. */
+static int remove_file(int parent_fd, const char *name)
+{
+	if (unlinkat(parent_fd, name, 0) == 0)
+		return 0;
+	if (errno != EISDIR && errno != EPERM)
+		return -errno;
+	return fchmodat(parent_fd, name, S_IRWXU, 0) < 0 ? -errno : -EISDIR;
+}
+
+static int move_to_top(int parent_fd, const char *name, int top_fd)
+{
+	static unsigned long serial;
+	char fresh[32];
+	struct stat taken;
+	do
+		snprintf(fresh, sizeof(fresh), "%lu", serial++);
+	while (fstatat(top_fd, fresh, &taken, AT_SYMLINK_NOFOLLOW) == 0);
+	return renameat(parent_fd, name, top_fd, fresh) < 0 ? -errno : 0;
+}
+
+/* Removes a folder of the top, whose own folders move up: so depth costs no stack. */
+static int dissolve(int top_fd, const char *name)
+{
+	auto_strv struct strv names = { 0 };
+	auto_close int fd = list_folder(top_fd, name, &names);
+	if (fd < 0)
+		return fd;
+	for (size_t i = 0; i < names.count; i++) {
+		int rc = remove_file(fd, names.items[i]);
+		if (rc == -EISDIR)
+			rc = move_to_top(fd, names.items[i], top_fd);
+		if (rc < 0)
+			return rc;
+	}
+	return unlinkat(top_fd, name, AT_REMOVEDIR) < 0 ? -errno : 0;
+}
+
+int tree_empty(const char *folder)
+{
+	for (;;) {
+		auto_strv struct strv names = { 0 };
+		auto_close int fd = list_folder(AT_FDCWD, folder, &names);
+		if (fd < 0)
+			return fd;
+		if (names.count == 0)
+			return 0;
+		for (size_t i = 0; i < names.count; i++) {
+			int rc = remove_file(fd, names.items[i]);
+			if (rc == -EISDIR)
+				rc = dissolve(fd, names.items[i]);
+			if (rc < 0)
+				return rc;
+		}
+	}
+}
+
+static void split_path(const char *path, struct strv *parts)
+{
+	struct slice part;
+	for (struct slice rest = slice_of(path); slice_split(&rest, '/', &part);)
+		if (part.len > 0 && !slice_is(part, "."))
+			strv_add_slice(parts, part);
+}
+
+bool tree_glob_matches(const char *glob, const char *path)
+{
+	auto_strv struct strv patterns = { 0 };
+	auto_strv struct strv parts = { 0 };
+	split_path(glob, &patterns);
+	split_path(path, &parts);
+
+	/* On a mismatch, the latest `**` swallows one more part. */
+	size_t pattern = 0, part = 0, retry_pattern = 0, retry_part = 0;
+	while (part < parts.count) {
+		const char *wanted = pattern < patterns.count ? patterns.items[pattern] : NULL;
+		if (wanted && strcmp(wanted, "**") == 0) {
+			retry_pattern = ++pattern;
+			retry_part = part;
+		} else if (wanted && fnmatch(wanted, parts.items[part], 0) == 0) {
+			pattern++;
+			part++;
+		} else if (retry_pattern > 0) {
+			pattern = retry_pattern;
+			part = ++retry_part;
+		} else {
+			return false;
+		}
+	}
+	return pattern == patterns.count;
+}

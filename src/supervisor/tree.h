@@ -1,0 +1,28 @@
+/* Folders that a program has had its way with. No process but the supervisor may be running. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/slice.h"
+
+struct tree_entry {
+	int parent_fd;
+	const char *name;
+	const char *path; /* from the top of the walk */
+	struct stat status;
+};
+
+typedef int tree_visit_fn(void *context, const struct tree_entry *entry);
+
+/*
+ * Visits everything below `folder` in the order of its names, a folder before its content, and
+ * follows no link. Stops at the first result that is not 0, and returns it. A folder that is
+ * locked or too deep is an error only if `strict`.
+ */
+int tree_walk(const char *folder, bool strict, tree_visit_fn *visit, void *context);
+
+/* Removes everything below `folder`, however deep or locked. 0 or a negative errno. */
+int tree_empty(const char *folder);
+
+/* `*`, `?` and `[...]` stay within one part of the path; a part that is `**` spans any number. */
+bool tree_glob_matches(const char *glob, const char *path);
