@@ -28,8 +28,8 @@ run() ->
         _ -> halt(0)
     catch
         Class:Reason:Stack ->
-            Trim = fun(Module, _, _) -> Module =:= ?MODULE end,
-            Text = erl_error:format_exception(Class, Reason, Stack, #{stack_trim_fun => Trim}),
+            Own = lists:takewhile(fun(Frame) -> element(1, Frame) =/= ?MODULE end, Stack),
+            Text = erl_error:format_exception(Class, Reason, Own),
             io:format(standard_error, "~ts~n", [Text]),
             halt(1)
     end.

@@ -1,0 +1,13 @@
+/*
+ * Preloaded into PHP, which follows links by itself and so cannot open /dev/stdin when that is a
+ * pipe: the last link reads "pipe:[N]". This hides those links, and the kernel then follows them.
+ */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+int lstat(const char *path, struct stat *status)
+{
+	int is_stream = strncmp(path, "/dev/std", strlen("/dev/std")) == 0;
+	return fstatat(AT_FDCWD, path, status, is_stream ? 0 : AT_SYMLINK_NOFOLLOW);
+}

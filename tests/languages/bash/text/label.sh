@@ -1,0 +1,2 @@
+#!/bin/bash
+label() { echo "→ $1 ${#1}"; }

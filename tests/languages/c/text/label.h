@@ -1,0 +1,1 @@
+void print_label(const char *line);

@@ -1,0 +1,4 @@
+(ns text.label)
+
+(defn label [line]
+  (str "→ " line " " (count line)))

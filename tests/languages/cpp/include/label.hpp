@@ -1,0 +1,1 @@
+unsigned long characters(const char *line);

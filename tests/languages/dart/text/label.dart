@@ -1,0 +1,1 @@
+String label(String line) => '→ $line ${line.length}';

@@ -1,0 +1,3 @@
+defmodule Text.Label do
+  def of(line), do: "→ #{line} #{String.length(line)}"
+end

@@ -1,0 +1,4 @@
+module Text.Label (label) where
+
+label :: String -> String
+label line = "→ " ++ line ++ " " ++ show (length line)

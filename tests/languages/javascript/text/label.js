@@ -1,0 +1,1 @@
+exports.label = (line) => `→ ${line} ${line.length}`;

@@ -1,0 +1,1 @@
+export const root = Math.sqrt(2);

@@ -1,0 +1,1 @@
+label(line) = "→ $line $(length(line))"

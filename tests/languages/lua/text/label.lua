@@ -1,0 +1,3 @@
+return function(line)
+  return "→ " .. line .. " " .. utf8.len(line)
+end

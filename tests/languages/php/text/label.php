@@ -1,0 +1,4 @@
+<?php
+function label($line) {
+    return "→ $line " . mb_strlen($line);
+}

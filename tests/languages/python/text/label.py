@@ -1,0 +1,2 @@
+def label(line):
+    return f"→ {line} {len(line)}"

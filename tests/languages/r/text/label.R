@@ -1,0 +1,1 @@
+label <- function(line) paste("→", line, nchar(line))

@@ -1,0 +1,1 @@
+def label(line) = "→ #{line} #{line.length}"

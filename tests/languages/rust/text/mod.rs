@@ -1,0 +1,3 @@
+pub fn label(line: &str) -> String {
+    format!("→ {line} {}", line.chars().count())
+}
