@@ -1,12 +1,15 @@
 FROM cee-jdk:latest
 RUN cee-install libclojure-java
 COPY Launch.java /tmp/
-# Every run starts from the classes that this first one loaded.
+# Debian ships the specs of ns and defn as source, which each run would compile. Every run starts
+# from the classes that the last command here loaded.
 RUN cd /tmp \
  && jars=$(ls /usr/share/java/clojure.jar /usr/share/java/spec.alpha.jar \
         /usr/share/java/core.specs.alpha.jar) \
  && echo /usr/local/lib/launch.jar $jars | tr ' ' : >/usr/local/lib/clojure.classpath \
  && javac -cp /usr/share/java/clojure.jar -d classes Launch.java \
+ && java -Dclojure.compile.path=classes -cp "classes:$(cat /usr/local/lib/clojure.classpath)" \
+        clojure.lang.Compile clojure.core.specs.alpha \
  && jar --create --file /usr/local/lib/launch.jar -C classes . \
  && java -XX:+UseSerialGC -XX:AOTCacheOutput=/usr/local/lib/clojure.aot \
         -cp "$(cat /usr/local/lib/clojure.classpath)" Launch -e \

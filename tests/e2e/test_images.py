@@ -1,0 +1,301 @@
+"""`cee images`, `cee verify`, foreign images, and the recipes of docs/languages.md."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness.engine import CEE, ROOT, cee, environment, shipped_languages
+from harness.images import (Registry, docker, export_if_native, image_id, import_bare_image,
+                            shell_language, unique_name)
+from harness.wait import wait_for
+
+MANUAL = (ROOT / "docs" / "languages.md").read_text()
+READ_MARK = "read -r mark </mark; echo \"$mark\""
+
+
+@pytest.fixture
+def configure(tmp_path):
+    """Writes a languages.json, and returns the setting that names it."""
+    def write(**languages):
+        path = tmp_path / "languages.json"
+        path.write_text(json.dumps(languages))
+        return {"LANGUAGES_CONFIG": path}
+    return write
+
+
+@pytest.fixture
+def new_name():
+    """Makes names for images cee-NAME that are removed afterwards."""
+    names = []
+    yield lambda: names.append(unique_name()) or names[-1]
+    for name in names:
+        docker("rmi", "--force", f"cee-{name}:latest", check=False)
+
+
+@pytest.fixture(scope="module")
+def registry(tmp_path_factory):
+    if not shutil.which("docker-registry"):
+        pytest.skip("docker-registry is not installed")
+    with Registry(tmp_path_factory.mktemp("registry")) as running:
+        yield running
+
+
+def table(output):
+    """A command's rows, by their first column."""
+    return {row[0]: row[1:] for row in map(str.split, output.splitlines()[1:])}
+
+
+def write_dockerfile(folder, name, text):
+    (folder / name).mkdir(exist_ok=True)
+    (folder / name / "Dockerfile").write_text(text)
+
+
+def test_the_manual_has_every_language_and_its_limits():
+    for name, entry in shipped_languages().items():
+        row = re.search(rf"^\| `{name}` \|.*", MANUAL, re.MULTILINE).group()
+        assert f"`{entry['filename']}`" in row
+        assert ", ".join(entry["aliases"]) in row
+        assert f"| {entry['timeout_ms'] // 1000} s, {entry['memory_mb']} MB |" in row
+        if entry["compile_command"]:
+            assert row.endswith(f"| {entry['compile_timeout_ms'] // 1000} s, "
+                                f"{entry['compile_memory_mb']} MB |")
+
+
+@pytest.mark.languages
+def test_versions_are_the_toolchains_own(start_engine):
+    """The label agrees with what the health check prints, in /languages, verify and list."""
+    entries = shipped_languages()
+    engine = start_engine(WARM_POOL_ENABLED=False, languages={
+        name: entry | {"compile_command": "", "run_command": entry["health_check_command"]}
+        for name, entry in entries.items()})
+    jobs = {name: engine.submit(language=name, code="unused") for name in entries}
+    shown = {entry["id"]: entry for entry in engine.get_json("/languages")}
+    listed = table(cee("images").stdout)
+    for name, job in jobs.items():
+        version = shown[name]["version"]
+        assert re.fullmatch(r"\d+(\.\d+)+", version) and shown[name]["available"]
+        assert listed[name][:2] == ["ready", version]
+        assert version in engine.result(job)["stdout"]
+    verified = table(cee("verify", "py", "c++").stdout)
+    assert verified == {name: [entries[name]["image"], "ok", shown[name]["version"]]
+                        for name in ("python", "cpp")}
+
+
+@pytest.mark.languages
+def test_compilers_use_what_the_image_prepared(start_engine):
+    entries = shipped_languages("cpp", "golang", "java", "clojure")
+    entries["cpp"]["compile_command"] += " -H"
+    entries["golang"]["compile_command"] += " -v"
+    # With this, a JVM that cannot use its archive does not start.
+    for name in ("java", "clojure"):
+        entries[name]["env"] = {"JDK_JAVA_OPTIONS": "-Xshare:on"}
+    engine = start_engine(languages=entries, WARM_POOL_ENABLED=False)
+    cpp, go, java, clojure = map(engine.result, [
+        engine.submit(language="cpp", code="#include <bits/stdc++.h>\nint main() {}"),
+        engine.submit(language="go", code='package main\nimport _ "net/http"\nfunc main() {}'),
+        engine.submit(language="java", code="void main() {}"),
+        engine.submit(language="clojure", code="nil")])
+    assert re.match(r"! \S+/stdc\+\+\.h\.gch\n", cpp["compile"]["stderr"])
+    assert go["compile"]["stderr"] == "solution\n"
+    assert (java["verdict"], clojure["verdict"]) == ("ok", "ok"), (java, clojure)
+
+
+def test_verify_fails_for_a_missing_image_or_a_failed_check(configure):
+    done = cee("verify", check=False, **configure(
+        good=shell_language("cee-debian:latest"),
+        sick=shell_language("cee-debian:latest", health_check_command="echo no tool >&2; exit 4"),
+        absent=shell_language("cee-absent:latest")))
+    rows = {name: " ".join(row[1:]) for name, row in table(done.stdout).items()}
+    assert done.returncode == 1
+    assert rows["good"] == "ok shell 1.2.3"
+    assert rows["sick"].startswith("FAILED") and "no tool" in rows["sick"]
+    assert rows["absent"].startswith("FAILED") and "cee-absent" in rows["absent"]
+
+
+@pytest.mark.backend
+def test_any_image_runs_jobs(start_engine, configure, new_name, tmp_path):
+    """Stock Debian with its perl, and an image that has a shell but not even /tmp or /etc."""
+    bare = f"cee-{new_name()}:latest"
+    import_bare_image(bare)
+    languages = {
+        "bare": shell_language(bare),
+        "perl": shell_language("cee-debian:latest", filename="a.pl", run_command="perl ./b.pl",
+                               compile_command="perl -c a.pl && cp a.pl b.pl")}
+    roots = {"NATIVE_ROOTFS_DIR": tmp_path / "roots"}
+    export_if_native(**configure(**languages), **roots)
+    engine = start_engine(languages=languages, **roots)
+    assert engine.run(language="bare", code=f"{READ_MARK} >/tmp/x; {READ_MARK}")["stdout"] == (
+        f"{bare}\n")
+    assert engine.run(language="perl", code="print uc <STDIN>", stdin="abc")["stdout"] == "ABC"
+    assert engine.run(language="perl", code="print (")["verdict"] == "compile_error"
+    wait_for(lambda: engine.get_json("/languages")[0]["version"] == "shell 1.2.3", "the version")
+
+
+def test_a_runaway_compile_says_which_limit_it_hit(start_engine):
+    entry = shipped_languages("c")["c"]
+    engine = start_engine(WARM_POOL_ENABLED=False, languages={
+        "slow": entry | {"compile_timeout_ms": 1000, "aliases": []},
+        "large": entry | {"compile_memory_mb": 64, "aliases": []}})
+    slow = engine.run(language="slow", code=(
+        "#if __INCLUDE_LEVEL__ < 60\n#include __FILE__\n#include __FILE__\n#endif\n"))
+    large = engine.run(language="large", code='#include "/dev/zero"\n')
+    assert slow["verdict"] == large["verdict"] == "compile_error"
+    assert re.search(r"time limit.*1000 ms", slow["stderr"]), slow
+    assert re.search(r"memory limit.*64 Mi?B", large["stderr"]), large
+
+
+def test_a_language_is_refused_until_its_image_is_built(start_engine, new_name, tmp_path):
+    name = new_name()
+    engine = start_engine(languages={"old": shell_language("cee-debian:latest"),
+                                     name: shell_language(f"cee-{name}:latest")})
+    job = {"language": name, "code": "echo here"}
+    refusal = engine.post("/submit", json=job)
+    assert refusal.status_code in (400, 503)
+    assert f"cee-{name}:latest" in refusal.text and f"cee images build {name}" in refusal.text
+    assert [entry["available"] for entry in engine.get_json("/languages")] == [True, False]
+    assert table(engine.cee("images", "list").stdout)[name][0] == "missing"
+
+    write_dockerfile(tmp_path, name, "FROM cee-base:latest\nRUN echo 7.1 >/etc/cee-version\n")
+    engine.cee("images", "build", "--dir", tmp_path, name)
+    wait_for(lambda: engine.get_json("/languages")[1]["available"], "the worker to see the image")
+    assert engine.get_json("/languages")[1]["version"] == "7.1"
+    assert engine.run(**job)["stdout"] == "here\n"
+
+
+@pytest.mark.parametrize("change, field", [
+    ({"timeout_ms": "soon"}, "timeout_ms"), ({"run_command": ""}, "run_command"),
+    ({"filename": "../x"}, "filename"), ({"image": None}, "image")])
+def test_a_faulty_entry_stops_start_up(configure, tmp_path, change, field):
+    settings = configure(faulty=shell_language("cee-debian:latest") | change)
+    for command in ("serve", "images"):
+        done = cee(command, check=False, timeout=60, CEE_STATE_DIR=tmp_path / "state", **settings)
+        assert done.returncode != 0 and "faulty" in done.stderr and field in done.stderr
+
+
+def test_build_redoes_only_what_changed(configure, new_name, tmp_path):
+    child, parent = new_name(), new_name()
+    settings = configure(child=shell_language(f"cee-{child}"))
+    write_dockerfile(tmp_path, child, f"FROM cee-{parent}:latest\n")
+
+    def build(parent_text):
+        write_dockerfile(tmp_path, parent, f"FROM cee-base:latest\nENV TEXT={parent_text}\n")
+        progress = cee("images", "build", "--dir", tmp_path, "child", **settings).stderr
+        return re.findall(r"building cee-(test\w+)", progress)
+
+    assert build("one") == [parent, child]
+    assert build("one") == []
+    old = image_id(f"cee-{child}")
+    assert build("two") == [parent, child]
+    docker("rmi", old, check=False)
+    assert "TEXT=two" in docker("image", "inspect", f"cee-{child}")
+
+
+def test_build_goes_on_past_what_it_cannot_build(configure, new_name, tmp_path):
+    good, broken, needy, loop = new_name(), new_name(), new_name(), new_name()
+    for name in (good, needy):
+        write_dockerfile(tmp_path, name, "FROM cee-base:latest\n")
+    write_dockerfile(tmp_path, broken, "FROM cee-base:latest\nRUN expr 40 + 2 && false\n")
+    write_dockerfile(tmp_path, loop, f"FROM cee-{loop}:latest\n")
+    languages = {"good": shell_language(f"cee-{good}"), "foreign": shell_language("debian:13"),
+                 "needy": shell_language(f"cee-{needy}", requires="absent-tool")}
+
+    def build(*names):
+        return cee("images", "build", "--dir", tmp_path, *names, check=False,
+                   **configure(**languages))
+
+    assert build("needy").returncode == 1
+    languages |= {"broken": shell_language(f"cee-{broken}"), "loop": shell_language(f"cee-{loop}")}
+    done = build("broken,loop", "good")
+    assert done.returncode == 1 and f"{broken}: 42" in done.stderr
+    assert "built from itself" in done.stderr
+    assert image_id(f"cee-{good}") and not image_id(f"cee-{broken}")
+
+    del languages["broken"], languages["loop"]
+    done = build("all")
+    assert done.returncode == 0 and not image_id(f"cee-{needy}")
+    assert "needy: skipped" in done.stderr and "needs absent-tool" in done.stderr
+    assert "cee images pull foreign" in done.stderr
+
+
+@pytest.mark.parametrize("args, message", [
+    (["polish"], "none of list"), (["build"], "name the languages"), (["build", "cobol"], "python"),
+    (["list", "--refresh"], "option of build"), (["build", "--dir"], "needs a value")])
+def test_a_wrong_command_is_explained(args, message):
+    done = cee("images", *args, check=False)
+    assert done.returncode == 2 and message in done.stderr
+
+
+def test_export_is_listed_and_not_repeated(configure, new_name, tmp_path):
+    image = f"cee-{new_name()}:latest"
+    import_bare_image(image)
+    settings = configure(bare=shell_language(image)) | {
+        "SANDBOX_BACKEND": "native", "NATIVE_ROOTFS_DIR": tmp_path / "roots"}
+    assert table(cee("images", **settings).stdout)["bare"][:2] == ["not", "exported"]
+    assert "bare: exported" in cee("images", "export", "bare", **settings).stderr
+    assert "up to date" in cee("images", "export", "bare", **settings).stderr
+    no_docker = {"DOCKER_HOST": f"unix://{tmp_path}/absent.sock"}
+    assert table(cee("images", **settings, **no_docker).stdout)["bare"][0] == "ready"
+
+
+def test_pull_by_tag_and_by_digest(registry, configure):
+    (tagged, _), (_, pinned) = registry.publish(), registry.publish()
+    settings = configure(tagged=shell_language(tagged), pinned=shell_language(pinned),
+                         **shipped_languages("lua"))
+    progress = cee("images", "pull", "all", **settings).stderr
+    assert image_id(tagged) and image_id(pinned)
+    assert re.search("^tagged: ", progress, re.MULTILINE) and "lua: skipped" in progress
+    assert cee("verify", "tagged", "pinned", **settings).stdout.count(" ok ") == 2
+
+
+def test_a_wrong_digest_is_refused(registry, configure):
+    (tagged, _), (_, other) = registry.publish(), registry.publish()
+    docker("pull", tagged)
+    settings = configure(wrong=shell_language(f"{tagged}@{other.partition('@')[2]}"))
+    done = cee("images", "pull", "wrong", check=False, **settings)
+    assert done.returncode == 1 and other.partition("@")[2] in done.stderr
+    assert "FAILED" in cee("verify", check=False, **settings).stdout
+
+
+def test_a_worker_pulls_the_languages_it_is_told_to(registry, start_engine):
+    (tagged, pinned), (unwanted, _) = registry.publish(), registry.publish()
+    engine = start_engine(PRE_PULL_IMAGES=True, PRE_PULL_LANGUAGES="gone,wanted", languages={
+        "gone": shell_language(f"{registry.address}/gone:1"), "wanted": shell_language(pinned),
+        "unwanted": shell_language(unwanted)})
+    wait_for(lambda: engine.get_json("/languages")[1]["available"], engine.log)
+    assert engine.run(language="wanted", code=READ_MARK)["stdout"] == f"{tagged}\n"
+    assert not image_id(unwanted)
+    assert pinned in engine.log() and "/gone:1" in engine.log()
+
+
+def follow_recipe(heading, folder_name, name, folder):
+    """Does what a section of the manual says, for an image of another name. Returns its entry."""
+    section = MANUAL.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    for prefix in ("cee-", "my-images/"):
+        section = section.replace(prefix + folder_name, prefix + name)
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL))
+    path = folder / re.search(r"`(my-images/\S+/Dockerfile)`", section).group(1)
+    path.parent.mkdir(parents=True)
+    path.write_text(blocks["dockerfile"])
+    languages = json.loads("{" + blocks["json"] + "}")
+    (folder / "languages.json").write_text(json.dumps(languages))
+    subprocess.run(["sh", "-ec", blocks["sh"]], cwd=folder, check=True, env=environment(
+        PATH=f"{CEE.parent}:{os.environ['PATH']}", LANGUAGES_CONFIG=folder / "languages.json"))
+    return languages
+
+
+def test_the_recipe_for_a_new_language(start_engine, new_name, tmp_path):
+    engine = start_engine(languages=follow_recipe("Add a language", "tcl", new_name(), tmp_path))
+    result = engine.run(language="tclsh", code="puts [string reverse [gets stdin]]", stdin="żółw")
+    assert result["stdout"] == "włóż\n"
+    assert engine.get_json("/languages")[0]["version"].startswith("8.")
+
+
+def test_the_recipe_for_a_library(start_engine, new_name, tmp_path):
+    engine = start_engine(
+        languages=follow_recipe("Add a library", "python-numpy", new_name(), tmp_path))
+    result = engine.run(language="python", code="import numpy; print(numpy.eye(3).trace())")
+    assert result["stdout"] == "3.0\n"

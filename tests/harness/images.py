@@ -1,0 +1,92 @@
+"""Throw-away images, and a real registry on loopback to pull them from."""
+
+import io
+import os
+import re
+import subprocess
+import tarfile
+import uuid
+from pathlib import Path
+
+from harness.client import Client
+from harness.engine import cee, free_port
+from harness.wait import wait_for
+
+PRIVATE_SOCKET = Path("/run/cee-docker/docker.sock")
+
+
+def docker(*args, check=True, stdin=b""):
+    """Runs the client against the daemon that the engine uses, and returns its output."""
+    env = dict(os.environ)
+    if "DOCKER_HOST" not in env and PRIVATE_SOCKET.exists():
+        env["DOCKER_HOST"] = f"unix://{PRIVATE_SOCKET}"
+    done = subprocess.run(["docker", *args], input=stdin, env=env, capture_output=True)
+    assert not check or done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode().strip()
+
+
+def image_id(image):
+    """Empty if there is no such image."""
+    return docker("image", "inspect", "--format={{.Id}}", image, check=False)
+
+
+def unique_name():
+    return f"test{uuid.uuid4().hex[:10]}"
+
+
+def import_bare_image(image):
+    """An image of the host's sh and its libraries, and /mark, which holds the image's name."""
+    libraries = re.findall(r"/\S+", subprocess.check_output(["ldd", "/bin/sh"], text=True))
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
+        for path in ["/bin/sh", *libraries]:
+            tar.add(path)
+        mark = tarfile.TarInfo("mark")
+        mark.size = len(image)
+        tar.addfile(mark, io.BytesIO(image.encode()))
+    docker("import", "-", image, stdin=archive.getvalue())
+
+
+def shell_language(image, **fields):
+    """An entry of languages.json with none of the optional fields."""
+    return {"image": image, "filename": "main.sh", "compile_command": "",
+            "run_command": "sh main.sh", "timeout_ms": 10000, "memory_mb": 64,
+            "health_check_command": "echo shell 1.2.3"} | fields
+
+
+def export_if_native(**settings):
+    if os.environ.get("SANDBOX_BACKEND") == "native":
+        cee("images", "export", "all", **settings)
+
+
+class Registry:
+    """Debian's docker-registry. Docker allows plain HTTP to loopback."""
+
+    def __init__(self, folder):
+        self.address = f"127.0.0.1:{free_port()}"
+        config = folder / "registry.yml"
+        config.write_text(f"version: 0.1\n"
+                          f"storage: {{filesystem: {{rootdirectory: '{folder}'}}}}\n"
+                          f"http: {{addr: '{self.address}'}}\n")
+        self.process = subprocess.Popen(["docker-registry", "serve", config],
+                                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.references = []
+
+    def __enter__(self):
+        wait_for(lambda: Client(f"http://{self.address}").answers("/v2/"), "the registry")
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+        for reference in self.references:
+            docker("rmi", "--force", reference, check=False)
+
+    def publish(self):
+        """Puts a new image here alone. Returns its reference by tag, and by digest."""
+        name = f"{self.address}/{unique_name()}"
+        import_bare_image(f"{name}:1")
+        digest = re.search(r"sha256:\w{64}", docker("push", f"{name}:1")).group()
+        docker("rmi", f"{name}:1")
+        self.references += [f"{name}:1", f"{name}@{digest}"]
+        return self.references[-2:]
