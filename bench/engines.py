@@ -30,8 +30,9 @@ def engine_for(backend: str, *languages: str, **settings: Any) -> Engine:
         entries["bash"]["timeout_ms"] = 600000
     if backend == NATIVE:
         cee("images", "export", *languages)
-    defaults = {"DOCKER_RUNTIME": None, "API_PROCESSES": None, "FLOOD_LIMIT_RPS": 0,
-                "FLOOD_LIMIT_CONNECTIONS": 0, "MAX_QUEUE_DEPTH": 1000000}
+    defaults: dict[str, Any] = {
+        "DOCKER_RUNTIME": None, "API_PROCESSES": None, "FLOOD_LIMIT_RPS": 0,
+        "FLOOD_LIMIT_CONNECTIONS": 0, "MAX_QUEUE_DEPTH": 1000000}
     return Engine(languages=entries, **(defaults | BACKENDS[backend] | settings))
 
 

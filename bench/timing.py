@@ -2,7 +2,6 @@
 
 import signal
 import time
-from typing import Any
 
 from engines import DOCKER, NATIVE, engine_for
 from harness.engine import Engine
@@ -38,7 +37,7 @@ def bare_runs_s(job: Program) -> float:
 
 
 def graded_s(engine: Engine, job: Program, count: int) -> float:
-    request: dict[str, Any] = job.request | {"tests": [{"expected_stdout": ANSWER.decode()}] * count}
+    request = job.request | {"tests": [{"expected_stdout": ANSWER.decode()}] * count}
     api = Connection(engine.port)
     time.sleep(1)
     started = time.perf_counter()
@@ -73,7 +72,7 @@ def recovery_s(number: signal.Signals) -> float:
                     victim.send_signal(signal.SIGSTOP)
                 victims[0].send_signal(number)
                 started = time.monotonic()
-                wait_for(lambda: front.record(job_id)["attempts"] == 2, "a second attempt")
+                wait_for(lambda: int(front.record(job_id)["attempts"]) == 2, "a second attempt")
                 elapsed = time.monotonic() - started
                 victims[0].kill()
                 doomed.process.send_signal(signal.SIGCONT)

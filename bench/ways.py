@@ -130,6 +130,6 @@ def docker_cycle(program: Program) -> Way:
 def through(engine: Engine, program: Program) -> Way:
     """Over HTTP, from the submission to its result."""
     def way() -> Job:
-        api = Connection(engine.port)
-        return lambda: str(api.json("POST", "/submit?wait=true", program.request)["stdout"]).encode()
+        api, request = Connection(engine.port), program.request
+        return lambda: str(api.json("POST", "/submit?wait=true", request)["stdout"]).encode()
     return way
