@@ -1,14 +1,15 @@
 # shellcheck shell=bash
 # Building the pages, the program and the images. Each skips what is up to date.
 
+# shellcheck disable=SC2034 # for the scripts
 DEFAULT_LANGUAGES=(python c cpp javascript bash)
 
-# build_pages [dev]: "dev" adds the linters and the tests' tools.
+# build_pages release|dev: "dev" adds the linters and the tests' tools.
 build_pages() {
 	local stamp=web/node_modules/.installed omit=(--omit=dev)
-	[[ ${1:-} != dev ]] || { stamp=$stamp-dev && omit=(); }
+	[[ $1 != dev ]] || { stamp=$stamp-dev && omit=(); }
 	# A release tarball carries the bundle.
-	if [[ ${1:-} != dev && -d web/dist && -z $(find web \( -name dist -o -name node_modules \
+	if [[ $1 != dev && -d web/dist && -z $(find web \( -name dist -o -name node_modules \
 		-o -name .test \) -prune -o -type f -newer web/dist -print -quit) ]]; then
 		return
 	fi

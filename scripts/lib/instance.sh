@@ -7,8 +7,10 @@ export CEE_STATE_DIR
 
 # Prints the pid of its `cee serve`, and fails if there is none: a live one locks its pid file.
 serve_pid() {
-	local file=$CEE_STATE_DIR/serve.pid
-	[[ -f $file ]] && ! flock --nonblock --shared 9 9<"$file" && cat "$file"
+	# shellcheck disable=SC2016 # for the inner shell
+	[[ -d $CEE_STATE_DIR ]] && as_root sh -c \
+		'[ -f "$1" ] && ! flock --nonblock --shared 9 9<"$1" && cat "$1"' \
+		sh "$CEE_STATE_DIR/serve.pid"
 }
 
 stop_instance() {

@@ -1,0 +1,85 @@
+"""`cee doctor` finds each fault that is planted, and gives a remedy."""
+
+import json
+import re
+
+import pytest
+
+from harness.engine import cee, free_port, shipped_languages
+from harness.postgres import Postgres
+from harness.wait import wait_for
+
+
+def findings(done):
+    """{check: [label]}, after checking that faults have remedies and set the exit code."""
+    found = {}
+    for label, check, remedy in re.findall(
+            r"^(ok|skip|warn|FAIL) +(\w+) .*\n( +remedy: +\S)?", done.stdout, re.MULTILINE):
+        assert bool(remedy) == (label in ("warn", "FAIL")), done.stdout
+        found.setdefault(check, []).append(label)
+    assert done.returncode == any("FAIL" in labels for labels in found.values()), done
+    return found
+
+
+def examine(engine, *args, **settings):
+    done = engine.cee(*args, "doctor", check=False, **settings)
+    print(done.stdout)
+    return findings(done)
+
+
+@pytest.mark.backend
+def test_a_sound_engine_has_no_fault(engine):
+    found = examine(engine)
+    for check in ("settings", "cgroups", "images", "redis", "sockets", "nginx", "job"):
+        assert found[check] == ["ok"]
+    assert not any("FAIL" in labels for labels in found.values())
+
+
+def test_an_engine_that_is_down(tmp_path):
+    found = findings(cee("doctor", check=False, CEE_STATE_DIR=tmp_path, PORT=free_port(),
+                         DOCKER_HOST=f"unix://{tmp_path}/none", SANDBOX_BACKEND="docker"))
+    for check in ("docker", "images", "redis", "sockets", "nginx"):
+        assert "FAIL" in found[check]
+
+
+def test_a_runtime_that_is_not_registered(engine):
+    assert examine(engine, SANDBOX_BACKEND="docker", DOCKER_RUNTIME="nope")["docker"] == ["FAIL"]
+
+
+def test_no_image(engine, tmp_path):
+    languages = shipped_languages("bash")
+    languages["bash"]["image"] = "cee-never-built:latest"
+    (tmp_path / "languages.json").write_text(json.dumps(languages))
+    assert examine(engine, LANGUAGES_CONFIG=tmp_path / "languages.json")["images"] == ["FAIL"]
+
+
+def test_settings_that_others_can_read(engine, tmp_path):
+    (tmp_path / "cee.conf").write_text("MAX_WORKERS=1\n")
+    (tmp_path / "cee.conf").chmod(0o644)
+    assert examine(engine, "--config", tmp_path / "cee.conf")["settings"] == ["FAIL"]
+
+
+def test_a_forgetful_redis_open_sockets_and_no_worker(start_engine):
+    engine = start_engine(APP_MODE="api")
+    engine.redis("CONFIG", "SET", "appendonly", "no")
+    engine.redis("CONFIG", "SET", "appendfsync", "everysec")
+    (engine.state_dir / "redis.sock").chmod(0o666)
+    (engine.state_dir / "stream.sock").chmod(0o666)
+    found = examine(engine)
+    assert found["redis"] == ["FAIL", "warn", "FAIL"]
+    assert found["sockets"] == found["job"] == ["FAIL"]
+    assert found["docker"] == ["skip"]
+
+
+def test_a_job_that_goes_wrong(start_engine):
+    languages = shipped_languages("bash")
+    languages["bash"]["run_command"] = "false"
+    assert examine(start_engine(languages=languages))["job"] == ["FAIL"]
+
+
+def test_postgres_up_and_down(start_engine):
+    with Postgres() as postgres:
+        engine = start_engine(DATABASE_URL=postgres.url)
+        wait_for(lambda: examine(engine)["postgres"] == ["ok"], "the tables")
+        postgres.stop()
+        assert examine(engine)["postgres"] == ["FAIL"]

@@ -1,0 +1,178 @@
+"""scripts/up and scripts/down, and the private Docker daemon."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+from harness.client import Client
+from harness.engine import ROOT, free_port
+from harness.scripts import checkout
+from harness.wait import wait_for
+
+pytestmark = pytest.mark.usefixtures("engine")
+
+MIXED_JOBS = [
+    ("ok", {"language": "python", "code": "print(1)"}),
+    ("ok", {"language": "bash", "code": "sleep 600 & echo left behind"}),
+    ("ok", {"language": "c", "code": "int main(void) { return 0; }"}),
+    ("ok", {"language": "bash", "code": "head -c 3000000 /dev/zero"}),
+    ("runtime_error", {"language": "bash", "code": "exit 3"}),
+    ("runtime_error", {"language": "bash", "code": "kill -SEGV $$"}),
+    ("compile_error", {"language": "c", "code": "int main("}),
+    ("timeout", {"language": "bash", "code": "sleep 600", "timeout_ms": 100}),
+    ("oom", {"language": "python", "code": "b'x' * (100 << 20)", "memory_mb": 32}),
+    ("ok", {"language": "bash", "code": "cat", "stdin": "echo"}),
+]
+
+
+def containers(state_dir):
+    return subprocess.run(
+        ["docker", "ps", "--all", "--quiet", "--no-trunc", "--filter",
+         f"label=cee.state_dir={state_dir}"], check=True, capture_output=True, text=True
+    ).stdout.split()
+
+
+@contextlib.contextmanager
+def containers_made(state_dir):
+    """Collects the id of every container that the instance makes meanwhile."""
+    ids = []
+    with tempfile.TemporaryFile("w+") as output:
+        watcher = subprocess.Popen(
+            ["docker", "events", "--format", "{{.Actor.ID}}", "--filter", "event=create",
+             "--filter", f"label=cee.state_dir={state_dir}"], stdout=output)
+        try:
+            yield ids
+        finally:
+            watcher.terminate()
+            watcher.wait()
+        output.seek(0)
+        ids += output.read().split()
+
+
+def processes_naming(words):
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            text = " ".join([*process.cmdline(), *process.environ().values(),
+                             Path(f"/proc/{process.pid}/cgroup").read_text()])
+            if any(word in text for word in words):
+                found.append(process)
+    return found
+
+
+def test_nothing_is_left_after_200_jobs_and_down():
+    with checkout(SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None) as instance:
+        with containers_made(instance.state_dir) as made:
+            output = instance.script("up", "--detach", "--languages", "python,bash,c")
+            assert "\nHello, world!\n" in output and f"Open {instance.url}/" in output
+            with ThreadPoolExecutor(8) as pool:
+                verdicts = pool.map(lambda job: instance.run(**job[1])["verdict"], MIXED_JOBS * 20)
+                assert list(verdicts) == [verdict for verdict, _ in MIXED_JOBS * 20]
+            master = psutil.Process(int((instance.state_dir / "serve.pid").read_text()))
+            family = [master, *master.children(recursive=True)]
+            instance.script("down")
+
+        assert len(made) >= 200
+        traces = [str(instance.state_dir), *made]
+        assert containers(instance.state_dir) == []
+        assert processes_naming(traces) == []
+        assert psutil.wait_procs(family, timeout=30)[1] == []
+        mounts = Path("/proc/self/mountinfo").read_text()
+        assert [trace for trace in traces if trace in mounts] == []
+        assert not instance.answers("/health")
+
+
+def test_two_instances_run_side_by_side():
+    with checkout() as first, checkout(API_KEYS="first-key-0123456789,second-key-0123456789",
+                                       LISTEN_ADDRESS="127.0.0.1") as second:
+        first.script("up", "--detach", "--languages", "bash")
+        assert "\nHello, world!\n" in second.script("up", "--detach", "--languages=bash")
+
+        pid = (first.state_dir / "serve.pid").read_text()
+        again = first.script("up", "--detach", "--languages", "bash")
+        assert "already runs" in again and "Installing" not in again and "building" not in again
+        assert "needs its own CEE_STATE_DIR" in first.script(
+            "up", "--detach", "--languages", "bash", PORT=free_port(), code=1)
+
+        second.script("down")
+        assert not Client(second.url).answers("/health")
+        assert "already in use" in second.script("up", "--detach", "--languages", "bash",
+                                                 PORT=first.settings["PORT"], code=1)
+        assert (first.state_dir / "serve.pid").read_text() == pid
+        assert first.run(language="bash", code="echo still")["stdout"] == "still\n"
+
+
+def test_a_signal_stops_the_engine_in_the_foreground():
+    with checkout() as instance:
+        up = instance.start("up", "--languages", "bash")
+        assert any("Ctrl-C stops it" in line for line in up.stdout)
+        up.send_signal(signal.SIGTERM)
+        up.wait(300)
+        assert not instance.answers("/health")
+        assert "No cee is running" in instance.script("down")
+
+
+def test_bad_input_is_refused_before_any_work(tmp_path):
+    with checkout() as instance:
+        assert "choose from: bash" in instance.script("up", "--languages", "cobol", code=1)
+        assert "Usage" in instance.script("up", "--what", code=2)
+        assert "no Docker daemon answers" in instance.script(
+            "up", DOCKER_HOST=f"unix://{tmp_path}/none", code=1)
+        assert not instance.state_dir.exists()
+
+
+@pytest.fixture
+def private_docker():
+    """The script, on folders of its own."""
+    folder = Path(tempfile.mkdtemp(prefix="cee-"))
+    settings = {"CEE_DOCKER_RUN_DIR": str(folder / "run"),
+                "CEE_DOCKER_DATA_DIR": str(folder / "data")}
+
+    def run(*args):
+        subprocess.run([ROOT / "scripts/lib/private-docker", *map(str, args)], check=True,
+                       env=os.environ | settings, timeout=300)
+    run.dir = folder / "run"
+    run.dir.mkdir()
+    yield run
+    (run.dir / "started").write_text("".join(p.read_text() for p in run.dir.glob("docker.pid")))
+    run("release", os.getpid())
+    shutil.rmtree(folder)
+
+
+def runtimes(private_docker):
+    return subprocess.run(["docker", "-H", f"unix://{private_docker.dir}/docker.sock", "info",
+                           "--format", "{{json .Runtimes}}"], capture_output=True, text=True).stdout
+
+
+def test_the_private_daemon_lives_as_long_as_its_users(private_docker):
+    # What a crash leaves: a socket, and a pid that now belongs to another program.
+    socket.socket(socket.AF_UNIX).bind(str(private_docker.dir / "docker.sock"))
+    (private_docker.dir / "docker.pid").write_text(str(os.getpid()))
+    other = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+    private_docker("acquire", os.getpid())
+    private_docker("acquire", other.pid)
+    daemon = psutil.Process(int((private_docker.dir / "docker.pid").read_text()))
+
+    private_docker("release", os.getpid())
+    assert '"runsc"' in runtimes(private_docker)
+    other.communicate()
+    private_docker("release")
+    wait_for(lambda: not daemon.is_running(), "the daemon to end")
+    assert str(private_docker.dir.parent) not in Path("/proc/self/mountinfo").read_text()
+
+
+def test_a_daemon_that_another_started_is_left_running(private_docker):
+    private_docker("acquire", os.getpid())
+    (private_docker.dir / "started").unlink()
+    private_docker("acquire", os.getpid())
+    private_docker("release", os.getpid())
+    assert '"runc"' in runtimes(private_docker)

@@ -1,0 +1,176 @@
+"""`cee nginx`, on an nginx that already serves a site."""
+
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+import requests
+
+from harness.client import Client
+from harness.engine import ROOT, Engine, free_port
+from harness.wait import wait_for
+
+KEY = "a-key-for-the-operator-0123456789"
+
+
+class HostNginx:
+    """Laid out as /etc/nginx is, with one site of the operator's."""
+
+    def __init__(self, engine):
+        self.engine = engine
+        self.dir = Path(tempfile.mkdtemp(prefix="cee-nginx-"))
+        self.dir.chmod(0o755)
+        self.port, self.cee_port = free_port(), free_port()
+        self.site = Client(f"http://127.0.0.1:{self.port}", KEY)
+        temp_paths = "".join(f"{kind}_temp_path {self.dir}/{kind};" for kind in (
+            "client_body", "fastcgi", "proxy", "scgi", "uwsgi"))
+        user = pwd.getpwuid((engine.state_dir / "request.sock").stat().st_uid).pw_name
+        (self.dir / "nginx.conf").write_text(
+            f"user {user}; daemon off; pid {self.dir}/pid; error_log stderr; events {{}}\n"
+            f"http {{ access_log off; {temp_paths} include {self.dir}/conf.d/*.conf; }}\n")
+        (self.dir / "conf.d").mkdir()
+        self.write_site()
+        self.process = subprocess.Popen([shutil.which("nginx", path=os.defpath + ":/usr/sbin"),
+                                         "-e", "stderr", "-c", self.dir / "nginx.conf"])
+        wait_for(lambda: self.site.answers("/") and (self.dir / "pid").exists(), "the site")
+
+    def write_site(self, extra=""):
+        (self.dir / "conf.d" / "shop.conf").write_text(
+            f"server {{ listen 127.0.0.1:{self.port}; {extra} location / {{ return 200 shop; }} }}")
+
+    def cee(self, *args, **options):
+        return self.engine.cee("nginx", *args, "--dir", self.dir,
+                               **({"PORT": self.cee_port} | options))
+
+    def files(self):
+        return {path: path.read_text() for path in self.dir.rglob("*.conf")}
+
+    def refusal(self, *args, **settings):
+        before = self.files()
+        done = self.cee(*args, check=False, **settings)
+        assert done.returncode == 1 and self.files() == before
+        assert self.site.get("/").text == "shop"
+        return done.stderr
+
+    def reload(self):
+        self.process.send_signal(1)
+
+
+@pytest.fixture(scope="module")
+def keyed_engine(engine):
+    with Engine(API_KEYS=KEY, LISTEN_ADDRESS="127.0.0.1", WARM_POOL_ENABLED=False) as running:
+        yield running
+
+
+@pytest.fixture
+def nginx(keyed_engine):
+    host = HostNginx(keyed_engine)
+    yield host
+    host.process.terminate()
+    host.process.wait()
+    shutil.rmtree(host.dir)
+
+
+def assert_runs_jobs(client):
+    wait_for(lambda: client.answers("/health") and client.get("/health").text != "shop", "cee")
+    wait_for(lambda: client.answers("/ready"), "cee")
+    assert client.run(language="bash", code="echo through")["stdout"] == "through\n"
+
+
+def test_the_site_comes_and_goes_beside_the_other(nginx):
+    before = nginx.files()
+    client = Client(f"http://127.0.0.1:{nginx.cee_port}", KEY)
+    nginx.cee("install")
+    assert_runs_jobs(client)
+    nginx.cee("install")
+    assert nginx.site.get("/").text == "shop"
+    assert (nginx.dir / "conf.d/cee.conf").read_text() == nginx.cee("print").stdout
+
+    nginx.cee("remove")
+    wait_for(lambda: not client.answers("/health"), "the site to go")
+    assert nginx.files() == before and nginx.site.get("/").text == "shop"
+
+
+def test_refresh_follows_the_settings(nginx):
+    nginx.cee("refresh")
+    assert not (nginx.dir / "conf.d/cee.conf").exists()
+    nginx.cee("install")
+    nginx.cee("install", "--prefix", "/run")
+    moved = free_port()
+    nginx.cee("refresh", PORT=moved, MAX_REQUEST_BYTES=123456)
+    assert_runs_jobs(Client(f"http://127.0.0.1:{moved}", KEY))
+    snippet = (nginx.dir / "snippets/cee.conf").read_text()
+    assert "client_max_body_size 123456" in snippet and "location ^~ /run/" in snippet
+
+
+def test_the_snippet_mounts_cee_under_a_path(nginx):
+    nginx.cee("install", "--prefix", "/tools/cee")
+    nginx.write_site("include snippets/cee.conf;")
+    nginx.reload()
+    client = Client(f"{nginx.site.url}/tools/cee", KEY)
+    wait_for(lambda: client.get("/health").text != "shop", "the reload")
+    wait_for(lambda: all(client.get("/health").text != "shop" for _ in range(5)), "old workers")
+    assert_runs_jobs(client)
+    accepted = client.post("/submit", json={"language": "bash", "code": ":"})
+    assert accepted.headers["Location"] == f"/tools/cee/jobs/{accepted.json()['id']}"
+    assert nginx.site.get("/submit").text == "shop"
+
+    assert "still includes" in nginx.cee("remove").stdout
+    wait_for(lambda: client.get("/health").text == "shop", "the mount to go")
+
+
+def test_the_tls_example_serves_jobs(nginx):
+    certificate, key, port = nginx.dir / "cert.pem", nginx.dir / "key.pem", free_port()
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "1",
+                    "-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1",
+                    "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    nginx.cee("install", "--prefix", "/")
+    (nginx.dir / "conf.d/cee-tls.conf").write_text(
+        (ROOT / "nginx/tls-example.conf").read_text()
+        .replace("listen 443", f"listen 127.0.0.1:{port}")
+        .replace("/etc/ssl/certs/cee.example.org.pem", str(certificate))
+        .replace("/etc/ssl/private/cee.example.org.key", str(key)))
+    nginx.reload()
+    client = Client(f"https://127.0.0.1:{port}", KEY)
+    wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0, "the TLS port")
+    answer = client.post("/submit?wait=true", verify=str(certificate),
+                         json={"language": "bash", "code": "echo sealed"})
+    assert answer.json()["stdout"] == "sealed\n"
+    with pytest.raises(requests.exceptions.SSLError):
+        client.get("/health")
+
+
+def test_another_sites_port_is_not_taken(nginx):
+    assert "another site of nginx listens" in nginx.refusal("install", PORT=nginx.port)
+
+
+def test_another_programs_port_is_not_taken(nginx):
+    with socket.create_server(("127.0.0.1", nginx.cee_port)):
+        assert "already in use" in nginx.refusal("install")
+
+
+def test_a_change_that_nginx_refuses_is_undone(nginx):
+    (nginx.dir / "conf.d/zone.conf").write_text("limit_req_zone $host zone=cee_requests:1m rate=1r/s;")
+    assert "nginx refused cee's configuration" in nginx.refusal("install")
+
+
+def test_a_broken_nginx_is_left_alone(nginx):
+    (nginx.dir / "conf.d/broken.conf").write_text("nonsense;")
+    assert "without any change" in nginx.refusal("install")
+
+
+def test_the_operators_own_file_is_left_alone(nginx):
+    (nginx.dir / "conf.d/cee.conf").write_text("# mine\n")
+    assert "not cee's to overwrite" in nginx.refusal("install")
+    nginx.cee("remove")
+    assert (nginx.dir / "conf.d/cee.conf").read_text() == "# mine\n"
+
+
+def test_an_open_api_is_not_mounted_unasked(nginx):
+    assert "set API_KEYS" in nginx.refusal("install", "--prefix", "/cee", API_KEYS=None)
+    assert "prefix" in nginx.refusal("install", "--prefix", "/a b")

@@ -1,0 +1,31 @@
+"""What a newcomer starts from: a clone, and each release of Debian."""
+
+import os
+import subprocess
+
+import pytest
+
+from harness.engine import ROOT, cee
+from harness.scripts import checkout
+
+
+def test_a_clone_serves_after_one_command(tmp_path):
+    subprocess.run(["git", "clone", "--quiet", ROOT.as_uri(), tmp_path / "cee"], check=True)
+    with checkout(tmp_path / "cee") as instance:
+        assert "\nHello, world!\n" in instance.script("up", "--detach")
+        assert instance.run(language="c", code="int main(void) { return 3; }")["exit_code"] == 3
+        assert instance.get("/playground/").status_code == 200
+
+
+@pytest.mark.parametrize("release", ["bookworm", "trixie"])
+def test_it_builds_without_warnings(release):
+    name = cee("--version").stdout.strip().replace(" ", "-")
+    subprocess.run(["make", "-s", "-C", ROOT / "build", "dist"], check=True)
+    rows = map(str.split, (ROOT / "scripts/lib/packages.txt").read_text().splitlines())
+    # The tarball needs no Node.js.
+    packages = {row[1] for row in rows if row[:1] == ["build"]} - {"nodejs", "npm"}
+    build = f"cd /{name} && ./configure -q --enable-werror && make -s -j{os.cpu_count()} check"
+    subprocess.run([
+        "mmdebstrap", "--variant=apt", f"--include=libcmocka-dev,{','.join(sorted(packages))}",
+        f'--customize-hook=tar -C "$1" -xf "{ROOT}/build/{name}.tar.gz"',
+        f'--customize-hook=chroot "$1" sh -c "{build}"', release, "/dev/null"], check=True)

@@ -1,0 +1,267 @@
+"""
+The life of the Debian packages on a host with systemd and cgroup v2, from install to purge.
+The tests share one guest, and build on each other in order.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness.engine import ROOT, shipped_languages
+from harness.guest import PATIENCE_S, Guest
+from harness.wait import wait_for
+
+URL = "http://127.0.0.1:8080"
+OPERATOR_KEY = "the-operators-key-0123456789"
+UNITS = "cee-api.service cee-worker.service cee-redis.service"
+APT = "DEBIAN_FRONTEND=noninteractive apt-get --yes --no-install-recommends"
+# What the host's own nginx and Redis are set to, and what they answer.
+NEIGHBOURS = """
+    find /etc/nginx /etc/redis -type f ! -name 'cee*' -exec md5sum {} + | sort
+    curl -sS http://127.0.0.1/ | md5sum
+    redis-cli config get appendonly
+    redis-cli dbsize
+"""
+# Emulation is slow, so the time limits are wide.
+SETTINGS = f"""
+API_KEYS={OPERATOR_KEY}
+LANGUAGES_CONFIG=/etc/cee/languages.json
+DOCKER_CALL_TIMEOUT_MS=240000
+DOCKER_CPU_QUOTA=100000
+DOCKER_PIDS_LIMIT=32
+LEASE_MS=30000
+RATE_LIMIT_RPM=0
+WARM_POOL_SIZE=1
+"""
+
+
+def repack_as_newer(package, folder):
+    tree = folder / "tree"
+    subprocess.run(["dpkg-deb", "--raw-extract", package, tree], check=True)
+    control = tree / "DEBIAN" / "control"
+    version = re.search(r"^Version: (.*)", control.read_text(), re.MULTILINE)[1]
+    control.write_text(control.read_text().replace(version, f"{version}+next"))
+    # As a new release would, so that dpkg must choose between it and the operator's file.
+    if (tree / "etc/cee/cee.conf").exists():
+        with (tree / "etc/cee/cee.conf").open("a") as settings:
+            settings.write("# A new remark.\n")
+    subprocess.run(["dpkg-deb", "-Zgzip", "--build", tree, folder / package.name], check=True)
+    shutil.rmtree(tree)
+
+
+@pytest.fixture(scope="module")
+def guest():
+    with tempfile.TemporaryDirectory(prefix="cee-guest-") as name:
+        work = Path(name)
+        for folder in ("first", "next"):
+            (work / folder).mkdir()
+        for package in (ROOT / "build" / "packages").glob("*.deb"):
+            shutil.copy(package, work / "first")
+            repack_as_newer(package, work / "next")
+        subprocess.run(["tar", "-C", work, "-cf", work / "debs.tar", "first", "next"], check=True)
+        subprocess.run(["docker", "save", "-o", work / "image.tar", "cee-bash:latest"], check=True)
+        host = Guest(Path(os.environ["CEE_GUEST_DIR"]), work,
+                     [work / "debs.tar", work / "image.tar"])
+        try:
+            host.await_boot()
+            host.run("tar -C /srv -xf /dev/vdb && docker load </dev/vdc")
+            host.neighbours = host.run(NEIGHBOURS)
+            yield host
+        finally:
+            host.close()
+
+
+@pytest.fixture(autouse=True)
+def journal(guest):
+    """Shown when a test fails."""
+    yield
+    print(guest.run("journalctl --no-pager -o cat -n 60 -u 'cee*'", check=False))
+
+
+def call(guest, path, body=None, key=OPERATOR_KEY):
+    data = "--data-binary @-" if body else ""
+    return guest.run(f"curl -sS --fail-with-body -H 'X-API-Key: {key}' {data} {URL}{path}",
+                     stdin=json.dumps(body))
+
+
+def submit(guest, code, key=OPERATOR_KEY, **fields):
+    return json.loads(call(guest, "/submit", {"language": "bash", "code": code} | fields, key))["id"]
+
+
+def result(guest, job, key=OPERATOR_KEY):
+    return json.loads(re.findall(r"^data: (.*)", call(guest, f"/result/{job}", key=key), re.M)[-1])
+
+
+def record(guest, job):
+    return json.loads(call(guest, f"/jobs/{job}"))
+
+
+def await_ready(guest):
+    wait_for(lambda: guest.run(f"curl -so /dev/null -w '%{{http_code}}' {URL}/ready",
+                               check=False) == "200", "/ready", PATIENCE_S, interval=2)
+
+
+def await_running(guest, job):
+    wait_for(lambda: record(guest, job)["status"] == "running", "the job", PATIENCE_S)
+
+
+def test_the_guest_is_a_modern_host(guest):
+    assert guest.run("stat -fc %T /sys/fs/cgroup; cat /proc/1/comm") == "cgroup2fs\nsystemd"
+
+
+def test_installing_gives_a_running_engine(guest):
+    guest.run(f"{APT} install /srv/first/*.deb")
+    await_ready(guest)
+    assert guest.run(f"systemctl is-active {UNITS}").split() == ["active"] * 3
+    assert guest.run("echo 'echo $((6 * 7))' >/tmp/a.sh && cee run -n /tmp/a.sh") == "42"
+    assert "<title>" in call(guest, "/playground/")
+
+
+def test_the_defaults_are_safe(guest):
+    assert guest.run("ss -Hltn 'sport = :8080'").split()[3::5] == ["127.0.0.1:8080"]
+    assert guest.run("stat -c '%a %U %G' /etc/cee/cee.conf") == "640 root cee"
+    assert guest.run("redis-cli -s /run/cee/redis.sock config get appendfsync").endswith("always")
+    for user in ("nobody", "www-data"):
+        assert "Permission denied" in guest.run(
+            f"runuser -u {user} -- redis-cli -s /run/cee/redis.sock ping", check=False)
+    assert guest.run(NEIGHBOURS) == guest.neighbours
+
+
+def test_the_api_unit_is_hardened(guest):
+    report = guest.run("LC_ALL=C systemd-analyze security cee-api.service | tail -n 1")
+    print(report)
+    assert float(re.search(r": (\d+\.\d)", report)[1]) <= 2.0
+
+
+def test_settings_take_effect(guest):
+    languages = shipped_languages("bash")
+    languages["bash"]["timeout_ms"] = 120000
+    guest.run("cat >/etc/cee/languages.json; chmod 644 /etc/cee/languages.json",
+              stdin=json.dumps(languages))
+    guest.run("cat >>/etc/cee/cee.conf; cee nginx refresh; systemctl restart cee.target",
+              stdin=SETTINGS)
+    await_ready(guest)
+    assert guest.run(f"curl -so /dev/null -w '%{{http_code}}' {URL}/languages") == "401"
+    assert [entry["id"] for entry in json.loads(call(guest, "/languages"))] == ["bash"]
+
+
+def test_restarting_the_api_refuses_no_request(guest):
+    codes = guest.run(f"""
+        (systemctl restart cee-api && systemctl restart cee-api; touch /tmp/restarted) &
+        until [ -e /tmp/restarted ]; do curl -so /dev/null -w '%{{http_code}} ' {URL}/health; done
+    """).split()
+    assert len(codes) > 1 and set(codes) == {"200"}
+
+
+@pytest.fixture(scope="module", params=["docker", "native"])
+def backend(request, guest):
+    if request.param == "native":
+        guest.run("""
+            cee images export bash
+            echo SANDBOX_BACKEND=native >>/etc/cee/cee.conf
+            systemctl restart cee-worker
+            systemctl stop docker.socket docker.service
+        """)
+        await_ready(guest)
+    workers = json.loads(call(guest, "/dashboard/stats"))["workers"]
+    assert [worker["backend"] for worker in workers] == [request.param]
+    return request.param
+
+
+def test_a_job_runs(guest, backend):
+    ran = result(guest, submit(guest, 'read -r name; echo "hello $name"', stdin="guest\n"))
+    assert (ran["verdict"], ran["stdout"]) == ("ok", "hello guest\n"), ran
+
+
+def test_a_timeout_keeps_its_output(guest, backend):
+    ran = result(guest, submit(guest, "echo begun; sleep 600", timeout_ms=5000))
+    assert (ran["verdict"], ran["stdout"]) == ("timeout", "begun\n"), ran
+
+
+def test_an_oom_has_its_peak(guest, backend):
+    ran = result(guest, submit(guest, "exec dd if=/dev/zero of=/dev/null bs=200M count=1",
+                               memory_mb=48))
+    assert ran["verdict"] == "oom", ran
+    assert 36 << 20 <= ran["memory_used_bytes"] <= 60 << 20
+
+
+def test_the_pid_limit_holds(guest, backend):
+    ran = result(guest, submit(guest, """exec perl -e '
+        while ($n < 100 and defined($pid = fork)) { $pid or exec "sleep", 600; $n++ } print $n'"""))
+    assert ran["verdict"] == "ok", ran
+    assert 16 <= int(ran["stdout"]) < 32
+
+
+def test_doctor_finds_no_fault(guest, backend):
+    report = guest.run("cee doctor")
+    assert re.search(r"^ok +cgroups +v2", report, re.M) and "warn" not in report, report
+    assert re.search(r"^ok +nginx", report, re.M) and re.search(r"^ok +job", report, re.M)
+
+
+def test_a_job_outlives_its_killed_worker(guest, backend):
+    job = submit(guest, "sleep 15; echo finished")
+    await_running(guest, job)
+    guest.run("systemctl kill --signal=KILL cee-worker")
+    assert result(guest, job)["stdout"] == "finished\n"
+    assert record(guest, job)["attempts"] == 2
+
+
+def test_a_stop_drains(guest):
+    job = submit(guest, "sleep 8; echo drained")
+    await_running(guest, job)
+    guest.run("systemctl stop cee-worker")
+    ended = record(guest, job)
+    assert (ended["result"]["stdout"], ended["attempts"]) == ("drained\n", 1)
+
+
+def test_queued_jobs_survive_a_reboot(guest):
+    jobs = [submit(guest, f"echo {number}") for number in range(3)]
+    assert {record(guest, job)["status"] for job in jobs} == {"queued"}
+    guest.reboot()
+    await_ready(guest)
+    assert [result(guest, job)["stdout"] for job in jobs] == ["0\n", "1\n", "2\n"]
+
+
+def test_an_upgrade_keeps_settings_keys_and_jobs(guest):
+    key = re.search(r"^\S{20,}$", guest.run("cee keys create class"), re.M)[0]
+    done = submit(guest, "echo before", key)
+    result(guest, done, key)
+    guest.run("systemctl stop cee-worker")
+    queued = submit(guest, "echo after", key)
+    settings = guest.run("cat /etc/cee/cee.conf")
+    api_pid = guest.run("systemctl show -P MainPID cee-api")
+
+    guest.run(f"{APT} -o Dpkg::Options::=--force-confold install /srv/next/*.deb")
+    assert guest.run("dpkg-query -Wf '${Version}' cee-worker").endswith("+next")
+    assert guest.run("systemctl show -P MainPID cee-api") not in (api_pid, "0")
+    assert guest.run("cat /etc/cee/cee.conf") == settings
+    assert result(guest, queued, key)["stdout"] == "after\n"
+    assert record(guest, done)["result"]["stdout"] == "before\n"
+
+
+def test_removal_keeps_the_data(guest):
+    job = submit(guest, "echo kept")
+    result(guest, job)
+    guest.run(f"{APT} remove cee cee-api cee-worker cee-common")
+    assert guest.run("pgrep -u cee; ls /etc/nginx/conf.d", check=False) == ""
+    assert guest.run(NEIGHBOURS) == guest.neighbours
+
+    guest.run(f"{APT} -o Dpkg::Options::=--force-confold install /srv/next/*.deb")
+    await_ready(guest)
+    assert record(guest, job)["result"]["stdout"] == "kept\n"
+
+
+def test_a_purge_leaves_nothing(guest):
+    guest.run(f"rm /etc/cee/languages.json; {APT} purge cee cee-api cee-worker cee-common")
+    left = guest.run("find /etc /run /usr/share /usr/lib/systemd /var/lib /var/log -xdev "
+                     "-maxdepth 4 -name 'cee*' ! -path '/var/lib/docker/*'; pgrep -u cee",
+                     check=False)
+    assert left == ""
+    assert guest.run(f"nginx -tq; {NEIGHBOURS}") == guest.neighbours
+    assert guest.run("ss -Hltn 'sport = :8080'") == ""
