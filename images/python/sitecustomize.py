@@ -2,7 +2,8 @@
 
 PYTHONUNBUFFERED would do too, but costs a system call for every argument of print().
 """
+import io
 import sys
 
-if sys.stdout is not None:
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(line_buffering=True)

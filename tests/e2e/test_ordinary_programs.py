@@ -122,8 +122,8 @@ def test_endless_recursion_is_explained(engine, language):
 
 
 def test_a_heavy_compile_is_outside_the_runs_limits(engine):
-    result = engine.run(language="cpp", memory_mb=16,
-                        code="#include <bits/stdc++.h>\nint main() { std::cout << std::gcd(4, 6); }")
+    result = engine.run(language="cpp", memory_mb=16, code=(
+        "#include <bits/stdc++.h>\nint main() { std::cout << std::gcd(4, 6); }"))
     assert (result["verdict"], result["stdout"]) == ("ok", "2")
     assert result["memory_used_bytes"] < 16 * MIB
     assert result["time_used"] < result["compile"]["time_used"]

@@ -22,7 +22,7 @@ def program(name):
 class Postgres:
     """Use it in a `with`, or call start() and at last close()."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         # Not under pytest's folder, which the server's and the engine's accounts cannot enter.
         self.folder = Path(tempfile.mkdtemp(prefix="cee-pg-"))
         self.folder.chmod(0o755)
