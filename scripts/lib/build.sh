@@ -66,3 +66,6 @@ select_languages() {
 		say "Skipped, because they come from conda-forge and micromamba is not installed:" \
 			"${skipped_languages[*]}"
 }
+
+# For the background, where a command would otherwise ignore Ctrl-C.
+build_images() { as_root env --default-signal=INT images/build "${languages[@]}"; }

@@ -44,7 +44,7 @@ wait_for() {
 
 # step TITLE COMMAND...: shows that a long command is alive, and its output only if it fails.
 step() {
-	local title=$1 log started=$SECONDS status=0 ticker
+	local title=$1 log started=$SECONDS status=0 ticker tick=0
 	shift
 	log=$(mktemp)
 	say "$title"

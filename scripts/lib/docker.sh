@@ -27,7 +27,8 @@ find_docker() {
 use_docker() {
 	find_docker
 	[[ $DOCKER_HOST == "$PRIVATE_DOCKER" ]] || return 0
-	install_groups docker && as_root scripts/lib/private-docker acquire "$1"
+	[[ -S ${DOCKER_HOST#unix://} ]] && command -v dockerd >/dev/null || install_groups docker || return
+	as_root scripts/lib/private-docker acquire "$1"
 }
 
 # release_docker [PID]: stops the private daemon if these scripts started it and nothing needs it.

@@ -13,7 +13,7 @@ start_images() {
 	fi
 	use_docker $$ || return
 	say "Building the images in the background: ${languages[*]}"
-	as_root images/build "${languages[@]}" >"$results/images.log" 2>&1 </dev/null &
+	build_images >"$results/images.log" 2>&1 </dev/null &
 	images_pid=$!
 }
 

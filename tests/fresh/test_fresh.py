@@ -1,11 +1,11 @@
-"""What a newcomer starts from: a clone, and each release of Debian."""
+"""What a newcomer starts from: a clone, a bare system, and each release of Debian."""
 
 import os
 import subprocess
 
 import pytest
 
-from harness.engine import ROOT, cee
+from harness.engine import ROOT, cee, free_port
 from harness.scripts import checkout
 
 
@@ -15,6 +15,16 @@ def test_a_clone_serves_after_one_command(tmp_path):
         assert "\nHello, world!\n" in instance.script("up", "--detach")
         assert instance.run(language="c", code="int main(void) { return 3; }")["exit_code"] == 3
         assert instance.get("/playground/").status_code == 200
+
+
+def test_a_bare_debian_needs_only_git(tmp_path):
+    in_root = [ROOT / "tests/fresh/in-bare-root", tmp_path / "root"]
+    output = subprocess.run(
+        [*in_root, f"PORT={free_port()} scripts/up --detach --languages bash,julia && scripts/down"
+                   " && scripts/test --quick"], stdout=subprocess.PIPE, text=True).stdout
+    print(output)
+    assert "micromamba is not installed: julia" in output and "\nHello, world!\n" in output
+    assert output.endswith(" passed, 0 failed\n")
 
 
 @pytest.mark.parametrize("release", ["bookworm", "trixie"])
