@@ -87,7 +87,8 @@ static bool admit_rate(struct exchange *exchange)
 	return false;
 }
 
-static void refuse(struct exchange *exchange, const struct admission *admission)
+static void refuse(struct exchange *exchange, const struct admission *admission,
+		   const char *language)
 {
 	static const enum api_error errors[] = {
 		[ADMISSION_CONFLICT] = API_IDEMPOTENCY_CONFLICT,
@@ -99,7 +100,12 @@ static void refuse(struct exchange *exchange, const struct admission *admission)
 		[ADMISSION_NO_REPLICAS] = API_NO_REPLICAS,
 	};
 	exchange->retry_after_seconds = admission->retry_after_seconds;
-	exchange_fail(exchange, errors[admission->kind], "%s", admission->message);
+	if (admission->kind == ADMISSION_NO_WORKER)
+		exchange_fail(exchange, errors[admission->kind],
+			      "%s \"%s\"; /languages shows which are available", admission->message,
+			      language);
+	else
+		exchange_fail(exchange, errors[admission->kind], "%s", admission->message);
 }
 
 /* A JSON array, or NULL if there is nothing to warn of. */
@@ -169,6 +175,6 @@ void handle_submit(struct exchange *exchange)
 		log_debug("accepted a %s job of tenant %s", submission.language, submission.tenant);
 		confirm(exchange, &admission, &request->warnings, wait);
 	} else {
-		refuse(exchange, &admission);
+		refuse(exchange, &admission, submission.language);
 	}
 }

@@ -79,7 +79,7 @@ static int create_key(struct store *store, const struct arguments *arguments, st
 				 "the tenant \"%s\" holds the operator's jobs; choose another name",
 				 tenant);
 	char key[KEY_SIZE];
-	bool was_required;
+	bool was_required = false;
 	int r = keys_check_tenant(tenant, err);
 	if (r == 0)
 		r = keys_required(store, &was_required, err);

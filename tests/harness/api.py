@@ -1,0 +1,97 @@
+"""For tests of the API tier: its tables, its errors, and HTTP below what `requests` will send."""
+
+import contextlib
+import http.client
+import re
+import socket
+from typing import Any, Iterator, NamedTuple
+
+import requests
+
+from harness.client import Client
+from harness.engine import ROOT, Engine, shipped_languages
+from harness.wait import wait_for
+
+HELLO = {"language": "bash", "code": "echo hello"}
+ENDLESS = {"language": "bash", "code": "sleep 600"}
+UNKNOWN_ID = "00000000-0000-4000-8000-000000000000"
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    access: str
+
+
+def routes() -> list[Route]:
+    source = (ROOT / "src/api/routes.c").read_text()
+    rows = re.findall(r'\{ "([A-Z]+)", "(/[^"]*)", ACCESS_([A-Z]+),', source)
+    assert len(rows) == len(re.findall(r"\bhandle_\w+", source)) > 0
+    return [Route(*row) for row in rows]
+
+
+def one_slot() -> dict[str, Any]:
+    """For an engine with one slot, in which a job can run until its test cancels it."""
+    entries = shipped_languages("bash", "python", "c")
+    languages = {name: entry | {"timeout_ms": 300000} for name, entry in entries.items()}
+    return {"languages": languages, "MAX_WORKERS": 1, "WARM_POOL_SIZE": 1}
+
+
+def refusal(response: requests.Response, status: int, code: str) -> str:
+    """Checks an error against the contract, and returns its sentence."""
+    assert response.status_code == status, response.text[:500]
+    assert response.headers["Content-Type"] == "application/json"
+    assert response.json()["code"] == code, response.text
+    if status in (429, 503):
+        assert int(response.headers["Retry-After"]) >= 1
+    return str(response.json()["error"])
+
+
+def tenant(engine: Engine, name: str, *limits: Any) -> Client:
+    return engine.with_key(engine.cee("keys", "create", *limits, "--", name).stdout.strip())
+
+
+@contextlib.contextmanager
+def slot_taken(client: Client) -> Iterator[str]:
+    """With one_slot(), jobs that are submitted meanwhile stay queued."""
+    job_id = client.submit(**ENDLESS)
+    try:
+        client.wait_status(job_id, "running")
+        yield job_id
+    finally:
+        client.delete(f"/jobs/{job_id}")
+
+
+def send_raw(engine: Engine, request: bytes, receive_buffer: int = 0) -> socket.socket:
+    connection = socket.socket()
+    if receive_buffer:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+    connection.settimeout(120)
+    connection.connect(("127.0.0.1", engine.port))
+    connection.sendall(request)
+    return connection
+
+
+def send_get(engine: Engine, path: str, receive_buffer: int = 0) -> socket.socket:
+    key = f"X-API-Key: {engine.key}\r\n" if engine.key else ""
+    return send_raw(engine, f"GET {path} HTTP/1.1\r\nHost: localhost\r\n{key}\r\n".encode(),
+                    receive_buffer)
+
+
+def read_head(connection: socket.socket) -> http.client.HTTPResponse:
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return response
+
+
+def stream_sockets(engine: Engine) -> int:
+    """The stream pool's connections from nginx."""
+    path = str(engine.state_dir / "stream.sock")
+    with open("/proc/net/unix") as table:
+        rows = (line.split() for line in table)
+        return sum(row[-1] == path and row[5] == "03" for row in rows)
+
+
+def wait_parked(engine: Engine, count: int) -> None:
+    wait_for(lambda: stream_sockets(engine) == count,
+             lambda: f"{count} parked streams; there are {stream_sockets(engine)}")
