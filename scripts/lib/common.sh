@@ -15,7 +15,8 @@ die() {
 as_root() {
 	if ((EUID == 0)); then
 		"$@"
-		return
+		# Within a trap, a bare return would give the status from before the trap.
+		return $?
 	fi
 	command -v sudo >/dev/null || die "\"$1\" needs root, and there is no sudo: run this as root"
 	local names
