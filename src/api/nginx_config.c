@@ -9,8 +9,8 @@
 
 EMBED(template_text, "nginx/cee.conf.in");
 
-/* Room for 12,000 parked streams. nginx sets up each connection at its start, in 400 bytes. */
-#define MAX_CONNECTIONS 24576
+/* For each of two workers: 11,000 parked streams in all. Even unused, each takes 400 bytes. */
+#define MAX_CONNECTIONS 12288
 
 /* What the template can ask for. */
 struct scope {
@@ -230,6 +230,8 @@ static void define_form(struct scope *scope, const struct nginx_options *options
 	define_text(scope, "NAME", name);
 	define(scope, "ACCESS_LOG", access_log_text(options, name));
 	define_text(scope, "WEB_DIR", options->web_dir);
+	/* Otherwise one worker takes most of the connections, and runs out. */
+	define_text(scope, "REUSEPORT", form == NGINX_INSTANCE ? " reuseport" : "");
 
 	char *prefix = plain_prefix(server ? NULL : options->prefix);
 	define_condition(scope, "prefix", *prefix);

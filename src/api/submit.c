@@ -88,7 +88,7 @@ static bool admit_rate(struct exchange *exchange)
 }
 
 static void refuse(struct exchange *exchange, const struct admission *admission,
-		   const char *language)
+		   const struct language *language)
 {
 	static const enum api_error errors[] = {
 		[ADMISSION_CONFLICT] = API_IDEMPOTENCY_CONFLICT,
@@ -102,8 +102,9 @@ static void refuse(struct exchange *exchange, const struct admission *admission,
 	exchange->retry_after_seconds = admission->retry_after_seconds;
 	if (admission->kind == ADMISSION_NO_WORKER)
 		exchange_fail(exchange, errors[admission->kind],
-			      "%s \"%s\"; /languages shows which are available", admission->message,
-			      language);
+			      "%s %s, which needs the image %s; the operator can run `cee images "
+			      "build %s` on a worker",
+			      admission->message, language->id, language->image, language->id);
 	else
 		exchange_fail(exchange, errors[admission->kind], "%s", admission->message);
 }
@@ -175,6 +176,6 @@ void handle_submit(struct exchange *exchange)
 		log_debug("accepted a %s job of tenant %s", submission.language, submission.tenant);
 		confirm(exchange, &admission, &request->warnings, wait);
 	} else {
-		refuse(exchange, &admission, submission.language);
+		refuse(exchange, &admission, request->language);
 	}
 }

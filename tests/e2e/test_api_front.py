@@ -138,6 +138,7 @@ def test_settings_of_an_open_api(start_engine):
     assert front.get("/usage", headers={"Host": "judge.example:80"}).status_code == 200
     refusal(front.get("/playground/"), 404, "not_found")
     assert front.get("/").headers["Location"] == "/dashboard/"
+    assert front.get("/dashboard/").status_code == 200
     assert front.get_json("/dashboard/stats")["playground"] is False
     assert "worker" in refusal(front.get("/ready"), 503, "not_ready")
 

@@ -104,7 +104,7 @@ def peak_kib(process):
 def test_memory_is_in_proportion_to_the_body(start_engine):
     api: Engine = start_engine(APP_MODE="api", API_PROCESSES=1)
     [process] = api.processes("cee-request")
-    refusal(api.post("/submit", json=HELLO), 400, "language_unavailable")
+    api.submit(**HELLO)
     idle = peak_kib(process)
 
     # As a tree these values would take over 500 MiB.
@@ -112,7 +112,7 @@ def test_memory_is_in_proportion_to_the_body(start_engine):
     refusal(api.post("/submit", data=bomb), 413, "too_large")
     assert peak_kib(process) - idle < 3 * 16 * 1024
 
-    refusal(api.post("/submit", json=padded(16 * MIB)), 400, "language_unavailable")
+    api.submit(**padded(16 * MIB))
     assert peak_kib(process) - idle < 8 * 16 * 1024
 
 
