@@ -27,7 +27,7 @@ UNIT_TESTS =
 FUZZ_TARGETS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE .clang-format .clang-tidy .flake8 .luacheckrc pytest.ini
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md .clang-format .clang-tidy .flake8 .luacheckrc pytest.ini
 
 include mk/base.am
 include mk/sandbox.am

@@ -31,8 +31,8 @@ def engine_for(backend: str, *languages: str, **settings: Any) -> Engine:
     if backend == NATIVE:
         cee("images", "export", *languages)
     defaults: dict[str, Any] = {
-        "DOCKER_RUNTIME": None, "API_PROCESSES": None, "FLOOD_LIMIT_RPS": 0,
-        "FLOOD_LIMIT_CONNECTIONS": 0, "MAX_QUEUE_DEPTH": 1000000}
+        "DOCKER_RUNTIME": None, "API_PROCESSES": None, "WARM_POOL_SIZE": None,
+        "FLOOD_LIMIT_RPS": 0, "FLOOD_LIMIT_CONNECTIONS": 0, "MAX_QUEUE_DEPTH": 1000000}
     return Engine(languages=entries, **(defaults | BACKENDS[backend] | settings))
 
 

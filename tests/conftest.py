@@ -19,7 +19,7 @@ def require_stack():
 def engine():
     """An open engine with the default limits, shared by the tests that do it no harm."""
     require_stack()
-    with Engine() as running:
+    with Engine(WARM_POOL_SIZE=4) as running:
         yield running
 
 

@@ -73,7 +73,7 @@ class Engine(Client):
         self.folder.chmod(0o755)
         self.settings: dict[str, Any] = {
             "PORT": free_port(), "CEE_STATE_DIR": self.folder / "state", "RATE_LIMIT_RPM": 0,
-            "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4}
+            "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4, "WARM_POOL_SIZE": 1}
         if languages is not None:
             self.settings["LANGUAGES_CONFIG"] = self.folder / "languages.json"
             self.settings["LANGUAGES_CONFIG"].write_text(json.dumps(languages))
