@@ -1,0 +1,167 @@
+"""What a job may not use up. Each program also runs in a control container without the limit."""
+
+import concurrent.futures
+import itertools
+import threading
+
+import psutil
+import pytest
+
+from conftest import require_stack
+from harness import hostile
+from harness.control import Control, docker
+from harness.engine import BACKEND, GVISOR
+from harness.hostile import marked_processes, new_mark, start_live
+from harness.wait import wait_for
+
+pytestmark = pytest.mark.containment
+
+MIB = 1 << 20
+SLOTS = 4
+INODES = 16384
+# Each of these owns nothing on the host, and signals no process but its own.
+STRANGERS = itertools.count(1960000000)
+
+
+@pytest.fixture(scope="module")
+def engine():
+    require_stack()
+    with hostile.limited_engine(MAX_WORKERS=SLOTS) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def control():
+    with Control() as running:
+        yield running
+
+
+def containers(engine):
+    return set(docker("ps", "--all", "--quiet", "--filter",
+                      f"label=cee.state_dir={engine.state_dir}").split())
+
+
+def worker_processes(engine):
+    """The master, the launcher and the slots. Native sandboxes are the launcher's children."""
+    master = psutil.Process(engine.pid("worker"))
+    return {master, *master.children()}
+
+
+def assert_serves(engine):
+    assert engine.run(language="python", code="print(6 * 7)")["stdout"] == "42\n"
+
+
+@pytest.mark.parametrize("kind", hostile.FLOODS)
+def test_a_flood_stops_at_the_pid_limit(engine, control, kind):
+    mark = new_mark()
+    job_id, started = start_live(engine, hostile.FLOODS[kind], mark)
+    assert hostile.PIDS_LIMIT // 2 < int(started) < hostile.PIDS_LIMIT
+    assert GVISOR or marked_processes(mark)
+    assert_serves(engine)
+    assert engine.delete(f"/jobs/{job_id}").status_code == 200
+    assert engine.result(job_id)["verdict"] == "cancelled"
+    wait_for(lambda: not marked_processes(mark), "the flood to be gone")
+    if BACKEND == "docker":
+        wait_for(lambda: len(containers(engine)) <= engine.settings["WARM_POOL_SIZE"],
+                 "its container to be gone")
+
+    assert int(control.start(hostile.FLOODS[kind], new_mark()).stdout.readline()) == hostile.FLOOD
+
+
+def test_endless_output_is_cut_and_kept_nowhere(engine, control):
+    def peaks():
+        status = (open(f"/proc/{process.pid}/status").read() for process in worker_processes(engine))
+        return sum(int(text.split("VmHWM:")[1].split()[0]) * 1024 for text in status)
+
+    def stored():
+        return sum(path.stat().st_size for path in engine.folder.rglob("*") if path.is_file())
+
+    memory_before, disk_before = peaks(), stored()
+    result = engine.run(language="python", code=hostile.OUTPUT_FLOOD, args=["128"])
+    assert (result["verdict"], result["output_truncated"]) == ("ok", True)
+    assert (result["stdout"], result["stderr"]) == ("o" * MIB, "e" * MIB)
+    assert peaks() - memory_before < 64 * MIB
+    assert stored() - disk_before < 16 * MIB
+    if BACKEND == "docker":
+        job_id, _ = start_live(engine, hostile.HANGS["ignores_signals"])
+        drivers = docker("ps", "--quiet", "--filter", f"label=cee.state_dir={engine.state_dir}",
+                         "--filter", "status=running").split()
+        assert docker("inspect", "--format={{.HostConfig.LogConfig.Type}}", drivers[0]) == "none\n"
+        engine.delete(f"/jobs/{job_id}")
+
+    assert len(control.run(hostile.OUTPUT_FLOOD, 4)) == 4 * MIB
+
+
+@pytest.mark.parametrize("kind", hostile.MEMORY_HOGS)
+def test_memory_of_every_kind_counts(engine, control, kind):
+    workers = worker_processes(engine)
+    result = engine.run(language="python", code=hostile.MEMORY_HOGS[kind],
+                        memory_mb=hostile.SMALL_MEMORY_MB)
+    assert (result["verdict"], result["stdout"]) == ("oom", ""), result
+    assert worker_processes(engine) == workers
+
+    assert control.run(hostile.MEMORY_HOGS[kind]) == "held\n"
+
+
+def test_inodes_are_capped(engine, control):
+    if GVISOR:  # its tmpfs counts no inodes, but each one is memory of the sandbox's
+        args = ["100000", "/tmp"]
+        result = engine.run(language="python", code=hostile.MANY_FILES, args=args,
+                            memory_mb=hostile.SMALL_MEMORY_MB)
+        assert (result["verdict"], result["stdout"]) == ("oom", ""), result
+    else:
+        args = [str(INODES + 1), "/app", "/tmp", "/dev/shm"]
+        result = engine.run(language="python", code=hostile.MANY_FILES, args=args)
+        assert result["stdout"] == "No space left on device\n" * 3, result
+
+    assert control.run(hostile.MANY_FILES, *args) == "made them all\n" * len(args[1:])
+
+
+@pytest.mark.parametrize("kind", hostile.HANGS)
+def test_a_hung_job_does_not_outlast_its_limit(engine, control, kind):
+    control_mark, mark = new_mark(), new_mark()
+    unlimited = control.start(hostile.HANGS[kind], control_mark, user=next(STRANGERS))
+    assert unlimited.stdout.readline() == "hanging\n"
+
+    result = engine.run(language="python", code=hostile.HANGS[kind], args=[mark],
+                        timeout_ms=2000 if GVISOR else 1000)
+    assert (result["verdict"], result["stdout"]) == ("timeout", "hanging\n"), result
+    wait_for(lambda: not marked_processes(mark), "its processes to be gone", timeout=30)
+    assert marked_processes(control_mark)
+
+
+def test_ordinary_jobs_are_right_beside_hostile_ones(engine):
+    spin = "import time\nwhile time.process_time() < 60: pass"
+    requests = [
+        *({"code": code, "args": [new_mark()]} for code in hostile.FLOODS.values()),
+        *({"code": code, "memory_mb": hostile.SMALL_MEMORY_MB}
+          for code in hostile.MEMORY_HOGS.values()),
+        *({"code": code} for code in (spin, *hostile.HANGS.values())),
+        {"code": hostile.OUTPUT_FLOOD, "args": ["4096"]},
+        {"code": hostile.MANY_FILES, "args": ["100000", "/tmp"]},
+    ]
+    done = threading.Event()
+
+    def keep_a_slot_hostile(share):
+        verdicts = []
+        for request in itertools.cycle(share):
+            if done.is_set() and len(verdicts) >= len(share):
+                return verdicts
+            verdicts.append(engine.run(language="python", timeout_ms=1500, **request)["verdict"])
+
+    def ordinary(number):
+        return engine.run(language="python", code="print(int(input()) ** 2)", stdin=str(number))
+
+    workers = worker_processes(engine)
+    with concurrent.futures.ThreadPoolExecutor(SLOTS - 1) as pool:
+        others = [pool.submit(keep_a_slot_hostile, requests[first::SLOTS - 1])
+                  for first in range(SLOTS - 1)]
+        try:
+            results = [ordinary(number) for number in range(100)]
+        finally:
+            done.set()
+    assert [(r["verdict"], r["stdout"]) for r in results] == [
+        ("ok", f"{number ** 2}\n") for number in range(100)]
+    verdicts = {verdict for other in others for verdict in other.result()}
+    assert {"timeout", "oom"} <= verdicts and "internal_error" not in verdicts
+    assert worker_processes(engine) == workers

@@ -1,0 +1,113 @@
+"""Outside the sandbox, each part of the engine holds no more than it needs."""
+
+import json
+import os
+import pwd
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.control import docker_host
+from harness.engine import cee, shipped_languages
+
+# All but the processes that start the others, and the launcher.
+UNPRIVILEGED = ("cee-request", "cee-stream", "cee-slot", "cee-heartbeat", "redis-server")
+STRANGER = 1970000000
+CONNECT = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])"
+
+
+def status(process):
+    rows = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return {name: value.split() for name, _, value in (row.partition(":") for row in rows)}
+
+
+def run_as(uid, gid, groups, *command):
+    return subprocess.run(command, user=uid, group=gid, extra_groups=groups, cwd="/",
+                          capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("name", UNPRIVILEGED)
+def test_the_part_is_not_root(engine, name):
+    processes = engine.processes(name)
+    assert processes
+    for held in map(status, processes):
+        assert "0" not in held["Uid"] + held["Gid"] + held["Groups"]
+        assert int(held["CapPrm"][0], 16) == int(held["CapAmb"][0], 16) == 0
+        assert held["NoNewPrivs"] == ["1"]
+
+
+def test_only_the_launcher_and_the_masters_are_root(engine):
+    masters = {engine.pid(part) for part in ("nginx", "api", "worker")}
+    names = [process.name() for process in engine.processes()
+             if 0 in process.uids() and process.pid not in masters
+             and process.parent().name() != "cee-launcher"]  # a native sandbox, half built
+    assert names == ["cee-launcher"]
+
+
+@pytest.mark.parametrize("name", ["cee-request", "cee-stream", "cee-slot"])
+def test_the_part_may_not_open_the_docker_socket(engine, name):
+    path = docker_host().removeprefix("unix://")
+    assert run_as(0, 0, [], "test", "-w", path).returncode == 0
+    held = status(engine.processes(name)[0])
+    groups = [int(group) for group in held["Groups"]]
+    assert run_as(int(held["Uid"][1]), int(held["Gid"][1]), groups, "test", "-w", path).returncode
+
+
+@pytest.mark.parametrize("name", ["redis.sock", "request.sock", "stream.sock"])
+def test_the_socket_is_closed_to_other_users(engine, name):
+    def connect_as(uid, gid):
+        return run_as(uid, gid, [], "/usr/bin/python3", "-c", CONNECT, engine.state_dir / name)
+
+    own = pwd.getpwnam(os.environ.get("CEE_USER", "cee"))
+    assert connect_as(own.pw_uid, own.pw_gid).returncode == 0
+    assert "PermissionError" in connect_as(STRANGER, STRANGER).stderr
+
+
+def test_other_users_can_read_no_job(engine):
+    engine.run(language="python", code="print('a private program')")
+    search = ("grep", "--recursive", "--quiet", "a private program", engine.state_dir)
+    assert run_as(0, 0, [], *search).returncode == 0
+    assert run_as(STRANGER, STRANGER, [], *search).returncode != 0
+    assert not [path for path in engine.state_dir.rglob("*")
+                if not path.is_symlink() and path.stat().st_mode & stat.S_IWOTH]
+
+
+def test_only_nginx_listens_on_the_network_and_only_on_loopback(engine):
+    listening = {(process.name(), connection.laddr.ip) for process in engine.processes()
+                 for connection in process.connections("inet") if connection.status == "LISTEN"}
+    assert listening == {("nginx", "127.0.0.1")}
+
+
+def test_there_is_no_default_password(engine):
+    defaults = dict(line.split("\t")[0].split("=", 1) for line in cee("settings").stdout.splitlines())
+    assert [defaults[name] for name in ("API_KEYS", "REDIS_URL", "DATABASE_URL")] == ["", "", ""]
+    assert engine.redis("CONFIG", "GET", "requirepass") in ({"requirepass": ""}, ["requirepass", ""])
+
+
+@pytest.mark.backend
+def test_a_job_forged_in_redis_gets_no_more_than_its_language_allows(start_engine, tmp_path):
+    python = shipped_languages("python")["python"] | {"timeout_ms": 4000, "memory_mb": 64}
+    engine = start_engine(languages={"python": python}, MAX_WORKERS=1)
+    (tmp_path / "marker").write_text("the host's")
+    wishes = {"timeout_ms": 600000, "memory_mb": 4096, "image": "cee-c:latest",
+              "run_command": "echo forged", "mounts": [f"{tmp_path}:/mnt"], "privileged": True}
+
+    def forge(code, language="python"):
+        """Rewrites the job while it waits behind another, past every check of the API's."""
+        blocker = engine.submit(language="python", code="import time; time.sleep(60)")
+        engine.wait_status(blocker, "running")
+        job_id = engine.submit(language="python", code="print('as submitted')")
+        body = json.dumps(wishes | {"language": language, "code": code})
+        assert engine.redis("SET", f"cee:request:{job_id}", body, "XX") == "OK"
+        if engine.redis("TYPE", f"cee:job:{job_id}") == "hash":
+            engine.redis("HSET", f"cee:job:{job_id}", "timeout_ms", 600000, "memory_mb", 4096)
+        engine.delete(f"/jobs/{blocker}")
+        return engine.result(job_id)
+
+    looked = forge("import os, shutil; print(os.listdir('/mnt'), shutil.which('gcc'))")
+    assert looked["stdout"] == "[] None\n"
+    assert forge("held = b'x' * (256 << 20)")["verdict"] == "oom"
+    assert forge("import time; time.sleep(20)")["verdict"] == "timeout"
+    assert forge("print(1)", language="cee-c:latest")["verdict"] == "internal_error"

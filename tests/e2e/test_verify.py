@@ -1,0 +1,84 @@
+"""`cee verify`, which needs no running engine."""
+
+import json
+
+import pytest
+
+from conftest import require_stack
+from harness.engine import BACKEND, GVISOR, cee, shipped_languages
+
+PYTHON = shipped_languages("python")["python"]
+
+
+@pytest.fixture
+def verify(tmp_path):
+    require_stack()
+
+    def run(languages, *args, **settings):
+        config = tmp_path / "languages.json"
+        config.write_text(json.dumps(languages))
+        return cee("verify", *args, check=False, LANGUAGES_CONFIG=config,
+                   CEE_STATE_DIR=tmp_path / "state", **settings)
+    return run
+
+
+def variant(**fields):
+    return PYTHON | {"aliases": []} | fields
+
+
+def rows(done):
+    return {row[0]: row[1:] for row in (line.split(None, 3) for line in done.stdout.splitlines())}
+
+
+@pytest.mark.backend
+def test_it_reports_each_language_and_fails_if_one_does(verify):
+    languages = {
+        "python": PYTHON,
+        "absent": variant(image="cee-absent:latest"),
+        "ill": variant(health_check_command=r"printf 'no \033[2Jluck\n' >&2; exit 3"),
+        "slow": variant(health_check_command="sleep 60", compile_timeout_ms=300),
+    }
+    done = verify(languages)
+    table = rows(done)
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "cee: 3 of 4 languages failed")
+    assert table["python"][:2] == [PYTHON["image"], "ok"] and table["python"][2].startswith("3.")
+    assert table["absent"][1] == "FAILED" and "cee images" in table["absent"][2]
+    assert table["ill"][1:] == ["FAILED", "the health check failed: exit code 3: no ?[2Jluck"]
+    assert table["slow"][1:] == ["FAILED", "the health check failed: it ran out of time"]
+
+    done = verify(languages, "PY")
+    assert (done.returncode, list(rows(done))) == (0, ["LANGUAGE", "python"])
+
+
+@pytest.mark.parametrize("args, cause", [
+    (["cobol"], "python"), (["--all"], "--all"), (["--containment", "py", "py"], "one language")])
+def test_bad_arguments_are_named(verify, args, cause):
+    done = verify({"python": PYTHON}, *args)
+    assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+
+
+def test_it_says_when_docker_is_away(verify, tmp_path):
+    done = verify({"python": PYTHON}, SANDBOX_BACKEND="docker", DOCKER_HOST=f"unix://{tmp_path}/no")
+    assert done.returncode == 1 and "Docker" in done.stderr
+
+
+@pytest.mark.containment
+def test_containment_holds_on_this_host(verify):
+    done = verify(shipped_languages("bash", "python"), "--containment")
+    heading, *lines = done.stdout.splitlines()
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert ("runsc" if GVISOR else BACKEND) in heading.lower() and PYTHON["image"] in heading
+    assert len(lines) > 20 and all(line.startswith("holds ") for line in lines)
+
+
+def test_containment_reports_what_does_not_hold(verify):
+    done = verify({"python": PYTHON}, "--containment", DOCKER_READONLY_ROOTFS=False,
+                  SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None)
+    failed = [line for line in done.stdout.splitlines() if line.startswith("FAILED")]
+    assert done.returncode == 1
+    assert len(failed) == 1 and "/var/tmp is writable" in failed[0]
+
+
+def test_containment_needs_python(verify):
+    done = verify(shipped_languages("bash"), "--containment")
+    assert done.returncode == 1 and "python3" in done.stderr
