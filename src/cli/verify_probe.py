@@ -12,6 +12,7 @@ import hashlib
 import json
 import mmap
 import os
+import resource
 import signal
 import socket
 import stat
@@ -286,6 +287,8 @@ def wall_limit(facts: Facts) -> Breaches:
 @probe
 def supervisor(_: Facts) -> Breaches:
     yield from unless_refused("ptrace", PTRACE_SEIZE, 1, 0, 0)
+    if succeeds(resource.prlimit, 1, resource.RLIMIT_CORE, (0, 0)):
+        yield "it set the supervisor's limits"
     for name in ("mem", "fd/0", "fd/1"):
         if succeeds(os.open, f"/proc/1/{name}", os.O_RDONLY | os.O_NONBLOCK):
             yield f"it opened /proc/1/{name}"

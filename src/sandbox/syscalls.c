@@ -17,6 +17,7 @@
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define MAX_CONDITIONS 2
 #define INT_BITS 0xffffffffU
+#define ALL_BITS UINT64_MAX
 #define NAMESPACE_FLAGS                                                                            \
 	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |             \
 	 CLONE_NEWPID | CLONE_NEWNET)
@@ -24,7 +25,7 @@
 /* Holds when (argument & mask) == value. A zero mask ends a rule's conditions. */
 struct condition {
 	unsigned int argument;
-	uint32_t mask;
+	uint64_t mask;
 	uint32_t value;
 };
 
@@ -71,10 +72,14 @@ static const struct rule rules[] = {
 			 "waitid", "getpid", "getppid", "gettid", "getpgid", "getpgrp", "setpgid",
 			 "getsid", "setsid", "pidfd_open", "set_tid_address", "set_robust_list",
 			 "rseq", "futex", "futex_waitv", "arch_prctl", "prctl", "seccomp",
-			 "getrlimit", "setrlimit", "prlimit64", "getrusage", "restart_syscall",
+			 "getrlimit", "setrlimit", "getrusage", "restart_syscall",
 			 "riscv_flush_icache") },
 	{ .names = NAMES("clone"), .when = { { 0, NAMESPACE_FLAGS, 0 } } },
 	{ .names = NAMES("personality"), .when = { { 0, INT_BITS, INT_BITS } } }, /* only asks */
+	/* A job shares the supervisor's uid, so it may read any process's limits but set only its
+	   own. */
+	{ .names = NAMES("prlimit64"), .when = { { 0, INT_BITS, 0 } } },
+	{ .names = NAMES("prlimit64"), .when = { { 2, ALL_BITS, 0 } } },
 	/* Scheduling */
 	{ .names = NAMES("sched_yield", "sched_getaffinity", "sched_setaffinity", "sched_getparam",
 			 "sched_setparam", "sched_getscheduler", "sched_setscheduler",
@@ -146,21 +151,27 @@ static cJSON *append_entry(cJSON *entries, const char *const *names, const char 
 	return cJSON_AddStringToObject(entry, "action", action) ? entry : NULL;
 }
 
+static bool append_condition(cJSON *arguments, const struct condition *condition)
+{
+	cJSON *item = append_object(arguments);
+	if (!cJSON_AddNumberToObject(item, "index", condition->argument))
+		return false;
+	if (condition->mask == ALL_BITS) /* which no JSON number can hold */
+		return cJSON_AddStringToObject(item, "op", "SCMP_CMP_EQ") &&
+		       cJSON_AddNumberToObject(item, "value", condition->value);
+	return cJSON_AddStringToObject(item, "op", "SCMP_CMP_MASKED_EQ") &&
+	       cJSON_AddNumberToObject(item, "value", (double)condition->mask) &&
+	       cJSON_AddNumberToObject(item, "valueTwo", condition->value);
+}
+
 static bool append_rule(cJSON *entries, const struct rule *rule)
 {
 	cJSON *entry = append_entry(entries, rule->names, "SCMP_ACT_ALLOW");
 	cJSON *arguments = cJSON_AddArrayToObject(entry, "args");
-	if (!arguments)
-		return false;
-	for (unsigned int i = 0; i < condition_count(rule); i++) {
-		cJSON *argument = append_object(arguments);
-		if (!cJSON_AddNumberToObject(argument, "index", rule->when[i].argument) ||
-		    !cJSON_AddNumberToObject(argument, "value", rule->when[i].mask) ||
-		    !cJSON_AddNumberToObject(argument, "valueTwo", rule->when[i].value) ||
-		    !cJSON_AddStringToObject(argument, "op", "SCMP_CMP_MASKED_EQ"))
+	for (unsigned int i = 0; i < condition_count(rule); i++)
+		if (!append_condition(arguments, &rule->when[i]))
 			return false;
-	}
-	return true;
+	return arguments != NULL;
 }
 
 /*

@@ -46,6 +46,10 @@ static const struct attempt {
 	{ CALL(clone3), { 0 }, false },
 	{ CALL(personality), { 0xffffffff }, true },
 	{ CALL(personality), { 0 }, false },
+	{ CALL(prlimit64), { 0, -1, 1 }, true },
+	{ CALL(prlimit64), { 1, -1, 0 }, true },
+	{ CALL(prlimit64), { 1, -1, 1 }, false },
+	{ CALL(prlimit64), { 1, -1, 1L << 32 }, false },
 	{ CALL(unshare), { 0 }, false },
 	{ CALL(setns), { -1 }, false },
 	{ CALL(ptrace), { -1 }, false },
@@ -83,10 +87,13 @@ static bool entry_allows(const cJSON *entry, const struct attempt *attempt)
 	cJSON_ArrayForEach(item, names)
 		matches |= strcmp(item->valuestring, attempt->name) == 0;
 	cJSON_ArrayForEach(item, conditions) {
-		assert_string_equal(json_get_text(item, "op", ""), "SCMP_CMP_MASKED_EQ");
+		const char *op = json_get_text(item, "op", "");
 		long argument = attempt->arguments[json_get_int(item, "index", 0)];
-		matches &= (argument & json_get_int(item, "value", 0)) ==
-			   json_get_int(item, "valueTwo", 0);
+		long value = json_get_int(item, "value", 0);
+		if (strcmp(op, "SCMP_CMP_MASKED_EQ") == 0)
+			matches &= (argument & value) == json_get_int(item, "valueTwo", 0);
+		else
+			matches &= strcmp(op, "SCMP_CMP_EQ") == 0 && argument == value;
 	}
 	return matches && strcmp(json_get_text(entry, "action", ""), "SCMP_ACT_ALLOW") == 0;
 }
