@@ -11,6 +11,7 @@
 
 /* Beyond its runs, how long a job may keep a sandbox without a word. */
 #define LOAN_SLACK_MS 120000
+#define SAMPLE_MS 100
 #define SPARE_SESSIONS 32
 
 struct session {
@@ -135,23 +136,37 @@ static int answer(struct session *session, struct slice packet)
 }
 
 /* A frozen slot must not keep a sandbox for ever. */
-static int silence_limit_ms(const struct session *session)
+static int64_t silence_deadline_ms(const struct session *session)
 {
 	if (!session->loan.sandbox)
-		return -1;
+		return INT64_MAX;
 	const struct language *language =
 		&session->shared->languages->items[session->loan.language];
-	return clock_left_ms(clock_ms() + language->compile_timeout_ms + language->timeout_ms +
-			     LOAN_SLACK_MS);
+	return clock_ms() + language->compile_timeout_ms + language->timeout_ms + LOAN_SLACK_MS;
+}
+
+/* Where an OOM takes the sandbox's counters with it, they are read now and then beforehand. */
+static bool await_request(struct session *session)
+{
+	struct backend *backend = session->shared->backend;
+	struct sandbox *sandbox = session->loan.sandbox;
+	bool sampling = sandbox && backend->oom_is_fatal;
+	int64_t deadline_ms = silence_deadline_ms(session);
+	struct pollfd fds[] = { { session->fd, POLLIN }, { session->shared->stop_fd, POLLIN } };
+	while (clock_ms() < deadline_ms) {
+		if (poll(fds, ARRAY_SIZE(fds), sampling ? SAMPLE_MS : clock_left_ms(deadline_ms)) >
+		    0)
+			return !fds[1].revents;
+		if (sampling)
+			backend->ops->usage(backend, sandbox, false, &session->reply.usage,
+					    &session->reply.error);
+	}
+	return false;
 }
 
 static int serve_one(struct session *session)
 {
-	struct pollfd fds[] = { { session->fd, POLLIN }, { session->shared->stop_fd, POLLIN } };
-	int ready = poll(fds, ARRAY_SIZE(fds), silence_limit_ms(session));
-	if (ready < 0 && errno == EINTR)
-		return 0;
-	if (ready <= 0 || fds[1].revents)
+	if (!await_request(session))
 		return -ECANCELED;
 
 	char packet[sizeof(struct launcher_request) + 1];

@@ -17,6 +17,7 @@
 #include "supervisor/outbox.h"
 #include "supervisor/run.h"
 #include "supervisor/scratch.h"
+#include "supervisor/shield.h"
 #include "supervisor/workdir.h"
 
 #define WORK_FOLDER "/app"
@@ -205,7 +206,10 @@ static int prepare(struct supervisor *self)
 		return error_errno(&self->err, "cannot enter " WORK_FOLDER);
 	umask(0);
 	prepare_environment();
-	return check_confinement(&self->err);
+	int rc = check_confinement(&self->err);
+	if (rc == 0 && shield_raise() < 0)
+		return error_errno(&self->err, "cannot shield the supervisor");
+	return rc;
 }
 
 int main(void)

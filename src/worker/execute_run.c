@@ -172,8 +172,8 @@ static int64_t cpu_time(const struct watch *watch)
 			       (uint64_t)settings->docker_cpu_quota * 1000;
 
 	uint64_t cpu_ns = MIN(watch->ending.cpu_ns, possible_ns);
-	if (watch->before.counted &&
-	    after->cpu_ns > watch->before.cpu_ns + 2 * cpu_ns + CPU_SLACK_NS)
+	uint64_t plausible_ns = watch->exited ? 2 * cpu_ns + CPU_SLACK_NS : 0;
+	if (watch->before.counted && after->cpu_ns > watch->before.cpu_ns + plausible_ns)
 		cpu_ns = MIN(after->cpu_ns - watch->before.cpu_ns, possible_ns);
 	return (int64_t)cpu_ns;
 }

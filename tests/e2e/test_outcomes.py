@@ -1,0 +1,174 @@
+"""Each way that a program can end, and what the result, the record and the metrics say of it."""
+
+import base64
+
+import pytest
+
+from harness.engine import shipped_languages
+
+pytestmark = pytest.mark.backend
+
+MIB = 1 << 20
+TOUCH = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+    long mib = atol(argv[1]);
+    int children = argc > 2 ? atoi(argv[2]) : 0;
+    while (children-- > 0 && fork() > 0) {}
+    puts("touching");
+    volatile char *bytes = malloc(mib << 20);
+    for (long at = 0; at < mib << 20; at += 4096) bytes[at] = 1;
+    if (argc > 2) sleep(2);
+    while (wait(NULL) > 0) {}
+}
+"""
+SEGFAULT = '#include <stdio.h>\nint main(void) { puts("before"); *(volatile int *)0 = 1; }'
+
+# The request; then the result's fields, the record's status and error, and the metric's outcome.
+OUTCOMES = {
+    "exit": (dict(language="bash", code="echo out; echo err >&2; exit 3"),
+             dict(verdict="runtime_error", exit_code=3, stdout="out\n", stderr="err\n"),
+             "completed", "non-zero exit code: 3", "completed"),
+    "segfault": (dict(language="c", code=SEGFAULT),
+                 dict(verdict="runtime_error", exit_code=139, signal="SIGSEGV", stdout="before\n"),
+                 "completed", "non-zero exit code: 139", "completed"),
+    "compile": (dict(language="c", code="int main( {"),
+                dict(verdict="compile_error", exit_code=1, stdout=""),
+                "completed", "non-zero exit code: 1", "completed"),
+    "loop": (dict(language="bash", code="echo before; while :; do :; done", timeout_ms=2000),
+             dict(verdict="timeout", timeout=True, stdout="before\n", signal="SIGKILL"),
+             "failed", "execution timed out", "timeout"),
+    "hog": (dict(language="c", code=TOUCH, args=["400"], memory_mb=32),
+            dict(verdict="oom", oom=True, stdout="touching\n", exit_code=137),
+            "failed", "out of memory", "oom"),
+    "flood": (dict(language="bash", code="yes € | tr -d '\\n' | head -c 3000000; echo end >&2"),
+              dict(verdict="ok", exit_code=0, output_truncated=True, stdout="€" * (MIB // 3),
+                   stderr="end\n"),
+              "completed", None, "completed"),
+}
+
+
+@pytest.mark.parametrize("name", OUTCOMES)
+def test_result_record_and_metric(engine, name):
+    request, fields, status, error, outcome = OUTCOMES[name]
+    metric = f'cee_jobs_total{{outcome="{outcome}"}}'
+    before = engine.metrics()[metric]
+    result = engine.run(**request)
+
+    expected = dict(timeout=False, oom=False, output_truncated=False) | fields
+    assert {field: result[field] for field in expected} == expected
+    record = engine.record(result["id"])
+    assert (record["status"], record.get("error"), record["attempts"]) == (status, error, 1)
+    assert engine.metrics()[metric] == before + 1
+    if name == "compile":
+        assert "solution.c:1" in result["stderr"] == result["compile"]["stderr"]
+
+
+def test_a_program_of_several_files_answers_before_during_and_after(engine):
+    job = engine.submit(language="c", stdin="20 22", files={
+        "lib/add.h": "int add(int, int);",
+        "lib/add.c": "int add(int a, int b) { return a + b; }",
+        "solution.c": '#include <stdio.h>\n#include <unistd.h>\n#include "lib/add.h"\n'
+                      'int main(void) { int a, b; scanf("%d %d", &a, &b); sleep(1);'
+                      'printf("%d\\n", add(a, b)); }'})
+    before = engine.events(job)
+    assert next(before).data["status"] == "subscribed"
+    engine.wait_status(job, "running", "completed")
+    during = engine.result(job)
+    assert during["stdout"] == "42\n"
+    assert next(before).data == during == engine.result(job)
+
+
+def test_times_are_the_programs_own(engine):
+    result = engine.run(language="bash", code="sleep 1.5")
+    assert result["time_used"] >= 1_500_000_000
+    assert 0 < result["cpu_time_used"] < result["time_used"] / 2
+
+
+def test_compiling_counts_toward_no_limit_of_the_run(start_engine):
+    slow = shipped_languages("bash")["bash"] | {"compile_command": "sleep 2.5"}
+    engine = start_engine(languages={"bash": slow}, WARM_POOL_ENABLED=False)
+    result = engine.run(language="bash", code="echo quick", timeout_ms=2000)
+    assert result["verdict"] == "ok"
+    assert result["compile"]["time_used"] >= 2_500_000_000 > result["time_used"]
+
+
+def test_cpu_time_includes_children_that_nobody_waits_for(engine):
+    result = engine.run(language="c", code=r"""
+        #include <signal.h>
+        #include <sys/wait.h>
+        #include <time.h>
+        #include <unistd.h>
+        int main(void) {
+            signal(SIGCHLD, SIG_IGN);
+            if (fork() == 0) while (clock() < CLOCKS_PER_SEC / 2) for (volatile int i = 1e6; i--;);
+            wait(NULL);
+        }""")
+    assert result["verdict"] == "ok"
+    assert result["cpu_time_used"] >= 300_000_000
+
+
+def test_peak_memory_is_each_runs_own(engine):
+    """Not the compiler's, an earlier test's, or that of the input and files held for the job."""
+    result = engine.run(language="c", code=TOUCH, files={"data": "x" * 4 * MIB}, memory_mb=112,
+                        tests=[{"args": ["100"]}, {"args": ["0"], "stdin": "y" * 8 * MIB},
+                               {"args": ["25", "2"]}])
+    assert result["passed"] == 3
+    large, small, three = (test["memory_used_bytes"] / MIB for test in result["tests"])
+    assert 100 <= large <= 115
+    assert small < 7 < result["compile"]["memory_used_bytes"] / MIB
+    assert 75 <= three <= 95
+
+
+def test_input_and_output_are_any_bytes_of_any_length(engine):
+    content = bytes(range(256)) * 3000
+    encoded = {"base64": base64.b64encode(content).decode()}
+    result = engine.run(language="bash", code="cat /dev/stdin >/dev/stdout; cat data >&2",
+                        stdin=encoded, files={"data": encoded})
+    assert result["stdout_base64"] == result["stderr_base64"] == encoded["base64"]
+
+
+def test_a_program_may_leave_its_input_unread_and_children_behind(engine):
+    result = engine.run(language="bash", code="sleep 60 & echo done", stdin="x" * MIB)
+    assert (result["verdict"], result["stdout"]) == ("ok", "done\n")
+
+
+def test_a_program_cannot_end_its_supervisor(engine):
+    result = engine.run(language="bash",
+                        code="kill -KILL 1; kill -STOP 1; prlimit -p 1 --cpu=0:0; echo alive")
+    assert (result["verdict"], result["stdout"]) == ("ok", "alive\n")
+    assert "not permitted" in result["stderr"]
+
+
+def test_the_smallest_memory_limit_gives_a_verdict(engine):
+    result = engine.run(language="python", code="x = b'x' * (64 << 20)", memory_mb=1)
+    assert result["verdict"] == "oom"
+
+
+def test_compile_limits_and_command_lines(start_engine):
+    entry = {name: value for name, value in shipped_languages("bash")["bash"].items()
+             if name != "aliases"}
+    engine = start_engine(WARM_POOL_ENABLED=False, DOCKER_TMPFS_SIZE_MB=2, languages={
+        "slow": entry | {"compile_command": "sleep 60", "compile_timeout_ms": 300},
+        "greedy": entry | {"compile_command": "tail /dev/zero", "compile_memory_mb": 24},
+        "builtin": entry | {"run_command": "exit 7"},
+        "placed": entry | {"run_command": 'printf "%s|" "$@" $CEE_MEMORY_MB $X', "env": {"X": "y"}},
+        "appended": entry | {"run_command": "cd . && printf '%s|'"}})
+
+    for language, limit in ("slow", "time limit of 300 ms"), ("greedy", "memory limit of 24 MB"):
+        result = engine.run(language=language, code=":", tests=[{}])
+        assert (result["verdict"], result["tests"][0]["verdict"]) == ("compile_error", "skipped")
+        assert limit in result["stderr"] and not result["timeout"] and not result["oom"]
+
+    def run(language, **fields):
+        return engine.run(language=language, code=":", **fields)
+
+    assert run("builtin")["exit_code"] == 7
+    assert run("placed", args=["a b", "$X"], memory_mb=20)["stdout"] == "a b|$X|20|y|"
+    assert run("appended", args=["a b", "*"])["stdout"] == "a b|*|"
+    result = run("builtin", files={"big": "x" * 3 * MIB})
+    assert result["verdict"] == "internal_error"
+    assert "No space left" in engine.record(result["id"])["error"]

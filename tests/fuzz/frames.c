@@ -1,0 +1,105 @@
+/*
+ * Frames, read by both sides. The input is all that a sandbox says in the course of a job that
+ * compiles, runs two tests live and returns files; the launcher's answers are queued beforehand.
+ */
+#include <assert.h>
+#include <sys/socket.h>
+
+#include "fuzz.h"
+#include "sandbox/protocol.h"
+#include "supervisor/frame.h"
+#include "worker/execute.h"
+
+#define MAX_INPUT_BYTES (32 * KIB)
+#define MAX_OUTPUT_BYTES 64
+#define LAUNCHER_REPLIES 12
+
+static const struct settings settings = { .docker_timeout_ms = 1000,
+					  .docker_memory_limit = MIB,
+					  .docker_tmpfs_size_mb = 1,
+					  .docker_call_timeout_ms = 1000,
+					  .docker_cpu_period = 1000,
+					  .docker_cpu_quota = 1000,
+					  .max_output_bytes = MAX_OUTPUT_BYTES };
+
+static const struct job_request *the_request(void)
+{
+	static struct languages languages;
+	static struct job_request *request;
+	if (request)
+		return request;
+	languages_parse(SLICE("{\"c\":{\"image\":\"i\",\"filename\":\"m.c\","
+			      "\"compile_command\":\"c\",\"run_command\":\"r\"}}"),
+			&settings, &languages, NULL);
+	request_parse(SLICE("{\"language\":\"c\",\"code\":\"x\",\"output_files\":[\"*\"],"
+			    "\"tests\":[{\"expected_stdout\":\"1\"},{}]}"),
+		      &languages, &request, NULL);
+	assert(request);
+	return request;
+}
+
+static void read_as_supervisor(struct slice in)
+{
+	struct frame frame;
+	while (frame_next(&in, &frame) == 0) {
+		struct frame_run run;
+		frame_parse_run(frame.payload, &run);
+		strv_free(&run.args);
+		strv_free(&run.env);
+		struct frame_collect collect;
+		frame_parse_collect(frame.payload, &collect);
+		strv_free(&collect.globs);
+	}
+}
+
+static void check_output(UNUSED void *context, UNUSED const char *stream, int test,
+			 struct slice bytes)
+{
+	assert((test == 0 || test == 1) && bytes.len > 0 && bytes.len <= MAX_OUTPUT_BYTES);
+}
+
+static void check_result(const struct job_result *result)
+{
+	assert(result->run.verdict < JOB_VERDICT_COUNT && result_cpu_ns(result) >= 0);
+	assert(result->run.stdout_bytes.len <= MAX_OUTPUT_BYTES && result->run.wall_ns >= 0);
+	for (size_t i = 0; i < result->file_count; i++)
+		assert(result->files[i].path[0] != '/');
+	auto_buf struct buf printed = { 0 };
+	result_print(&printed, result);
+	auto_json cJSON *json = NULL;
+	int rc = json_parse(buf_slice(&printed), &json, NULL);
+	assert(rc == 0);
+}
+
+static void read_as_slot(struct slice in, bool oom_is_fatal)
+{
+	int sandbox[2], line[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, sandbox) < 0 ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, line) < 0 ||
+	    write(sandbox[1], in.data, in.len) != (ssize_t)in.len)
+		abort();
+	shutdown(sandbox[1], SHUT_WR);
+	struct launcher_reply reply = { .oom_is_fatal = oom_is_fatal };
+	for (int i = 0; i < LAUNCHER_REPLIES; i++)
+		protocol_send(line[1], &reply, sizeof(reply), i == 0 ? sandbox[0] : -1);
+
+	struct launcher_client launcher = { .door_fd = -1, .fd = line[0] };
+	struct execute_hooks hooks = { .output = check_output };
+	auto_result struct job_result result = { 0 };
+	struct error err;
+	if (execute_job(&launcher, &settings, the_request(), &hooks, &result, &err) == 0)
+		check_result(&result);
+	launcher_client_close(&launcher);
+	close(line[1]);
+	close(sandbox[0]);
+	close(sandbox[1]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct slice in = slice_at((struct slice){ (const char *)data, size }, 0, MAX_INPUT_BYTES);
+	read_as_supervisor(in);
+	read_as_slot(in, false);
+	read_as_slot(in, true);
+	return 0;
+}

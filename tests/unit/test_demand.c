@@ -1,0 +1,89 @@
+/* How the warm pool is shared out. */
+#include "sandbox/demand.h"
+#include "unit.h"
+
+#define LANGUAGE_COUNT 5
+#define POOL_SIZE 8
+
+static struct demand fresh(void)
+{
+	struct demand demand = { LANGUAGE_COUNT };
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+		demand.languages[i].usable = true;
+	return demand;
+}
+
+/* Does what the pool would, until it has nothing left to do. Returns the number of swaps. */
+static size_t settle(struct demand *demand)
+{
+	size_t held = 0, swaps = 0;
+	for (size_t i = 0; i < demand->count; i++)
+		held += demand->languages[i].warm;
+	for (; held < POOL_SIZE; held++)
+		demand->languages[demand_neediest(demand)].warm++;
+	for (ssize_t surplus; (surplus = demand_surplus(demand)) >= 0; swaps++) {
+		assert_true(swaps < POOL_SIZE);
+		demand->languages[demand_neediest(demand)].warm++;
+		demand->languages[surplus].warm--;
+	}
+	return swaps;
+}
+
+static size_t run_job(struct demand *demand, size_t language)
+{
+	demand_note_job(demand, language);
+	if (demand->languages[language].warm > 0)
+		demand->languages[language].warm--;
+	return settle(demand);
+}
+
+TEST(every_language_gets_one_at_first)
+{
+	struct demand demand = fresh();
+	assert_int_equal(settle(&demand), 0);
+	for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+		assert_in_range(demand.languages[i].warm, 1, 2);
+}
+
+TEST(the_pool_follows_demand)
+{
+	struct demand demand = fresh();
+	for (size_t language = 3; language <= 4; language++) {
+		for (int job = 0; job < 50; job++)
+			run_job(&demand, language);
+		assert_true(demand.languages[language].warm >= POOL_SIZE / 2);
+	}
+	assert_true(demand.languages[3].warm <= 1);
+}
+
+TEST(a_language_without_an_image_gets_none)
+{
+	struct demand demand = fresh();
+	demand.languages[0].usable = false;
+	run_job(&demand, 0);
+	assert_int_equal(demand.languages[0].warm, 0);
+	demand = (struct demand){ LANGUAGE_COUNT };
+	assert_int_equal(demand_neediest(&demand), -1);
+	assert_int_equal(demand_surplus(&demand), -1);
+}
+
+TEST(mixed_jobs_waste_few_sandboxes)
+{
+	struct demand demand = fresh();
+	unsigned seed = 1;
+	size_t swaps = 0;
+	for (int job = 0; job < 1000; job++)
+		swaps += run_job(&demand, pick(&seed, LANGUAGE_COUNT));
+	assert_true(swaps < 100);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_language_gets_one_at_first),
+		cmocka_unit_test(the_pool_follows_demand),
+		cmocka_unit_test(a_language_without_an_image_gets_none),
+		cmocka_unit_test(mixed_jobs_waste_few_sandboxes),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
