@@ -17,9 +17,9 @@ static void read_v1_controllers(struct strv *out)
 	auto_buf struct buf text = { 0 };
 	io_read_file("/proc/self/cgroup", 64 * KIB, &text, NULL);
 	struct slice rest = buf_slice(&text);
-	for (struct slice line, field; slice_split(&rest, '\n', &line);)
-		if (slice_split(&line, ':', &field) && slice_split(&line, ':', &field))
-			strv_split(out, field, ',');
+	for (struct slice line, number, names; slice_split(&rest, '\n', &line);)
+		if (slice_split(&line, ':', &number) && slice_split(&line, ':', &names))
+			strv_split(out, names, ',');
 }
 
 void doctor_check_cgroups(struct doctor *doctor)

@@ -152,29 +152,33 @@ static int run_parts(const struct settings *settings)
 	return prefork_run(groups, ARRAY_SIZE(groups));
 }
 
-static int prepare_parts(const struct settings *settings, const struct account *account,
-			 struct error *err)
+static int check_redis(const struct settings *settings, struct error *err)
 {
-	if (settings->redis_private) {
-		auto_free char *program = private_redis_find(err);
-		if (!program)
-			return -ENOENT;
-		if (private_redis_ready(settings))
-			return error_set(
-				err, EBUSY,
-				"CEE_STATE_DIR: %s is in use: a Redis already answers at %s",
-				settings->cee_state_dir, settings->redis_url);
-	}
+	auto_free char *program = private_redis_find(err);
+	if (!program)
+		return -ENOENT;
+	if (private_redis_ready(settings))
+		return error_set(err, EBUSY,
+				 "CEE_STATE_DIR: %s is in use: a Redis already answers at %s",
+				 settings->cee_state_dir, settings->redis_url);
+	return 0;
+}
+
+static int serve(const struct settings *settings, const struct account *account)
+{
+	struct error err;
+	if (settings->redis_private && check_redis(settings, &err) < 0)
+		return cli_fail("%s", err.message);
 	if (settings->app_mode == MODE_WORKER)
-		return 0;
-	int rc = settings_check_listen(settings, err);
-	if (rc == 0)
-		rc = state_check_port(settings, err);
-	if (rc == 0)
-		rc = private_nginx_prepare(settings, account, err);
-	if (rc == 0)
-		log_info("serving on %s port %d", settings->listen_address, (int)settings->port);
-	return rc;
+		return run_parts(settings);
+
+	if (settings_check_listen(settings, &err) < 0)
+		return cli_fail("%s", err.message);
+	auto_close int claim = state_claim_port(settings, &err);
+	if (claim < 0 || private_nginx_prepare(settings, account, &err) < 0)
+		return cli_fail("%s", err.message);
+	log_info("serving on %s port %d", settings->listen_address, (int)settings->port);
+	return run_parts(settings);
 }
 
 int cli_serve(int argc, char **argv, const struct settings *settings)
@@ -193,8 +197,7 @@ int cli_serve(int argc, char **argv, const struct settings *settings)
 	if (lock < 0)
 		return cli_fail("%s", err.message);
 
-	int code = prepare_parts(settings, &account, &err) < 0 ? cli_fail("%s", err.message)
-							       : run_parts(settings);
+	int code = serve(settings, &account);
 	state_set_pid(settings, "serve", 0);
 	return code;
 }

@@ -85,7 +85,7 @@ int private_nginx_prepare(const struct settings *settings, const struct account 
 	rc = io_make_dirs(temp_dir, 0755, err);
 	if (rc == 0 && !master_is_root(settings))
 		rc = state_private_dir(temp_dir, account, err);
-	if (rc == 0 && settings->playground_enabled)
+	if (rc == 0)
 		rc = copy_pages(web_dir, err);
 	return rc < 0 ? rc : write_config(settings, account, err);
 }

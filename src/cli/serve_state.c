@@ -138,6 +138,12 @@ static int try_bind(const struct addrinfo *address)
 	return 0;
 }
 
+static int port_in_use(const struct settings *settings, struct error *err)
+{
+	return error_set(err, EADDRINUSE, "PORT: port %d on %s is already in use; choose another",
+			 (int)settings->port, settings->listen_address);
+}
+
 int state_check_port(const struct settings *settings, struct error *err)
 {
 	auto_free char *port = xasprintf("%d", (int)settings->port);
@@ -154,11 +160,24 @@ int state_check_port(const struct settings *settings, struct error *err)
 	freeaddrinfo(address);
 
 	if (rc == -EADDRINUSE)
-		return error_set(err, rc, "PORT: port %s on %s is already in use; choose another",
-				 port, settings->listen_address);
+		return port_in_use(settings, err);
 	if (rc < 0)
 		return error_set(err, rc,
 				 "LISTEN_ADDRESS and PORT: cannot listen on %s port %s: %s",
 				 settings->listen_address, port, strerror(-rc));
 	return 0;
+}
+
+int state_claim_port(const struct settings *settings, struct error *err)
+{
+	/* An abstract name belongs to the network namespace, as the port does. */
+	struct sockaddr_un name = { .sun_family = AF_UNIX };
+	snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, "cee %s %d",
+		 settings->listen_address, (int)settings->port);
+	auto_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || bind(fd, (struct sockaddr *)&name, sizeof(name)) < 0)
+		return errno == EADDRINUSE ? port_in_use(settings, err)
+					   : error_errno(err, "cannot claim the port");
+	int rc = state_check_port(settings, err);
+	return rc < 0 ? rc : take_fd(&fd);
 }

@@ -23,3 +23,8 @@ void state_set_pid(const struct settings *settings, const char *name, pid_t pid)
 
 /* Whether LISTEN_ADDRESS and PORT can be bound. */
 int state_check_port(const struct settings *settings, struct error *err);
+/*
+ * The same, and keeps other instances off the port while the returned descriptor is open. nginx
+ * binds with SO_REUSEPORT, so two that start together would otherwise share it.
+ */
+int state_claim_port(const struct settings *settings, struct error *err);

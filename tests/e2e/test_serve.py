@@ -127,6 +127,15 @@ def test_a_port_in_use_is_refused(engine):
     assert f"port {port} on 127.0.0.1 is already in use" in message
 
 
+def test_of_two_that_start_together_one_gets_the_port(start_engine):
+    port = free_port()
+    pair = [start_engine(wait=False, APP_MODE="api", PORT=port) for _ in range(2)]
+    loser = wait_for(lambda: next((e for e in pair if e.process.poll() is not None), None))
+    assert "already in use" in loser.log()
+    pair.remove(loser)
+    pair[0].wait_until_answers("/health")
+
+
 def test_unfit_state_folders_are_refused(engine):
     (engine.folder / "closed").mkdir(mode=0o700)
     (engine.folder / "open").mkdir()

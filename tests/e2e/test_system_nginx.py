@@ -3,6 +3,7 @@
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -58,12 +59,12 @@ class HostNginx:
         return done.stderr
 
     def reload(self):
-        self.process.send_signal(1)
+        self.process.send_signal(signal.SIGHUP)
 
 
 @pytest.fixture(scope="module")
 def keyed_engine(engine):
-    with Engine(API_KEYS=KEY, LISTEN_ADDRESS="127.0.0.1", WARM_POOL_ENABLED=False) as running:
+    with Engine(API_KEYS=KEY, LISTEN_ADDRESS="127.0.0.1") as running:
         yield running
 
 
@@ -155,7 +156,8 @@ def test_another_programs_port_is_not_taken(nginx):
 
 
 def test_a_change_that_nginx_refuses_is_undone(nginx):
-    (nginx.dir / "conf.d/zone.conf").write_text("limit_req_zone $host zone=cee_requests:1m rate=1r/s;")
+    (nginx.dir / "conf.d/zone.conf").write_text(
+        "limit_req_zone $host zone=cee_requests:1m rate=1r/s;")
     assert "nginx refused cee's configuration" in nginx.refusal("install")
 
 

@@ -91,7 +91,8 @@ def call(guest, path, body=None, key=OPERATOR_KEY):
 
 
 def submit(guest, code, key=OPERATOR_KEY, **fields):
-    return json.loads(call(guest, "/submit", {"language": "bash", "code": code} | fields, key))["id"]
+    body = {"language": "bash", "code": code} | fields
+    return json.loads(call(guest, "/submit", body, key))["id"]
 
 
 def result(guest, job, key=OPERATOR_KEY):
