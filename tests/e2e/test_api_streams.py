@@ -12,9 +12,13 @@ import pytest
 
 from conftest import require_stack
 from harness.api import (ENDLESS, HELLO, one_slot, read_head, refusal, send_get,
-                         slot_taken, wait_parked)
+                         slot_taken, stream_sockets, wait_parked)
 from harness.client import parse_events
 from harness.engine import Engine
+from harness.wait import wait_for
+
+# A NUL takes six bytes in JSON, so this result is more than all the buffers on its way hold.
+WORDY = {"language": "bash", "code": "head -c 1000000 /dev/zero; head -c 1000000 /dev/zero >&2"}
 
 
 @pytest.fixture(scope="module")
@@ -114,11 +118,9 @@ def test_live_events_replay_and_resume_on_any_host(api, start_front):
 
 
 def test_a_reader_that_never_reads_delays_no_other(api):
-    # A NUL takes six bytes in JSON, which makes this more than all the buffers on its way hold.
-    code = "head -c 1000000 /dev/zero; head -c 1000000 /dev/zero >&2"
     with slot_taken(api):
-        job_id = api.submit(language="bash", code=code, live=True)
-        stalled = send_get(api, f"/result/{job_id}", receive_buffer=4096)
+        job_id = api.submit(live=True, **WORDY)
+        stalled = send_get(api, f"/result/{job_id}")
         wait_parked(api, 1)
     with stalled:
         prompt = list(parse_events([api.get(f"/result/{job_id}").content]))
@@ -128,6 +130,22 @@ def test_a_reader_that_never_reads_delays_no_other(api):
         late = list(parse_events([read_head(stalled).read()]))
     assert [event for event in late if event.name] == [event for event in prompt if event.name]
     assert late[-1] == prompt[-1]
+
+
+@pytest.mark.full
+def test_results_that_nobody_reads_are_capped(api):
+    [process] = api.processes("cee-stream")
+    with contextlib.ExitStack() as stack:
+        with slot_taken(api):
+            job_ids = [api.submit(**WORDY) for _ in range(30)]
+            stalled = [stack.enter_context(send_get(api, f"/result/{each}")) for each in job_ids]
+            wait_parked(api, 30)
+        api.wait_status(job_ids[-1], "completed", timeout=300)
+        # 256 MiB holds 22 of these results.
+        wait_for(lambda: stream_sockets(api) <= 22, "the oldest readers to be dropped")
+        assert process.is_running()
+        *_, result = parse_events([read_head(stalled[-1]).read()])
+        assert result.data["stderr"] == "\0" * 1000000
 
 
 def test_waiters_hold_no_request_process(api):
@@ -197,6 +215,16 @@ def test_a_result_that_lands_while_the_subscription_is_cut_is_not_missed(api):
         finally:
             process.resume()
         assert next(stream).data["verdict"] == "cancelled"
+
+
+def test_a_parked_stream_outlives_redis(start_engine):
+    front = start_engine(APP_MODE="api")
+    job_id = front.submit(**HELLO)
+    stream = front.events(job_id)
+    next(stream)
+    os.kill(front.pid("redis"), signal.SIGKILL)
+    wait_for(lambda: front.delete(f"/jobs/{job_id}").status_code != 503, "Redis to be back")
+    assert [event.data["verdict"] for event in stream] == ["cancelled"]
 
 
 @pytest.mark.full

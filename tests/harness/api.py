@@ -62,20 +62,19 @@ def slot_taken(client: Client) -> Iterator[str]:
         client.delete(f"/jobs/{job_id}")
 
 
-def send_raw(engine: Engine, request: bytes, receive_buffer: int = 0) -> socket.socket:
+def send_raw(engine: Engine, request: bytes) -> socket.socket:
     connection = socket.socket()
-    if receive_buffer:
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+    # A fixed size, which the kernel does not grow for a client that stalls.
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 256 * 1024)
     connection.settimeout(120)
     connection.connect(("127.0.0.1", engine.port))
     connection.sendall(request)
     return connection
 
 
-def send_get(engine: Engine, path: str, receive_buffer: int = 0) -> socket.socket:
+def send_get(engine: Engine, path: str) -> socket.socket:
     key = f"X-API-Key: {engine.key}\r\n" if engine.key else ""
-    return send_raw(engine, f"GET {path} HTTP/1.1\r\nHost: localhost\r\n{key}\r\n".encode(),
-                    receive_buffer)
+    return send_raw(engine, f"GET {path} HTTP/1.1\r\nHost: localhost\r\n{key}\r\n".encode())
 
 
 def read_head(connection: socket.socket) -> http.client.HTTPResponse:
