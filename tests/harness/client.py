@@ -23,9 +23,12 @@ class Event:
 
 
 def parse_events(chunks: Iterable[bytes]) -> Iterator[Event]:
-    pending = b""
+    pending = bytearray()
     for chunk in chunks:
-        *blocks, pending = (pending + chunk).split(b"\n\n")
+        pending += chunk
+        if b"\n" not in chunk:
+            continue
+        *blocks, pending = pending.split(b"\n\n")
         for block in blocks:
             fields = {name: value.removeprefix(" ") for name, _, value in
                       (line.partition(":") for line in block.decode().split("\n"))}
