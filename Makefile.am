@@ -20,7 +20,7 @@ LDADD = libcee.a $(DEPS_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS = cee
 noinst_LIBRARIES = libcee.a
-cee_SOURCES = src/cli/commands.h src/cli/main.c src/cli/messages.c src/cli/unbuilt.c
+cee_SOURCES = src/cli/commands.h src/cli/main.c src/cli/messages.c
 cee_LDADD = libcee.a $(DEPS_LIBS)
 libcee_a_SOURCES =
 UNIT_TESTS =
