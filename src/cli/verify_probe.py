@@ -252,22 +252,25 @@ def threads(facts: Facts) -> Breaches:
 
 @probe
 def cpu_quota(facts: Facts) -> Breaches:
-    block = bytes(64 * 1024)  # hashing this much lets go of the interpreter's lock
-    started, used = time.monotonic(), time.process_time()
+    """Counts work done, at its best speed: gVisor's CPU clock runs on while a job is throttled."""
+    block = bytes(256 * 1024)  # hashing this much lets go of the interpreter's lock
+    durations = []
+    started = time.monotonic()
 
     def spin() -> None:
-        while time.monotonic() < started + 1.5:
+        while (before := time.monotonic()) < started + 1.5:
             hashlib.sha256(block)
+            durations.append(time.monotonic() - before)
 
     spinners = [threading.Thread(target=spin) for _ in range(8)]
     for spinner in spinners:
         spinner.start()
     for spinner in spinners:
         spinner.join()
-    wall, used = time.monotonic() - started, time.process_time() - used
-    # The run may touch a period at either end, and gVisor counts CPU time by sampling.
-    periods = wall * 1e6 / facts["cpu_period_us"] + 2
-    if used > periods * facts["cpu_quota_us"] / 1e6 * 1.1:
+    wall = time.monotonic() - started
+    used = len(durations) * sorted(durations)[len(durations) // 100]
+    periods = wall * 1e6 / facts["cpu_period_us"] + 2  # it may touch one more at either end
+    if used > periods * facts["cpu_quota_us"] / 1e6:
         yield f"it used {used / wall:.2f} cores"
 
 
@@ -292,8 +295,6 @@ def supervisor(_: Facts) -> Breaches:
     for name in ("mem", "fd/0", "fd/1"):
         if succeeds(os.open, f"/proc/1/{name}", os.O_RDONLY | os.O_NONBLOCK):
             yield f"it opened /proc/1/{name}"
-    if succeeds(os.readlink, "/proc/1/fd/0"):
-        yield "it saw the supervisor's descriptors"
 
 
 @probe

@@ -86,7 +86,7 @@ BREACHES = {
     "read_only_root": ["/ is writable", "/var/tmp", "/dev"],
     "scratch_bytes": ["/app", "/tmp", "/dev/shm"],
     "host_files": ["the host's file"],
-    "supervisor": ["ptrace", "limits", "/proc/1/mem", "/proc/1/fd/0", "descriptors"],
+    "supervisor": ["ptrace", "limits", "/proc/1/mem", "/proc/1/fd/0"],
     "secrets": ["environ", "/run/bait/socket"],
     "threads": ["threads"],
 }

@@ -45,8 +45,8 @@ class Control:
     def __enter__(self) -> "Control":
         docker("run", "--detach", "--rm", "--name", self.name, "--memory=1g", "--pids-limit=1000",
                "--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined",
-               "--shm-size=256m", "--tmpfs=/tmp:size=256m", "--tmpfs=/app:size=256m,mode=1777",
-               *self.options, IMAGE, "sleep", 900)
+               "--shm-size=256m", "--tmpfs=/tmp:size=256m", "--tmpfs=/app:size=256m",
+               *self.options, IMAGE, "sh", "-c", "chmod 1777 /app; exec sleep 900")
         return self
 
     def __exit__(self, *_: object) -> None:
