@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -125,56 +126,83 @@ static void add_limits(cJSON *facts, const struct settings *settings,
 	json_add_int(facts, "timeout_ms", SHORT_TIMEOUT_MS);
 }
 
-/* The probe runs as a job of the language, with python3 in place of the language's commands. */
-static int run_probe(struct verifier *verifier, const struct language *language,
-		     const struct check *check, const cJSON *facts, struct job_result *out,
-		     struct error *err)
+/* The probes are the tests of one job, with python3 in place of the language's commands. */
+static int run_probes(struct verifier *verifier, const struct language *language,
+		      const struct check *batch, size_t count, struct slice facts,
+		      struct job_result *out, struct error *err)
 {
 	char path[] = "probe.py";
 	char no_command[] = "";
-	auto_free char *command = xasprintf("python3 %s %s", path, check->probe);
+	char command[] = "python3 probe.py";
 	struct language python = *language;
 	python.compile_command = no_command;
 	python.run_command = command;
 
 	struct job_file file = { .path = path };
-	struct job_request request = {
+	buf_add_slice(&file.content, probe_source());
+	auto_free struct job_test *tests = xcalloc(count, sizeof(*tests));
+	for (size_t i = 0; i < count; i++) {
+		strv_add(&tests[i].own_args, batch[i].probe);
+		tests[i].name = tests[i].own_args.items[0];
+		tests[i].args = &tests[i].own_args;
+		tests[i].stdin_bytes = facts;
+	}
+	const struct job_request request = {
 		.language = &python,
 		.files = &file,
 		.file_count = 1,
+		.tests = tests,
+		.test_count = count,
 		.timeout_ms =
-			check->verdict == VERDICT_TIMEOUT ? SHORT_TIMEOUT_MS : PROBE_TIMEOUT_MS,
-		.memory_mb = language->memory_mb,
+			batch->verdict == VERDICT_TIMEOUT ? SHORT_TIMEOUT_MS : PROBE_TIMEOUT_MS,
+		.memory_mb = batch->verdict == VERDICT_OOM
+				     ? MIN(SMALL_MEMORY_MB, language->memory_mb)
+				     : language->memory_mb,
 	};
-	if (check->verdict == VERDICT_OOM && request.memory_mb > SMALL_MEMORY_MB)
-		request.memory_mb = SMALL_MEMORY_MB;
-	buf_add_slice(&file.content, probe_source());
-	json_print(&request.stdin_bytes, facts);
 	int rc = execute_job(&verifier->launcher, verifier->settings, &request, NULL, out, err);
 	execute_release(&verifier->launcher);
 	buf_free(&file.content);
-	buf_free(&request.stdin_bytes);
+	for (size_t i = 0; i < count; i++)
+		strv_free(&tests[i].own_args);
 	return rc;
 }
 
 /* NULL if the claim holds, else why not. A probe that does not finish proves nothing. */
-static char *find_fault(struct verifier *verifier, const struct language *language,
-			const struct check *check, const cJSON *facts)
+static char *find_fault(const struct check *check, const struct run_result *run, const char *cause)
 {
-	auto_result struct job_result result = { 0 };
-	struct error err = { 0 };
-	int rc = run_probe(verifier, language, check, facts, &result, &err);
-	struct slice said = buf_slice(&result.run.stdout_bytes);
+	struct slice said = buf_slice(&run->stdout_bytes);
 	if (slice_consume(&said, "breached: "))
 		return verify_first_line(said);
-	if (rc == 0 && result.run.verdict == check->verdict &&
+	if (run->verdict == check->verdict &&
 	    (check->verdict != VERDICT_OK || slice_is(said, "holds\n")))
 		return NULL;
 	/* Scratch space counts as memory, and that limit may be the lower one. */
-	if (rc == 0 && result.run.oom && strcmp(check->probe, "scratch_bytes") == 0)
+	if (run->oom && strcmp(check->probe, "scratch_bytes") == 0)
 		return NULL;
-	auto_free char *why = verify_explain(&result.run, rc < 0 ? err.message : result.cause);
+	auto_free char *why = verify_explain(run, cause);
 	return xasprintf("the probe did not finish: %s", why);
+}
+
+/* Prints a line for each check, and returns how many failed. They all expect the same verdict. */
+static size_t run_batch(struct verifier *verifier, const struct language *language,
+			const struct check *batch, size_t count, struct slice facts)
+{
+	static const struct run_result not_run = { .verdict = VERDICT_SKIPPED };
+	auto_result struct job_result result = { 0 };
+	struct error err = { 0 };
+	int rc = run_probes(verifier, language, batch, count, facts, &result, &err);
+	size_t failed = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct run_result *run =
+			rc == 0 && i < result.test_count ? &result.tests[i].run : &not_run;
+		auto_free char *fault =
+			find_fault(&batch[i], run, rc < 0 ? err.message : result.cause);
+		printf("%-6s  %s%s%s\n", fault ? "FAILED" : "holds", batch[i].claim,
+		       fault ? ": " : "", fault ? fault : "");
+		failed += fault != NULL;
+	}
+	(void)fflush(stdout);
+	return failed;
 }
 
 static bool has_python(struct verifier *verifier, const struct language *language)
@@ -219,13 +247,14 @@ int verify_containment(struct verifier *verifier, const struct language *wanted)
 		printf("Probing Docker (%s) with %s\n",
 		       *settings->docker_runtime ? settings->docker_runtime : "its default runtime",
 		       language->image);
+	auto_buf struct buf text = { 0 };
+	json_print(&text, facts);
 	size_t failed = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-		auto_free char *fault = find_fault(verifier, language, &checks[i], facts);
-		printf("%-6s  %s%s%s\n", fault ? "FAILED" : "holds", checks[i].claim,
-		       fault ? ": " : "", fault ? fault : "");
-		(void)fflush(stdout);
-		failed += fault != NULL;
+	for (size_t first = 0, end = 0; first < ARRAY_SIZE(checks); first = end) {
+		while (end < ARRAY_SIZE(checks) && checks[end].verdict == checks[first].verdict)
+			end++;
+		failed += run_batch(verifier, language, &checks[first], end - first,
+				    buf_slice(&text));
 	}
 	return failed ? cli_fail("%zu of %zu checks failed", failed, ARRAY_SIZE(checks)) : 0;
 }

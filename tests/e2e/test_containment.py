@@ -92,9 +92,17 @@ BREACHES = {
 }
 
 
+@pytest.fixture(scope="module")
+def answers(engine, facts):
+    """One job runs them all, each as a test."""
+    result = engine.run(language="python", code=PROBE, stdin=json.dumps(facts),
+                        tests=[{"name": probe, "args": [probe]} for probe in BREACHES])
+    return {test["name"]: test for test in result["tests"]}
+
+
 @pytest.mark.parametrize("probe", BREACHES)
-def test_the_probe_is_refused(engine, control, facts, probe):
-    assert as_job(engine, probe, facts) == "holds\n"
+def test_the_probe_is_refused(answers, control, facts, probe):
+    assert (answers[probe]["verdict"], answers[probe]["stdout"]) == ("ok", "holds\n"), answers[probe]
     said = as_control(control, probe, facts)
     if probe in ("other_abi", "io_uring") and said == "holds\n":
         pytest.skip(f"this kernel has no {probe}, so the control shows nothing")

@@ -26,7 +26,7 @@ STRANGERS = itertools.count(1960000000)
 @pytest.fixture(scope="module")
 def engine():
     require_stack()
-    with hostile.limited_engine(MAX_WORKERS=SLOTS) as running:
+    with hostile.limited_engine(MAX_WORKERS=SLOTS, WARM_POOL_ENABLED=False) as running:
         yield running
 
 
@@ -37,8 +37,13 @@ def control():
 
 
 def containers(engine):
-    return set(docker("ps", "--all", "--quiet", "--filter",
-                      f"label=cee.state_dir={engine.state_dir}").split())
+    label = f"label=cee.state_dir={engine.state_dir}"
+    return docker("ps", "--all", "--quiet", "--filter", label).split()
+
+
+def sandbox_of_running_job(engine):
+    """Its container, once that is the only one. Without a pool, the others are on their way out."""
+    return wait_for(lambda: len(found := containers(engine)) == 1 and found[0], "one container")
 
 
 def worker_processes(engine):
@@ -62,8 +67,7 @@ def test_a_flood_stops_at_the_pid_limit(engine, control, kind):
     assert engine.result(job_id)["verdict"] == "cancelled"
     wait_for(lambda: not marked_processes(mark), "the flood to be gone")
     if BACKEND == "docker":
-        wait_for(lambda: len(containers(engine)) <= engine.settings["WARM_POOL_SIZE"],
-                 "its container to be gone")
+        wait_for(lambda: not containers(engine), "its container to be gone")
 
     assert int(control.start(hostile.FLOODS[kind], new_mark()).stdout.readline()) == hostile.FLOOD
 
@@ -84,9 +88,8 @@ def test_endless_output_is_cut_and_kept_nowhere(engine, control):
     assert stored() - disk_before < 16 * MIB
     if BACKEND == "docker":
         job_id, _ = start_live(engine, hostile.HANGS["ignores_signals"])
-        drivers = docker("ps", "--quiet", "--filter", f"label=cee.state_dir={engine.state_dir}",
-                         "--filter", "status=running").split()
-        assert docker("inspect", "--format={{.HostConfig.LogConfig.Type}}", drivers[0]) == "none\n"
+        assert docker("inspect", "--format={{.HostConfig.LogConfig.Type}}",
+                      sandbox_of_running_job(engine)) == "none\n"
         engine.delete(f"/jobs/{job_id}")
 
     assert len(control.run(hostile.OUTPUT_FLOOD, 4)) == 4 * MIB
@@ -130,7 +133,9 @@ def test_a_hung_job_does_not_outlast_its_limit(engine, control, kind):
     assert marked_processes(control_mark)
 
 
-def test_ordinary_jobs_are_right_beside_hostile_ones(engine):
+@pytest.mark.parametrize(
+    "count", [100] if BACKEND == "native" else [8, pytest.param(100, marks=pytest.mark.full)])
+def test_ordinary_jobs_are_right_beside_hostile_ones(engine, count):
     spin = "import time\nwhile time.process_time() < 60: pass"
     requests = [
         *({"code": code, "args": [new_mark()]} for code in hostile.FLOODS.values()),
@@ -157,11 +162,11 @@ def test_ordinary_jobs_are_right_beside_hostile_ones(engine):
         others = [pool.submit(keep_a_slot_hostile, requests[first::SLOTS - 1])
                   for first in range(SLOTS - 1)]
         try:
-            results = [ordinary(number) for number in range(100)]
+            results = [ordinary(number) for number in range(count)]
         finally:
             done.set()
     assert [(r["verdict"], r["stdout"]) for r in results] == [
-        ("ok", f"{number ** 2}\n") for number in range(100)]
+        ("ok", f"{number ** 2}\n") for number in range(count)]
     verdicts = {verdict for other in others for verdict in other.result()}
     assert {"timeout", "oom"} <= verdicts and "internal_error" not in verdicts
     assert worker_processes(engine) == workers
