@@ -10,20 +10,26 @@
 
 #include "base/cleanup.h"
 
-/* The half of the first argument that holds a pid. */
-#define PID_OFFSET (offsetof(struct seccomp_data, args) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
+/* The half of an argument that holds a pid. */
+#define PID_OFFSET(argument)                                                                       \
+	(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * (argument) +                     \
+	 (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
 #define STEPS_PER_CALL 5
 
 /* Linux drops a signal to pid 1 and reports success, so those calls do the same. */
 static const struct {
-	uint32_t number, error;
+	uint32_t number, pid_argument, error;
 } calls[] = {
-	{ SYS_kill, 0 },
-	{ SYS_tkill, 0 },
-	{ SYS_tgkill, 0 },
-	{ SYS_rt_sigqueueinfo, 0 },
-	{ SYS_rt_tgsigqueueinfo, 0 },
-	{ SYS_prlimit64, EPERM },
+	{ SYS_kill, 0, 0 },
+	{ SYS_tkill, 0, 0 },
+	{ SYS_tgkill, 0, 0 },
+	{ SYS_rt_sigqueueinfo, 0, 0 },
+	{ SYS_rt_tgsigqueueinfo, 0, 0 },
+	{ SYS_prlimit64, 0, EPERM },
+	{ SYS_setpriority, 1, EPERM },
+	{ SYS_sched_setaffinity, 0, EPERM },
+	{ SYS_sched_setattr, 0, EPERM },
+	{ SYS_sched_setscheduler, 0, EPERM },
 };
 
 /* The sandbox's own filter has already refused every other ABI. */
@@ -37,7 +43,8 @@ int shield_raise(void)
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
 		*step++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number,
 						       0, STEPS_PER_CALL - 1);
-		*step++ = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, PID_OFFSET);
+		*step++ = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+						       PID_OFFSET(calls[i].pid_argument));
 		*step++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 1, 0, 1);
 		*step++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K,
 						       SECCOMP_RET_ERRNO | calls[i].error);

@@ -1,6 +1,6 @@
 /*
  * Keeps programs from ending the supervisor, whose uid they share. Linux lets them lower its
- * resource limits, and gVisor lets them kill it; either would cost them their verdict.
+ * resource limits and priority, and gVisor lets them kill it; either would cost them their verdict.
  */
 #pragma once
 

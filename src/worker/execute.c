@@ -14,6 +14,7 @@
 #define TEST_MIN_STREAM_BYTES (2 * KIB)
 /* The job has a result already: its compilation failed. */
 #define NOT_COMPILED (-ENOEXEC)
+#define OUT_OF_MEMORY (-ENOSPC)
 
 struct job {
 	const struct job_request *request;
@@ -176,6 +177,14 @@ static int run_and_judge(struct job *job, const struct job_test *test, struct ru
 	};
 	struct run_outcome outcome;
 	int rc = run_in_sandbox(&job->link, &order, run, &outcome);
+	if (rc == 0 && !outcome.started && order.test > 0) {
+		/* What the test before left in memory ended the sandbox; this one has not run yet.
+		 */
+		*run = (struct run_result){ 0 };
+		rc = prepare(job);
+		if (rc == 0)
+			rc = run_in_sandbox(&job->link, &order, run, &outcome);
+	}
 	job->run_ns += MAX(run->wall_ns, outcome.observed_ns);
 	if (rc == 0)
 		run_result_judge(run, request, test, outcome.stdout_cut);
@@ -242,29 +251,44 @@ static int run_phases(struct job *job)
 	return 0;
 }
 
+/* The sandbox ended or fell silent between runs. If the job's files filled it, that is an OOM. */
+static int explain_loss(struct link *link, const char *how)
+{
+	uint64_t oom_kills = link->usage.oom_kills;
+	int rc = link_autopsy(link);
+	if (rc < 0)
+		return rc;
+	if (link->usage.oom_kills > oom_kills)
+		return OUT_OF_MEMORY;
+	return error_set(link->err, EIO, "the sandbox %s between runs", how);
+}
+
+static void mark_killed(struct run_result *run, enum verdict verdict)
+{
+	run->verdict = verdict;
+	run->oom = verdict == VERDICT_OOM;
+	run->timeout = false;
+	run->signal = SIGKILL;
+	run->exit_code = 128 + SIGKILL;
+}
+
 /* Turns the errors that are a job's own into its result. */
 static int conclude(struct link *link, int rc, struct job_result *result)
 {
 	if (rc < 0 && rc != NOT_COMPILED && rc != LINK_ENDED)
 		link_kill(link);
-	if (rc == LINK_ENDED || rc == LINK_SILENT) {
-		const char *how = rc == LINK_ENDED ? "ended" : "fell silent";
-		rc = link_autopsy(link);
-		if (rc == 0)
-			rc = error_set(link->err, EIO, "the sandbox %s between runs", how);
-	}
+	if (rc == LINK_ENDED || rc == LINK_SILENT)
+		rc = explain_loss(link, rc == LINK_ENDED ? "ended" : "fell silent");
 	link_close(link);
 
-	if (rc == LINK_CANCELLED) {
-		result->run.verdict = VERDICT_CANCELLED;
-		result->run.timeout = result->run.oom = false;
-		result->run.signal = SIGKILL;
-		result->run.exit_code = 128 + SIGKILL;
-	} else if (rc == LINK_BROKEN) {
+	if (rc == LINK_CANCELLED)
+		mark_killed(&result->run, VERDICT_CANCELLED);
+	else if (rc == OUT_OF_MEMORY)
+		mark_killed(&result->run, VERDICT_OOM);
+	else if (rc == LINK_BROKEN)
 		result_fail(result, link->err->message);
-	} else if (rc != NOT_COMPILED) {
+	else if (rc != NOT_COMPILED)
 		return rc;
-	}
 	return 0;
 }
 

@@ -132,6 +132,13 @@ static bool take_data(struct collection *collection, struct slice payload)
 	return true;
 }
 
+static void drop_last_file(struct job_result *result)
+{
+	struct job_file *file = &result->files[--result->file_count];
+	free(file->path);
+	buf_free(&file->content);
+}
+
 int files_collect(struct link *link, const struct job_request *request, struct job_result *result)
 {
 	frame_add_collect(&link->out,
@@ -145,12 +152,16 @@ int files_collect(struct link *link, const struct job_request *request, struct j
 	       (frame.type == FRAME_ENTRY || frame.type == FRAME_DATA)) {
 		bool taken = frame.type == FRAME_ENTRY ? take_entry(&collection, frame.payload)
 						       : take_data(&collection, frame.payload);
-		if (!taken)
-			return link_violation(link, "files that are malformed or past the limits");
+		if (!taken) {
+			rc = link_violation(link, "files that are malformed or past the limits");
+			break;
+		}
 	}
 	uint64_t incomplete = 0;
 	if (rc == 0)
 		rc = expect_number(link, &frame, FRAME_END, &incomplete);
-	result->files_truncated |= incomplete != 0;
+	if (rc < 0 && collection.content)
+		drop_last_file(result);
+	result->files_truncated |= rc < 0 || incomplete != 0;
 	return rc;
 }

@@ -191,6 +191,7 @@ static void write_result(struct watch *watch, struct run_outcome *outcome)
 	struct run_result *run = watch->run;
 	const struct frame_exit *ending = &watch->ending;
 	outcome->observed_ns = watch->started_ns ? watch->ended_ns - watch->started_ns : 0;
+	outcome->started = watch->started_ns != 0;
 	outcome->stdout_cut = ending->flags & EXIT_STDOUT_CUT;
 	cut_output(watch, &run->stdout_bytes, EXIT_STDOUT_CUT);
 	cut_output(watch, &run->stderr_bytes, EXIT_STDERR_CUT);

@@ -14,6 +14,7 @@ struct run_order {
 };
 
 struct run_outcome {
+	bool started;
 	bool stdout_cut;
 	int64_t observed_ns; /* by our own clock */
 };

@@ -104,11 +104,11 @@ def test_cpu_time_includes_children_that_nobody_waits_for(engine):
         #include <unistd.h>
         int main(void) {
             signal(SIGCHLD, SIG_IGN);
-            if (fork() == 0) while (clock() < CLOCKS_PER_SEC / 2) for (volatile int i = 1e6; i--;);
+            if (fork() == 0) while (clock() < CLOCKS_PER_SEC / 4) for (volatile int i = 1e6; i--;);
             wait(NULL);
         }""")
     assert result["verdict"] == "ok"
-    assert result["cpu_time_used"] >= 300_000_000
+    assert result["cpu_time_used"] >= 200_000_000
 
 
 def test_peak_memory_is_each_runs_own(engine):
@@ -141,6 +141,15 @@ def test_a_program_cannot_end_its_supervisor(engine):
                         code="kill -KILL 1; kill -STOP 1; prlimit -p 1 --cpu=0:0; echo alive")
     assert (result["verdict"], result["stdout"]) == ("ok", "alive\n")
     assert "not permitted" in result["stderr"]
+
+
+def test_a_program_that_takes_its_sandbox_with_it_still_gets_a_verdict(engine):
+    """Files hold the memory, and with its score lowered the program is a poorer victim."""
+    code = "echo 0 >/proc/self/oom_score_adj; [ $1 = fine ] || exec cat /dev/zero >/tmp/fill"
+    result = engine.run(language="bash", code=code, memory_mb=8, output_files=["*"],
+                        tests=[{"args": [way]} for way in ("hog", "fine", "hog")])
+    assert [test["verdict"] for test in result["tests"]] == ["oom", "ok", "oom"]
+    assert engine.record(result["id"])["attempts"] == 1
 
 
 def test_the_smallest_memory_limit_gives_a_verdict(engine):

@@ -1,0 +1,111 @@
+"""What is peculiar to the Docker backend: gVisor, a launcher that is not root, odd images."""
+
+import json
+import os
+import pwd
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import harness.engine
+from harness.engine import CEE, ROOT, shipped_languages
+from harness.images import docker, shell_language, unique_name
+from harness.wait import wait_for
+
+DOCKER = dict(SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None, WARM_POOL_ENABLED=False)
+HOG = r"""
+#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    printf("%s\n", argv[1]);
+    long bytes = atol(argv[1]) << 20;
+    volatile char *memory = malloc(bytes);
+    for (long at = 0; at < bytes; at += 4096) memory[at] = 1;
+}
+"""
+
+
+def require_gvisor():
+    if "runsc" not in json.loads(docker("info", "--format={{json .Runtimes}}")):
+        pytest.skip("Docker has no runsc runtime")
+
+
+def assert_tests_outlive_an_oom(engine):
+    """The limit must have been lowered, too: the compiler's would let 100 MiB pass."""
+    result = engine.run(language="c", code=HOG, memory_mb=32,
+                        tests=[{"args": [mib]} for mib in ("100", "20")])
+    assert [(test["verdict"], test["stdout"]) for test in result["tests"]] == [
+        ("oom", "100\n"), ("ok", "20\n")]
+    assert 20 << 20 <= result["tests"][1]["memory_used_bytes"] < 30 << 20
+    assert engine.record(result["id"])["attempts"] == 1
+
+
+def test_gvisor_really_runs_the_job(start_engine):
+    require_gvisor()
+    engine = start_engine(languages=shipped_languages("c", "bash"),
+                          **DOCKER | dict(DOCKER_RUNTIME="runsc"))
+    kernel = engine.run(language="bash", code="uname -r")["stdout"].strip()
+    assert kernel not in ("", os.uname().release)
+    assert_tests_outlive_an_oom(engine)
+
+
+def test_a_runtime_that_is_not_registered_stops_the_worker(start_engine):
+    engine = start_engine(wait=False, **DOCKER | dict(DOCKER_RUNTIME="absent"))
+    wait_for(lambda: engine.process.poll() is not None, engine.log)
+    assert engine.process.returncode != 0
+    assert "DOCKER_RUNTIME is absent, but Docker has no such runtime" in engine.log()
+
+
+def test_a_remote_daemon_is_refused(start_engine):
+    engine = start_engine(wait=False, **DOCKER | dict(DOCKER_HOST="tcp://127.0.0.1:1"))
+    wait_for(lambda: engine.process.poll() is not None, engine.log)
+    assert "DOCKER_HOST must be unix://" in engine.log()
+
+
+@pytest.fixture
+def unprivileged(monkeypatch):
+    """Engine's arguments for an account whose only right is Docker's socket."""
+    host = os.environ.get("DOCKER_HOST", "").removeprefix("unix://")
+    socket = next(path for path in (host, "/run/cee-docker/docker.sock", "/var/run/docker.sock")
+                  if os.path.exists(path))
+    account = pwd.getpwnam(os.environ.get("CEE_USER", "cee"))
+    with tempfile.TemporaryDirectory() as name:
+        # The checkout may be closed to that account.
+        folder = Path(name)
+        os.chown(folder, account.pw_uid, account.pw_gid)
+        for program in CEE, CEE.with_name("cee-supervisor"):
+            shutil.copy(program, folder)
+        (folder / "images").mkdir()
+        shutil.copy(ROOT / "images/hosts", folder / "images")
+        (folder / ".source-tree").symlink_to(folder)
+        monkeypatch.setattr(harness.engine, "CEE", folder / CEE.name)
+        yield dict(CEE_STATE_DIR=folder / "state", DOCKER_HOST=f"unix://{socket}", prefix=[
+            "setpriv", f"--reuid={account.pw_uid}", f"--regid={account.pw_gid}",
+            f"--groups={os.stat(socket).st_gid}"])
+
+
+@pytest.mark.parametrize("runtime", ["runc", "runsc"])
+def test_limits_hold_when_only_the_daemon_may_set_them(unprivileged, start_engine, runtime):
+    if runtime == "runsc":
+        require_gvisor()
+    engine = start_engine(languages=shipped_languages("c"),
+                          **DOCKER | dict(DOCKER_RUNTIME=runtime) | unprivileged)
+    assert_tests_outlive_an_oom(engine)
+
+
+def test_an_images_user_entry_point_and_volumes_do_not_count(start_engine):
+    image = f"cee-{unique_name()}"
+    base = docker("create", "cee-bash:latest", "true")
+    changes = "USER root", "ENV KEPT=yes", 'ENTRYPOINT ["false"]', "VOLUME /var/tmp /tmp"
+    docker("commit", *(f"--change={change}" for change in changes), base, image)
+    docker("rm", base)
+    try:
+        engine = start_engine(languages={"shell": shell_language(image)}, **DOCKER)
+        result = engine.run(language="shell", code="id -u; echo $KEPT; touch /tmp/a /var/tmp/b")
+        assert result["stdout"] == "65534\nyes\n"
+        assert result["stderr"] == "touch: cannot touch '/var/tmp/b': Read-only file system\n"
+        engine.stop()
+    finally:
+        docker("rmi", "--force", image)
