@@ -4,9 +4,10 @@
  *
  * It has no more privilege than those programs, and shares their uid. Being undumpable keeps them
  * out of its memory and descriptors. It trusts the slot; the slot does not trust it.
+ *
+ * Usage: cee-supervisor [UID], where UID is the user to become when started as root.
  */
 #include <fcntl.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -166,19 +167,6 @@ static int serve(struct supervisor *self)
 	}
 }
 
-/* A runtime may drop a protection without a word, so look before any job runs. */
-static int check_confinement(struct error *err)
-{
-	if (getuid() == 0 || geteuid() == 0)
-		return error_set(err, EPERM, "the sandbox runs as root");
-	if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)
-		return error_set(err, EPERM, "the sandbox lacks no-new-privileges");
-	if (prctl(PR_GET_SECCOMP) != SECCOMP_MODE_FILTER)
-		return error_set(err, EPERM,
-				 "the sandbox has no seccomp filter (runsc needs --oci-seccomp)");
-	return 0;
-}
-
 /* Our environment is the image's, with what Docker adds to it. */
 static void prepare_environment(void)
 {
@@ -206,13 +194,10 @@ static int prepare(struct supervisor *self)
 		return error_errno(&self->err, "cannot enter " WORK_FOLDER);
 	umask(0);
 	prepare_environment();
-	int rc = check_confinement(&self->err);
-	if (rc == 0 && shield_raise() < 0)
-		return error_errno(&self->err, "cannot shield the supervisor");
-	return rc;
+	return shield_raise(&self->err);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	/* Anywhere else, clearing up after a run would kill and delete what is not ours. */
 	if (getpid() != 1) {
@@ -222,7 +207,9 @@ int main(void)
 	}
 
 	static struct supervisor self = { .workdir.file_fd = -1 };
-	int rc = prepare(&self);
+	int rc = argc > 1 ? shield_change_user(argv[1], &self.err) : 0;
+	if (rc == 0)
+		rc = prepare(&self);
 	if (rc == 0) {
 		frame_add_number(&self.outbox, FRAME_HELLO, FRAME_VERSION);
 		rc = serve(&self);

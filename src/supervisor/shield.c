@@ -1,6 +1,8 @@
 #include "supervisor/shield.h"
 
 #include <endian.h>
+#include <grp.h>
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -8,7 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "base/cleanup.h"
+#include "base/slice.h"
 
 /* The half of an argument that holds a pid. */
 #define PID_OFFSET(argument)                                                                       \
@@ -32,8 +34,39 @@ static const struct {
 	{ SYS_sched_setscheduler, 0, EPERM },
 };
 
+int shield_change_user(const char *number, struct error *err)
+{
+	int64_t id;
+	if (slice_to_int(slice_of(number), 1, INT32_MAX, &id) < 0)
+		return error_set(err, EINVAL, "the supervisor's argument is not a uid");
+	for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++)
+		if (prctl(PR_CAPBSET_DROP, capability) < 0)
+			return error_errno(err, "cannot drop capability %d", capability);
+
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	if (setgroups(0, NULL) < 0 || setresgid((gid_t)id, (gid_t)id, (gid_t)id) < 0 ||
+	    setresuid((uid_t)id, (uid_t)id, (uid_t)id) < 0 ||
+	    syscall(SYS_capset, &header, none) < 0)
+		return error_errno(err, "cannot give up root");
+	return 0;
+}
+
+/* A runtime may drop a protection without a word, so look before any job runs. */
+static int check_confinement(struct error *err)
+{
+	if (getuid() == 0 || geteuid() == 0)
+		return error_set(err, EPERM, "the sandbox runs as root");
+	if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)
+		return error_set(err, EPERM, "the sandbox lacks no-new-privileges");
+	if (prctl(PR_GET_SECCOMP) != SECCOMP_MODE_FILTER)
+		return error_set(err, EPERM,
+				 "the sandbox has no seccomp filter (runsc needs --oci-seccomp)");
+	return 0;
+}
+
 /* The sandbox's own filter has already refused every other ABI. */
-int shield_raise(void)
+static int add_filter(void)
 {
 	const struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 	struct sock_filter steps[ARRAY_SIZE(calls) * STEPS_PER_CALL + 2];
@@ -53,4 +86,12 @@ int shield_raise(void)
 	*step = allow;
 	struct sock_fprog program = { ARRAY_SIZE(steps), steps };
 	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}
+
+int shield_raise(struct error *err)
+{
+	int rc = check_confinement(err);
+	if (rc == 0 && add_filter() < 0)
+		return error_errno(err, "cannot shield the supervisor");
+	return rc;
 }

@@ -1,8 +1,13 @@
-/*
- * Keeps programs from ending the supervisor, whose uid they share. Linux lets them lower its
- * resource limits and priority, and gVisor lets them kill it; either would cost them their verdict.
- */
+/* The supervisor's part in confinement, done before it reads a frame. */
 #pragma once
 
-/* Adds a seccomp filter, which programs inherit. As prctl(): 0, or -1 with errno. */
-int shield_raise(void);
+#include "base/error.h"
+
+/* As root: becomes that user and group for good, without any capability. */
+int shield_change_user(const char *number, struct error *err);
+
+/*
+ * Checks that the runtime has confined us, and adds a seccomp filter that keeps programs off pid 1.
+ * They share its uid, so Linux would let them lower its limits and priority, and gVisor kill it.
+ */
+int shield_raise(struct error *err);

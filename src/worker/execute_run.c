@@ -162,7 +162,10 @@ static int investigate(struct watch *watch, bool overdue)
 			 overdue ? "did not start the program" : "ended before the program did");
 }
 
-/* The cgroup also counts processes that were never waited for, and cannot be lied to. */
+/*
+ * The report leaves out the supervisor's share. But it misses processes that were never waited
+ * for, and under gVisor includes time spent throttled, so the cgroup's count has the last word.
+ */
 static int64_t cpu_time(const struct watch *watch)
 {
 	const struct sandbox_usage *after = &watch->link->usage;
@@ -171,11 +174,13 @@ static int64_t cpu_time(const struct watch *watch)
 	uint64_t possible_ns = (uint64_t)(watch->ended_ns - watch->ordered_ns) * cores +
 			       (uint64_t)settings->docker_cpu_quota * 1000;
 
-	uint64_t cpu_ns = MIN(watch->ending.cpu_ns, possible_ns);
-	uint64_t plausible_ns = watch->exited ? 2 * cpu_ns + CPU_SLACK_NS : 0;
-	if (watch->before.counted && after->cpu_ns > watch->before.cpu_ns + plausible_ns)
-		cpu_ns = MIN(after->cpu_ns - watch->before.cpu_ns, possible_ns);
-	return (int64_t)cpu_ns;
+	uint64_t reported_ns = MIN(watch->ending.cpu_ns, possible_ns);
+	if (!watch->before.counted || after->cpu_ns < watch->before.cpu_ns)
+		return (int64_t)reported_ns;
+	uint64_t counted_ns = MIN(after->cpu_ns - watch->before.cpu_ns, possible_ns);
+	bool plausible = watch->exited && reported_ns <= counted_ns &&
+			 counted_ns <= 2 * reported_ns + CPU_SLACK_NS;
+	return (int64_t)(plausible ? reported_ns : counted_ns);
 }
 
 static void cut_output(struct watch *watch, struct buf *bytes, enum frame_exit_flag flag)

@@ -2,6 +2,7 @@
 
 import time
 
+import psutil
 import pytest
 
 from harness.engine import shipped_languages
@@ -104,14 +105,15 @@ def test_a_new_launcher_removes_its_own_leftovers_and_no_others(start_engine):
     ours.cee("verify", "bash")
     assert containers(ours) == leftover
 
-    theirs.processes("cee-worker")[0].suspend()
+    master = psutil.Process(theirs.pid("worker"))
+    master.suspend()
     try:
         for engine in theirs, ours:
             engine.processes("cee-launcher")[0].kill()
         settled(ours, 1, without=leftover)
         assert containers(theirs) == foreign
     finally:
-        theirs.processes("cee-worker")[0].resume()
+        master.resume()
     settled(theirs, 1, without=foreign)
 
 

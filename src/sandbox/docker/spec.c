@@ -109,13 +109,26 @@ static void add_isolation(cJSON *host, const struct docker_template *common)
 	json_add_text(cJSON_AddObjectToObject(host, "LogConfig"), "Type", "none");
 }
 
+/*
+ * gVisor lets a program open the supervisor's streams through /proc if its uid owns them. They
+ * belong to the user that the container starts as, so there the supervisor changes user itself.
+ */
+static void add_supervisor(cJSON *config, cJSON *host, const struct docker_template *common)
+{
+	cJSON *argv = add_list(config, "Entrypoint", SUPERVISOR_PATH);
+	json_add_text(config, "User", common->gvisor ? "0:0" : JOB_ID ":" JOB_ID);
+	if (!common->gvisor)
+		return;
+	cJSON_AddItemToArray(argv, cJSON_CreateString(JOB_ID));
+	static const char *const needed[] = { "SETUID", "SETGID", "SETPCAP" };
+	cJSON_AddItemToObject(host, "CapAdd", cJSON_CreateStringArray(needed, ARRAY_SIZE(needed)));
+}
+
 cJSON *docker_spec(const struct docker_template *common, const struct sandbox_spec *spec,
 		   const cJSON *volumes)
 {
 	cJSON *config = cJSON_CreateObject();
 	json_add_text(config, "Image", spec->image->id);
-	add_list(config, "Entrypoint", SUPERVISOR_PATH);
-	json_add_text(config, "User", JOB_ID ":" JOB_ID);
 	json_add_text(config, "WorkingDir", "/");
 	json_add_text(config, "Hostname", "sandbox");
 	json_add_text(config, "StopSignal", "SIGKILL");
@@ -134,5 +147,6 @@ cJSON *docker_spec(const struct docker_template *common, const struct sandbox_sp
 	add_limits(host, common, spec);
 	add_file_systems(host, common, spec, volumes);
 	add_isolation(host, common);
+	add_supervisor(config, host, common);
 	return config;
 }
