@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define STACK_BYTES ((size_t)32 << 20)
+#define STACK_BYTES ((size_t)16 << 20)
 
 __attribute__((constructor)) static void spare_other_programs(void)
 {

@@ -6,13 +6,13 @@ import uuid
 
 import pytest
 
-from harness.engine import Engine, cee, shipped_languages
+from harness.engine import Engine, shipped_languages
 from harness.postgres import Postgres
 from harness.wait import wait_for
 
 OPERATOR = "operator-key-for-the-history-tests"
 SETTINGS = {"languages": shipped_languages("bash", "python"), "API_KEYS": OPERATOR,
-            "MAX_WORKERS": 2}
+            "MAX_WORKERS": 2, "WARM_POOL_ENABLED": False}
 STATES = [("queued", None), ("running", None), ("completed", "ok"), ("failed", "timeout"),
           ("completed", "runtime_error"), ("failed", "oom"), ("completed", "wrong_answer")]
 
@@ -64,9 +64,9 @@ def insert_rows(postgres, rows, url=None):
 
 def test_any_bytes_come_back_whole(engine):
     data = bytes(range(256)) * 2000
-    body = json.dumps({"language": "bash", "code": "tee copy; printf 'a\\0ż' >&2; exit 5 # '\0\\",
+    body = json.dumps({"language": "bash", "code": "tee copy; printf 'a\\0ż' >&2; exit 5",
                        "stdin": {"base64": base64.b64encode(data).decode()},
-                       "output_files": ["copy"]}, indent=3).encode()
+                       "files": {"odd": "'\0\\"}, "output_files": ["copy"]}, indent=3).encode()
     job = engine.post("/submit", data=body).json()["id"]
     result = engine.result(job)
     record = engine.record(job)
@@ -144,7 +144,7 @@ def test_a_late_writer_changes_nothing(engine, postgres):
     newer, withdrawn = jobs = [engine.submit(language="bash", code="sleep 60") for _ in range(2)]
     rows = f"SELECT id, status FROM cee_jobs WHERE id IN ('{newer}', '{withdrawn}')"
     wait_for(lambda: set(postgres.query(rows)) == {(job, "running") for job in jobs}, "the rows")
-    postgres.query(f"UPDATE cee_jobs SET version = version + 1000 WHERE id = '{newer}';"
+    postgres.query(f"UPDATE cee_jobs SET version = {2**62} WHERE id = '{newer}';"
                    f"DELETE FROM cee_jobs WHERE id = '{withdrawn}';"
                    f"INSERT INTO cee_withdrawn (id) VALUES ('{withdrawn}')")
     for job in jobs:
@@ -179,7 +179,7 @@ def test_hosts_that_start_at_once_migrate_once_and_old_jobs_are_deleted(postgres
     first = start_engine(DATABASE_URL=url, HISTORY_RETENTION_DAYS=0, **SETTINGS)
     hosts = [first] + [
         start_engine(DATABASE_URL=url, HISTORY_RETENTION_DAYS=0, APP_MODE="worker",
-                     REDIS_URL=first.redis_url, WARM_POOL_ENABLED=False, **SETTINGS)
+                     REDIS_URL=first.redis_url, **SETTINGS)
         for _ in range(2)]
     job = first.run(language="bash", code="true")["id"]
     wait_for(lambda: all("history is delayed" in host.log() for host in hosts), "the writers")
@@ -211,8 +211,7 @@ def test_an_unfit_database_is_left_alone(postgres, start_engine, options, setup,
     assert not has_tables(postgres, url)
 
 
-def test_a_malformed_url_stops_start_up_and_is_not_printed(tmp_path):
-    done = cee("serve", check=False, timeout=60, CEE_STATE_DIR=tmp_path,
-               DATABASE_URL="postgres://cee:hunter2%zz@[/db")
-    assert done.returncode != 0
-    assert "DATABASE_URL" in done.stderr and "hunter2" not in done.stderr
+def test_a_malformed_url_stops_start_up_and_is_not_printed(start_engine):
+    engine = start_engine(wait=False, DATABASE_URL="postgres://cee:hunter2%zz@[/db")
+    assert engine.process.wait(timeout=60) != 0
+    assert "DATABASE_URL" in engine.log() and "hunter2" not in engine.log()

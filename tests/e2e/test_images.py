@@ -10,7 +10,7 @@ import pytest
 
 from harness.engine import CEE, ROOT, cee, environment, shipped_languages
 from harness.images import (Registry, docker, export_if_native, image_id, import_bare_image,
-                            shell_language, unique_name)
+                            patient_languages, shell_language, unique_name)
 from harness.wait import wait_for
 
 MANUAL = (ROOT / "docs" / "languages.md").read_text()
@@ -68,7 +68,7 @@ def test_the_manual_has_every_language_and_its_limits():
 @pytest.mark.languages
 def test_versions_are_the_toolchains_own(start_engine):
     """The label agrees with what the health check prints, in /languages, verify and list."""
-    entries = shipped_languages()
+    entries = patient_languages()
     engine = start_engine(WARM_POOL_ENABLED=False, languages={
         name: entry | {"compile_command": "", "run_command": entry["health_check_command"]}
         for name, entry in entries.items()})
@@ -87,7 +87,7 @@ def test_versions_are_the_toolchains_own(start_engine):
 
 @pytest.mark.languages
 def test_compilers_use_what_the_image_prepared(start_engine):
-    entries = shipped_languages("cpp", "golang", "java", "clojure")
+    entries = patient_languages("cpp", "golang", "java", "clojure")
     entries["cpp"]["compile_command"] += " -H"
     entries["golang"]["compile_command"] += " -v"
     # With this, a JVM that cannot use its archive does not start.
@@ -136,7 +136,7 @@ def test_any_image_runs_jobs(start_engine, configure, new_name, tmp_path):
 
 
 def test_a_runaway_compile_says_which_limit_it_hit(start_engine):
-    entry = shipped_languages("c")["c"]
+    entry = patient_languages("c")["c"]
     engine = start_engine(WARM_POOL_ENABLED=False, languages={
         "slow": entry | {"compile_timeout_ms": 1000, "aliases": []},
         "large": entry | {"compile_memory_mb": 64, "aliases": []}})
@@ -169,11 +169,10 @@ def test_a_language_is_refused_until_its_image_is_built(start_engine, new_name, 
 @pytest.mark.parametrize("change, field", [
     ({"timeout_ms": "soon"}, "timeout_ms"), ({"run_command": ""}, "run_command"),
     ({"filename": "../x"}, "filename"), ({"image": None}, "image")])
-def test_a_faulty_entry_stops_start_up(configure, tmp_path, change, field):
-    settings = configure(faulty=shell_language("cee-debian:latest") | change)
-    for command in ("serve", "images"):
-        done = cee(command, check=False, timeout=60, CEE_STATE_DIR=tmp_path / "state", **settings)
-        assert done.returncode != 0 and "faulty" in done.stderr and field in done.stderr
+def test_a_faulty_entry_stops_start_up(start_engine, change, field):
+    engine = start_engine(wait=False, languages={"odd": shell_language("cee-odd") | change})
+    assert engine.process.wait(timeout=60) != 0
+    assert re.search(f"odd.*{field}", engine.log())
 
 
 def test_build_redoes_only_what_changed(configure, new_name, tmp_path):

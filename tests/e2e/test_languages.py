@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.engine import ROOT, shipped_languages
+from harness.engine import ROOT, Engine, shipped_languages
+from harness.images import patient_languages
 
 pytestmark = pytest.mark.languages
 
@@ -63,6 +64,12 @@ def hang_job(language):
 
 def syntax_job(language):
     return {"code": starter(language) + "\n) unbalanced ]\n"}
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with Engine(languages=patient_languages(), WARM_POOL_ENABLED=False) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
@@ -155,9 +162,10 @@ def test_out_of_memory(mode, language):
 @each_language
 def test_timeout_keeps_what_was_printed(engine, result_of, language):
     result = result_of(hang_job, language)
-    if not result["stdout"]:
-        # On a busy machine the runtime may not have started within the short limit.
-        result = engine.run(language=language, **hang_job(language) | {"timeout_ms": 0})
+    # On a busy machine the runtime may not have started within the short limit.
+    for longer_ms in (10000, 40000):
+        if not result["stdout"]:
+            result = engine.run(language=language, **hang_job(language) | {"timeout_ms": longer_ms})
     assert (result["verdict"], result["stdout"]) == ("timeout", "before\n")
 
 

@@ -4,6 +4,9 @@ import base64
 
 import pytest
 
+from harness.engine import Engine
+from harness.images import patient_languages
+
 pytestmark = pytest.mark.languages
 
 MIB = 1 << 20
@@ -100,6 +103,12 @@ ENDLESS_RECURSION = {
     "ruby": ("def f = 1 + f\nf", "stack level too deep"),
     "dart": ("int f() => 1 + f(); void main() { f(); }", "Stack Overflow"),
 }
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with Engine(languages=patient_languages(), WARM_POOL_ENABLED=False) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")

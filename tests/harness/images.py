@@ -9,7 +9,7 @@ import uuid
 from pathlib import Path
 
 from harness.client import Client
-from harness.engine import cee, free_port
+from harness.engine import cee, free_port, shipped_languages
 from harness.wait import wait_for
 
 PRIVATE_SOCKET = Path("/run/cee-docker/docker.sock")
@@ -47,10 +47,16 @@ def import_bare_image(image):
     docker("import", "-", image, stdin=archive.getvalue())
 
 
+def patient_languages(*ids):
+    """With time limits that hold on a busy machine. bench/languages.py checks the shipped ones."""
+    return {name: entry | {"timeout_ms": 100000, "compile_timeout_ms": 150000}
+            for name, entry in shipped_languages(*ids).items()}
+
+
 def shell_language(image, **fields):
     """An entry of languages.json with none of the optional fields."""
     return {"image": image, "filename": "main.sh", "compile_command": "",
-            "run_command": "sh main.sh", "timeout_ms": 10000, "memory_mb": 64,
+            "run_command": "sh main.sh", "timeout_ms": 60000, "memory_mb": 64,
             "health_check_command": "echo shell 1.2.3"} | fields
 
 
