@@ -17,6 +17,13 @@ MANUAL = (ROOT / "docs" / "languages.md").read_text()
 READ_MARK = "read -r mark </mark; echo \"$mark\""
 
 
+@pytest.fixture(autouse=True)
+def on_docker(request, monkeypatch):
+    """Images are Docker's, whichever backend the other tests run on."""
+    if not request.node.get_closest_marker("backend"):
+        monkeypatch.setenv("SANDBOX_BACKEND", "docker")
+
+
 @pytest.fixture
 def configure(tmp_path):
     """Writes a languages.json, and returns the setting that names it."""
@@ -92,7 +99,7 @@ def test_compilers_use_what_the_image_prepared(start_engine):
     entries["golang"]["compile_command"] += " -v"
     # With this, a JVM that cannot use its archive does not start.
     for name in ("java", "clojure"):
-        entries[name]["env"] = {"JDK_JAVA_OPTIONS": "-Xshare:on"}
+        entries[name]["env"] = {"JDK_JAVA_OPTIONS": "-XX:AOTMode=on"}
     engine = start_engine(languages=entries, WARM_POOL_ENABLED=False)
     cpp, go, java, clojure = map(engine.result, [
         engine.submit(language="cpp", code="#include <bits/stdc++.h>\nint main() {}"),

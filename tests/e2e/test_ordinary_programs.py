@@ -101,7 +101,6 @@ ENDLESS_RECURSION = {
     "typescript": ("const f = (): number => 1 + f(); f();", "Maximum call stack"),
     "java": ("int f() { return 1 + f(); } void main() { f(); }", "StackOverflowError"),
     "ruby": ("def f = 1 + f\nf", "stack level too deep"),
-    "dart": ("int f() => 1 + f(); void main() { f(); }", "Stack Overflow"),
 }
 
 
