@@ -21,7 +21,7 @@ const COLUMNS = {
       h("a", { class: "mono", href: `#/jobs/${id}`, "data-key": id }, id.slice(0, 8)),
   },
   state: { title: "Outcome", cell: (job) => badge(job.result?.verdict ?? job.status) },
-  language: { title: "Language", cell: (job) => job.language },
+  language: { title: "Language", kind: "wide", cell: (job) => job.language },
   tenant: { title: "Tenant", kind: "wide prose", cell: (job) => visibleName(job.tenant ?? "") },
   time: {
     title: "Time", kind: "number wide", cell: (job) => used(job.result?.time_used, nanoseconds),

@@ -8,7 +8,7 @@ import { job } from "./job";
 import { deadLetters, jobs } from "./jobs";
 import { overview } from "./overview";
 import { usage } from "./usage";
-import { href, type View } from "./view";
+import { href, update, type View } from "./view";
 import "./dashboard.css";
 
 const REFRESH_MS = 3000;
@@ -43,7 +43,7 @@ function drawSections({ operator, dead_letters: dead }: Stats): void {
     href: `#/${section}`, "data-key": label,
     "aria-current": section === address().section && "page",
   }, label, !!total && h("span", { class: "badge bad" }, String(total)));
-  fill(sections, link("", "Overview"), link("jobs", "Jobs"),
+  update(sections, link("", "Overview"), link("jobs", "Jobs"),
     operator && link("dead-letters", "Dead letters", dead), link("usage", "Usage"));
 }
 

@@ -5,7 +5,7 @@ import { type Samples, type Stats, type Verdict, VERDICTS, type Worker } from ".
 import { stateLabel } from "../shared/verdict";
 import { card, empty, notice, switcher } from "../shared/widgets";
 import { Plot } from "./plot";
-import { heading, href, meter, table, type View, whenChanged } from "./view";
+import { heading, href, meter, table, update, type View, whenChanged } from "./view";
 
 const [TEAL, BLUE, AMBER, RED] = ["#17a589", "#3f86e8", "#e0a020", "#e0525c"];
 const COLOURS: Record<Verdict, string> = {
@@ -19,23 +19,26 @@ const latest = (samples: Samples) => samples.filter((value) => value !== null).a
 function makePlots() {
   return {
     throughput: new Plot({
-      title: "Throughput", kind: "area", format: count, summarise: peak, caption: "Peak",
+      title: "Throughput", about: "Jobs finished", kind: "area", format: count,
+      summarise: peak, caption: "Peak",
       series: [{ label: "Jobs a minute", colour: TEAL }],
     }),
     latency: new Plot({
-      title: "Latency", kind: "lines", format: duration, summarise: latest,
-      caption: "Latest, from submit to result",
+      title: "Latency", about: "From submit to result", kind: "lines", format: duration,
+      summarise: latest, caption: "Latest",
       series: [
         { label: "Median", colour: BLUE }, { label: "p95", colour: AMBER },
         { label: "p99", colour: RED },
       ],
     }),
     queue: new Plot({
-      title: "Queue depth", kind: "area", format: count, summarise: peak, caption: "Peak",
+      title: "Queue depth", about: "Waiting for a slot", kind: "area", format: count,
+      summarise: peak, caption: "Peak",
       series: [{ label: "Jobs waiting", colour: BLUE }],
     }),
     outcomes: new Plot({
-      title: "Outcomes", kind: "stack", format: count, summarise: sum, caption: "Total",
+      title: "Outcomes", about: "Jobs by verdict", kind: "stack", format: count,
+      summarise: sum, caption: "Total",
       series: VERDICTS.map((verdict) => ({ label: stateLabel(verdict), colour: COLOURS[verdict] })),
     }),
   };
@@ -103,7 +106,7 @@ export function overview(query: URLSearchParams): View {
     element: h("div", { class: "view" }, heading("Overview", ranges), alert, figures,
       h("div", { class: "plots" }, ...Object.values(plots).map((plot) => plot.element)), workers),
     refresh(stats) {
-      fill(figures, ...tiles(stats, range));
+      update(figures, ...tiles(stats, range));
       updatePlots(plots, stats);
       drawWorkers(stats.workers);
     },

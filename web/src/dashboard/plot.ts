@@ -12,6 +12,7 @@ export interface Series {
 
 export interface PlotSpec {
   title: string;
+  about: string;
   kind: "area" | "lines" | "stack";
   series: Series[];
   format: (value: number) => string;
@@ -23,18 +24,33 @@ export interface PlotSpec {
 const HEIGHT = 180;
 const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((e) => [1, 2, 5].map((m) => m * 10 ** e));
 
-/** Running totals, tallest first, so that each bar is drawn over the one that includes it. */
+/** Running totals: where each series' bar ends, and the next one's begins. */
 function stack(columns: Samples[]): Samples[] {
   let total: Samples = [];
-  const add = (column: Samples) => (total = column.map((n, i) => (n ?? 0) + (total[i] ?? 0)));
-  return columns.map(add).map((column) => column.map((n) => n || null)).reverse();
+  return columns.map((column) => (total = column.map((n, i) => (n ?? 0) + (total[i] ?? 0))));
+}
+
+// uPlot's types name this unit, "a value on the scale", by an enum that has no value at run time.
+// eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment
+const unit: uPlot.Series.BarsPathBuilderFacetUnit = 1;
+
+function stackedBars(): uPlot.Series.PathBuilder | undefined {
+  const totals = (plot: uPlot, series: number) =>
+    Array.from(plot.data[0], (_, i) => (series > 0 ? plot.data[series]?.[i] ?? 0 : 0));
+  return uPlot.paths.bars?.({
+    size: [0.8, 24, 1],
+    disp: {
+      y0: { unit, values: (plot, series) => totals(plot, series - 1) },
+      y1: { unit, values: totals },
+    },
+  });
 }
 
 function seriesOptions({ kind, series }: PlotSpec): uPlot.Series[] {
   if (kind === "stack") {
-    const paths = uPlot.paths.bars?.({ size: [0.75, 24, 1] });
+    const paths = stackedBars();
     const points = { show: false };
-    return series.map(({ colour }) => ({ fill: colour, width: 0, paths, points })).reverse();
+    return series.map(({ colour }) => ({ fill: colour, width: 0, paths, points }));
   }
   return series.map(({ colour }) => ({
     stroke: colour,
@@ -56,14 +72,14 @@ export class Plot {
   readonly element: HTMLElement;
   private readonly canvas = h("div", { class: "plot", role: "img" });
   private readonly legend = h("ul", { class: "legend" });
-  private readonly caption = h("span", { class: "muted" });
   private readonly chart: uPlot;
   private readonly resizes: ResizeObserver;
   private readonly repaint = () => this.chart.redraw(false, true);
   private columns: Samples[] = [];
 
   constructor(private readonly spec: PlotSpec) {
-    this.element = card(spec.title, this.caption, this.canvas, this.legend);
+    this.element = card(spec.title, h("span", { class: "muted" }, spec.about),
+      this.canvas, this.legend);
     this.canvas.setAttribute("aria-label", `${spec.title} over time; the figures follow`);
     this.chart = new uPlot(this.options(), [[], ...spec.series.map(() => [])], this.canvas);
     this.resizes = new ResizeObserver(() => {
@@ -97,11 +113,17 @@ export class Plot {
       padding: [14, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: false }, sync: { key: "overview" } },
-      scales: { y: { range: (_plot, _min, max) => [0, Math.max(max * 1.1, 2)] } },
+      scales: {
+        x: { range: (_plot, min, max) => [min, max + (max - min) / 200] },
+        y: { range: (_plot, _min, max) => [0, Math.max(max * 1.1, 2)] },
+      },
       axes: [
-        { ...axis, size: 28, space: 70, grid: { show: false }, values: (_, at) => at.map(clock) },
         {
-          ...axis, size: 60, space: 34, incrs: WHOLE_STEPS,
+          ...axis, size: 28, gap: 9, space: 60, grid: { show: false },
+          values: (_, at) => at.map(clock),
+        },
+        {
+          ...axis, size: 60, space: 24, incrs: WHOLE_STEPS,
           grid: { stroke: () => style.borderTopColor, width: 1 },
           values: (_, at) => at.map(spec.format),
         },
@@ -114,8 +136,8 @@ export class Plot {
   private drawLegend(index: number | null | undefined): void {
     const { spec } = this;
     const time = index == null ? undefined : this.chart.data[0][index];
-    this.caption.textContent = time === undefined ? spec.caption : `At ${moment(time * 1000)}`;
-    fill(this.legend, ...spec.series.map(({ label, colour }, i) => {
+    const caption = time === undefined ? spec.caption : moment(time * 1000);
+    fill(this.legend, h("li", {}, caption), ...spec.series.map(({ label, colour }, i) => {
       const samples = this.columns[i] ?? [];
       if (spec.kind === "stack" && i > 0 && !samples.some(Boolean)) return false;
       const value = index == null ? spec.summarise(samples) : samples[index];

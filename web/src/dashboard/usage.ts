@@ -52,7 +52,7 @@ function dayCard({ tenant, days }: TenantUsage): HTMLElement {
       { title: "Day (UTC)", cell: (day) => day.date },
       { title: "Jobs", kind: "number", cell: (day) => count(day.jobs) },
       { title: "CPU", kind: "number", cell: (day) => cpu(day.cpu_seconds) },
-      { title: "Outcomes", kind: "prose", cell: outcomes },
+      { title: "Outcomes", kind: "prose wide", cell: outcomes },
     ], active) : empty("No jobs in this period", "Choose a longer one, or another tenant."));
 }
 

@@ -1,5 +1,5 @@
 // What the dashboard's views have in common.
-import { type Child, h } from "../shared/dom";
+import { type Child, fill, h } from "../shared/dom";
 import type { Stats } from "../shared/types";
 
 export interface View {
@@ -32,6 +32,15 @@ export function whenChanged<T>(draw: (data: T) => void): (data: T) => void {
     if (json !== drawn) draw(data);
     drawn = json;
   };
+}
+
+/** Like `fill`, but leaves equal links alone: one replaced under the pointer loses its click. */
+export function update(parent: Element, ...links: Child[]): void {
+  const wanted = h("div", {}, ...links).childNodes;
+  const shown = parent.childNodes;
+  const same = wanted.length === shown.length &&
+    Array.from(wanted).every((node, i) => node.isEqualNode(shown.item(i)));
+  if (!same) fill(parent, ...wanted);
 }
 
 export interface Column<T> {

@@ -1,9 +1,9 @@
-import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { closeBrackets, closeBracketsKeymap, insertBracket } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Compartment, EditorState, type Extension } from "@codemirror/state";
+import { Compartment, EditorState, type Extension, findColumn } from "@codemirror/state";
 import * as cm from "@codemirror/view";
 import { asText } from "../shared/content";
 import { h } from "../shared/dom";
@@ -30,7 +30,22 @@ const reading: Extension = [
   mode.of([]),
 ];
 
+// Left to replace a selection itself, Chromium tries an inline style, and logs a policy error.
+const typeOverSelection = cm.EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view;
+    if (inputType !== "insertText" || !data || state.selection.main.empty) return false;
+    view.dispatch(insertBracket(state, data) ?? state.update(state.replaceSelection(data),
+      { userEvent: "input.type", scrollIntoView: true }));
+    return true;
+  },
+});
+
+/** GCC and GHC count a tab up to the next multiple of eight columns; the others count one. */
+const tabColumns = (file: string) => (/\.(c|cc|cpp|cxx|h|hh|hpp|hs)$/.test(file) ? 8 : 1);
+
 const writing: Extension = [
+  typeOverSelection,
   history(),
   indentOnInput(),
   bracketMatching(),
@@ -70,7 +85,7 @@ export class Editor {
     this.view.focus();
   }
 
-  goTo(place: Pick<Mark, "line" | "column">): void {
+  goTo(place: Mark): void {
     this.view.dispatch({ selection: { anchor: this.range(place).from }, scrollIntoView: true });
     this.focus();
   }
@@ -81,11 +96,13 @@ export class Editor {
     this.drawMarks();
   }
 
-  private range(place: Pick<Mark, "line" | "column">): { from: number; to: number } {
+  private range(place: Mark): { from: number; to: number } {
     const { doc } = this.view.state;
     const line = doc.line(Math.min(Math.max(place.line, 1), doc.lines));
-    const offset = place.column ? place.column - 1 : line.text.search(/\S|$/);
-    return { from: Math.min(line.from + offset, line.to), to: line.to };
+    const offset = place.column
+      ? findColumn(line.text, place.column - 1, tabColumns(place.file))
+      : line.text.search(/\S|$/);
+    return { from: line.from + offset, to: line.to };
   }
 
   private drawMarks(): void {

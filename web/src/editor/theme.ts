@@ -11,7 +11,7 @@ const underline = (colour: string) =>
   ({ backgroundImage: "none", textDecoration: `underline wavy var(--${colour}) 1px` });
 
 const frame = EditorView.theme({
-  "&": { height: "100%", maxHeight: "inherit", fontSize: "13.5px" },
+  "&": { height: "100%", maxHeight: "inherit", fontSize: "var(--code-size)" },
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.6", scrollbarWidth: "thin" },
   ".cm-content": { padding: "10px 0", caretColor: "var(--text)" },

@@ -7,10 +7,10 @@ import { button, type Choices, field, iconButton, select, switcher } from "../sh
 import { joinWords, splitWords } from "../shared/words";
 
 const COMPARISONS: Choices = [
-  ["lines", "Lines, ignoring trailing space"],
-  ["tokens", "Words, ignoring all spacing"],
-  ["float", "Numbers, within a tolerance"],
-  ["exact", "Exact bytes"],
+  ["lines", "Line by line"],
+  ["tokens", "Word by word"],
+  ["float", "Within a tolerance"],
+  ["exact", "Byte for byte"],
 ];
 
 function contentBox(value: Content, placeholder: string, set: (text: string) => void) {
@@ -71,7 +71,7 @@ export class InputPanel {
     };
     fill(this.element,
       h("div", { class: "card-head" }, switcher("Kind of input", tabs, tab, choose),
-        tab === "tests" && button("Add test", () => this.addTest(), "plus", "quiet")),
+        tab === "tests" && button("Add test", () => this.addTest(), "plus", "quiet tool")),
       h("div", { class: `input-body ${tab}-tab` }, ...body));
   }
 

@@ -10,7 +10,7 @@ import { testRow } from "../shared/tests-view";
 import type { Result, TestResult } from "../shared/types";
 import { badge, summary } from "../shared/verdict";
 import { card, empty, toast } from "../shared/widgets";
-import { findPlaces } from "./places";
+import { findPlaces, type Place } from "./places";
 
 const PHASES = {
   queued: "Waiting for a free worker…",
@@ -24,12 +24,21 @@ export interface Source {
   mark(marks: Mark[]): void;
 }
 
-function linker(files: string[], source: Source): Decorate {
+/** The server gives a lone source file the language's file name, so messages use that one. */
+function placesIn(text: string, { files, language }: Program): Place[] {
+  const names = files.map((file) => file.name);
+  const entry = names.includes(language.filename) ? language.filename
+    : names.find((name) => language.extensions.some((extension) => name.endsWith(extension)));
+  return findPlaces(text, [...names, language.filename]).map((place) =>
+    place.file === language.filename && entry ? { ...place, file: entry } : place);
+}
+
+function linker(program: Program, source: Source): Decorate {
   let links = 0;
   return (text) => {
     const nodes: Child[] = [];
     let done = 0;
-    for (const place of links < MAX_LINKS ? findPlaces(text, files) : []) {
+    for (const place of links < MAX_LINKS ? placesIn(text, program) : []) {
       const link = h("a", { href: "#", title: "Go to this line" },
         text.slice(place.start, place.end));
       link.addEventListener("click", (event) => {
@@ -146,8 +155,7 @@ export class OutputPanel {
   }
 
   private showResult(program: Program, result: Result): void {
-    const files = program.files.map((file) => file.name);
-    const context = { program, live: this.live, decorate: linker(files, this.source) };
+    const context = { program, live: this.live, decorate: linker(program, this.source) };
     const draw = () => {
       fill(this.status, summary(result));
       fill(this.body, ...resultBody(result, context));
@@ -155,6 +163,6 @@ export class OutputPanel {
     if (this.live.length) this.keepAtEnd(draw);
     else draw();
     const errors = result.verdict === "runtime_error" ? result.stderr : "";
-    this.source.mark(findPlaces(compilerOutput(result) + errors, files));
+    this.source.mark(placesIn(compilerOutput(result) + errors, program));
   }
 }

@@ -14,9 +14,12 @@ import { OutputPanel } from "./output-panel";
 import { curlCommand, pack } from "./share";
 import { SourcePanel } from "./source-panel";
 
+/** Run turns into Stop, and the second half of a double click must not press that. */
+const DOUBLE_CLICK_MS = 300;
+
 function languageLabel({ name, version, available }: Language): string {
   const number = /\d+(\.\d+)+|\d+/.exec(version)?.[0] ?? "";
-  return `${name} ${number}`.trim() + (available ? "" : " (not installed)");
+  return `${name} ${number}`.trim() + (available ? "" : " (unavailable)");
 }
 
 /** Once the program differs from what a link held, a reload must not bring that back. */
@@ -27,13 +30,14 @@ function dropLink(): void {
 export class Playground {
   readonly element: HTMLElement;
   private readonly picker: HTMLSelectElement;
-  private readonly runButton = button("Run", () => this.runOrStop(), "play");
+  private readonly runButton = button("Run", () => this.runOrStop(), "play", "run primary");
   private readonly warning = h("div", { class: "warning" });
   private readonly panels = h("div", { class: "panels" });
   private program!: Program;
   private input!: InputPanel;
   private output!: OutputPanel;
   private saved = true;
+  private startedAtMs = 0;
 
   constructor(languages: Language[], program: Program) {
     const sorted = [...languages].sort((a, b) =>
@@ -110,9 +114,9 @@ export class Playground {
   private drawRunButton(): void {
     const { running } = this.output;
     const tests = this.input.selection().tests.length;
-    const label = running ? "Stop" : tests ? `Run ${plural(tests, "test")}` : "Run";
-    if (this.runButton.dataset.label === label) return;
-    this.runButton.dataset.label = label;
+    const object = !running && tests ? ` ${plural(tests, "test")}` : "";
+    const label = h("span", {}, running ? "Stop" : "Run", h("span", { class: "tests" }, object));
+    if (this.runButton.textContent === label.textContent) return;
     this.runButton.className = `button run ${running ? "danger" : "primary"}`;
     fill(this.runButton, icon(running ? "stop" : "play"), label);
   }
@@ -126,9 +130,10 @@ export class Playground {
 
   private runOrStop(): void {
     if (this.output.running) {
-      this.output.stop();
+      if (performance.now() - this.startedAtMs > DOUBLE_CLICK_MS) this.output.stop();
       return;
     }
+    this.startedAtMs = performance.now();
     // A copy, so that the result is held against the tests that ran, whatever is edited since.
     void this.output.run(structuredClone(this.input.selection())).then(() => this.drawRunButton());
     this.drawRunButton();

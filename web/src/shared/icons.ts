@@ -18,7 +18,7 @@ const PATHS = {
   reset: "M4 5v5h5M4.5 10A8 8 0 1 1 5 16",
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
   key: "M8 12a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM11 13l9-9M16.5 7.5l3 3",
-  theme: `${RING}M12 3v18M12 8l4-4M12 13l7-6.5M12 18l8.8-8`,
+  theme: "M20 14.5A8.5 8.5 0 1 1 9.5 4 7 7 0 0 0 20 14.5z",
 } as const;
 
 export type IconName = keyof typeof PATHS;

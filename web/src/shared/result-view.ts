@@ -57,6 +57,7 @@ export function resultBody(result: Result, context: Context): Child[] {
   const files = Object.entries(result.files ?? {});
   const warnings = result.verdict === "compile_error" ? "" : compilerOutput(result);
   return [
+    excerpt("Cause", "stderr", result.error ?? ""),
     excerpt("Compiler messages", "compiler", warnings, context.decorate),
     ...(isGraded(result) ? tests : output)(result, context),
     files.length > 0 && h("div", { class: "files" },

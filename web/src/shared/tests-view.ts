@@ -38,9 +38,12 @@ function body(result: TestResult, index: number, program?: Program, decorate?: D
 }
 
 export function testRow(result: TestResult, index: number, program?: Program, decorate?: Decorate) {
+  const number = String(index + 1);
   const used = `${nanoseconds(result.time_used)} · ${size(result.memory_used_bytes)}`;
+  // The server names a test that has no name by its number.
+  const name = result.name && result.name !== number ? visibleName(result.name) : `Test ${number}`;
   const row = h("details", { class: "test" }, h("summary", {},
-    h("span", { class: "name" }, visibleName(result.name || `Test ${index + 1}`)),
+    h("span", { class: "name" }, name),
     result.verdict !== "skipped" && h("span", { class: "muted" }, used),
     badge(result.verdict)));
   const draw = () => row.append(body(result, index, program, decorate));

@@ -44,12 +44,14 @@ export interface Run {
 export interface TestResult extends Run {
   name?: string;
   verdict: Verdict | "skipped";
-  difference?: { message: string };
+  difference?: { line: number; message: string };
 }
 
 export interface Result extends Run {
   id: string;
   verdict: Verdict;
+  /** The cause of an internal error. */
+  error?: string;
   compile?: { stdout: string; stderr: string; exit_code: number; time_used: number };
   tests?: TestResult[];
   passed?: number;

@@ -48,7 +48,9 @@ export function explainRun(run: Run & Pick<TestResult, "verdict" | "difference">
     case "compile_error":
       return "The program did not compile, so it did not run.";
     case "wrong_answer":
-      return `The output is not as expected${run.difference ? `: ${run.difference.message}` : "."}`;
+      return run.difference
+        ? `At line ${run.difference.line}, ${run.difference.message}.`
+        : "The output is not as expected.";
     case "timeout":
       return "The program reached its time limit. Look for an endless loop or a slow step.";
     case "oom":
