@@ -51,7 +51,10 @@ static void add_printable(struct buf *out, const cJSON *object, const char *name
 static enum verdict verdict_of(const cJSON *run)
 {
 	enum verdict verdict = VERDICT_INTERNAL_ERROR;
-	verdict_parse(slice_of(json_get_text(run, "verdict", "")), &verdict);
+	struct slice name = slice_of(json_get_text(run, "verdict", ""));
+	if (slice_is(name, verdict_name(VERDICT_SKIPPED)))
+		return VERDICT_SKIPPED;
+	verdict_parse(name, &verdict);
 	return verdict;
 }
 
@@ -215,7 +218,7 @@ void run_report_result(struct run_report *report, const cJSON *result)
 {
 	enum verdict verdict = verdict_of(result);
 	if (verdict == VERDICT_INTERNAL_ERROR) {
-		run_report_note("the engine failed: %s", json_get_text(result, "stderr", ""));
+		run_report_note("the engine failed: %s", json_get_text(result, "error", ""));
 	} else if (verdict == VERDICT_COMPILE_ERROR) {
 		print_compile_error(report, result);
 	} else if (report->tests) {
