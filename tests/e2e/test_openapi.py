@@ -1,0 +1,147 @@
+"""openapi.json against the route table, and against what the engine really answers."""
+
+import json
+import re
+
+import pytest
+
+from harness.engine import ROOT
+from harness.patient import SLEEPER, kill_slots, patient_languages
+
+jsonschema = pytest.importorskip("jsonschema")
+
+SPEC = json.loads((ROOT / "openapi.json").read_text())
+OPERATIONS = {(method.upper(), path): operation
+              for path, methods in SPEC["paths"].items() for method, operation in methods.items()}
+SERVED_BY_NGINX = {"/", "/playground/", "/playground/dashboard.html", "/dashboard/"}
+EVENTS = {"status": "StatusEvent", "stdout": "OutputEvent", "stderr": "OutputEvent",
+          "test": "TestEvent"}
+
+
+def strict(node):
+    """With references and allOf written out, and every field that is not described forbidden."""
+    if isinstance(node, list):
+        return [strict(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "$ref" in node:
+        _, components, kind, name = node["$ref"].split("/")
+        return strict(SPEC[components][kind][name])
+    node = {name: strict(value) for name, value in node.items()}
+    if parts := node.pop("allOf", None):
+        node |= {"type": "object", "required": sum((part["required"] for part in parts), []),
+                 "properties": {k: v for part in parts for k, v in part["properties"].items()}}
+    return node | {"additionalProperties": False} if "properties" in node else node
+
+
+def validate(value, schema):
+    jsonschema.validate(value, strict(schema), cls=jsonschema.Draft202012Validator)
+
+
+def named(name):
+    return SPEC["components"]["schemas"][name]
+
+
+class Checked:
+    """Makes calls, holds each answer against the document, and notes what has been covered."""
+
+    def __init__(self, client):
+        self.client = client
+        self.covered = set()
+
+    def __call__(self, method, route, status, job_id="", client=None, **options):
+        answer = (client or self.client).request(method, route.replace("{id}", job_id), **options)
+        assert re.fullmatch(str(status).replace("X", r"\d"), str(answer.status_code)), answer.text
+        operation = strict(OPERATIONS[method, route])
+        described = operation["responses"][str(status)]
+        parameters = {parameter["name"] for parameter in operation.get("parameters", [])}
+        assert set(options.get("params", {})) <= parameters
+        assert all(header in answer.headers for header in described.get("headers", {}))
+        self.covered.add((method, route))
+        if "content" not in described:
+            return None
+        media_type = answer.headers["Content-Type"].partition(";")[0]
+        body = answer.json() if media_type == "application/json" else answer.text
+        validate(body, described["content"][media_type]["schema"])
+        return body
+
+
+def test_it_has_the_routes_of_the_route_table_and_their_access():
+    rows = re.findall(r'\{ "([A-Z]+)", "(/[^"]*)", (ACCESS_\w+)',
+                      (ROOT / "src/api/routes.c").read_text())
+    table = {(method, path): access for method, path, access in rows if access != "ACCESS_INTERNAL"}
+    assert set(OPERATIONS) == set(table) | {("GET", path) for path in SERVED_BY_NGINX}
+    for route, access in table.items():
+        assert (OPERATIONS[route].get("security") == []) == (access == "ACCESS_PUBLIC"), route
+
+
+def test_its_schemas_are_sound_and_the_check_can_fail():
+    for schema in SPEC["components"]["schemas"].values():
+        jsonschema.Draft202012Validator.check_schema(strict(schema))
+    for wrong in {"error": "x"}, {"error": "x", "code": 1}, {"error": "x", "code": "y", "z": 1}:
+        with pytest.raises(jsonschema.ValidationError):
+            validate(wrong, named("Error"))
+
+
+@pytest.mark.parametrize("job", [
+    SPEC["paths"]["/submit"]["post"]["requestBody"]["content"]["application/json"]["example"],
+    {"language": "c", "code": "int main( {"},
+    {"language": "c", "code": "int main(void) { return *(volatile int *)0; }"},
+    {"language": "sh", "code": r"printf '\377' | tee out /dev/stderr", "output_files": ["out"]},
+    {"language": "sh", "files": {"a.sh": "cat"}, "compare": "float", "tolerance": 0.1,
+     "stop_on_failure": True, "timeout_ms": 4000, "memory_mb": 64, "args": ["x"],
+     "tests": [{"name": "a", "stdin": {"base64": "MQ=="}, "expected_stdout": "1", "args": []},
+               {"stdin": "2", "expected_stdout": "3"}, {}]},
+], ids=["example", "compile error", "signal", "bytes", "tests"])
+def test_results_records_and_events(engine, job):
+    call = Checked(engine)
+    job_id = call("POST", "/submit", 202, json=job | {"live": True})["id"]
+    for event in engine.events(job_id):
+        unnamed = "Result" if "verdict" in event.data else "SubscribedEvent"
+        validate(event.data, named(EVENTS[event.name] if event.name else unnamed))
+    assert "result" in call("GET", "/jobs/{id}", 200, job_id)
+    call("GET", "/jobs/{id}/request", 200, job_id)
+
+
+def test_every_route_answers_as_described(start_engine):
+    engine = start_engine(languages=patient_languages(), API_KEYS="secret-of-the-operator",
+                          MAX_WORKERS=1, MAX_ATTEMPTS=1, LEASE_MS=2000, MAX_QUEUE_DEPTH=1)
+    tenant = engine.with_key(engine.cee("keys", "create", "t", "--max-queued", 1).stdout.strip())
+    call = Checked(engine)
+    job = {"language": "python", "code": "print(1)"}
+
+    done = call("POST", "/submit", 200, params={"wait": "true"}, json=job | {"typo": 1})["id"]
+    running = call("POST", "/submit", 202, json=SLEEPER | {"typo": 1})["id"]
+    engine.wait_status(running, "running")
+    queued = call("POST", "/submit", 202, client=tenant, json=job)["id"]
+    call("POST", "/submit", 503, json=job)
+    call("POST", "/submit", 400, json={})
+    call("POST", "/submit", 413, json=job | {"args": [""] * 257})
+    for job_id in done, running, queued:
+        call("GET", "/jobs/{id}", 200, job_id)
+    call("GET", "/jobs/{id}", 404, done, client=tenant)
+    call("GET", "/jobs/{id}/request", 200, queued)
+    call("GET", "/result/{id}", 200, done)
+    assert len(call("GET", "/dashboard/jobs", 200, params={"limit": 9})) == 3
+    call("DELETE", "/jobs/{id}", 200, queued)
+    call("DELETE", "/jobs/{id}", 409, queued)
+    kill_slots(engine)
+    engine.wait_status(running, "failed")
+    assert len(call("GET", "/dashboard/dead-letters", 200)) == 1
+
+    engine.cee("keys", "limits", "t", "--rate-limit-rpm", 1)
+    tenant.post("/submit", json=job)
+    call("POST", "/submit", 429, client=tenant, json=job)
+    for client in engine, tenant:
+        call("GET", "/dashboard/stats", 200, client=client, params={"range": "day"})
+        call("GET", "/usage", 200, client=client, params={"days": 2})
+    call("GET", "/usage", 200, params={"format": "csv"})
+    call("GET", "/metrics", 403, client=tenant)
+    call("GET", "/languages", 401, client=engine.with_key(None))
+    engine.wait_until_answers("/ready")
+    for route in "/languages", "/metrics", "/health", "/ready", "/playground/", "/dashboard/":
+        call("GET", route, 200)
+    for route in "/", "/playground/dashboard.html":
+        call("GET", route, "3XX")
+    assert call("GET", "/openapi.json", 200) == SPEC
+    assert call.covered == set(OPERATIONS)
