@@ -1,0 +1,47 @@
+# Alert rules for cee; docs/operations.md says what to do about each. They expect the scrape job
+# to be named "cee". Every API host reports the whole cluster, hence max() and never sum().
+groups:
+  - name: cee
+    rules:
+      - alert: CeeUnreachable
+        expr: max by (job) (up{job="cee"}) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No API host serves metrics. Redis or the API tier is down.
+
+      - alert: CeeNoWorkers
+        expr: max by (job) (cee_workers_ready) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker takes jobs. GET /ready gives the reason.
+
+      - alert: CeeQueueGrowing
+        expr: >
+          max by (job) (deriv(cee_queue_depth[10m])) > 0
+          and max by (job) (cee_queue_oldest_seconds) > 30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs arrive faster than they end, and have begun to wait.
+
+      - alert: CeeDeadLetters
+        expr: max by (job) (cee_dead_letters) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs have used up their attempts. See `cee dead-letters`.
+
+      - alert: CeeStorageNearlyFull
+        expr: max by (job) (cee_stored_bytes / cee_stored_limit_bytes) > 0.9
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Stored jobs are near MAX_STORED_MB, where new ones may be refused.
+
+      - alert: CeeHistoryLagging
+        expr: max by (job) (cee_outbox_lag_seconds) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs are not reaching Postgres, and pile up in Redis.

@@ -1,0 +1,37 @@
+# For `promtool test rules`: a sound cluster raises nothing, and a failing one everything.
+rule_files: [../../prometheus/alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="cee",instance="a"}', values: 1x30}
+      - {series: 'up{job="cee",instance="b"}', values: 0x30}
+      - {series: 'cee_workers_ready{job="cee"}', values: 2x20 0 2x8}
+      - {series: 'cee_queue_depth{job="cee"}', values: 0+1x30}
+      - {series: 'cee_queue_oldest_seconds{job="cee"}', values: 1x30}
+      - {series: 'cee_dead_letters{job="cee"}', values: 0x30}
+      - {series: 'cee_stored_bytes{job="cee"}', values: 50x30}
+      - {series: 'cee_stored_limit_bytes{job="cee"}', values: 100x30}
+      - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 2x30}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="cee"}', values: 0x30}
+      - {series: 'cee_workers_ready{job="cee"}', values: 0x30}
+      - {series: 'cee_queue_depth{job="cee"}', values: 0+50x30}
+      - {series: 'cee_queue_oldest_seconds{job="cee"}', values: 0+60x30}
+      - {series: 'cee_dead_letters{job="cee"}', values: 1x30}
+      - {series: 'cee_stored_bytes{job="cee"}', values: 95x30}
+      - {series: 'cee_stored_limit_bytes{job="cee"}', values: 100x30}
+      - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 0+60x30}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="CeeUnreachable"}', value: 1}
+          - {labels: '{alertname="CeeNoWorkers"}', value: 1}
+          - {labels: '{alertname="CeeQueueGrowing"}', value: 1}
+          - {labels: '{alertname="CeeDeadLetters"}', value: 1}
+          - {labels: '{alertname="CeeStorageNearlyFull"}', value: 1}
+          - {labels: '{alertname="CeeHistoryLagging"}', value: 1}

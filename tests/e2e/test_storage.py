@@ -1,0 +1,101 @@
+"""What Redis holds: the promised keys and lifetimes, and a bound on everything."""
+
+import json
+import re
+
+from harness.cluster import add_worker, bash, offer, private_redis, small, start_printing
+from harness.engine import ROOT
+from harness.wait import wait_for
+
+BULK = "x" * 200_000
+# These depend on the number of tenants, workers and days, but not on the number of jobs.
+LASTING = re.compile(r"cee:(format|metrics|stored|sweep|tenants|languages|workers|announce\w+"
+                     r"|(stats|usage|worker|wake):.*)")
+
+
+def test_the_promised_keys_and_channel(start_engine):
+    engine = start_engine(**small())
+    store = private_redis(engine)
+    channel = store.pubsub()
+    channel.psubscribe("result:*")
+    assert channel.get_message(timeout=60)["type"] == "psubscribe"
+    result = engine.result(bash(engine, "echo hi"))
+
+    message = channel.get_message(timeout=60)
+    assert (message["channel"], json.loads(message["data"])) == (f"result:{result['id']}", result)
+    assert json.loads(store.get(f"cee:result:{result['id']}")) == result
+    assert 800 < store.ttl(f"cee:result:{result['id']}") <= 900
+    assert 86300 < store.ttl(f"cee:job:{result['id']}") <= 86400
+    assert store.get("cee:format") == "1"
+
+
+def test_nothing_of_a_job_outlasts_its_lifetime(start_engine):
+    engine = start_engine(**small(JOB_TTL_SECONDS=3, RESULT_TTL_SECONDS=1, MAX_ATTEMPTS=1))
+    store = private_redis(engine)
+    running = start_printing(engine)
+    cancelled = bash(engine)
+    large = offer(engine, "cat; exit 3", {"Idempotency-Key": "once"}, stdin=BULK, live=True)
+    tests = bash(engine, tests=[{"expected_stdout": "no"}])
+    keys = set(store.keys())
+    for job_id in (cancelled, running):
+        engine.delete(f"/jobs/{job_id}")
+    assert engine.result(large.json()["id"])["stdout"] == BULK
+    assert engine.result(tests)["verdict"] == "wrong_answer"
+    assert engine.metrics()["cee_stored_bytes"] > 0
+    keys |= set(store.keys())
+
+    def left():
+        return [key for key in store.keys() if not LASTING.fullmatch(key)]
+    wait_for(lambda: not left(), lambda: f"{left()} to go")
+    assert engine.metrics()["cee_stored_bytes"] == 0
+    assert all(store.ttl(key) > 0 for key in store.keys("cee:stats:*") + store.keys("cee:usage:*"))
+    assert engine.get(f"/jobs/{tests}").status_code == 404
+    assert engine.get_json("/dashboard/jobs") == []
+
+    manual = (ROOT / "docs" / "operations.md").read_text()
+    assert {key for key in keys if f"`cee:{key.split(':')[1]}" not in manual} == set()
+
+
+def test_full_storage_refuses_new_jobs_and_finishes_accepted_ones(start_engine):
+    api = start_engine(**small(APP_MODE="api", MAX_STORED_MB=1))
+    accepted = [bash(api, "cat", stdin=BULK) for _ in range(5)]
+    refused = offer(api, "cat", stdin=BULK)
+    assert refused.status_code == 503 and int(refused.headers["Retry-After"]) > 0
+    assert "MAX_STORED_MB" in refused.json()["error"]
+
+    add_worker(start_engine, api, "worker", MAX_STORED_MB=1)
+    assert [api.result(job_id)["stdout"] for job_id in accepted] == [BULK] * 5
+    assert offer(api).status_code == 503
+
+
+def test_old_bulk_is_dropped_only_to_make_room(start_engine):
+    engine = start_engine(**small(MAX_STORED_MB=1, RESULT_TTL_SECONDS=1))
+    tiny = engine.result(bash(engine, "echo tiny"))
+    old = engine.result(bash(engine, "cat", stdin=BULK))
+    wait_for(lambda: engine.metrics()["cee_stored_bytes"] < 2.5 * len(BULK), "the result's TTL")
+    assert not engine.redis("EXISTS", f"cee:result:{old['id']}")
+    assert engine.record(old["id"])["result"] == old
+
+    bash(engine, stdin=4 * BULK)
+    record = engine.record(old["id"])
+    assert record["result_abridged"] and record["result"]["stdout"] == BULK[:1024]
+    assert engine.get(f"/jobs/{old['id']}/request").status_code == 404
+    assert engine.record(tiny["id"])["result"] == tiny
+
+
+def test_the_queue_drains_when_redis_is_at_maxmemory(start_engine):
+    api = start_engine(**small(APP_MODE="api"))
+    accepted = [bash(api, f"echo {n}", live=True) for n in range(2)]
+    api.redis("CONFIG", "SET", "maxmemory", 1)
+    assert offer(api).status_code == 503
+    add_worker(start_engine, api, "worker")
+    assert [api.result(job_id)["stdout"] for job_id in accepted] == ["0\n", "1\n"]
+
+
+def test_a_deleted_record_blocks_no_other_job(start_engine):
+    api = start_engine(**small(APP_MODE="api"))
+    lost, kept = bash(api), bash(api)
+    api.redis("DEL", f"cee:job:{lost}")
+    add_worker(start_engine, api, "worker")
+    assert api.result(kept)["verdict"] == "ok"
+    assert api.metrics()["cee_queue_depth"] == 0

@@ -1,0 +1,15 @@
+#include "store/address.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct redis_address address;
+	struct error err;
+	int r = redis_address_parse((struct slice){ (const char *)data, size }, &address, &err);
+	/* An address names a socket or some servers, never both or neither. */
+	if (r == 0 && (address.socket_path != NULL) == (address.endpoint_count > 0))
+		abort();
+	redis_address_free(&address);
+	return 0;
+}

@@ -1,0 +1,81 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "store/address.h"
+
+static const char *or_dash(const char *text)
+{
+	return text ? text : "-";
+}
+
+static void test_forms(UNUSED void **state)
+{
+	static const struct {
+		const char *url, *display, *user, *password;
+		int database;
+	} cases[] = {
+		{ "localhost", "localhost:6379", "-", "-", 0 },
+		{ " redis://db:7000/ ", "db:7000", "-", "-", 0 },
+		{ "redis://secret@db/3", "db:6379", "-", "secret", 3 },
+		{ "redis://:a@b:c@db", "db:6379", "-", "a@b:c", 0 },
+		{ "redis://me:%2f%3F%25@[::1]:1/15", "[::1]:1", "me", "/?%", 15 },
+		{ "db?db=2&username=me&password=a/b", "db:6379", "me", "a/b", 2 },
+		{ "/run/redis.sock", "/run/redis.sock", "-", "-", 0 },
+		{ "unix:///srv/a@b/100%/r.sock", "/srv/a@b/100%/r.sock", "-", "-", 0 },
+		{ "redis+unix://me:pw@/r.sock?db=4", "/r.sock", "me", "pw", 4 },
+		{ "redis+sentinel://:pw@a, b:1/cee/2", "cee by way of a:26379,b:1", "-", "pw", 2 },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct redis_address address;
+		assert_int_equal(redis_address_parse(slice_of(cases[i].url), &address, NULL), 0);
+		assert_string_equal(address.display, cases[i].display);
+		assert_string_equal(or_dash(address.user), cases[i].user);
+		assert_string_equal(or_dash(address.password), cases[i].password);
+		assert_int_equal(address.database, cases[i].database);
+		redis_address_free(&address);
+	}
+}
+
+static void test_faults_are_named_and_quote_no_password(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "", "host" },
+		{ "redis://:hunter2@", "host" },
+		{ "redis://:hunter2@db:0", "port" },
+		{ "redis://:hunter2@db:65536", "port" },
+		{ "redis://me:hunter2/x@db", "%2F" },
+		{ "redis://:hunter2%@db", "%25" },
+		{ "redis://:hunter2%00@db", "NUL" },
+		{ "redis://:hunter2@db/one", "database" },
+		{ "redis://:hunter2@[::1", "IPv6" },
+		{ "redis://:hunter2@a,b", "redis+sentinel" },
+		{ "redis://db?pass=hunter2", "options" },
+		{ "rediss://:hunter2@db", "TLS" },
+		{ "http://:hunter2@db", "redis://" },
+		{ "unix://redis.sock", "absolute" },
+		{ "redis+sentinel://:hunter2@a,b", "name" },
+		{ "redis+sentinel://a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q/cee", "16" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct redis_address address;
+		struct error err;
+		assert_int_equal(redis_address_parse(slice_of(cases[i][0]), &address, &err), -EINVAL);
+		if (!strstr(err.message, "REDIS_URL") || !strstr(err.message, cases[i][1]) ||
+		    strstr(err.message, "hunter2"))
+			fail_msg("%s: %s", cases[i][0], err.message);
+		redis_address_free(&address);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_forms),
+		cmocka_unit_test(test_faults_are_named_and_quote_no_password),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
