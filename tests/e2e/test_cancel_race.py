@@ -12,11 +12,7 @@ SLOTS = 3
 
 
 def test_each_job_ends_once_and_as_the_canceller_was_told(start_engine):
-    # The native backend, since a thousand containers would take minutes.
-    engine = start_engine(wait=False, **small(SANDBOX_BACKEND="native", DOCKER_RUNTIME=None,
-                                              MAX_WORKERS=SLOTS, LEASE_MS=30_000))
-    engine.cee("images", "export", "bash")
-    engine.wait_until_answers("/ready")
+    engine = start_engine(**small(MAX_WORKERS=SLOTS, LEASE_MS=30_000))
     endings = private_redis(engine).pubsub()
     endings.psubscribe("result:*")
     assert endings.get_message(timeout=60)["type"] == "psubscribe"
@@ -44,5 +40,6 @@ def test_each_job_ends_once_and_as_the_canceller_was_told(start_engine):
     assert jobs_total(engine) == len(told) == RACES
     assert metrics['cee_jobs_total{outcome="completed"}'] == kinds[409, "ok", 1]
     assert metrics["cee_queue_depth"] == metrics["cee_jobs_running"] == 0
-    published = [message["channel"] for message in iter(lambda: endings.get_message(timeout=1), None)]
+    messages = iter(lambda: endings.get_message(timeout=1), None)
+    published = [message["channel"] for message in messages]
     assert sorted(published) == sorted(f"result:{job_id}" for job_id in told)

@@ -50,7 +50,8 @@ def test_metrics_and_series_count_each_job(start_engine):
         "0.005 0.01 0.025 0.05 0.1 0.25 0.5 1 2.5 5 10 +Inf".split())
 
     for span, seconds in (("hour", 3600), ("day", 86400)):
-        whole, part = (client.get_json(f"/dashboard/stats?range={span}") for client in (engine, odd))
+        path = f"/dashboard/stats?range={span}"
+        whole, part = engine.get_json(path), odd.get_json(path)
         assert (sum(whole["series"]["finished"]), sum(part["series"]["finished"])) == (4, 3)
         assert "workers" not in part and whole["slots"] == {"busy": 0, "total": 1}
         series = part["series"]

@@ -2,8 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.cluster import (BASH, FOREVER, OPERATOR_KEY, SECOND_BASH, add_worker, bash, jobs_total,
-                             offer, private_redis, small, start_printing, tenant, workers)
+from harness.cluster import (BASH, FOREVER, OPERATOR_KEY, SECOND_BASH, add_worker, bash,
+                             jobs_total, offer, private_redis, small, start_printing, tenant,
+                             workers)
 from harness.wait import wait_for
 
 TWO_LANGUAGES = {"bash": BASH, "other": SECOND_BASH}
@@ -98,7 +99,7 @@ def test_a_tenant_with_500_waiting_jobs_does_not_hold_up_another(start_engine):
 
 
 def test_quotas(start_engine):
-    engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=2))
+    engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=2, DOCKER_CPU_QUOTA=100_000))
     limited = tenant(engine, "limited", "--max-running", 1, "--max-queued", 2)
     running = start_printing(limited)
     waiting = [bash(limited, FOREVER), bash(limited)]

@@ -4,8 +4,8 @@ import json
 import signal
 import uuid
 
-from harness.cluster import (Load, add_worker, bash, containers_of, frozen, jobs_total, kill,
-                             logged, send, small, start_printing, tree)
+from harness.cluster import (DOCKER, Load, add_worker, bash, containers_of, frozen, jobs_total,
+                             kill, logged, send, small, start_printing, tree)
 from harness.wait import wait_for
 
 BRIEF = "echo started; sleep 2; echo $SRANDOM"
@@ -26,8 +26,8 @@ def test_a_dead_slots_job_runs_again(start_engine):
 
 
 def test_a_dead_workers_job_runs_again_and_its_container_goes(start_engine):
-    engine = start_engine(**small())
-    neighbour = start_engine(**small())
+    engine = start_engine(**small(**DOCKER))
+    neighbour = start_engine(**small(**DOCKER))
     start_printing(neighbour)
     theirs = containers_of(neighbour)
     job_id = start_printing(engine, BRIEF)
@@ -111,11 +111,11 @@ def test_dead_letters(start_engine):
 
 def test_a_stopping_worker_finishes_short_jobs_and_returns_long_ones(start_engine):
     api = start_engine(**small(APP_MODE="api"))
-    worker = add_worker(start_engine, api, "worker", MAX_WORKERS=2, SHUTDOWN_GRACE_MS=4000)
+    worker = add_worker(start_engine, api, "worker", MAX_WORKERS=2, SHUTDOWN_GRACE_MS=4000,
+                        **DOCKER)
     long = start_printing(api)
     short = start_printing(api, "echo started; sleep 1.5")
     waiting = bash(api)
-    send(tree(worker, "worker")[:1], signal.SIGTERM)
     worker.stop()
 
     assert api.record(short)["status"] == "completed"

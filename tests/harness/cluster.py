@@ -1,6 +1,7 @@
 """Small engines for tests of the queue, and ways to load and harm them."""
 
 import contextlib
+import functools
 import json
 import signal
 import threading
@@ -11,18 +12,26 @@ import redis
 import requests
 
 from harness.control import docker
-from harness.engine import shipped_languages
+from harness.engine import cee, shipped_languages
 from harness.wait import wait_for
 
 OPERATOR_KEY = "operator-key-of-the-queue-tests"
 BASH = shipped_languages("bash")["bash"] | {"timeout_ms": 120000}
 SECOND_BASH = BASH | {"aliases": []}
+DOCKER = {"SANDBOX_BACKEND": "docker"}
 FOREVER = "echo started; sleep 110"
 
 
+@functools.cache
+def export_bash():
+    cee("images", "export", "bash")
+
+
 def small(**settings):
-    """Arguments for start_engine: Bash alone, one slot and no warm pool."""
+    """Arguments for start_engine: Bash alone, one slot, and the backend that costs least."""
+    export_bash()
     return {"languages": {"bash": BASH}, "MAX_WORKERS": 1, "WARM_POOL_ENABLED": False,
+            "SANDBOX_BACKEND": "native", "DOCKER_RUNTIME": None,
             "API_PROCESSES": 2, "STREAM_PROCESSES": 1, "LEASE_MS": 3000} | settings
 
 

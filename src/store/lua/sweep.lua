@@ -3,6 +3,10 @@
 local BATCH = 100
 -- A worker that starts a moment after the others may yet announce the language.
 local UNANNOUNCED_GRACE = 3 * settings.lease
+-- Enough for a slot to connect again.
+local RENEWAL_GRACE = 3 * SECOND
+-- Sweeps that are always late must not put recovery off for ever.
+local MAX_GAPS = 5
 
 local interval, continuing = number_arg() * MS, number_arg() == 1
 local more = false
@@ -45,14 +49,15 @@ end
 
 -- After a gap in the sweeps, Redis itself may have been away, and then no slot could renew.
 local function leases_are_fair(gap)
-	local resume = tonumber(call('HGET', 'cee:sweep', 'resume'))
-	if not resume and gap > 2.5 * interval then
-		resume = now + settings.lease / 2
-		call('HSET', 'cee:sweep', 'resume', digits(resume))
-	elseif resume and now >= resume then
-		call('HDEL', 'cee:sweep', 'resume')
+	local state = read_hash('cee:sweep')
+	if gap > 2.5 * interval and call('HINCRBY', 'cee:sweep', 'gaps', 1) <= MAX_GAPS then
+		call('HSET', 'cee:sweep', 'resume', digits(now + RENEWAL_GRACE))
+		return false
+	elseif state.resume and now < tonumber(state.resume) then
+		return false
 	end
-	return not resume or now >= resume
+	call('HDEL', 'cee:sweep', 'resume', 'gaps')
+	return true
 end
 
 local function recover()
