@@ -10,6 +10,7 @@ import pytest
 from harness.cluster import (BASH, OPERATOR_KEY, Load, add_worker, bash, frozen, jobs_total, kill,
                              logged, patiently, small, start_printing, tenant, tree, workers)
 from harness.daemon import DockerDaemon
+from harness.hostile import marked_processes, new_mark
 from harness.postgres import Postgres
 from harness.wait import wait_for
 
@@ -37,19 +38,22 @@ def reason(engine):
 
 def test_a_hung_daemon(daemon, start_engine):
     engine = start_engine(**small(**on(daemon, MAX_ATTEMPTS=1)))
-    limited = start_printing(engine, "echo started; while :; do :; done", timeout_ms=2000)
+    mark = new_mark()
+    limited = start_printing(engine, "echo started; sleep 100; :", args=[mark], timeout_ms=2500)
+    assert marked_processes(mark)
     daemon.freeze()
     try:
-        result = engine.result(limited)
-        assert (result["verdict"], result["stdout"]) == ("timeout", "started\n")
+        wait_for(lambda: not marked_processes(mark), "the time limit")
+        engine.wait_status(limited, "queued")
         waiting = bash(engine, "echo after")
         assert "no worker is ready" in reason(engine)
         assert "docker" in logged(engine, "taking no jobs")[-1]["msg"].lower()
-        engine.wait_status(waiting, "queued")
+        assert engine.record(waiting)["status"] == "queued"
     finally:
         daemon.thaw()
-    assert engine.result(waiting)["stdout"] == "after\n"
-    assert engine.record(waiting)["attempts"] == 1
+    assert engine.wait_status(waiting, "completed")["result"]["stdout"] == "after\n"
+    record = engine.record(limited)
+    assert (record["result"]["verdict"], record["attempts"]) == ("timeout", 1)
     wait_for(lambda: not daemon.containers(), "the containers to go")
 
 
