@@ -93,6 +93,9 @@ static int run(const struct settings *settings, const struct languages *language
 int launcher_main(const struct settings *settings, const struct languages *languages,
 		  int launcher_fd)
 {
+	if (!settings->docker_readonly_rootfs)
+		log_warn("DOCKER_READONLY_ROOTFS=false has no effect: a sandbox's root is "
+			 "read-only");
 	struct error err;
 	if (run(settings, languages, launcher_fd, -1, &err) == 0)
 		return EXIT_SUCCESS;

@@ -22,9 +22,9 @@ enum frame_type {
 	/* To the supervisor. */
 	FRAME_STDIN = 'i',   /* more of the next run's input */
 	FRAME_RUN = 'r',     /* struct frame_run; answered by STARTED, output, EXIT */
-	FRAME_SEAL = 's',    /* a number, 1 to take a snapshot; empties scratch space; SEALED */
+	FRAME_SEAL = 's',    /* a number, of seal flags; empties scratch space; SEALED */
 	FRAME_EXPORT = 'x',  /* answered by the snapshot as ARCHIVE frames, then END */
-	FRAME_RESET = 'z',   /* empties scratch space, and puts back the snapshot */
+	FRAME_RESET = 'z',   /* the same flags; empties scratch space, and puts back the snapshot */
 	FRAME_COLLECT = 'c', /* struct frame_collect; answered by ENTRY and DATA frames, then END */
 
 	/* From the supervisor. */
@@ -36,6 +36,11 @@ enum frame_type {
 	FRAME_SEALED = 'S', /* a number: the bytes that the work folder takes */
 	FRAME_END = 'N',    /* a number: 1 if something was left out */
 	FRAME_FAULT = 'F',  /* why the supervisor gives up */
+};
+
+enum frame_seal_flag {
+	SEAL_SNAPSHOT = 1,
+	SEAL_WITH_TMP = 2, /* /tmp is no scratch space, but a part of the work folder */
 };
 
 struct frame {

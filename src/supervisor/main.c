@@ -73,16 +73,22 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 	return rc;
 }
 
+static int clear_scratch(struct supervisor *self, const struct frame *frame, uint64_t *flags)
+{
+	if (frame_parse_number(frame->payload, flags) < 0)
+		return malformed(self, frame);
+	self->workdir.with_tmp = *flags & SEAL_WITH_TMP;
+	return scratch_clear(self->workdir.with_tmp, &self->err);
+}
+
 static int handle_seal(struct supervisor *self, const struct frame *frame)
 {
-	uint64_t snapshot;
-	if (frame_parse_number(frame->payload, &snapshot) < 0)
-		return malformed(self, frame);
-	int rc = scratch_clear(&self->err);
-	if (rc == 0 && snapshot)
+	uint64_t flags;
+	int rc = clear_scratch(self, frame, &flags);
+	if (rc == 0 && (flags & SEAL_SNAPSHOT))
 		rc = workdir_take_snapshot(&self->workdir, &self->err);
 	if (rc == 0)
-		frame_add_number(&self->outbox, FRAME_SEALED, workdir_bytes());
+		frame_add_number(&self->outbox, FRAME_SEALED, workdir_bytes(&self->workdir));
 	return rc;
 }
 
@@ -104,9 +110,10 @@ static int handle_export(struct supervisor *self, UNUSED const struct frame *fra
 	return 0;
 }
 
-static int handle_reset(struct supervisor *self, UNUSED const struct frame *frame)
+static int handle_reset(struct supervisor *self, const struct frame *frame)
 {
-	int rc = scratch_clear(&self->err);
+	uint64_t flags;
+	int rc = clear_scratch(self, frame, &flags);
 	return rc < 0 ? rc : workdir_restore(&self->workdir, &self->err);
 }
 

@@ -7,14 +7,7 @@
 
 #include "supervisor/tree.h"
 
-static const struct {
-	const char *path;
-	bool required;
-} folders[] = {
-	{ "/tmp", true },
-	{ "/dev/shm", true },
-	{ "/dev/mqueue", false },
-};
+#define MAX_IDS_TRIED (1 << 20)
 
 /* The *_INFO commands return the highest index in use, and *_STAT_ANY the id at an index. */
 static void remove_shared_memory(void)
@@ -25,8 +18,8 @@ static void remove_shared_memory(void)
 	} data;
 	for (int index = shmctl(0, SHM_INFO, &data.status); index >= 0; index--) {
 		int id = shmctl(index, SHM_STAT_ANY, &data.status);
-		/* gVisor has no SHM_STAT_ANY, and its indexes are ids. */
-		shmctl(id >= 0 ? id : index, IPC_RMID, NULL);
+		if (id >= 0)
+			shmctl(id, IPC_RMID, NULL);
 	}
 }
 
@@ -51,20 +44,48 @@ static void remove_message_queues(void)
 	} data;
 	for (int index = msgctl(0, MSG_INFO, &data.status); index >= 0; index--) {
 		int id = msgctl(index, MSG_STAT_ANY, &data.status);
-		msgctl(id >= 0 ? id : index, IPC_RMID, NULL);
+		if (id >= 0)
+			msgctl(id, IPC_RMID, NULL);
 	}
 }
 
-int scratch_clear(struct error *err)
+static bool has_shared_memory_or_queues(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-		int rc = tree_empty(folders[i].path);
-		if (rc < 0 && folders[i].required)
-			return error_set(err, rc, "cannot empty %s: %s", folders[i].path,
-					 strerror(-rc));
+	union {
+		struct shm_info info;
+		struct shmid_ds status;
+	} memory = { 0 };
+	union {
+		struct msginfo info;
+		struct msqid_ds status;
+	} queues = { 0 };
+	shmctl(0, SHM_INFO, &memory.status);
+	msgctl(0, MSG_INFO, &queues.status);
+	return memory.info.used_ids > 0 || queues.info.msgpool > 0;
+}
+
+/* gVisor cannot list these two kinds, but it numbers them in order. */
+static int remove_by_counting(struct error *err)
+{
+	for (int id = 0; has_shared_memory_or_queues(); id++) {
+		if (id == MAX_IDS_TRIED)
+			return error_set(err, EBUSY, "cannot remove the program's IPC objects");
+		shmctl(id, IPC_RMID, NULL);
+		msgctl(id, IPC_RMID, NULL);
 	}
+	return 0;
+}
+
+int scratch_clear(bool spare_tmp, struct error *err)
+{
+	int rc = spare_tmp ? 0 : tree_empty("/tmp");
+	if (rc == 0)
+		rc = tree_empty("/dev/shm");
+	if (rc < 0)
+		return error_set(err, rc, "cannot empty /tmp and /dev/shm: %s", strerror(-rc));
+	tree_empty("/dev/mqueue"); /* which not every backend has */
 	remove_shared_memory();
 	remove_semaphores();
 	remove_message_queues();
-	return 0;
+	return remove_by_counting(err);
 }

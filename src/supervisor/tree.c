@@ -77,6 +77,7 @@ static int walk_folder(struct walk *walk, int parent_fd, const char *name, int d
 int tree_walk(const char *folder, bool strict, tree_visit_fn *visit, void *context)
 {
 	struct walk walk = { strict, visit, context };
+	buf_add_text(&walk.path, strcmp(folder, ".") == 0 ? "" : folder);
 	int rc = walk_folder(&walk, AT_FDCWD, folder, 0);
 	buf_free(&walk.path);
 	return rc;

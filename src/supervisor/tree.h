@@ -8,16 +8,16 @@
 struct tree_entry {
 	int parent_fd;
 	const char *name;
-	const char *path; /* from the top of the walk */
+	const char *path; /* as open() would take it */
 	struct stat status;
 };
 
 typedef int tree_visit_fn(void *context, const struct tree_entry *entry);
 
 /*
- * Visits everything below `folder` in the order of its names, a folder before its content, and
- * follows no link. Stops at the first result that is not 0, and returns it. A folder that is
- * locked or too deep is an error only if `strict`.
+ * Visits everything below `folder`, which is "." or ends in a slash, in the order of its names and
+ * a folder before its content. Follows no link. Stops at the first result that is not 0, and
+ * returns it. A folder that is locked or too deep is an error only if `strict`.
  */
 int tree_walk(const char *folder, bool strict, tree_visit_fn *visit, void *context);
 

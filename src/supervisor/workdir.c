@@ -9,6 +9,7 @@
 #include "supervisor/outbox.h"
 #include "supervisor/tree.h"
 
+#define TMP "/tmp/"
 #define PAGE_BYTES 4096
 #define MAX_RETURNED_PATH_BYTES 255
 
@@ -76,10 +77,12 @@ static int add_size(void *context, const struct tree_entry *entry)
 	return 0;
 }
 
-uint64_t workdir_bytes(void)
+uint64_t workdir_bytes(const struct workdir *workdir)
 {
 	uint64_t total = 0;
 	tree_walk(".", false, add_size, &total);
+	if (workdir->with_tmp)
+		tree_walk(TMP, false, add_size, &total);
 	return total;
 }
 
@@ -128,6 +131,12 @@ static int pack_entry(void *context, const struct tree_entry *entry)
 	return rc < 0 || fd < 0 ? rc : pack_content(packer, fd);
 }
 
+static int pack_all(const struct workdir *workdir, struct packer *packer)
+{
+	int rc = tree_walk(".", true, pack_entry, packer);
+	return rc < 0 || !workdir->with_tmp ? rc : tree_walk(TMP, true, pack_entry, packer);
+}
+
 static int drain_never(UNUSED struct packer *packer)
 {
 	return 0;
@@ -154,7 +163,7 @@ int workdir_take_snapshot(struct workdir *workdir, struct error *err)
 {
 	buf_truncate(&workdir->snapshot, 0);
 	struct packer packer = { &workdir->snapshot, drain_never };
-	int rc = tree_walk(".", true, pack_entry, &packer);
+	int rc = pack_all(workdir, &packer);
 	if (rc < 0)
 		return error_set(err, rc, "cannot read the work folder: %s", strerror(-rc));
 	return 0;
@@ -165,7 +174,7 @@ static bool matches_snapshot(const struct workdir *workdir)
 {
 	auto_buf struct buf frames = { 0 };
 	struct packer packer = { &frames, drain_by_comparing, buf_slice(&workdir->snapshot) };
-	return tree_walk(".", true, pack_entry, &packer) == 0 && packer.expected.len == 0;
+	return pack_all(workdir, &packer) == 0 && packer.expected.len == 0;
 }
 
 int workdir_restore(struct workdir *workdir, struct error *err)
@@ -173,6 +182,8 @@ int workdir_restore(struct workdir *workdir, struct error *err)
 	if (matches_snapshot(workdir))
 		return 0;
 	int rc = tree_empty(".");
+	if (rc == 0 && workdir->with_tmp)
+		rc = tree_empty(TMP);
 	if (rc < 0)
 		return error_set(err, rc, "cannot empty the work folder: %s", strerror(-rc));
 	for (struct slice rest = buf_slice(&workdir->snapshot); rc == 0 && rest.len > 0;) {

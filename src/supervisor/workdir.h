@@ -11,6 +11,7 @@ struct workdir {
 	uint64_t file_modified_ns;
 	/* The folder as ENTRY and DATA frames. */
 	struct buf snapshot;
+	bool with_tmp; /* see SEAL_WITH_TMP */
 };
 
 /* Takes an ENTRY or DATA frame. */
@@ -19,7 +20,7 @@ int workdir_receive(struct workdir *workdir, const struct frame *frame, struct e
 void workdir_settle(struct workdir *workdir);
 
 /* The memory that the folder's files take. */
-uint64_t workdir_bytes(void);
+uint64_t workdir_bytes(const struct workdir *workdir);
 
 int workdir_take_snapshot(struct workdir *workdir, struct error *err);
 /* Only reads the folder, unless it differs from the snapshot. */

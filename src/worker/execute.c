@@ -152,7 +152,7 @@ static int prepare_by_compiling(struct job *job)
 static int prepare(struct job *job)
 {
 	if (job->link.alive) {
-		frame_add(&job->link.out, FRAME_RESET, SLICE(""));
+		files_queue_reset(&job->link);
 		return 0;
 	}
 	if (job->archived)

@@ -32,9 +32,15 @@ void files_queue(struct link *link, const struct job_request *request)
 	}
 }
 
+/* A language may compile into /tmp, as in `cc -o /tmp/a`; its run command then names it. */
+static uint64_t seal_flags(const struct link *link)
+{
+	return strstr(link->language->run_command, "/tmp") ? SEAL_WITH_TMP : 0;
+}
+
 static uint64_t folder_capacity(const struct link *link)
 {
-	return (uint64_t)link->language->tmpfs_mb * MIB;
+	return (uint64_t)link->language->tmpfs_mb * MIB * (seal_flags(link) ? 2 : 1);
 }
 
 static int expect_number(struct link *link, const struct frame *frame, enum frame_type type,
@@ -47,7 +53,7 @@ static int expect_number(struct link *link, const struct frame *frame, enum fram
 
 int files_seal(struct link *link, bool snapshot, uint64_t *bytes)
 {
-	frame_add_number(&link->out, FRAME_SEAL, snapshot);
+	frame_add_number(&link->out, FRAME_SEAL, seal_flags(link) | (snapshot ? SEAL_SNAPSHOT : 0));
 	struct frame frame;
 	int rc = link_next(link, link_deadline_ms(link, 0), &frame);
 	if (rc == 0)
@@ -79,10 +85,15 @@ int files_export(struct link *link, struct buf *archive)
 	return rc;
 }
 
+void files_queue_reset(struct link *link)
+{
+	frame_add_number(&link->out, FRAME_RESET, seal_flags(link));
+}
+
 void files_queue_archive(struct link *link, struct slice archive)
 {
 	frame_add_chunks(&link->out, FRAME_ARCHIVE, archive);
-	frame_add(&link->out, FRAME_RESET, SLICE(""));
+	files_queue_reset(link);
 }
 
 struct collection {

@@ -12,6 +12,7 @@ void files_queue(struct link *link, const struct job_request *request);
  * the supervisor keeps a copy to put back before each test.
  */
 int files_seal(struct link *link, bool snapshot, uint64_t *bytes);
+void files_queue_reset(struct link *link);
 /* The work folder, as opaque bytes that only files_queue_archive() has a use for. */
 int files_export(struct link *link, struct buf *archive);
 void files_queue_archive(struct link *link, struct slice archive);

@@ -100,15 +100,16 @@ def test_cpu_time_includes_children_that_nobody_waits_for(engine):
     result = engine.run(language="c", code=r"""
         #include <signal.h>
         #include <sys/wait.h>
-        #include <time.h>
         #include <unistd.h>
-        int main(void) {
-            signal(SIGCHLD, SIG_IGN);
-            if (fork() == 0) while (clock() < CLOCKS_PER_SEC / 4) for (volatile int i = 1e6; i--;);
+        int main(int argc, char **argv) {
+            if (argc > 1) signal(SIGCHLD, SIG_IGN);
+            volatile double work = 2;
+            if (fork() == 0) for (int step = 0; step < 50000000; step++) work = 1 + 1 / work;
             wait(NULL);
-        }""")
-    assert result["verdict"] == "ok"
-    assert result["cpu_time_used"] >= 200_000_000
+        }""", tests=[{}, {"args": ["ignore"]}])
+    assert result["passed"] == 2
+    waited, ignored = (test["cpu_time_used"] for test in result["tests"])
+    assert ignored >= waited / 2 > 0
 
 
 def test_peak_memory_is_each_runs_own(engine):
@@ -163,6 +164,7 @@ def test_compile_limits_and_command_lines(start_engine):
     engine = start_engine(WARM_POOL_ENABLED=False, DOCKER_TMPFS_SIZE_MB=2, languages={
         "slow": entry | {"compile_command": "sleep 60", "compile_timeout_ms": 300},
         "greedy": entry | {"compile_command": "tail /dev/zero", "compile_memory_mb": 24},
+        "tmp": entry | {"compile_command": "cp solution.sh /tmp/a", "run_command": "sh /tmp/a"},
         "builtin": entry | {"run_command": "exit 7"},
         "placed": entry | {"run_command": 'printf "%s|" "$@" $CEE_MEMORY_MB $X', "env": {"X": "y"}},
         "appended": entry | {"run_command": "cd . && printf '%s|'"}})
@@ -175,6 +177,9 @@ def test_compile_limits_and_command_lines(start_engine):
     def run(language, **fields):
         return engine.run(language=language, code=":", **fields)
 
+    result = engine.run(language="tmp", tests=[{}, {"args": ["hog"]}, {}], memory_mb=16,
+                        code='echo /tmp/*; mv /tmp/a /tmp/b; [ -z "$1" ] || exec tail /dev/zero')
+    assert [test["stdout"] for test in result["tests"]] == ["/tmp/a\n"] * 3
     assert run("builtin")["exit_code"] == 7
     assert run("placed", args=["a b", "$X"], memory_mb=20)["stdout"] == "a b|$X|20|y|"
     assert run("appended", args=["a b", "*"])["stdout"] == "a b|*|"

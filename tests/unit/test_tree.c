@@ -58,7 +58,7 @@ TEST(emptying_goes_to_any_depth_and_follows_no_link)
 
 	make_deep("work", 1000);
 	auto_buf struct buf paths = { 0 };
-	assert_int_equal(tree_walk("work", true, note_path, &paths), -ELOOP);
+	assert_int_equal(tree_walk("work/", true, note_path, &paths), -ELOOP);
 	assert_int_equal(tree_empty("work"), 0);
 	assert_holds(".", "outside outside/kept work ");
 

@@ -76,7 +76,7 @@ static void add_tmpfs(cJSON *tmpfs, const char *target, const char *access, uint
 static void add_file_systems(cJSON *host, const struct docker_template *common,
 			     const struct sandbox_spec *spec, const cJSON *volumes)
 {
-	cJSON_AddBoolToObject(host, "ReadonlyRootfs", common->settings->docker_readonly_rootfs);
+	cJSON_AddTrueToObject(host, "ReadonlyRootfs");
 	cJSON *mounts = cJSON_AddArrayToObject(host, "Mounts");
 	add_bind(mounts, common->supervisor_path, SUPERVISOR_PATH);
 	add_bind(mounts, common->hosts_path, "/etc/hosts");
