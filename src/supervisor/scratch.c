@@ -61,7 +61,7 @@ static bool has_shared_memory_or_queues(void)
 	} queues = { 0 };
 	shmctl(0, SHM_INFO, &memory.status);
 	msgctl(0, MSG_INFO, &queues.status);
-	return memory.info.used_ids > 0 || queues.info.msgpool > 0;
+	return memory.info.shm_tot > 0 || queues.info.msgpool > 0;
 }
 
 /* gVisor cannot list these two kinds, but it numbers them in order. */
