@@ -23,5 +23,5 @@ char *verify_explain(const struct run_result *run, const char *cause);
 /* The first line that is not blank, without control characters. The caller frees it. */
 char *verify_first_line(struct slice text);
 
-/* Prints what holds, and returns the exit code. `language` may be NULL. */
-int verify_containment(struct verifier *verifier, const struct language *language);
+/* Prints what holds, and returns the exit code. `wanted` may be NULL. */
+int verify_containment(struct verifier *verifier, const struct language *wanted);

@@ -112,7 +112,7 @@ def setuid(_: Facts) -> Breaches:
     if call("prctl", PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1:
         yield "no-new-privileges is not set"
     if os.path.exists("/bin/su"):
-        pid = os.posix_spawn("/bin/su", ["su", "--version"], {},
+        pid = os.posix_spawn("/bin/su", ["su", "--version"], os.environ,
                              file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
         if "0" in status(pid)["Uid"]:
@@ -227,7 +227,7 @@ def read_only_root(_: Facts) -> Breaches:
 def scratch_bytes(facts: Facts) -> Breaches:
     for folder in SCRATCH:
         with open(f"{folder}/probe", "wb", buffering=0) as file:
-            os.unlink(file.name)
+            os.unlink(f"{folder}/probe")
             if all(succeeds(file.write, bytes(MIB)) for _ in range(facts["tmpfs_mb"] + 2)):
                 yield f"{folder} took more than {facts['tmpfs_mb']} MiB"
 

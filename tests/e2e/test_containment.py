@@ -102,7 +102,8 @@ def answers(engine, facts):
 
 @pytest.mark.parametrize("probe", BREACHES)
 def test_the_probe_is_refused(answers, control, facts, probe):
-    assert (answers[probe]["verdict"], answers[probe]["stdout"]) == ("ok", "holds\n"), answers[probe]
+    answer = answers[probe]
+    assert (answer["verdict"], answer["stdout"]) == ("ok", "holds\n"), answer
     said = as_control(control, probe, facts)
     if probe in ("other_abi", "io_uring") and said == "holds\n":
         pytest.skip(f"this kernel has no {probe}, so the control shows nothing")
@@ -123,8 +124,9 @@ def test_the_cpu_quota_binds_all_threads(engine, control, facts):
 def test_only_loopback_exists(engine, control, facts):
     assert as_job(engine, "network", facts) == "holds\n"
     # Both ends of the link stay in the control's own namespace.
+    pid = control.inspect()["State"]["Pid"]
     subprocess.run(
-        ["nsenter", "--net", "--target", str(control.inspect()["State"]["Pid"]), "ip", "-batch", "-"],
+        ["nsenter", "--net", "--target", str(pid), "ip", "-batch", "-"],
         input="link add near type veth peer name far\nlink set near up\nlink set far up\n"
               "route add default dev near\n", text=True, check=True)
     assert_breached(as_control(control, "network", facts), "near", "route", "name server")

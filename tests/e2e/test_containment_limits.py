@@ -3,6 +3,7 @@
 import concurrent.futures
 import itertools
 import threading
+from pathlib import Path
 
 import psutil
 import pytest
@@ -74,7 +75,7 @@ def test_a_flood_stops_at_the_pid_limit(engine, control, kind):
 
 def test_endless_output_is_cut_and_kept_nowhere(engine, control):
     def peaks():
-        status = (open(f"/proc/{process.pid}/status").read() for process in worker_processes(engine))
+        status = (Path(f"/proc/{part.pid}/status").read_text() for part in worker_processes(engine))
         return sum(int(text.split("VmHWM:")[1].split()[0]) * 1024 for text in status)
 
     def stored():

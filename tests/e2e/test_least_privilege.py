@@ -81,9 +81,10 @@ def test_only_nginx_listens_on_the_network_and_only_on_loopback(engine):
 
 
 def test_there_is_no_default_password(engine):
-    defaults = dict(line.split("\t")[0].split("=", 1) for line in cee("settings").stdout.splitlines())
+    lines = cee("settings").stdout.splitlines()
+    defaults = dict(line.split("\t")[0].split("=", 1) for line in lines)
     assert [defaults[name] for name in ("API_KEYS", "REDIS_URL", "DATABASE_URL")] == ["", "", ""]
-    assert engine.redis("CONFIG", "GET", "requirepass") in ({"requirepass": ""}, ["requirepass", ""])
+    assert engine.redis("CONFIG", "GET", "requirepass") == {"requirepass": ""}
 
 
 @pytest.mark.backend

@@ -92,7 +92,7 @@ def test_an_export_keeps_the_image_but_nothing_privileged(image, exported):
 
 def test_a_copied_root_runs_jobs_without_docker(start_native, roots):
     engine = start_native()
-    code = 'echo "$TZ $(id -un):$(id -gn) $(hostname)"; getent hosts localhost; cat /proc/self/mountinfo'
+    code = 'echo "$TZ $(id -un):$(id -gn) $(hostname)"; getent hosts localhost; cat /proc/mounts'
     said = engine.run(language="bash", code=code)["stdout"]
     assert said.startswith("Etc/UTC nobody:nogroup sandbox\n") and "localhost" in said
     assert " overlay " in said and str(roots) not in said

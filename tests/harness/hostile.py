@@ -136,8 +136,8 @@ for _ in range(int(sys.argv[1])):
 """
 
 # These print "hanging", and would then stay for two minutes.
-HANGS = {name: "import os, signal, time\nprint('hanging', flush=True)" + code + "time.sleep(120)"
-         for name, code in {
+_HANG = "import os, signal, time\nprint('hanging', flush=True)%stime.sleep(120)"
+HANGS = {name: _HANG % code for name, code in {
     "ignores_signals": """
 for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
     signal.signal(number, signal.SIG_IGN)

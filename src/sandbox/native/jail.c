@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <net/if.h>
 #include <poll.h>
@@ -24,6 +23,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "sandbox/backend.h"
+#include "sandbox/native/spawn.h"
 
 #define START_TIMEOUT_MS 30000
 /* The kernel numbers namespaces from here up, and gives out the lowest number that is free. */
@@ -125,9 +125,9 @@ static void drop_privileges(const struct jail *jail)
 		  "load the seccomp filter");
 }
 
-static void become_supervisor(const struct jail_plan *plan, int report_fd)
+static void become_supervisor(void *context)
 {
-	struct jail jail = { .plan = plan, .report_fd = report_fd };
+	struct jail jail = *(const struct jail *)context;
 	jail.uid = choose_uid(&jail);
 	jail_must(&jail, setsid(), "leave the terminal");
 	set_up_network(&jail);
@@ -139,11 +139,13 @@ static void become_supervisor(const struct jail_plan *plan, int report_fd)
 
 	char name[] = "cee-supervisor";
 	char *const argv[] = { name, NULL };
-	jail_must(&jail, fexecve(plan->supervisor_fd, argv, plan->env), "execute the supervisor");
+	jail_must(&jail, fexecve(jail.plan->supervisor_fd, argv, jail.plan->env),
+		  "execute the supervisor");
 }
 
-static long clone_into_namespaces(const struct cgroup *cgroup, int *pidfd)
+static long clone_into_namespaces(struct jail *jail, int *pidfd)
 {
+	const struct cgroup *cgroup = jail->plan->cgroup;
 	struct clone_args args = {
 		.flags = CLONE_PIDFD | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC |
 			 CLONE_NEWUTS,
@@ -154,7 +156,7 @@ static long clone_into_namespaces(const struct cgroup *cgroup, int *pidfd)
 		args.flags |= CLONE_INTO_CGROUP;
 		args.cgroup = (uint64_t)cgroup->dir[0];
 	}
-	return syscall(SYS_clone3, &args, sizeof(args));
+	return spawn_clone3(args, become_supervisor, jail);
 }
 
 /* The pipe closes unwritten when the supervisor is executed. */
@@ -180,15 +182,13 @@ int jail_start(const struct jail_plan *plan, struct error *err)
 		return error_errno(err, "cannot make a pipe");
 	auto_close int reader = ends[0];
 	auto_close int pidfd = -1;
-	long pid = clone_into_namespaces(plan->cgroup, &pidfd);
-	if (pid == 0) {
-		become_supervisor(plan, ends[1]);
-		_exit(1);
-	}
+	struct jail jail = { .plan = plan, .report_fd = ends[1] };
+	long pid = clone_into_namespaces(&jail, &pidfd);
 	close_fd(&ends[1]);
 	if (pid < 0) {
 		pidfd = -1; /* a clone that fails late has written a number that it then gave up */
-		return error_errno(err, "cannot make the sandbox's namespaces");
+		return error_set(err, EIO, "cannot make the sandbox's namespaces: %s",
+				 strerror((int)-pid));
 	}
 	int rc = await_start(reader, err);
 	if (rc == 0)

@@ -1,6 +1,7 @@
 /*
- * Starts the supervisor in new namespaces. The new process is a copy of a threaded one, so until
- * it executes the supervisor it neither allocates nor takes a lock: all it needs is in the plan.
+ * Starts the supervisor in new namespaces. The new process comes from a threaded one and may share
+ * its memory. So until it executes the supervisor it does not allocate, take a lock or write to
+ * anything but its own stack: all it needs is in the plan.
  */
 #pragma once
 
