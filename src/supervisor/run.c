@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -52,7 +53,10 @@ static int open_pipes(struct run *run, struct error *err)
 		run->ours[i] = run->theirs[i] = -1;
 	for (int i = 0; i < PIPE_COUNT; i++) {
 		int ends[2];
-		if (pipe2(ends, O_CLOEXEC) < 0)
+		/* Unlike a pipe, a socket cannot be opened through /proc, even under gVisor. */
+		int rc = i == PIPE_REPORT ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
+					  : pipe2(ends, O_CLOEXEC);
+		if (rc < 0)
 			return error_errno(err, "cannot make a pipe");
 		run->ours[i] = ends[i == PIPE_STDIN];
 		run->theirs[i] = ends[i != PIPE_STDIN];

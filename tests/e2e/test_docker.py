@@ -109,3 +109,16 @@ def test_an_images_user_entry_point_and_volumes_do_not_count(start_engine):
         engine.stop()
     finally:
         docker("rmi", "--force", image)
+
+
+@pytest.mark.parametrize("options, cause", [
+    (["--security-opt=no-new-privileges"], "runs as root"),
+    (["--user=65534"], "lacks no-new-privileges"),
+    (["--user=65534", "--security-opt=no-new-privileges", "--security-opt=seccomp=unconfined"],
+     "no seccomp filter"),
+], ids=["root", "privileges", "seccomp"])
+def test_the_supervisor_serves_no_job_in_a_container_that_lacks_a_protection(options, cause):
+    said = docker("run", "--rm", "--network=none", *options, "--entrypoint=/supervisor",
+                  f"--volume={CEE.with_name('cee-supervisor')}:/supervisor:ro", "cee-bash:latest",
+                  check=False)
+    assert said.startswith("F") and cause in said

@@ -82,6 +82,7 @@ def test_tests_of_a_script_go_on_after_an_oom(engine):
 def test_each_test_starts_from_the_files_as_compiled(engine):
     result = engine.run(language="python", code=LITTERER, files={"data/table": "clean"},
                         tests=[{"stdin": way} for way in ("map", "remove", "bury", "no", "no")])
+    assert verdicts(result) == ["ok"] * 5
     clean = "['data', 'solution.py'] ['table'] [] []\nclean 2\n-1 -1 -1\n"
     assert [(test["stdout"], test["stderr"]) for test in result["tests"]] == [(clean, "")] * 5
 
