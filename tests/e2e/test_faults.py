@@ -108,10 +108,10 @@ def harm(part, how, seconds):
         with frozen(part()):
             time.sleep(seconds)
     else:
-        getattr(part, how)()
+        cause, cure = (part.kill, part.start) if how == "kill" else (part.freeze, part.thaw)
+        cause()
         time.sleep(seconds)
-        part.thaw()
-        part.start()
+        cure()
 
 
 @pytest.mark.parametrize("jobs, rounds, longest_s", [

@@ -72,6 +72,17 @@ def test_a_dead_launcher_costs_no_attempt(start_engine):
     assert engine.record(job_id)["attempts"] == 1
 
 
+def test_a_job_that_is_always_given_back_ends(start_engine):
+    engine = start_engine(**small(MAX_WORKERS=2, MAX_ATTEMPTS=1, MAX_QUEUE_SECONDS=4))
+    job_id = start_printing(engine)
+
+    def strike():
+        if engine.record(job_id)["status"] == "running":
+            kill(engine.processes("cee-launcher"))
+        return engine.record(job_id).get("error")
+    assert "MAX_QUEUE_SECONDS" in wait_for(strike, interval=0.5)
+
+
 def test_dead_letters(start_engine):
     engine = start_engine(**small(MAX_ATTEMPTS=2))
     assert "no dead letters" in engine.cee("dead-letters").stdout

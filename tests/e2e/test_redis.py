@@ -1,12 +1,16 @@
 """Reaching Redis, and outliving it."""
 
+import re
+import shutil
+import subprocess
 import time
 
 import psutil
+import pytest
 
 from harness.cluster import (Load, add_worker, bash, frozen, jobs_total, kill, offer, patiently,
                              small, start_printing, tree)
-from harness.engine import cee
+from harness.engine import ROOT, Engine, cee
 from harness.redis_servers import RedisServer, replicated, sentinels
 from harness.wait import wait_for
 
@@ -35,6 +39,14 @@ def test_forms_of_the_url():
             assert "hunter2" not in refused.stderr
 
 
+@pytest.mark.parametrize("command", ["worker", "api", "serve"])
+def test_a_malformed_url_stops_start_up(command):
+    engine = Engine(**small(REDIS_URL="redis://127.0.0.1:port"))
+    refused = engine.cee(command, check=False, timeout=60)
+    engine.close()
+    assert refused.returncode != 0 and "REDIS_URL" in refused.stderr
+
+
 def test_data_of_another_format_is_left_alone():
     with RedisServer() as server:
         server.client().set("cee:format", 2)
@@ -55,6 +67,25 @@ def test_accepted_jobs_and_parked_streams_survive_kill_9(start_engine):
     add_worker(start_engine, api, "worker")
     assert next(parked).data["stdout"] == "0\n"
     assert [api.result(job_id)["stdout"] for job_id in ids] == [f"{n}\n" for n in range(4)]
+
+
+def test_the_manuals_backup_can_be_restored(start_engine):
+    api = start_engine(**small(APP_MODE="api"))
+    saved = bash(api)
+    backup = api.folder / "cee.rdb"
+    subprocess.run(["redis-cli", "-s", api.state_dir / "redis.sock", "--rdb", backup], check=True)
+    bash(api)
+    api.stop()
+
+    folder = api.state_dir / "redis"
+    shutil.rmtree(folder)
+    folder.mkdir(mode=0o700)
+    shutil.copy(backup, folder / "dump.rdb")
+    manual = (ROOT / "docs" / "operations.md").read_text()
+    [recipe] = re.findall(r"```sh\n(mkdir appendonlydir.*?)```", manual, re.S)
+    subprocess.run(["sh", "-ec", recipe], cwd=folder, check=True)
+    api.start()
+    assert [job["id"] for job in patiently(lambda: api.get_json("/dashboard/jobs"))] == [saved]
 
 
 def test_an_outage_longer_than_the_lease_costs_running_jobs_nothing(start_engine):
@@ -79,9 +110,10 @@ def test_an_outage_longer_than_the_lease_costs_running_jobs_nothing(start_engine
 
 
 def test_a_worker_and_an_api_that_start_before_redis_catch_up(start_engine):
-    with RedisServer() as server:
+    with RedisServer("user cee on >pw ~cee:* &cee:* &result:* +@all -@dangerous") as server:
         server.kill()
-        engine = start_engine(wait=False, **small(REDIS_URL=server.url))
+        url = f"redis://cee:pw@127.0.0.1:{server.port}/5"
+        engine = start_engine(wait=False, **small(REDIS_URL=url))
         engine.wait_until_answers("/health")
         assert offer(engine).status_code == 503
         server.start()

@@ -56,6 +56,15 @@ def test_nothing_of_a_job_outlasts_its_lifetime(start_engine):
     assert {key for key in keys if f"`cee:{key.split(':')[1]}" not in manual} == set()
 
 
+def test_live_events_are_capped_and_every_test_still_has_one(start_engine):
+    engine = start_engine(**small())
+    job_id = bash(engine, "head -c 1000000 /dev/zero", tests=[{}] * 5, live=True)
+    assert engine.result(job_id)["passed"] == 5
+    events = private_redis(engine).lrange(f"cee:events:{job_id}", 0, -1)
+    assert 8 << 20 < sum(map(len, events)) < 17 << 20
+    assert sum(event.startswith("test ") for event in events) == 5
+
+
 def test_full_storage_refuses_new_jobs_and_finishes_accepted_ones(start_engine):
     api = start_engine(**small(APP_MODE="api", MAX_STORED_MB=1))
     accepted = [bash(api, "cat", stdin=BULK) for _ in range(5)]

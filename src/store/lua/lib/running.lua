@@ -74,8 +74,7 @@ local function dead_letter(job, cause)
 	update_job(job, 'dead', 1)
 	call('ZADD', 'cee:index:dead', job.created, job.id)
 	count('dead_letters')
-	end_without_run(job, 'internal_error',
-		'gave up after attempt ' .. job.attempts .. ' (MAX_ATTEMPTS): ' .. cause)
+	end_without_run(job, 'internal_error', cause)
 end
 
 -- Takes a running job from its slot. With a `cause` the attempt counts; with nil it does not.
@@ -85,7 +84,10 @@ local function take_back(job, cause)
 	if job.cancel then
 		end_without_run(job, 'cancelled', 'cancelled')
 	elseif cause and job.attempts >= settings.max_attempts then
-		dead_letter(job, cause)
+		dead_letter(job, 'gave up after attempt ' .. job.attempts .. ' (MAX_ATTEMPTS): ' .. cause)
+	elseif now - job.created > settings.max_wait and tonumber(job.runs) > settings.max_attempts then
+		-- An idle slot would claim it again before any sweep saw it waiting.
+		dead_letter(job, 'no worker could finish the job within MAX_QUEUE_SECONDS')
 	else
 		count(cause and 'retries' or 'releases')
 		update_job(job, 'status', 'queued')
