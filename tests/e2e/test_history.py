@@ -175,15 +175,15 @@ def test_an_outage_only_delays_the_history(engine, postgres, fault, repair):
 
 def test_hosts_that_start_at_once_migrate_once_and_old_jobs_are_deleted(postgres, start_engine):
     url = new_database(postgres)
-    postgres.stop()
-    first = start_engine(DATABASE_URL=url, HISTORY_RETENTION_DAYS=0, **SETTINGS)
-    hosts = [first] + [
-        start_engine(DATABASE_URL=url, HISTORY_RETENTION_DAYS=0, APP_MODE="worker",
-                     REDIS_URL=first.redis_url, **SETTINGS)
-        for _ in range(2)]
-    job = first.run(language="bash", code="true")["id"]
-    wait_for(lambda: all("history is delayed" in host.log() for host in hosts), "the writers")
-    postgres.start()
+    settings = SETTINGS | {"DATABASE_URL": url, "HISTORY_RETENTION_DAYS": 0}
+    # Each host finds no tables, and then all are let through together.
+    with postgres.holding("SELECT pg_advisory_lock(x'6365652d68697374'::bigint)", url):
+        first = start_engine(**settings)
+        hosts = [first] + [start_engine(APP_MODE="worker", REDIS_URL=first.redis_url, **settings)
+                           for _ in range(2)]
+        job = first.run(language="bash", code="true")["id"]
+        wait_for(lambda: len(postgres.query("SELECT DISTINCT pid FROM pg_locks WHERE NOT granted"))
+                 >= len(hosts), "the writers to wait for the lock")
     wait_for(lambda: all("writing the history" in host.log() for host in hosts), "the writers")
     assert sum(host.log().count("applying migration 1 ") for host in hosts) == 1
     assert not any("Postgres refused" in host.log() for host in hosts)

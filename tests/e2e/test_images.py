@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from harness.engine import CEE, ROOT, cee, environment, shipped_languages
-from harness.images import (Registry, docker, export_if_native, image_id, import_bare_image,
-                            patient_languages, shell_language, unique_name)
+from harness.images import (Registry, docker, docker_environment, export_if_native, image_id,
+                            import_bare_image, patient_languages, shell_language, unique_name)
 from harness.wait import wait_for
 
 MANUAL = (ROOT / "docs" / "languages.md").read_text()
@@ -159,18 +159,20 @@ def test_a_language_is_refused_until_its_image_is_built(start_engine, new_name, 
     name = new_name()
     engine = start_engine(languages={"old": shell_language("cee-debian:latest"),
                                      name: shell_language(f"cee-{name}:latest")})
-    job = {"language": name, "code": "echo here"}
+    job = {"language": name, "code": "cat /etc/cee-version"}
     refusal = engine.post("/submit", json=job)
     assert refusal.status_code in (400, 503)
     assert f"cee-{name}:latest" in refusal.text and f"cee images build {name}" in refusal.text
     assert [entry["available"] for entry in engine.get_json("/languages")] == [True, False]
     assert table(engine.cee("images", "list").stdout)[name][0] == "missing"
 
-    write_dockerfile(tmp_path, name, "FROM cee-base:latest\nRUN echo 7.1 >/etc/cee-version\n")
+    write_dockerfile(tmp_path, name, "FROM cee-base:latest\nCOPY cee-version /etc/\n")
+    (tmp_path / name / "cee-version").write_text("7.1\n")
+    (tmp_path / name / "cee-version").chmod(0o600)
     engine.cee("images", "build", "--dir", tmp_path, name)
     wait_for(lambda: engine.get_json("/languages")[1]["available"], "the worker to see the image")
     assert engine.get_json("/languages")[1]["version"] == "7.1"
-    assert engine.run(**job)["stdout"] == "here\n"
+    assert engine.run(**job)["stdout"] == "7.1\n"
 
 
 @pytest.mark.parametrize("change, field", [
@@ -225,6 +227,21 @@ def test_build_goes_on_past_what_it_cannot_build(configure, new_name, tmp_path):
     assert done.returncode == 0 and not image_id(f"cee-{needy}")
     assert "needy: skipped" in done.stderr and "needs absent-tool" in done.stderr
     assert "cee images pull foreign" in done.stderr
+
+
+def test_an_interrupted_build_leaves_nothing_running(new_name, tmp_path):
+    name = new_name()
+    write_dockerfile(tmp_path, name, f"FROM cee-base:latest\nRUN sleep 100 # {name}\n")
+
+    def building():
+        return name in docker("ps", "--no-trunc", "--format={{.Command}}")
+
+    with subprocess.Popen([ROOT / "images" / "build", "--dir", tmp_path, name],
+                          env=docker_environment()) as build:
+        wait_for(building, "the build to start", interval=0.2)
+        build.terminate()
+    wait_for(lambda: not building(), "the build to end", interval=0.2)
+    assert not image_id(f"cee-{name}")
 
 
 @pytest.mark.parametrize("args, message", [

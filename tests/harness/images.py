@@ -15,12 +15,15 @@ from harness.wait import wait_for
 PRIVATE_SOCKET = Path("/run/cee-docker/docker.sock")
 
 
+def docker_environment():
+    """Points the client at the daemon that the engine uses."""
+    settings = {"DOCKER_HOST": f"unix://{PRIVATE_SOCKET}"} if PRIVATE_SOCKET.exists() else {}
+    return settings | dict(os.environ)
+
+
 def docker(*args, check=True, stdin=b""):
-    """Runs the client against the daemon that the engine uses, and returns its output."""
-    env = dict(os.environ)
-    if "DOCKER_HOST" not in env and PRIVATE_SOCKET.exists():
-        env["DOCKER_HOST"] = f"unix://{PRIVATE_SOCKET}"
-    done = subprocess.run(["docker", *args], input=stdin, env=env, capture_output=True)
+    done = subprocess.run(["docker", *args], input=stdin, env=docker_environment(),
+                          capture_output=True)
     assert not check or done.returncode == 0, done.stderr.decode()
     return done.stdout.decode().strip()
 

@@ -1,4 +1,5 @@
 """A real Postgres server from the distribution's package, on a unix socket of its own."""
+import contextlib
 import glob
 import os
 import pwd
@@ -87,6 +88,15 @@ class Postgres:
     def close(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+    @contextlib.contextmanager
+    def holding(self, sql, url):
+        """Keeps a session open after a statement that returns one row."""
+        with subprocess.Popen([program("psql"), "-XqAt", "-d", url], text=True,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as session:
+            print(f"{sql};", file=session.stdin, flush=True)
+            session.stdout.readline()
+            yield
 
     def query(self, sql, url=None):
         """The rows, as tuples of text. NULL is the empty string."""
