@@ -1,4 +1,4 @@
-/* Preloaded into the Dart machine, which gives each thread 1 MiB of stack and has no flag for it. */
+/* Preloaded into the Dart machine, which has no flag to raise its 1 MiB of stack a thread. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
@@ -11,8 +11,8 @@ __attribute__((constructor)) static void spare_other_programs(void)
 	unsetenv("LD_PRELOAD");
 }
 
-int pthread_attr_setstacksize(pthread_attr_t *attributes, size_t bytes)
+int pthread_attr_setstacksize(pthread_attr_t *attr, size_t stacksize)
 {
 	int (*set)(pthread_attr_t *, size_t) = dlsym(RTLD_NEXT, "pthread_attr_setstacksize");
-	return set(attributes, bytes > STACK_BYTES ? bytes : STACK_BYTES);
+	return set(attr, stacksize > STACK_BYTES ? stacksize : STACK_BYTES);
 }

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-int lstat(const char *path, struct stat *status)
+int lstat(const char *file, struct stat *buf)
 {
-	int is_stream = strncmp(path, "/dev/std", strlen("/dev/std")) == 0;
-	return fstatat(AT_FDCWD, path, status, is_stream ? 0 : AT_SYMLINK_NOFOLLOW);
+	int is_stream = strncmp(file, "/dev/std", strlen("/dev/std")) == 0;
+	return fstatat(AT_FDCWD, file, buf, is_stream ? 0 : AT_SYMLINK_NOFOLLOW);
 }

@@ -12,7 +12,7 @@
 
 struct history;
 
-/* Sets `*out` to NULL when DATABASE_URL is unset; -EINVAL when it is malformed. Does not connect. */
+/* Gives NULL when DATABASE_URL is unset, and -EINVAL when it is malformed. Does not connect. */
 int history_open(const struct settings *settings, struct history **out, struct error *err);
 void history_close(struct history **history);
 #define auto_history CLEANUP(history_close)

@@ -62,8 +62,8 @@ static int fail(struct error *err, int code, const char *message)
 {
 	struct slice rest = slice_of(message), first_line = { 0 };
 	slice_split(&rest, '\n', &first_line);
-	return error_set(err, code, "Postgres %s: %.*s",
-			 code == EHOSTDOWN ? "is away" : "refused", SLICE_ARGS(first_line));
+	return error_set(err, code, "Postgres %s: %.*s", code == EHOSTDOWN ? "is away" : "refused",
+			 SLICE_ARGS(first_line));
 }
 
 static int connection_lost(const struct history *history, struct error *err)
