@@ -73,7 +73,7 @@ struct backend_ops {
 	/* Removes what dead launchers of this instance left; see owner.h. Called now and then. */
 	int (*sweep)(struct backend *backend, struct error *err);
 
-	/* Called every few seconds. -ENOENT, with the remedy in `err`, when the image is missing. */
+	/* Called every few seconds. A missing image is -ENOENT, with the remedy in `err`. */
 	int (*find_image)(struct backend *backend, const struct language *language,
 			  struct sandbox_image *out, struct error *err);
 	/* Optional. Fetches a missing image, and logs its progress. */

@@ -1,4 +1,4 @@
-"""Tests, arguments, returned files, live output and cancelling, as far as the sandbox has a part."""
+"""Tests, arguments, returned files, live output and cancelling: the sandbox's part in them."""
 
 import base64
 import json
