@@ -34,7 +34,7 @@ local today = math.floor(now / DAY)
 
 -- Lua's own conversion keeps 14 digits, too few for a time.
 local function digits(number)
-	return string.format('%.0f', math.floor(number))
+	return string.format('%d', number)
 end
 
 local function number_at(key, field)
