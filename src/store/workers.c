@@ -137,8 +137,8 @@ int store_check_ready(struct store *store, struct error *err)
 	cJSON_ArrayForEach(worker, workers)
 		if (json_get_bool(worker, "ready"))
 			return 0;
-	if (!workers->child)
+	const cJSON *first = cJSON_GetArrayItem(workers, 0);
+	if (!first)
 		return error_set(err, EAGAIN, "no worker is alive");
-	return error_set(err, EAGAIN, "no worker is ready: %s",
-			 json_get_text(workers->child, "reason", ""));
+	return error_set(err, EAGAIN, "no worker is ready: %s", json_get_text(first, "reason", ""));
 }

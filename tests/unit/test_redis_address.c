@@ -63,7 +63,8 @@ static void test_faults_are_named_and_quote_no_password(UNUSED void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct redis_address address;
 		struct error err;
-		assert_int_equal(redis_address_parse(slice_of(cases[i][0]), &address, &err), -EINVAL);
+		assert_int_equal(redis_address_parse(slice_of(cases[i][0]), &address, &err),
+				 -EINVAL);
 		if (!strstr(err.message, "REDIS_URL") || !strstr(err.message, cases[i][1]) ||
 		    strstr(err.message, "hunter2"))
 			fail_msg("%s: %s", cases[i][0], err.message);
