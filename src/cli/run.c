@@ -2,6 +2,7 @@
  * `cee run`: a client of the HTTP API, with its user's privileges. It trusts the server with the
  * files that it was given, and trusts nothing in the answer.
  */
+#include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
 
@@ -186,8 +187,19 @@ static int run(struct client *client, const struct run_options *options, struct 
 			   : run_report_exit_code(&client->report, client->result);
 }
 
+/* Else a socket of libcurl's would take a closed stream's number, and be read or written as it. */
+static void fill_closed_streams(void)
+{
+	int fd;
+	do
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close_fd(&fd);
+}
+
 int cli_run(int argc, char **argv, UNUSED const struct settings *settings)
 {
+	fill_closed_streams();
 	struct error err;
 	CLEANUP(run_options_free) struct run_options options;
 	if (run_options_parse(argc, argv, &options, &err) < 0)

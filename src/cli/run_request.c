@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <libgen.h>
+#include <poll.h>
 #include <string.h>
 #include <strings.h>
 
@@ -209,8 +210,11 @@ static int add_tests(cJSON *request, const char *dir, struct error *err)
 static int add_stdin(cJSON *request, struct error *err)
 {
 	auto_buf struct buf bytes = { 0 };
-	int rc = io_read_all(STDIN_FILENO, MAX_INPUT_BYTES, &bytes);
-	/* A stdin that is closed, or open for writing only as under nohup, is no input. */
+	int rc;
+	/* Some parents hand over a pipe that does not block. */
+	while ((rc = io_read_all(STDIN_FILENO, MAX_INPUT_BYTES, &bytes)) == -EAGAIN)
+		poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, -1);
+	/* Under nohup, stdin is open for writing only. */
 	if (rc < 0 && rc != -EBADF)
 		return error_set(err, rc, "cannot read stdin: %s", strerror(-rc));
 	if (bytes.len > 0)

@@ -48,7 +48,21 @@ def test_streams_and_the_exit_code_pass_through_byte_for_byte(engine, folder):
     data = bytes(range(256)) * 1000 + "é\0".encode() * 1000
     assert run(engine, "echo.PY", "--", "--json", "two words", "", stdin=data) == (
         7, data, b"['--json', 'two words', '']\n")
-    assert run(engine, "-n", "echo.PY", stdin=b"")[1] == b""
+
+
+@pytest.mark.parametrize("line, printed", [
+    ('echo data | "$0" run -n cat.sh', ""),
+    ('"$0" run cat.sh <&-', ""),
+    ('"$0" run cat.sh 0>/dev/null', ""),
+    ('echo data | "$0" run cat.sh >&-', ""),
+    ('(echo a; sleep 0.5; echo b) | (dd iflag=nonblock count=0 status=none; "$0" run cat.sh)',
+     "a\nb\n"),
+], ids=["-n", "closed stdin", "nohup", "closed stdout", "non-blocking"])
+def test_unusual_standard_streams(engine, folder, line, printed):
+    folder({"cat.sh": "cat"})
+    done = subprocess.run(["sh", "-c", line, CEE], env=environment(CEE_URL=engine.url),
+                          capture_output=True, text=True, timeout=180)
+    assert (done.returncode, done.stdout, done.stderr) == (0, printed, "")
 
 
 def test_several_files_keep_their_places(engine, folder):

@@ -75,6 +75,21 @@ def test_output_shows_before_the_end_and_stop_cancels(page, start_engine):
     assert engine.record(job["id"])["result"]["verdict"] == "cancelled"
 
 
+def test_output_resumes_after_a_broken_stream(page, start_engine):
+    engine = start_engine(languages=patient_languages())
+    page.tolerated += ["net::ERR_", "status of 50"]
+    playground(page, engine, "import time\nfor n in range(900):\n print(n)\n time.sleep(0.1)")
+    page.click("Run")
+    page.sees("0\n", ".result")
+    for stream in engine.processes("cee-stream"):
+        stream.kill()
+    page.sees("Reconnecting", ".summary")
+    page.sees("Output appears", ".summary")
+    before = page.text(".result")
+    lines = wait_for(lambda: (now := page.text(".result")) != before and now.split(), "more output")
+    assert lines == [str(n) for n in range(len(lines))]
+
+
 def test_grading_shows_a_diff(page, engine):
     playground(page, engine, "n = int(input())\nprint('square')\nprint(n * 2)")
     page.click("Tests")
