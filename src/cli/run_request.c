@@ -212,7 +212,7 @@ static int add_stdin(cJSON *request, struct error *err)
 	auto_buf struct buf bytes = { 0 };
 	int rc;
 	/* Some parents hand over a pipe that does not block. */
-	while ((rc = io_read_all(STDIN_FILENO, MAX_INPUT_BYTES, &bytes)) == -EAGAIN)
+	while ((rc = io_read_all(STDIN_FILENO, MAX_INPUT_BYTES - bytes.len, &bytes)) == -EAGAIN)
 		poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, -1);
 	/* Under nohup, stdin is open for writing only. */
 	if (rc < 0 && rc != -EBADF)

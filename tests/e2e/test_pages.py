@@ -90,6 +90,14 @@ def test_both_themes_are_accessible_and_fit_a_phone(page, engine, name):
     assert background() == light
 
 
+def test_the_checks_of_policy_and_accessibility_can_fail(page, engine):
+    page.open(f"{engine.url}/dashboard/").find(".tile")
+    page.script("""document.querySelector("main").insertAdjacentHTML(
+        "beforeend", '<input><p style="color: red">text</p>')""")
+    assert [fault[0] for fault in page.accessibility_faults()] == ["label"]
+    assert any("Content Security Policy" in error for error in page.console_errors())
+
+
 def test_both_pages_work_under_a_path_prefix(page, engine, tmp_path):
     port = free_port()
     (tmp_path / "nginx.conf").write_text(PROXY.format(port=port, url=engine.url))
