@@ -42,6 +42,7 @@ its private Redis.
 
 %package api
 Summary:        API tier of the cee engine
+BuildArch:      noarch
 Requires:       cee-common = %{version}-%{release}
 Requires:       nginx >= 1:1.19.5
 
@@ -89,11 +90,11 @@ systemd-tmpfiles --create %{_tmpfilesdir}/cee.conf || :
 %systemd_post cee-request.socket cee-stream.socket cee-api.service
 if [ "$1" -eq 1 ]; then action=install; else action=refresh; fi
 cee nginx "$action" ||
-	echo "nginx was left as it is. Mend the above, then run: cee nginx $action" >&2
+    echo "nginx was left as it is. Mend the above, then run: cee nginx $action" >&2
 
 %preun api
 if [ "$1" -eq 0 ]; then
-	cee --config /dev/null nginx remove || :
+    cee --config /dev/null nginx remove || :
 fi
 %systemd_preun cee-request.socket cee-stream.socket cee-api.service
 

@@ -24,7 +24,7 @@ as_root() {
 	sudo --preserve-env="$names" env PATH="$PATH" "$@"
 }
 
-# Whether the process $1 lives and runs the program $2. Works for other users' processes.
+# Whether the process $1, of any user, lives and has a name that starts with $2.
 is_running() {
 	local stat
 	[[ $1 =~ ^[0-9]+$ ]] && stat=$(cat "/proc/$1/stat" 2>/dev/null) &&
