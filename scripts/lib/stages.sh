@@ -42,13 +42,15 @@ run_pytest() {
 		if [[ $word == *=* ]]; then settings+=("$word"); else folders+=("$word"); fi
 	done
 	as_root env PYTHONDONTWRITEBYTECODE=1 "${settings[@]}" /usr/bin/python3 -m pytest \
-		--durations=10 --junitxml="$results/$stage/pytest.xml" -m "$markers" \
+		--timeout="$test_timeout_s" --durations=10 \
+		--junitxml="$results/$stage/pytest.xml" -m "$markers" \
 		"${folders[@]}" "${pytest_arguments[@]}"
 }
 
 # end_to_end STAGE [NAME=VALUE...]: a language whose image failed does not hold up the rest.
 end_to_end() {
-	local stage=$1 markers='not full' status=0
+	local stage=$1 markers='not full' status=0 test_timeout_s=600
+	[[ $form != full ]] || test_timeout_s=3600
 	await_images || status=1
 	case $form-$stage in
 	full-docker) markers='' ;;
@@ -117,10 +119,13 @@ stage_gvisor() {
 }
 
 stage_guest() {
-	local dir=${CEE_GUEST_DIR:-/var/tmp/cee-guest}
+	local dir=${CEE_GUEST_DIR:-/var/tmp/cee-guest} test_timeout_s=1800
 	wants packages || scripts/packages deb || return
 	step "Making the guest's disk in $dir" as_root tests/guest/make-disk "$dir" &&
 		await_images && run_pytest guest '' CEE_GUEST_DIR="$dir" tests/guest
 }
 
-stage_fresh() { build_plain && await_images && run_pytest fresh '' tests/fresh; }
+stage_fresh() {
+	local test_timeout_s=3600
+	build_plain && await_images && run_pytest fresh '' tests/fresh
+}
