@@ -6,19 +6,16 @@ import re
 import subprocess
 import tarfile
 import uuid
-from pathlib import Path
 
 from harness.client import Client
+from harness.control import docker_host
 from harness.engine import cee, free_port, shipped_languages
 from harness.wait import wait_for
-
-PRIVATE_SOCKET = Path("/run/cee-docker/docker.sock")
 
 
 def docker_environment():
     """Points the client at the daemon that the engine uses."""
-    settings = {"DOCKER_HOST": f"unix://{PRIVATE_SOCKET}"} if PRIVATE_SOCKET.exists() else {}
-    return settings | dict(os.environ)
+    return os.environ | {"DOCKER_HOST": docker_host()}
 
 
 def docker(*args, check=True, stdin=b""):
