@@ -33,8 +33,10 @@ struct keeper {
 	struct lease lease;
 	enum lease_state state;
 	int64_t renew_at_ms;
-	/* A cancellation may be meant for this job, or for one that is just being claimed. */
+	/* A cancellation may have come for this job; or for the next, while it was being claimed.
+	 */
 	bool in_doubt;
+	bool next_in_doubt;
 	struct buf events;
 	int64_t event_count;
 	int64_t sent_count;
@@ -50,7 +52,8 @@ static void note_cancellation(void *context, const char *job_id)
 {
 	struct keeper *keeper = context;
 	pthread_mutex_lock(&keeper->lock);
-	if (!job_id || !keeper->lease.token[0] || strcmp(job_id, keeper->lease.job_id) == 0)
+	keeper->next_in_doubt = true;
+	if (!job_id || strcmp(job_id, keeper->lease.job_id) == 0)
 		keeper->in_doubt = true;
 	pthread_mutex_unlock(&keeper->lock);
 }
@@ -181,21 +184,29 @@ void keeper_hold(struct keeper *keeper, const struct lease *lease)
 	keeper->state = LEASE_HELD;
 	keeper->renew_at_ms = clock_ms() + keeper->renew_interval_ms;
 	keeper->event_count = keeper->sent_count = 0;
+	keeper->in_doubt = keeper->next_in_doubt;
 	/* Otherwise the thread looks again before the first renewal is due. */
 	if (keeper->in_doubt)
 		eventfd_write(keeper->to_thread_fd, 1);
 	pthread_mutex_unlock(&keeper->lock);
 }
 
-int64_t keeper_let_go(struct keeper *keeper, struct buf *unsent_events)
+int64_t keeper_end_run(struct keeper *keeper, struct buf *unsent_events)
 {
 	pthread_mutex_lock(&keeper->lock);
-	keeper->lease = (struct lease){ 0 };
-	*unsent_events = keeper->events;
-	keeper->events = (struct buf){ 0 };
+	keeper->next_in_doubt = false;
+	buf_add_slice(unsent_events, buf_slice(&keeper->events));
 	int64_t sent_count = keeper->sent_count;
 	pthread_mutex_unlock(&keeper->lock);
 	return sent_count;
+}
+
+void keeper_let_go(struct keeper *keeper)
+{
+	pthread_mutex_lock(&keeper->lock);
+	keeper->lease = (struct lease){ 0 };
+	buf_free(&keeper->events);
+	pthread_mutex_unlock(&keeper->lock);
 }
 
 int keeper_fd(const struct keeper *keeper)

@@ -13,8 +13,13 @@ void keeper_stop(struct keeper *keeper);
 
 /* Looks after this lease until keeper_let_go(). */
 void keeper_hold(struct keeper *keeper, const struct lease *lease);
-/* Hands over the events that may not have gone out; gives the number of those before them. */
-int64_t keeper_let_go(struct keeper *keeper, struct buf *unsent_events);
+/*
+ * Call when the run is over, and before the next claim. Copies the events that may not have gone
+ * out, and gives the number of those before them. The lease is still renewed, since a large result
+ * takes time to send.
+ */
+int64_t keeper_end_run(struct keeper *keeper, struct buf *unsent_events);
+void keeper_let_go(struct keeper *keeper);
 
 /* Readable once the lease's state has changed, until keeper_state() is called. */
 int keeper_fd(const struct keeper *keeper);

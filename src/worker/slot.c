@@ -171,10 +171,9 @@ static void work(struct slot *slot, const struct claim *claim, struct claim *nex
 	const struct lease *lease = &claim->lease;
 	auto_result struct job_result result = { 0 };
 	struct error err;
-	keeper_hold(slot->keeper, lease);
 	int r = run(slot, claim, &result, &err);
 	auto_buf struct buf unsent = { 0 };
-	struct event_lines events = { .skipped = keeper_let_go(slot->keeper, &unsent) };
+	struct event_lines events = { .skipped = keeper_end_run(slot->keeper, &unsent) };
 	events.text = buf_slice(&unsent);
 	if (r < 0) {
 		execute_release(&slot->launcher);
@@ -209,7 +208,9 @@ static void serve(struct slot *slot)
 		if (claim.reply) {
 			struct claim next = { 0 };
 			log_set_job(claim.lease.job_id);
+			keeper_hold(slot->keeper, &claim.lease);
 			work(slot, &claim, &next);
+			keeper_let_go(slot->keeper);
 			log_set_job(NULL);
 			claim_free(&claim);
 			claim = next;

@@ -13,8 +13,12 @@ call('ZADD', 'cee:leases', digits(now + settings.lease), job.id)
 -- Events are numbered within the run, so that those sent twice are stored once.
 local number, added = number_arg(), 0
 local bytes = tonumber(job.event_bytes) or 0
-for event in text_arg():gmatch('[^\n]+') do
-	number = number + 1
+local lines, from = text_arg(), 1
+while from <= #lines do
+	-- A plain search: a pattern takes several times as long over megabytes.
+	local line_end = lines:find('\n', from, true)
+	local event = lines:sub(from, line_end - 1)
+	from, number = line_end + 1, number + 1
 	if number > tonumber(job.events_sent) and bytes + added + #event <= MAX_EVENT_BYTES then
 		call('RPUSH', 'cee:events:' .. job.id, event)
 		added = added + #event
