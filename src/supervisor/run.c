@@ -16,6 +16,8 @@
 #include "supervisor/program.h"
 
 #define STALL_MS 1000
+/* A run this short is reported in one write: each one wakes three processes under Docker. */
+#define QUIET_MS 5
 
 /* The first three are the program's descriptors. */
 enum {
@@ -36,7 +38,8 @@ struct run {
 
 	pid_t pid; /* 0 once it is reaped */
 	int64_t began_ns;
-	int64_t flowing_ms; /* when the outbox last had room */
+	int64_t quiet_until_ms; /* 0 once that is over */
+	int64_t flowing_ms;	/* when the outbox last had room */
 	struct meter meter;
 	struct frame_exit ending;
 };
@@ -169,7 +172,8 @@ static void wait_and_serve(struct run *run, int64_t until_ms)
 		[PIPE_STDOUT] = { room ? run->ours[PIPE_STDOUT] : -1, POLLIN },
 		[PIPE_STDERR] = { room ? run->ours[PIPE_STDERR] : -1, POLLIN },
 		[CHILDREN] = { run->context->child_signal_fd, POLLIN },
-		[SLOT_WRITABLE] = { outbox->len > 0 ? STDOUT_FILENO : -1, POLLOUT },
+		[SLOT_WRITABLE] = { outbox->len > 0 && !run->quiet_until_ms ? STDOUT_FILENO : -1,
+				    POLLOUT },
 		[SLOT_GONE] = { STDIN_FILENO, POLLRDHUP },
 	};
 	if (poll(fds, COUNT, clock_left_ms(until_ms)) <= 0)
@@ -188,6 +192,9 @@ static void wait_and_serve(struct run *run, int64_t until_ms)
 static void push_output(struct run *run)
 {
 	struct buf *outbox = run->context->outbox;
+	if (clock_ms() < run->quiet_until_ms && outbox->len < OUTBOX_FULL_BYTES)
+		return;
+	run->quiet_until_ms = 0;
 	outbox_push(outbox);
 	if (outbox->len < OUTBOX_FULL_BYTES)
 		run->flowing_ms = clock_ms();
@@ -201,6 +208,7 @@ static void watch(struct run *run)
 	int64_t deadline_ms = (run->began_ns + limit_ns) / NS_PER_MS + 1;
 	meter_start(&run->meter);
 	run->flowing_ms = clock_ms();
+	run->quiet_until_ms = run->flowing_ms + QUIET_MS;
 	while (run->pid != 0) {
 		if (clock_ms() >= deadline_ms) {
 			run->ending.flags |= EXIT_TIMED_OUT;
@@ -208,7 +216,9 @@ static void watch(struct run *run)
 		}
 		push_output(run);
 		meter_update(&run->meter);
-		wait_and_serve(run, MIN(deadline_ms, run->meter.next_sample_ms));
+		int64_t next_ms =
+			run->quiet_until_ms ? run->quiet_until_ms : run->meter.next_sample_ms;
+		wait_and_serve(run, MIN(deadline_ms, next_ms));
 	}
 	run->ending.wall_ns = (uint64_t)(clock_ns() - run->began_ns);
 }
