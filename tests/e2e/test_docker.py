@@ -46,8 +46,9 @@ def test_gvisor_really_runs_the_job(start_engine):
     require_gvisor()
     engine = start_engine(languages=shipped_languages("c", "bash"),
                           **DOCKER | dict(DOCKER_RUNTIME="runsc"))
-    kernel = engine.run(language="bash", code="uname -r")["stdout"].strip()
-    assert kernel not in ("", os.uname().release)
+    result = engine.run(language="bash", code="uname -r")
+    assert result["verdict"] == "ok", result
+    assert result["stdout"].strip() not in ("", os.uname().release)
     assert_tests_outlive_an_oom(engine)
 
 
