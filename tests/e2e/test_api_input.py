@@ -7,7 +7,6 @@ import json
 import pytest
 
 from harness.api import HELLO, read_head, refusal, send_raw
-from harness.engine import Engine
 
 MIB = 1024 * 1024
 
@@ -102,7 +101,8 @@ def peak_kib(process):
 
 
 def test_memory_is_in_proportion_to_the_body(start_engine):
-    api: Engine = start_engine(APP_MODE="api", API_PROCESSES=1)
+    # A build with AddressSanitizer would hold on to what has been freed.
+    api = start_engine(APP_MODE="api", API_PROCESSES=1, ASAN_OPTIONS="quarantine_size_mb=0")
     [process] = api.processes("cee-request")
     api.submit(**HELLO)
     idle = peak_kib(process)
