@@ -56,12 +56,12 @@ static const struct rule rules[] = {
 			 "utimes", "futimesat", "utimensat", "getxattr", "lgetxattr", "fgetxattr",
 			 "listxattr", "llistxattr", "flistxattr", "setxattr", "lsetxattr",
 			 "fsetxattr", "removexattr", "lremovexattr", "fremovexattr") },
-	/* Waiting for events */
-	{ .names = NAMES("poll", "ppoll", "select", "pselect6", "epoll_create", "epoll_create1",
-			 "epoll_ctl", "epoll_wait", "epoll_pwait", "epoll_pwait2", "eventfd",
-			 "eventfd2", "signalfd", "signalfd4", "timerfd_create", "timerfd_settime",
-			 "timerfd_gettime", "inotify_init", "inotify_init1", "inotify_add_watch",
-			 "inotify_rm_watch") },
+	/* Waiting for events. "pselect" is runsc's name for pselect6. */
+	{ .names = NAMES("poll", "ppoll", "select", "pselect6", "pselect", "epoll_create",
+			 "epoll_create1", "epoll_ctl", "epoll_wait", "epoll_pwait", "epoll_pwait2",
+			 "eventfd", "eventfd2", "signalfd", "signalfd4", "timerfd_create",
+			 "timerfd_settime", "timerfd_gettime", "inotify_init", "inotify_init1",
+			 "inotify_add_watch", "inotify_rm_watch") },
 	/* Memory */
 	{ .names = NAMES("brk", "mmap", "munmap", "mremap", "mprotect", "madvise", "msync",
 			 "mincore", "mlock", "mlock2", "munlock", "mlockall", "munlockall",
