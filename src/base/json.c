@@ -28,15 +28,16 @@ void json_free(cJSON **json)
 	*json = NULL;
 }
 
-/* Adds `text` with each `from` replaced. */
+/* Adds `text` with each `from` replaced. memmem() would be quadratic under AddressSanitizer. */
 static void add_replacing(struct buf *out, struct slice text, struct slice from, struct slice to)
 {
 	const char *found;
-	while (text.len && (found = memmem(text.data, text.len, from.data, from.len))) {
+	while (text.len && (found = memchr(text.data, from.data[0], text.len))) {
 		size_t len = (size_t)(found - text.data);
+		bool whole = slice_equal(slice_at(text, len, from.len), from);
 		buf_add(out, text.data, len);
-		buf_add_slice(out, to);
-		slice_skip(&text, len + from.len);
+		buf_add_slice(out, whole ? to : slice_at(from, 0, 1));
+		slice_skip(&text, len + (whole ? from.len : 1));
 	}
 	buf_add_slice(out, text);
 }
