@@ -165,7 +165,7 @@ static int read_entry(const cJSON *entry, const struct settings *settings,
 			       (char *)language + fields[i].offset, err);
 	if (r == 0)
 		r = check_entry(language, err);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	warn_of_unknown(entry);
 	fill_defaults(language, settings);

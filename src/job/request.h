@@ -64,7 +64,7 @@ struct job_request {
  */
 int request_parse(struct slice body, const struct languages *languages, struct job_request **out,
 		  struct error *err);
-void request_free(struct job_request **request);
+void request_free(struct job_request **owner);
 #define auto_request CLEANUP(request_free)
 
 /*
