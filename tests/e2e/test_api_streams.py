@@ -36,8 +36,8 @@ def start_front(api, start_engine):
 
 def test_a_reader_gets_the_result_whenever_it_connects(api):
     files = {"solution.c": '#include <stdio.h>\n#include <unistd.h>\n#include "twice.h"\n'
-                       'int main(void) { int n; if (scanf("%d", &n) != 1) return 1;\n'
-                       'sleep(1); printf("%d\\n", twice(n)); }',
+                           'int main(void) { int n; if (scanf("%d", &n) != 1) return 1;\n'
+                           'sleep(1); printf("%d\\n", twice(n)); }',
              "twice.h": "int twice(int);", "twice.c": "int twice(int n) { return 2 * n; }"}
     with slot_taken(api):
         job_id = api.submit(language="c", files=files, stdin="21")
