@@ -53,10 +53,10 @@ end_to_end() {
 	[[ $form != full ]] || test_timeout_s=3600
 	await_images || status=1
 	case $form-$stage in
-	full-docker) markers='' ;;
-	full-*) markers='backend or languages' ;;
+	full-docker | full-native) markers='' ;;
+	full-gvisor) markers='backend or containment or languages' ;;
 	quick-docker) markers='not full and not languages' ;;
-	*-native | *-gvisor) markers='backend and not full and not languages' ;;
+	*-native | *-gvisor) markers='(backend or containment) and not full and not languages' ;;
 	esac
 	run_pytest "$stage" "$markers" "${@:2}" && return "$status"
 }

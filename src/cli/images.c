@@ -172,10 +172,11 @@ static char *build_obstacle(const struct language *language, const char *name)
 		return xasprintf("no Dockerfile builds %s: `cee images pull %s` fetches an image, "
 				 "and --dir DIR builds cee-NAME from DIR/NAME/Dockerfile",
 				 language->image, language->id);
-	auto_free char *program = *language->requires ? process_find(language->requires) : NULL;
-	if (*language->requires && !program)
+	auto_free char *program =
+		*language->host_program ? process_find(language->host_program) : NULL;
+	if (*language->host_program && !program)
 		return xasprintf("building %s needs %s: install it, and run `cee images build %s`",
-				 language->image, language->requires, language->id);
+				 language->image, language->host_program, language->id);
 	return NULL;
 }
 

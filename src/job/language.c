@@ -46,7 +46,7 @@ static const struct field {
 	{ FIELD(run_command), KIND_REQUIRED_TEXT },
 	{ FIELD(health_check_command), KIND_TEXT },
 	{ FIELD(env), KIND_ENV },
-	{ FIELD(requires), KIND_TEXT },
+	{ "requires", offsetof(struct language, host_program), KIND_TEXT },
 	{ FIELD(timeout_ms), KIND_COUNT, MAX_MS },
 	{ FIELD(memory_mb), KIND_COUNT, MAX_MB },
 	{ FIELD(compile_timeout_ms), KIND_COUNT, MAX_MS },

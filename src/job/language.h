@@ -24,8 +24,8 @@ struct language {
 	char *health_check_command;
 	/* "NAME=value" */
 	struct strv env;
-	/* A host program that building the image needs. */
-	char *requires;
+	/* The field "requires": what building the image needs. */
+	char *host_program;
 	int64_t timeout_ms;
 	int64_t memory_mb;
 	int64_t compile_timeout_ms;

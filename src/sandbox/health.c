@@ -182,7 +182,7 @@ struct health *health_start(const struct settings *settings, const struct langua
 	health->languages = languages;
 	health->backend = backend;
 	health->fatal_fd = fatal_fd;
-	health->monitor = (struct monitor)MONITOR_INIT;
+	health->monitor = monitor_new();
 	health->status.language_count = (uint32_t)languages->count;
 	for (size_t i = 0; i < languages->count; i++)
 		COPY_TEXT(health->status.languages[i].id, languages->items[i].id);

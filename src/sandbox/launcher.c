@@ -68,7 +68,7 @@ static int run(const struct settings *settings, const struct languages *language
 	const struct backend_ops *ops =
 		settings->sandbox_backend == BACKEND_NATIVE ? &native_backend : &docker_backend;
 	struct sessions sessions = { settings, languages, .stop_fd = stop_fd,
-				     .monitor = MONITOR_INIT };
+				     .monitor = monitor_new() };
 	int rc = ops->open(settings, &sessions.backend, err);
 	if (rc < 0)
 		return rc;

@@ -11,10 +11,10 @@ struct monitor {
 	pthread_cond_t changed;
 };
 
-#define MONITOR_INIT                                                                               \
-	{                                                                                          \
-		PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                \
-	}
+static inline struct monitor monitor_new(void)
+{
+	return (struct monitor){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
+}
 
 struct monitor *monitor_lock(struct monitor *monitor);
 void monitor_unlock(struct monitor *monitor);

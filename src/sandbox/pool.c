@@ -333,7 +333,7 @@ struct pool *pool_start(const struct settings *settings, const struct languages 
 	pool->languages = languages;
 	pool->backend = backend;
 	pool->health = health;
-	pool->monitor = (struct monitor)MONITOR_INIT;
+	pool->monitor = monitor_new();
 	pool->demand.count = languages->count;
 	/* Refilling leaves at least half of the cores to jobs. */
 	long half_cores = sysconf(_SC_NPROCESSORS_ONLN) / 2;

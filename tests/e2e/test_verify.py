@@ -6,6 +6,7 @@ import pytest
 
 from conftest import require_stack
 from harness.engine import BACKEND, GVISOR, cee, shipped_languages
+from harness.images import docker, unique_name
 
 PYTHON = shipped_languages("python")["python"]
 
@@ -72,11 +73,17 @@ def test_containment_holds_on_this_host(verify):
 
 
 def test_containment_reports_what_does_not_hold(verify):
-    done = verify({"python": PYTHON}, "--containment", DOCKER_READONLY_ROOTFS=False,
-                  SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None)
+    image = unique_name()
+    docker("build", "--network", "none", "--tag", image, "-", stdin=(
+        f"FROM {PYTHON['image']}\nRUN mknod /run/disk b 0 1\n").encode())
+    try:
+        done = verify({"python": variant(image=image)}, "--containment",
+                      SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None)
+    finally:
+        docker("rmi", "--force", image)
     failed = [line for line in done.stdout.splitlines() if line.startswith("FAILED")]
     assert done.returncode == 1
-    assert len(failed) == 1 and "/var/tmp is writable" in failed[0]
+    assert len(failed) == 1 and "it sees /run/disk" in failed[0]
 
 
 def test_containment_needs_python(verify):

@@ -38,7 +38,7 @@ static int open_backend(const struct settings *settings, struct backend **out, s
 {
 	struct docker_host *host = xcalloc(1, sizeof(*host));
 	host->base = (struct backend){ .ops = &docker_backend, .idle_bytes = RUNC_IDLE_BYTES };
-	host->monitor = (struct monitor)MONITOR_INIT;
+	host->monitor = monitor_new();
 	struct docker_template *common = &host->common;
 	common->settings = settings;
 

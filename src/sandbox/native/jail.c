@@ -50,9 +50,9 @@ void jail_must(const struct jail *jail, long result, const char *step)
  */
 static uid_t choose_uid(const struct jail *jail)
 {
-	struct stat namespace;
-	jail_must(jail, stat("/proc/self/ns/pid", &namespace), "identify the pid namespace");
-	uint64_t offset = (uint64_t) namespace.st_ino - FIRST_NAMESPACE_INODE;
+	struct stat pid_namespace;
+	jail_must(jail, stat("/proc/self/ns/pid", &pid_namespace), "identify the pid namespace");
+	uint64_t offset = (uint64_t)pid_namespace.st_ino - FIRST_NAMESPACE_INODE;
 	errno = ERANGE;
 	jail_must(jail, offset < JAIL_UID_RANGE ? 0 : -1, "choose a uid");
 	return jail->plan->uid_base + (uid_t)offset;
