@@ -7,7 +7,9 @@ enum log_level {
 	LEVEL_DEBUG,
 	LEVEL_INFO,
 	LEVEL_WARN,
-	LEVEL_ERROR
+	LEVEL_ERROR,
+	/* For log_set_level() alone. */
+	LEVEL_NONE
 };
 
 void log_set_level(enum log_level level);

@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include <arpa/inet.h>
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -113,7 +114,7 @@ static void replace(char **field, char *value)
 
 static void make_absolute(char **path)
 {
-	auto_free char *here = **path == '/' ? NULL : getcwd(NULL, 0);
+	auto_free char *here = **path == '/' ? NULL : realpath(".", NULL);
 	if (here)
 		replace(path, xasprintf("%s/%s", here, *path));
 	for (size_t len = strlen(*path); len > 1 && (*path)[len - 1] == '/'; len--)
@@ -227,6 +228,7 @@ static int read_file(const char *path, struct strv *out, struct error *err)
 int settings_apply(struct settings *out, const struct strv *file, struct error *err)
 {
 	*out = (struct settings){ .config_path = xstrdup("") };
+	assert(settings_count > 0);
 	for (size_t i = 0; i < settings_count; i++) {
 		const struct setting *row = &settings_table[i];
 		struct slice value = slice_trim(slice_of(getenv(row->name)));

@@ -12,13 +12,14 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/cleanup.h"
+#include "base/io.h"
 #include "sandbox/cgroup_path.h"
 
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 /* Where a delegated group's own processes go, since a v2 group with children can hold none. */
 #define SERVICE_LEAF "service"
 #define MAX_EVACUATIONS 10
+#define READ_BYTES (4 * KIB)
 
 static const char *const controller_names[CGROUP_CONTROLLERS] = { "memory", "cpu", "pids",
 								  "cpuacct" };
@@ -33,33 +34,33 @@ static int folder(const struct cgroup *group, enum cgroup_controller controller)
 	return group->version ? group->dir[group->version == 1 ? controller : 0] : -1;
 }
 
+/* `dir` is -1 for a group that is closed. */
+static int open_in(int dir, const char *name, int flags)
+{
+	errno = EBADF;
+	return dir >= 0 || dir == AT_FDCWD ? openat(dir, name, flags | O_CLOEXEC) : -1;
+}
+
 /* Reads a whole file of unknown size; the caller frees it. NULL with errno set on failure. */
 static char *read_text(int dir, const char *name)
 {
-	int fd = openat(dir, name, O_RDONLY | O_CLOEXEC);
+	auto_close int fd = open_in(dir, name, O_RDONLY);
 	if (fd < 0)
 		return NULL;
-	FILE *file = fdopen(fd, "r");
-	if (!file) {
-		close(fd);
-		errno = ENOMEM;
-		return NULL;
-	}
-	char *text = NULL;
-	size_t capacity = 0;
-	bool empty = getdelim(&text, &capacity, '\0', file) < 0;
-	int failure = empty && !feof(file) ? errno : 0;
-	(void)fclose(file);
-	if (!empty)
-		return text;
-	free(text);
-	errno = failure;
-	return failure ? NULL : strdup("");
+	struct buf text = { 0 };
+	ssize_t len;
+	while ((len = io_read_some(fd, &text, READ_BYTES)) > 0)
+		continue;
+	if (len == 0)
+		return buf_take(&text);
+	buf_free(&text);
+	errno = (int)-len;
+	return NULL;
 }
 
 static int write_text(int dir, const char *name, const char *text)
 {
-	auto_close int fd = openat(dir, name, O_WRONLY | O_CLOEXEC);
+	auto_close int fd = open_in(dir, name, O_WRONLY);
 	return fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
 }
 

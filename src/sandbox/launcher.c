@@ -111,7 +111,7 @@ static _Noreturn void run_private(const struct settings *settings,
 	plain.pre_pull_images = false;
 	plain.pre_pull_languages = (struct strv){ 0 };
 	/* Every failure reaches the caller as an error, for it to show in its own way. */
-	log_set_level(LEVEL_ERROR + 1);
+	log_set_level(LEVEL_NONE);
 
 	struct error err;
 	if (run(&plain, languages, door_fd, report_fd, &err) == 0)

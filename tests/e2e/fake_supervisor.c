@@ -28,6 +28,8 @@ static size_t read_script(void)
 int main(void)
 {
 	size_t len = read_script();
+	if (len == 0 || len > sizeof(script) || (script[0] == 'r' && len < TAIL_BYTES))
+		return 1;
 	fwrite(script + 1, 1, len - 1, stdout);
 	while (script[0] == 'r')
 		fwrite(script + len - TAIL_BYTES, 1, TAIL_BYTES, stdout);

@@ -38,12 +38,12 @@ static void assert_holds(const char *folder, const char *expected)
 static void make_deep(const char *folder, int depth)
 {
 	auto_close int fd = open(folder, O_DIRECTORY | O_CLOEXEC);
-	for (int level = 0; level < depth; level++) {
+	for (int level = 0; level < depth && fd >= 0; level++) {
 		assert_int_equal(mkdirat(fd, "0", 0700), 0);
 		auto_close int parent = take_fd(&fd);
 		fd = openat(parent, "0", O_DIRECTORY | O_CLOEXEC);
 	}
-	assert_int_equal(fchmod(fd, 0), 0);
+	assert_true(fd >= 0 && fchmod(fd, 0) == 0);
 }
 
 TEST(emptying_goes_to_any_depth_and_follows_no_link)
