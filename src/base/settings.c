@@ -1,28 +1,16 @@
 #include "base/settings.h"
 
 #include <arpa/inet.h>
-#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <openssl/sha.h>
-#include <sched.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/envfile.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "base/paths.h"
 #include "base/settings_table.h"
 #include "base/utf8.h"
-
-#define SYSTEM_DOCKER "/var/run/docker.sock"
-/* The daemon that scripts/up starts where there is none. */
-#define PRIVATE_DOCKER "/run/cee-docker/docker.sock"
-#define DEFAULT_MAX_WORKERS 10
-#define WORKER_ID_MAX_LEN 63
-#define WORKER_ID_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 /* The position of `value` among choices that are separated by "|", or -1. */
 static int find_choice(const char *choices, struct slice value)
@@ -106,99 +94,6 @@ static int assign(struct settings *settings, const struct setting *row, struct s
 	}
 }
 
-static void replace(char **field, char *value)
-{
-	free(*field);
-	*field = value;
-}
-
-static void make_absolute(char **path)
-{
-	auto_free char *here = **path == '/' ? NULL : realpath(".", NULL);
-	if (here)
-		replace(path, xasprintf("%s/%s", here, *path));
-	for (size_t len = strlen(*path); len > 1 && (*path)[len - 1] == '/'; len--)
-		(*path)[len - 1] = '\0';
-}
-
-static void resolve_paths(struct settings *settings)
-{
-	if (!*settings->cee_run_dir)
-		replace(&settings->cee_run_dir, xstrdup(settings->cee_state_dir));
-	if (!*settings->languages_config)
-		replace(&settings->languages_config, paths_data("languages.json"));
-	if (!*settings->docker_host) {
-		bool private = access(SYSTEM_DOCKER, F_OK) < 0 && access(PRIVATE_DOCKER, F_OK) == 0;
-		replace(&settings->docker_host,
-			xasprintf("unix://%s", private ? PRIVATE_DOCKER : SYSTEM_DOCKER));
-	}
-	make_absolute(&settings->cee_state_dir);
-	make_absolute(&settings->cee_run_dir);
-	make_absolute(&settings->languages_config);
-	make_absolute(&settings->native_rootfs_dir);
-	settings->redis_private = !*settings->redis_url;
-	if (settings->redis_private)
-		replace(&settings->redis_url,
-			xasprintf("unix://%s/redis.sock", settings->cee_run_dir));
-}
-
-static int resolve_listen_address(struct settings *settings, struct error *err)
-{
-	struct slice address = slice_of(settings->listen_address);
-	if (!address.len)
-		address = slice_of(settings->api_keys.count ? "0.0.0.0" : "127.0.0.1");
-	else if (slice_is_nocase(address, "localhost"))
-		address = SLICE("127.0.0.1");
-	else if (slice_ends_with(address, "]") && slice_consume(&address, "["))
-		address.len--;
-	replace(&settings->listen_address, slice_dup(address));
-
-	struct in6_addr parsed;
-	if (inet_pton(AF_INET, settings->listen_address, &parsed) != 1 &&
-	    inet_pton(AF_INET6, settings->listen_address, &parsed) != 1)
-		return error_set(
-			err, EINVAL,
-			"LISTEN_ADDRESS: \"%s\" is not an IP address (the port goes in PORT)",
-			utf8_excerpt(slice_of(settings->listen_address)).text);
-	return 0;
-}
-
-static char *default_worker_id(const char *state_dir)
-{
-	char host[HOST_NAME_MAX + 1] = "";
-	gethostname(host, sizeof(host) - 1);
-	auto_buf struct buf identity = { 0 };
-	/* Cloned hosts often share a name. Where the file is missing, the name has to do. */
-	io_read_file("/etc/machine-id", KIB, &identity, NULL);
-	buf_printf(&identity, "%s %s", host, state_dir);
-	unsigned char hash[SHA256_DIGEST_LENGTH];
-	SHA256((unsigned char *)identity.data, identity.len, hash);
-	host[strspn(host, WORKER_ID_BYTES)] = '\0';
-	return xasprintf("%.48s-%02x%02x%02x%02x", *host ? host : "worker", hash[0], hash[1],
-			 hash[2], hash[3]);
-}
-
-static int resolve_worker(struct settings *settings, struct error *err)
-{
-	if (!settings->max_workers) {
-		cpu_set_t cores;
-		int64_t count =
-			sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-		int64_t fit = count * settings->docker_cpu_period / settings->docker_cpu_quota;
-		settings->max_workers =
-			fit > DEFAULT_MAX_WORKERS ? DEFAULT_MAX_WORKERS : fit + !fit;
-	}
-	if (!*settings->worker_id)
-		replace(&settings->worker_id, default_worker_id(settings->cee_state_dir));
-	size_t len = strspn(settings->worker_id, WORKER_ID_BYTES);
-	if (settings->worker_id[len] || len > WORKER_ID_MAX_LEN)
-		return error_set(
-			err, EINVAL,
-			"WORKER_ID: use at most %d letters, digits, dots, dashes or underscores",
-			WORKER_ID_MAX_LEN);
-	return 0;
-}
-
 static void warn_of_unknown(const char *path, const struct strv *file)
 {
 	for (size_t i = 0; i < file->count; i++) {
@@ -225,10 +120,10 @@ static int read_file(const char *path, struct strv *out, struct error *err)
 	return 0;
 }
 
-int settings_apply(struct settings *out, const struct strv *file, struct error *err)
+static int apply(struct settings *out, const char *config_path, const struct strv *file,
+		 struct error *err)
 {
-	*out = (struct settings){ .config_path = xstrdup("") };
-	assert(settings_count > 0);
+	*out = (struct settings){ .config_path = xstrdup(config_path ? config_path : "") };
 	for (size_t i = 0; i < settings_count; i++) {
 		const struct setting *row = &settings_table[i];
 		struct slice value = slice_trim(slice_of(getenv(row->name)));
@@ -238,9 +133,12 @@ int settings_apply(struct settings *out, const struct strv *file, struct error *
 		if (r < 0)
 			return r;
 	}
-	resolve_paths(out);
-	int r = resolve_listen_address(out, err);
-	return r < 0 ? r : resolve_worker(out, err);
+	return settings_resolve(out, err);
+}
+
+int settings_apply(struct settings *out, const struct strv *file, struct error *err)
+{
+	return apply(out, NULL, file, err);
 }
 
 int settings_load(struct settings *out, const char *config_path, struct error *err)
@@ -248,13 +146,7 @@ int settings_load(struct settings *out, const char *config_path, struct error *e
 	*out = (struct settings){ 0 };
 	auto_strv struct strv file = { 0 };
 	int r = config_path ? read_file(config_path, &file, err) : 0;
-	if (r == 0)
-		r = settings_apply(out, &file, err);
-	if (r == 0 && config_path) {
-		replace(&out->config_path, xstrdup(config_path));
-		make_absolute(&out->config_path);
-	}
-	return r;
+	return r < 0 ? r : apply(out, config_path, &file, err);
 }
 
 void settings_free(struct settings *settings)

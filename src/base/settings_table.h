@@ -1,4 +1,4 @@
-/* The table of settings, for settings.c alone. */
+/* What the parts of the settings module share. */
 #pragma once
 
 #include "base/settings.h"
@@ -29,3 +29,6 @@ struct setting {
 
 extern const struct setting settings_table[];
 extern const size_t settings_count;
+
+/* Fills in and checks what depends on other settings, once the table has been applied. */
+int settings_resolve(struct settings *settings, struct error *err);
