@@ -26,7 +26,7 @@ static void assert_refused(struct slice packet, const char *cause)
 {
 	auto_close int stop_fd = eventfd(0, EFD_CLOEXEC);
 	struct sessions sessions = { &settings, &languages, .stop_fd = stop_fd,
-				     .monitor = MONITOR_INIT };
+				     .monitor = monitor_new() };
 	int ends[2];
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), 0);
 	auto_close int fd = ends[0];
