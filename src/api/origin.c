@@ -7,11 +7,6 @@
 
 #define PREFLIGHT_CACHE_SECONDS 600
 
-static bool same_nocase(struct slice a, struct slice b)
-{
-	return a.len == b.len && (!a.len || strncasecmp(a.data, b.data, a.len) == 0);
-}
-
 static struct slice without_suffix(struct slice text, const char *suffix)
 {
 	return slice_ends_with(text, suffix) ? slice_at(text, 0, text.len - strlen(suffix)) : text;
@@ -21,7 +16,7 @@ static bool is_allowed(struct slice origin, const struct strv *allowed)
 {
 	for (size_t i = 0; origin.len && i < allowed->count; i++) {
 		struct slice entry = without_suffix(slice_of(allowed->items[i]), "/");
-		if (slice_is(entry, "*") || same_nocase(entry, origin))
+		if (slice_is(entry, "*") || slice_equal_nocase(entry, origin))
 			return true;
 	}
 	return false;
@@ -37,7 +32,7 @@ static bool is_foreign(const struct exchange *exchange, struct slice origin)
 		return false;
 	if (!slice_consume(&origin, "http://") && !slice_consume(&origin, "https://"))
 		return true;
-	return !same_nocase(origin, exchange_param(exchange, "HTTP_HOST"));
+	return !slice_equal_nocase(origin, exchange_param(exchange, "HTTP_HOST"));
 }
 
 bool origin_admit(struct exchange *exchange, bool is_read)
@@ -94,7 +89,7 @@ bool origin_host_is_ours(struct slice host, const struct strv *allowed_hosts)
 		return true;
 	for (size_t i = 0; i < allowed_hosts->count; i++) {
 		struct slice entry = slice_of(allowed_hosts->items[i]);
-		if (slice_is(entry, "*") || same_nocase(host_name(entry), name))
+		if (slice_is(entry, "*") || slice_equal_nocase(host_name(entry), name))
 			return true;
 	}
 	return false;

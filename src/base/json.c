@@ -218,3 +218,24 @@ void json_add_base64(cJSON *object, const char *name, struct slice bytes)
 	base64_encode(&text, bytes);
 	cJSON_AddStringToObject(object, name, buf_text(&text));
 }
+
+cJSON *json_append_object(cJSON *array)
+{
+	cJSON *object = cJSON_CreateObject();
+	cJSON_AddItemToArray(array, object);
+	return object;
+}
+
+void json_add_bytes(cJSON *object, const char *name, const char *twin, struct slice bytes)
+{
+	json_add_slice(object, name, bytes);
+	if (!utf8_valid(bytes))
+		json_add_base64(object, twin, bytes);
+}
+
+void json_get_bytes(struct buf *out, const cJSON *object, const char *name, const char *twin)
+{
+	const char *encoded = json_get_text(object, twin, NULL);
+	if (!encoded || base64_decode(out, slice_of(encoded)) < 0)
+		json_unpack_text(out, json_get_text(object, name, ""));
+}

@@ -49,3 +49,9 @@ void json_add_text(cJSON *object, const char *name, const char *text);
 /* Prints as digits at any size. */
 void json_add_int(cJSON *object, const char *name, int64_t value);
 void json_add_base64(cJSON *object, const char *name, struct slice bytes);
+/* Adds an empty object to the array, and returns it. */
+cJSON *json_append_object(cJSON *array);
+
+/* Any bytes, as a text field and, if they are not UTF-8, a twin that holds them in base64. */
+void json_add_bytes(cJSON *object, const char *name, const char *twin, struct slice bytes);
+void json_get_bytes(struct buf *out, const cJSON *object, const char *name, const char *twin);

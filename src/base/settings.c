@@ -162,7 +162,7 @@ void settings_free(struct settings *settings)
 	*settings = (struct settings){ 0 };
 }
 
-bool settings_listen_is_loopback(const struct settings *settings)
+static bool listens_on_loopback(const struct settings *settings)
 {
 	struct in6_addr address;
 	if (inet_pton(AF_INET6, settings->listen_address, &address) == 1)
@@ -172,7 +172,7 @@ bool settings_listen_is_loopback(const struct settings *settings)
 
 int settings_check_listen(const struct settings *settings, struct error *err)
 {
-	if (settings_listen_is_loopback(settings) || settings->api_keys.count ||
+	if (listens_on_loopback(settings) || settings->api_keys.count ||
 	    settings->require_api_key || settings->allow_open_access)
 		return 0;
 	return error_set(

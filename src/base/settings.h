@@ -102,8 +102,6 @@ int settings_load(struct settings *out, const char *config_path, struct error *e
 int settings_apply(struct settings *out, const struct strv *file, struct error *err);
 void settings_free(struct settings *settings);
 
-/* Whether LISTEN_ADDRESS is reachable from this host alone. */
-bool settings_listen_is_loopback(const struct settings *settings);
 /* Refuses a LISTEN_ADDRESS that would open an API without keys to other hosts unasked. */
 int settings_check_listen(const struct settings *settings, struct error *err);
 

@@ -1,11 +1,11 @@
 /* The settings that follow from others, or from the host. */
 #include <arpa/inet.h>
 #include <limits.h>
-#include <openssl/sha.h>
 #include <sched.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/digest.h"
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/settings_table.h"
@@ -85,11 +85,9 @@ static char *default_worker_id(const char *state_dir)
 	/* Cloned hosts often share a name. Where the file is missing, the name has to do. */
 	io_read_file("/etc/machine-id", KIB, &identity, NULL);
 	buf_printf(&identity, "%s %s", host, state_dir);
-	unsigned char hash[SHA256_DIGEST_LENGTH];
-	SHA256((unsigned char *)identity.data, identity.len, hash);
 	host[strspn(host, WORKER_ID_BYTES)] = '\0';
-	return xasprintf("%.48s-%02x%02x%02x%02x", *host ? host : "worker", hash[0], hash[1],
-			 hash[2], hash[3]);
+	return xasprintf("%.48s-%.8s", *host ? host : "worker",
+			 digest_hex(buf_slice(&identity)).text);
 }
 
 static int resolve_worker(struct settings *settings, struct error *err)

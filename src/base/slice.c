@@ -44,6 +44,11 @@ bool slice_equal(struct slice a, struct slice b)
 	return a.len == b.len && (!a.len || memcmp(a.data, b.data, a.len) == 0);
 }
 
+bool slice_equal_nocase(struct slice a, struct slice b)
+{
+	return a.len == b.len && (!a.len || strncasecmp(a.data, b.data, a.len) == 0);
+}
+
 bool slice_is(struct slice a, const char *text)
 {
 	return slice_equal(a, slice_of(text));
@@ -51,7 +56,7 @@ bool slice_is(struct slice a, const char *text)
 
 bool slice_is_nocase(struct slice a, const char *text)
 {
-	return a.len == strlen(text) && (!a.len || strncasecmp(a.data, text, a.len) == 0);
+	return slice_equal_nocase(a, slice_of(text));
 }
 
 bool slice_starts_with(struct slice from, const char *prefix)

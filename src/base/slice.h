@@ -23,6 +23,7 @@ void slice_skip(struct slice *from, size_t count);
 struct slice slice_trim(struct slice from);
 
 bool slice_equal(struct slice a, struct slice b);
+bool slice_equal_nocase(struct slice a, struct slice b);
 bool slice_is(struct slice a, const char *text);
 bool slice_is_nocase(struct slice a, const char *text);
 bool slice_starts_with(struct slice from, const char *prefix);
@@ -31,8 +32,7 @@ bool slice_contains(struct slice from, char byte);
 /* Skips `prefix` if it is there. */
 bool slice_consume(struct slice *from, const char *prefix);
 
-/* Takes the bytes up to the next `separator`, or all of them, off `rest`. False once it is empty.
- */
+/* Takes the bytes up to the next `separator`, or all, off `rest`. False once it is empty. */
 bool slice_split(struct slice *rest, char separator, struct slice *piece);
 
 /* A whole decimal number with an optional minus: -EINVAL, or -ERANGE outside min..max. */

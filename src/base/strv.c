@@ -39,6 +39,17 @@ void strv_split(struct strv *list, struct slice text, char separator)
 	}
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strv_sort(struct strv *list)
+{
+	if (list->count > 1)
+		qsort((void *)list->items, list->count, sizeof(*list->items), by_text);
+}
+
 bool strv_contains(const struct strv *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -18,6 +18,8 @@ void strv_add_slice(struct strv *list, struct slice text);
 void strv_push(struct strv *list, char *text);
 /* Adds each trimmed, non-empty piece. */
 void strv_split(struct strv *list, struct slice text, char separator);
+/* By bytes. */
+void strv_sort(struct strv *list);
 bool strv_contains(const struct strv *list, const char *text);
 /* The caller frees the result. */
 char *strv_join(const struct strv *list, const char *separator);

@@ -14,11 +14,10 @@
 const char cli_doctor_help[] =
 	"Usage: cee doctor\n"
 	"\n"
-	"Checks the settings, cgroups, Docker, images, Redis, Postgres, nginx, sockets and "
-	"SELinux\n"
-	"labels, as far as APP_MODE puts them on this host, and runs one job. Each fault comes "
-	"with\n"
-	"its remedy, and makes the exit code 1. Run it as root, with the engine's settings.\n";
+	"Checks the settings, cgroups, Docker, images, Redis, Postgres, nginx, sockets and\n"
+	"SELinux labels, as far as APP_MODE puts them on this host, and runs one job. Each fault\n"
+	"comes with its remedy, and makes the exit code 1. Run it as root, with the engine's\n"
+	"settings.\n";
 
 PRINTF_LIKE(4, 0)
 static void report(const struct doctor *doctor, const char *label, const char *remedy,

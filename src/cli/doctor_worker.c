@@ -87,8 +87,7 @@ void doctor_check_docker(struct doctor *doctor)
 			     "%s", err.message);
 	else
 		check_daemon(doctor, info);
-	if (docker)
-		docker_close(docker);
+	docker_close(docker);
 }
 
 static void report_images(struct doctor *doctor, const struct launcher_status *status)

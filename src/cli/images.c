@@ -205,8 +205,7 @@ static int build_images(const struct images *images)
 		return status;
 
 	/* The setting may come from a file, which the docker client does not read. */
-	if (*images->settings->docker_host)
-		setenv("DOCKER_HOST", images->settings->docker_host, 1);
+	setenv("DOCKER_HOST", images->settings->docker_host, 1);
 	struct error err;
 	int r = process_run((const char *const *)argv.items, NULL, 0, &err);
 	if (r < 0)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "api/access.h"
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "cli/commands.h"
@@ -30,20 +31,6 @@ const char cli_keys_help[] =
 	"Once a key has been created the API needs one, even after the last is revoked.\n"
 	"The operator's own keys are in API_KEYS.\n";
 
-static const struct limit_option {
-	const char *option;
-	const char *name;
-	size_t offset;
-} limit_options[] = {
-	{ "max-queued", "max_queued", offsetof(struct tenant_limits, max_queued) },
-	{ "max-running", "max_running", offsetof(struct tenant_limits, max_running) },
-	{ "cpu-seconds-per-day", "cpu_seconds_per_day",
-	  offsetof(struct tenant_limits, cpu_seconds_per_day) },
-	{ "rate-limit-rpm", "rate_limit_rpm", offsetof(struct tenant_limits, rate_limit_rpm) },
-};
-
-#define LIMIT_COUNT ARRAY_SIZE(limit_options)
-
 struct arguments {
 	/* The tenant or the key; NULL if none was given. */
 	const char *subject;
@@ -52,11 +39,6 @@ struct arguments {
 	bool has_limits;
 	bool json;
 };
-
-static int64_t *limit_field(struct tenant_limits *limits, size_t index)
-{
-	return (int64_t *)((char *)limits + limit_options[index].offset);
-}
 
 static void print_json(const cJSON *json)
 {
@@ -84,7 +66,7 @@ static int create_key(struct store *store, const struct arguments *arguments, st
 	if (r == 0)
 		r = keys_required(store, &was_required, err);
 	if (r == 0)
-		r = store_set_limits(store, tenant, &arguments->limits, err);
+		r = store_set_limits(store, tenant, arguments->limits, err);
 	if (r == 0)
 		r = keys_create(store, tenant, key, err);
 	if (r < 0)
@@ -144,17 +126,17 @@ static int change_limits(struct store *store, const struct arguments *arguments,
 	struct tenant_limits limits;
 	int r = keys_check_tenant(tenant, err);
 	if (r == 0 && arguments->has_limits)
-		r = store_set_limits(store, tenant, &arguments->limits, err);
+		r = store_set_limits(store, tenant, arguments->limits, err);
 	if (r == 0)
 		r = store_get_limits(store, tenant, &limits, err);
 	if (r < 0)
 		return r;
 	auto_json cJSON *json = cJSON_CreateObject();
-	for (size_t i = 0; i < LIMIT_COUNT; i++) {
-		int64_t value = *limit_field(&limits, i);
-		json_add_int(json, limit_options[i].name, value);
+	for (size_t i = 0; i < TENANT_LIMIT_COUNT; i++) {
+		int64_t value = *tenant_limit(&limits, i);
+		json_add_int(json, tenant_limit_name(i), value);
 		if (!arguments->json)
-			printf("%-20s %" PRId64 "%s\n", limit_options[i].name, value,
+			printf("%-20s %" PRId64 "%s\n", tenant_limit_name(i), value,
 			       value ? "" : " (not set)");
 	}
 	if (arguments->json)
@@ -178,14 +160,26 @@ static const struct action {
 	{ "limits", "a tenant's name", true, true, change_limits },
 };
 
+/* "max-queued" for the limit max_queued. */
+static char *option_name(size_t limit)
+{
+	char *name = xstrdup(tenant_limit_name(limit));
+	for (char *at = name; (at = strchr(at, '_'));)
+		*at = '-';
+	return name;
+}
+
 /* argv[0] is the action's name. */
 static int parse_arguments(int argc, char **argv, const struct action *action,
 			   struct arguments *out, struct error *err)
 {
-	struct option options[LIMIT_COUNT + 2] = { [LIMIT_COUNT] = { "json", no_argument } };
-	for (size_t i = 0; i < LIMIT_COUNT; i++) {
-		options[i] = (struct option){ limit_options[i].option, required_argument };
-		*limit_field(&out->limits, i) = -1;
+	auto_strv struct strv names = { 0 };
+	struct option options[TENANT_LIMIT_COUNT + 2] = { [TENANT_LIMIT_COUNT] = { "json",
+										   no_argument } };
+	for (size_t i = 0; i < TENANT_LIMIT_COUNT; i++) {
+		strv_push(&names, option_name(i));
+		options[i] = (struct option){ names.items[i], required_argument };
+		*tenant_limit(&out->limits, i) = -1;
 	}
 	int found;
 	int index;
@@ -195,14 +189,14 @@ static int parse_arguments(int argc, char **argv, const struct action *action,
 			return error_set(err, EINVAL, "%s %s", argv[optind - 1],
 					 found == ':' ? "needs a number"
 						      : "is no option of cee keys");
-		bool is_json = index == LIMIT_COUNT;
+		bool is_json = index == TENANT_LIMIT_COUNT;
 		if (!(is_json ? action->takes_json : action->takes_limits))
 			return error_set(err, EINVAL, "keys %s does not take --%s", action->name,
 					 options[index].name);
 		out->json |= is_json;
 		out->has_limits |= !is_json;
 		if (!is_json && slice_to_int(slice_of(optarg), 0, MAX_LIMIT,
-					     limit_field(&out->limits, (size_t)index)) < 0)
+					     tenant_limit(&out->limits, (size_t)index)) < 0)
 			return error_set(err, EINVAL, "--%s must be a whole number from 0 to %d",
 					 options[index].name, MAX_LIMIT);
 	}

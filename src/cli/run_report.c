@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/base64.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/utf8.h"
@@ -31,14 +30,6 @@ static void print(struct run_report *report, int fd, struct slice bytes)
 {
 	if (report->write_failure == 0)
 		report->write_failure = io_write_all(fd, bytes, 0);
-}
-
-/* The exact bytes of a text field, which has a base64 twin when they are not UTF-8. */
-static void add_bytes(struct buf *out, const cJSON *object, const char *text, const char *base64)
-{
-	const char *encoded = json_get_text(object, base64, NULL);
-	if (!encoded || base64_decode(out, slice_of(encoded)) < 0)
-		json_unpack_text(out, json_get_text(object, text, ""));
 }
 
 static void add_printable(struct buf *out, const cJSON *object, const char *name)
@@ -100,7 +91,7 @@ static void add_detail(struct buf *row, const cJSON *test)
 		buf_printf(row, "exit code %" PRId64, json_get_int(test, "exit_code", 0));
 
 	auto_buf struct buf errors = { 0 };
-	add_bytes(&errors, test, "stderr", "stderr_base64");
+	json_get_bytes(&errors, test, "stderr", "stderr_base64");
 	struct slice rest = slice_trim(buf_slice(&errors)), line, last = { 0 };
 	while (slice_split(&rest, '\n', &line))
 		last = line;
@@ -153,7 +144,7 @@ void run_report_event(struct run_report *report, const char *name, const cJSON *
 	} else if (!report->tests && (is_stdout || strcmp(name, "stderr") == 0)) {
 		int fd = is_stdout ? STDOUT_FILENO : STDERR_FILENO;
 		auto_buf struct buf bytes = { 0 };
-		add_bytes(&bytes, event, "text", "base64");
+		json_get_bytes(&bytes, event, "text", "base64");
 		print(report, fd, buf_slice(&bytes));
 		report->printed[fd] += bytes.len;
 	}
@@ -163,7 +154,7 @@ static void print_rest(struct run_report *report, int fd, const cJSON *run, cons
 		       const char *base64)
 {
 	auto_buf struct buf bytes = { 0 };
-	add_bytes(&bytes, run, text, base64);
+	json_get_bytes(&bytes, run, text, base64);
 	print(report, fd, slice_at(buf_slice(&bytes), report->printed[fd], bytes.len));
 }
 
@@ -186,8 +177,8 @@ static void print_compile_error(struct run_report *report, const cJSON *result)
 {
 	auto_buf struct buf text = { 0 };
 	auto_buf struct buf safe = { 0 };
-	add_bytes(&text, json_get(result, "compile"), "stdout", "stdout_base64");
-	add_bytes(&text, result, "stderr", "stderr_base64");
+	json_get_bytes(&text, json_get(result, "compile"), "stdout", "stdout_base64");
+	json_get_bytes(&text, result, "stderr", "stderr_base64");
 	for (size_t i = 0; i < text.len; i++) {
 		if (text.data[i] == '\t')
 			text.data[i] = ' ';

@@ -181,8 +181,7 @@ static int add_test(cJSON *tests, const char *dir, const char *file, struct erro
 	auto_free char *answer = xasprintf("%s%s", stem, exists(stem, ".ans") ? ".ans" : ".out");
 	if (!exists(answer, ""))
 		return error_set(err, ENOENT, "%s has no %s.out or %s.ans", input, stem, stem);
-	cJSON *test = cJSON_CreateObject();
-	cJSON_AddItemToArray(tests, test);
+	cJSON *test = json_append_object(tests);
 	json_add_slice(test, "name", name);
 	int rc = add_file(test, "stdin", input, err);
 	return rc < 0 ? rc : add_file(test, "expected_stdout", answer, err);

@@ -6,9 +6,8 @@ const char cli_worker_help[] =
 	"Usage: cee worker\n"
 	"\n"
 	"Runs MAX_WORKERS slots that take jobs from Redis, and the launcher that makes their\n"
-	"sandboxes. On SIGTERM, running jobs get SHUTDOWN_GRACE_MS to finish, and those that do "
-	"not\n"
-	"go back to the queue.\n";
+	"sandboxes. On SIGTERM, running jobs get SHUTDOWN_GRACE_MS to finish, and those that\n"
+	"do not go back to the queue.\n";
 
 int cli_worker(int argc, char **argv, const struct settings *settings)
 {

@@ -131,8 +131,7 @@ static struct slice next_line(struct side *side)
 
 static bool match_lines(struct side expected, struct side actual, struct difference *difference)
 {
-	/* Editors put a byte-order mark before a file of expected output; few programs print one.
-	 */
+	/* Editors put a byte-order mark before expected output; few programs print one. */
 	if (!slice_starts_with(actual.text, UTF8_BOM))
 		slice_consume(&expected.text, UTF8_BOM);
 	struct side want = { without_trailing(expected.text, SLICE(" \t\r\n")), 0 };

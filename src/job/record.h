@@ -28,7 +28,7 @@ struct job_record {
 	int64_t finished_us;
 	/* The result as JSON text, or empty. */
 	struct buf result;
-	/* A large result has outlived RESULT_TTL_SECONDS, and only its abridged form was kept. */
+	/* Storage was full, and only the abridged form of this large result was kept. */
 	bool result_abridged;
 };
 

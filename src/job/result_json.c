@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/base64.h"
 #include "base/utf8.h"
 #include "job/result.h"
 
@@ -14,9 +13,7 @@ static const struct stream {
 
 static void add_stream(cJSON *object, const struct stream *stream, struct slice bytes)
 {
-	json_add_slice(object, stream->text, bytes);
-	if (!utf8_valid(bytes))
-		json_add_base64(object, stream->base64, bytes);
+	json_add_bytes(object, stream->text, stream->base64, bytes);
 }
 
 static void add_signal(cJSON *object, int number)
@@ -104,9 +101,7 @@ static void abridge_run(cJSON *run, size_t max_bytes)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {
 		auto_buf struct buf bytes = { 0 };
-		const char *encoded = json_get_text(run, streams[i].base64, NULL);
-		if (!encoded || base64_decode(&bytes, slice_of(encoded)) < 0)
-			json_unpack_text(&bytes, json_get_text(run, streams[i].text, ""));
+		json_get_bytes(&bytes, run, streams[i].text, streams[i].base64);
 		if (bytes.len <= max_bytes)
 			continue;
 		cJSON_DeleteItemFromObjectCaseSensitive(run, streams[i].text);

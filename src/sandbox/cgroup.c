@@ -185,7 +185,8 @@ int cgroup_remove(const struct cgroup *parent, const char *name)
 	return 0;
 }
 
-int cgroup_enable_controllers(const struct cgroup *group)
+/* Lets the group's children have limits. It can then hold no process itself. */
+static int enable_controllers(const struct cgroup *group)
 {
 	if (group->version == 1)
 		return 0;
@@ -240,12 +241,12 @@ int cgroup_open_delegated(struct cgroup *out)
 	int rc = open_paths(version, paths, &group);
 	if (rc < 0)
 		return rc;
-	rc = cgroup_enable_controllers(&group);
+	rc = enable_controllers(&group);
 	/* Repeated, because a process may fork while the others are moved. */
 	for (int tries = 0; rc == -EBUSY && tries < MAX_EVACUATIONS; tries++) {
 		rc = evacuate(&group);
 		if (rc == 0)
-			rc = cgroup_enable_controllers(&group);
+			rc = enable_controllers(&group);
 	}
 	if (rc < 0)
 		cgroup_close(&group);
@@ -310,12 +311,6 @@ int cgroup_oom_kills(const struct cgroup *group, uint64_t *out)
 {
 	const char *name = group->version == 1 ? "memory.oom_control" : "memory.events";
 	return read_number(folder(group, CGROUP_MEMORY), name, "oom_kill ", out);
-}
-
-int cgroup_memory_usage(const struct cgroup *group, uint64_t *bytes)
-{
-	const char *name = group->version == 1 ? "memory.usage_in_bytes" : "memory.current";
-	return read_number(folder(group, CGROUP_MEMORY), name, "", bytes);
 }
 
 int cgroup_cpu_usage(const struct cgroup *group, uint64_t *ns)

@@ -41,8 +41,6 @@ void cgroup_close(struct cgroup *group);
 
 /* Makes the child group if it is missing, and opens it. */
 int cgroup_create(const struct cgroup *parent, const char *name, struct cgroup *out);
-/* Lets the group's children have limits. It can then hold no process itself. */
-int cgroup_enable_controllers(const struct cgroup *group);
 /* -EBUSY while the group holds a process. A missing group counts as removed. */
 int cgroup_remove(const struct cgroup *parent, const char *name);
 
@@ -56,7 +54,6 @@ int cgroup_set_pids(const struct cgroup *group, uint64_t max);
 
 /* Processes that the OOM killer has ended in the group since it was made. */
 int cgroup_oom_kills(const struct cgroup *group, uint64_t *out);
-int cgroup_memory_usage(const struct cgroup *group, uint64_t *bytes);
 /* CPU time of every process that has been in the group. */
 int cgroup_cpu_usage(const struct cgroup *group, uint64_t *ns);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/cleanup.h"
 
 static bool list_has(char *list, const char *word)
@@ -53,10 +54,8 @@ static bool is_hierarchy(char *tail, const char *controller)
 int cgroup_path_find(const char *membership, const char *mountinfo, const char *controller,
 		     struct cgroup_path *out)
 {
-	auto_free char *groups = strdup(membership);
-	auto_free char *mounts = strdup(mountinfo);
-	if (!groups || !mounts)
-		return -ENOMEM;
+	auto_free char *groups = xstrdup(membership);
+	auto_free char *mounts = xstrdup(mountinfo);
 	const char *path = find_membership(groups, controller);
 	for (char *lines = mounts; path && lines;) {
 		char *line = strsep(&lines, "\n"); /* "ID PARENT DEVICE ROOT POINT ... - TAIL" */

@@ -1,10 +1,10 @@
 #include "sandbox/owner.h"
 
-#include <openssl/sha.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/digest.h"
 #include "base/io.h"
 
 /* In /proc/PID/stat, counted from the field after the name. */
@@ -37,10 +37,8 @@ int owner_identify(const char *state_dir, struct owner *out)
 {
 	auto_free char *resolved = realpath(state_dir, NULL);
 	const char *path = resolved ? resolved : state_dir;
-	unsigned char digest[SHA256_DIGEST_LENGTH];
-	SHA256((const unsigned char *)path, strlen(path), digest);
-	for (size_t i = 0; i < sizeof(out->instance) / 2; i++)
-		snprintf(out->instance + 2 * i, 3, "%02x", digest[i]);
+	snprintf(out->instance, sizeof(out->instance), "%.*s", (int)sizeof(out->instance) - 1,
+		 digest_hex(slice_of(path)).text);
 	return name_process(getpid(), out->launcher, sizeof(out->launcher));
 }
 

@@ -322,7 +322,6 @@ void pool_status(struct pool *pool, struct launcher_status *out)
 	MONITOR_HOLD(&pool->monitor);
 	out->pool_hits = pool->hits;
 	out->pool_misses = pool->misses;
-	out->pool_ready = (uint32_t)pool->ready_count;
 }
 
 struct pool *pool_start(const struct settings *settings, const struct languages *languages,

@@ -1,6 +1,5 @@
 #include "sandbox/syscalls.h"
 
-#include <cjson/cJSON.h>
 #include <errno.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>
@@ -12,7 +11,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/cleanup.h"
+#include "base/alloc.h"
+#include "base/json.h"
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define MAX_CONDITIONS 2
@@ -130,78 +130,68 @@ static unsigned int condition_count(const struct rule *rule)
 	return count;
 }
 
-static cJSON *append_object(cJSON *array)
-{
-	cJSON *object = cJSON_CreateObject();
-	if (cJSON_AddItemToArray(array, object))
-		return object;
-	cJSON_Delete(object);
-	return NULL;
-}
-
 static cJSON *append_entry(cJSON *entries, const char *const *names, const char *action)
 {
-	cJSON *entry = append_object(entries);
+	cJSON *entry = json_append_object(entries);
 	cJSON *list = cJSON_AddArrayToObject(entry, "names");
-	if (!list)
-		return NULL;
 	for (; *names; names++)
-		if (!cJSON_AddItemToArray(list, cJSON_CreateString(*names)))
-			return NULL;
-	return cJSON_AddStringToObject(entry, "action", action) ? entry : NULL;
+		cJSON_AddItemToArray(list, cJSON_CreateString(*names));
+	json_add_text(entry, "action", action);
+	return entry;
 }
 
-static bool append_condition(cJSON *arguments, const struct condition *condition)
+static void append_condition(cJSON *arguments, const struct condition *condition)
 {
-	cJSON *item = append_object(arguments);
-	if (!cJSON_AddNumberToObject(item, "index", condition->argument))
-		return false;
-	if (condition->mask == ALL_BITS) /* which no JSON number can hold */
-		return cJSON_AddStringToObject(item, "op", "SCMP_CMP_EQ") &&
-		       cJSON_AddNumberToObject(item, "value", condition->value);
-	return cJSON_AddStringToObject(item, "op", "SCMP_CMP_MASKED_EQ") &&
-	       cJSON_AddNumberToObject(item, "value", (double)condition->mask) &&
-	       cJSON_AddNumberToObject(item, "valueTwo", condition->value);
+	cJSON *item = json_append_object(arguments);
+	json_add_int(item, "index", condition->argument);
+	if (condition->mask == ALL_BITS) { /* which no JSON number can hold */
+		json_add_text(item, "op", "SCMP_CMP_EQ");
+		json_add_int(item, "value", condition->value);
+	} else {
+		json_add_text(item, "op", "SCMP_CMP_MASKED_EQ");
+		json_add_int(item, "value", (int64_t)condition->mask);
+		json_add_int(item, "valueTwo", condition->value);
+	}
 }
 
-static bool append_rule(cJSON *entries, const struct rule *rule)
+static void append_rule(cJSON *entries, const struct rule *rule)
 {
 	cJSON *entry = append_entry(entries, rule->names, "SCMP_ACT_ALLOW");
 	cJSON *arguments = cJSON_AddArrayToObject(entry, "args");
 	for (unsigned int i = 0; i < condition_count(rule); i++)
-		if (!append_condition(arguments, &rule->when[i]))
-			return false;
-	return arguments != NULL;
+		append_condition(arguments, &rule->when[i]);
 }
 
 /*
  * runsc answers EPERM whatever errno a profile names. Handing the call to a tracer gives ENOSYS
  * there, because there is no tracer and ptrace is refused.
  */
-static bool add_gvisor_refusal(cJSON *profile)
+static void add_gvisor_refusal(cJSON *profile)
 {
-	return cJSON_AddStringToObject(profile, "defaultAction", "SCMP_ACT_TRACE");
+	json_add_text(profile, "defaultAction", "SCMP_ACT_TRACE");
 }
 
 /* Docker 20.10 ignores defaultErrnoRet and answers EPERM, so clone3 needs an entry of its own. */
-static bool add_refusal(cJSON *profile, cJSON *entries)
+static void add_refusal(cJSON *profile, cJSON *entries)
 {
-	cJSON *clone3 = append_entry(entries, NAMES("clone3"), "SCMP_ACT_ERRNO");
-	return cJSON_AddNumberToObject(clone3, "errnoRet", ENOSYS) &&
-	       cJSON_AddStringToObject(profile, "defaultAction", "SCMP_ACT_ERRNO") &&
-	       cJSON_AddNumberToObject(profile, "defaultErrnoRet", ENOSYS);
+	json_add_int(append_entry(entries, NAMES("clone3"), "SCMP_ACT_ERRNO"), "errnoRet", ENOSYS);
+	json_add_text(profile, "defaultAction", "SCMP_ACT_ERRNO");
+	json_add_int(profile, "defaultErrnoRet", ENOSYS);
 }
 
 char *syscalls_docker_profile(bool gvisor)
 {
-	cJSON *profile = cJSON_CreateObject();
+	auto_json cJSON *profile = cJSON_CreateObject();
 	cJSON *entries = cJSON_AddArrayToObject(profile, "syscalls");
-	bool ok = entries && (gvisor ? add_gvisor_refusal(profile) : add_refusal(profile, entries));
-	for (size_t i = 0; ok && i < ARRAY_SIZE(rules); i++)
-		ok = append_rule(entries, &rules[i]);
-	char *text = ok ? cJSON_PrintUnformatted(profile) : NULL;
-	cJSON_Delete(profile);
-	return text;
+	if (gvisor)
+		add_gvisor_refusal(profile);
+	else
+		add_refusal(profile, entries);
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		append_rule(entries, &rules[i]);
+	struct buf text = { 0 };
+	json_print(&text, profile);
+	return buf_take(&text);
 }
 
 static int allow_rule(scmp_filter_ctx filter, const struct rule *rule)
@@ -233,9 +223,7 @@ static int export_filter(scmp_filter_ctx filter, struct sock_fprog *out)
 	off_t size = lseek(fd, 0, SEEK_END);
 	if (size <= 0 || (size_t)size > BPF_MAXINSNS * sizeof(struct sock_filter))
 		return -E2BIG;
-	struct sock_filter *code = malloc((size_t)size);
-	if (!code)
-		return -ENOMEM;
+	struct sock_filter *code = xcalloc((size_t)size, 1);
 	if (pread(fd, code, (size_t)size, 0) != size) {
 		free(code);
 		return -EIO;

@@ -8,8 +8,8 @@
 #include <stdbool.h>
 
 /*
- * The JSON text that follows "seccomp=" in a container's SecurityOpt; the caller frees it. NULL
- * when out of memory. `gvisor` spells the same rules in the form that runsc needs.
+ * The JSON text that follows "seccomp=" in a container's SecurityOpt; the caller frees it.
+ * `gvisor` spells the same rules in the form that runsc needs.
  */
 char *syscalls_docker_profile(bool gvisor);
 

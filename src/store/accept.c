@@ -1,10 +1,10 @@
 #include "store/accept.h"
 
 #include <inttypes.h>
-#include <openssl/evp.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/digest.h"
 #include "store/scripts.h"
 
 #define REPLICA_WAIT_MS 2000
@@ -68,32 +68,18 @@ static int read_admission(const redisReply *reply, struct admission *out, struct
 	return error_set(err, EPROTO, "Redis gave an unknown admission");
 }
 
-static int add_digest(struct store_args *args, struct slice bytes, struct error *err)
-{
-	unsigned char digest[EVP_MAX_MD_SIZE];
-	unsigned int len = 0;
-	if (EVP_Digest(bytes.data, bytes.len, digest, &len, EVP_sha256(), NULL) != 1)
-		return error_set(err, EIO, "cannot compute SHA-256");
-	auto_buf struct buf hex = { 0 };
-	for (unsigned int i = 0; i < len; i++)
-		buf_printf(&hex, "%02x", digest[i]);
-	store_arg_slice(args, buf_slice(&hex));
-	return 0;
-}
-
-static int add_idempotency(struct store_args *args, const struct submission *submission,
-			   struct error *err)
+static void add_idempotency(struct store_args *args, const struct submission *submission)
 {
 	if (submission->idempotency_key.len == 0) {
 		store_arg(args, "");
 		store_arg(args, "");
-		return 0;
+		return;
 	}
 	auto_buf struct buf scoped = { 0 };
 	buf_add(&scoped, submission->tenant, strlen(submission->tenant) + 1);
 	buf_add_slice(&scoped, submission->idempotency_key);
-	int r = add_digest(args, buf_slice(&scoped), err);
-	return r < 0 ? r : add_digest(args, submission->body, err);
+	store_arg(args, digest_hex(buf_slice(&scoped)).text);
+	store_arg(args, digest_hex(submission->body).text);
 }
 
 static void confirm_replicas(struct store *store, struct admission *admission)
@@ -121,15 +107,13 @@ int store_accept(struct store *store, const struct submission *submission, struc
 	store_arg_int(&args, submission->timeout_ms);
 	store_arg_int(&args, submission->memory_mb);
 	store_arg_int(&args, submission->live);
-	int r = add_idempotency(&args, submission, err);
-	if (r < 0)
-		return r;
+	add_idempotency(&args, submission);
 	store_arg_int(&args, store_settings(store)->max_queue_depth);
 	store_arg_int(&args, store_settings(store)->redis_min_replicas);
 	store_arg_slice(&args, submission->body);
 
 	auto_reply redisReply *reply = NULL;
-	r = store_run(store, &script_accept, &args, &reply, err);
+	int r = store_run(store, &script_accept, &args, &reply, err);
 	if (r == 0)
 		r = read_admission(reply, out, err);
 	if (r == 0)

@@ -37,6 +37,7 @@ SCRIPT(metrics, lib_common, lib_counters, lib_storage, lib_workers);
 SCRIPT(stats, lib_common, lib_counters);
 SCRIPT(usage, lib_common, lib_counters);
 SCRIPT(limits, lib_common);
+SCRIPT(ratelimit, lib_common);
 SCRIPT(outbox_read, lib_common);
 SCRIPT(outbox_acknowledge, lib_common, lib_storage);
 

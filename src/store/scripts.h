@@ -1,17 +1,31 @@
-/* The store's Lua scripts, and the calls that only the store itself makes. */
+/* What the files of the store share, and nothing outside it uses: above all, its Lua scripts. */
 #pragma once
 
 #include "job/record.h"
 #include "store/store.h"
 
+#define STORE_SCRIPT_PARTS 8
+
+/* scripts.c defines them. */
+struct store_script {
+	/* Joined in order. */
+	struct slice (*parts[STORE_SCRIPT_PARTS])(void);
+	/* Filled in on first use. */
+	char sha1[41];
+};
+
 extern struct store_script script_accept, script_withdraw, script_claim, script_renew,
 	script_finish, script_release, script_cancel, script_sweep, script_record, script_request,
 	script_progress, script_list, script_purge, script_heartbeat, script_retire, script_workers,
-	script_metrics, script_stats, script_usage, script_limits, script_outbox_read,
-	script_outbox_acknowledge;
+	script_metrics, script_stats, script_usage, script_limits, script_ratelimit,
+	script_outbox_read, script_outbox_acknowledge;
 
 /* The settings with which the arguments of each of these scripts start. */
 struct store_args script_args(const struct store *store);
+
+/* Runs a script in one round trip, with `args` as ARGV and no KEYS. `out` may be NULL. */
+int store_run(struct store *store, struct store_script *script, const struct store_args *args,
+	      redisReply **out, struct error *err);
 
 /*
  * Waits up to `wait_ms` for an item of one of `lists`, and then runs the script. Both are sent

@@ -48,20 +48,6 @@ void store_arg_int(struct store_args *args, int64_t value);
 int store_command(struct store *store, const struct store_args *args, redisReply **out,
 		  struct error *err);
 
-#define STORE_SCRIPT_PARTS 8
-
-/* Define one as `static struct store_script script = { .parts = { some_lua } };`; see EMBED(). */
-struct store_script {
-	/* Joined in order. */
-	struct slice (*parts[STORE_SCRIPT_PARTS])(void);
-	/* Filled in on first use. */
-	char sha1[41];
-};
-
-/* Runs a script in one round trip, with `args` as ARGV and no KEYS. `out` may be NULL. */
-int store_run(struct store *store, struct store_script *script, const struct store_args *args,
-	      redisReply **out, struct error *err);
-
 /* These take NULL and any type, and give NULL, empty or 0 for what is not there. */
 const redisReply *reply_at(const redisReply *array, size_t index);
 size_t reply_count(const redisReply *array);

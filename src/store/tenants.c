@@ -12,17 +12,27 @@
 static const struct {
 	const char *name;
 	size_t offset;
-} limit_fields[] = {
+} limit_fields[TENANT_LIMIT_COUNT] = {
 	{ "max_queued", offsetof(struct tenant_limits, max_queued) },
 	{ "max_running", offsetof(struct tenant_limits, max_running) },
 	{ "cpu_seconds_per_day", offsetof(struct tenant_limits, cpu_seconds_per_day) },
 	{ "rate_limit_rpm", offsetof(struct tenant_limits, rate_limit_rpm) },
 };
 
+const char *tenant_limit_name(size_t index)
+{
+	return limit_fields[index].name;
+}
+
+int64_t *tenant_limit(struct tenant_limits *limits, size_t index)
+{
+	return (int64_t *)((char *)limits + limit_fields[index].offset);
+}
+
 int store_get_limits(struct store *store, const char *tenant, struct tenant_limits *out,
 		     struct error *err)
 {
-	auto_free char *key = xasprintf(STORE_TENANT_PREFIX "%s", tenant);
+	auto_free char *key = xasprintf("cee:tenant:%s", tenant);
 	auto_args struct store_args args = { 0 };
 	store_arg(&args, "HGETALL");
 	store_arg(&args, key);
@@ -30,21 +40,18 @@ int store_get_limits(struct store *store, const char *tenant, struct tenant_limi
 	int r = store_command(store, &args, &reply, err);
 	if (r < 0)
 		return r;
-	for (size_t i = 0; i < ARRAY_SIZE(limit_fields); i++) {
-		int64_t value = reply_int(reply_field(reply, limit_fields[i].name));
-		memcpy((char *)out + limit_fields[i].offset, &value, sizeof(value));
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(limit_fields); i++)
+		*tenant_limit(out, i) = reply_int(reply_field(reply, limit_fields[i].name));
 	return 0;
 }
 
-int store_set_limits(struct store *store, const char *tenant, const struct tenant_limits *limits,
+int store_set_limits(struct store *store, const char *tenant, struct tenant_limits limits,
 		     struct error *err)
 {
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, tenant);
 	for (size_t i = 0; i < ARRAY_SIZE(limit_fields); i++) {
-		int64_t value;
-		memcpy(&value, (const char *)limits + limit_fields[i].offset, sizeof(value));
+		int64_t value = *tenant_limit(&limits, i);
 		if (value >= 0) {
 			store_arg(&args, limit_fields[i].name);
 			store_arg_int(&args, value);
@@ -85,8 +92,7 @@ static int add_usage(struct store *store, const char *tenant, int64_t day_count,
 	int r = store_run(store, &script_usage, &args, &reply, err);
 	if (r < 0)
 		return r;
-	cJSON *usage = cJSON_CreateObject();
-	cJSON_AddItemToArray(tenants, usage);
+	cJSON *usage = json_append_object(tenants);
 	json_add_text(usage, "tenant", tenant);
 	cJSON *quotas = cJSON_AddObjectToObject(usage, "quotas");
 	const redisReply *limits = reply_field(reply, "limits");
@@ -102,19 +108,13 @@ static int add_usage(struct store *store, const char *tenant, int64_t day_count,
 	return 0;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int list_tenants(struct store *store, struct strv *out, struct error *err)
 {
 	auto_args struct store_args args = { 0 };
 	store_arg(&args, "SMEMBERS");
 	store_arg(&args, "cee:tenants");
 	int r = store_get_strings(store, &args, out, err);
-	if (out->count > 1)
-		qsort((void *)out->items, out->count, sizeof(*out->items), compare_names);
+	strv_sort(out);
 	return r;
 }
 

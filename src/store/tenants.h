@@ -15,13 +15,15 @@ struct tenant_limits {
 	int64_t rate_limit_rpm;
 };
 
-/* They are the fields, under these names, of the hash STORE_TENANT_PREFIX + tenant. */
-#define STORE_TENANT_PREFIX "cee:tenant:"
+/* The limits by number. A name is that of the field, here, in Redis and in JSON. */
+#define TENANT_LIMIT_COUNT 4
+const char *tenant_limit_name(size_t index);
+int64_t *tenant_limit(struct tenant_limits *limits, size_t index);
 
 int store_get_limits(struct store *store, const char *tenant, struct tenant_limits *out,
 		     struct error *err);
 /* Makes the tenant known. A negative field is left as it is. */
-int store_set_limits(struct store *store, const char *tenant, const struct tenant_limits *limits,
+int store_set_limits(struct store *store, const char *tenant, struct tenant_limits limits,
 		     struct error *err);
 
 /*

@@ -20,11 +20,6 @@ struct walk {
 	struct buf path;
 };
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Returns the open folder. */
 static int list_folder(int parent_fd, const char *name, struct strv *names)
 {
@@ -43,8 +38,7 @@ static int list_folder(int parent_fd, const char *name, struct strv *names)
 	}
 	if (len < 0)
 		return -errno;
-	if (names->count > 1)
-		qsort(names->items, names->count, sizeof(*names->items), compare_names);
+	strv_sort(names);
 	return take_fd(&fd);
 }
 

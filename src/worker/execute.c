@@ -178,8 +178,7 @@ static int run_and_judge(struct job *job, const struct job_test *test, struct ru
 	struct run_outcome outcome;
 	int rc = run_in_sandbox(&job->link, &order, run, &outcome);
 	if (rc == 0 && !outcome.started && order.test > 0) {
-		/* What the test before left in memory ended the sandbox; this one has not run yet.
-		 */
+		/* What the last test left in memory ended the sandbox, before this one ran. */
 		*run = (struct run_result){ 0 };
 		rc = prepare(job);
 		if (rc == 0)

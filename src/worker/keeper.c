@@ -33,8 +33,7 @@ struct keeper {
 	struct lease lease;
 	enum lease_state state;
 	int64_t renew_at_ms;
-	/* A cancellation may have come for this job; or for the next, while it was being claimed.
-	 */
+	/* A cancellation may have come for this job; or for the next, during its claim. */
 	bool in_doubt;
 	bool next_in_doubt;
 	struct buf events;

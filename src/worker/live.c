@@ -1,6 +1,5 @@
 #include "worker/live.h"
 
-#include "base/utf8.h"
 #include "job/record.h"
 
 /* Past this, output makes no more events, and a test's event has its output cut. */
@@ -40,9 +39,7 @@ void live_output(struct live_feed *feed, const char *stream, int test, struct sl
 	if (feed->output_ended)
 		return;
 	auto_json cJSON *data = cJSON_CreateObject();
-	json_add_slice(data, "text", bytes);
-	if (!utf8_valid(bytes))
-		json_add_base64(data, "base64", bytes);
+	json_add_bytes(data, "text", "base64", bytes);
 	if (test >= 0)
 		json_add_int(data, "test", test);
 	auto_buf struct buf line = { 0 };

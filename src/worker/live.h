@@ -9,8 +9,7 @@ struct live_feed {
 	struct keeper *keeper;
 	int64_t run;
 	size_t bytes;
-	/* Output was dropped, so no later output may follow: readers take the rest from the result.
-	 */
+	/* Output was dropped, so none may follow: readers take the rest from the result. */
 	bool output_ended;
 };
 

@@ -115,6 +115,7 @@ static void give_back(struct slot *slot, const struct lease *lease, const char *
 		continue;
 }
 
+/* The run was over before the cancellation came, so its exit code and output stand. */
 static void mark_cancelled(struct job_result *result)
 {
 	result->run.verdict = VERDICT_CANCELLED;

@@ -1,5 +1,4 @@
-/* Loads the real filter in a child, and holds Docker's profile against what the kernel then does.
- */
+/* Loads the real filter in a child, and holds Docker's profile against what the kernel does. */
 #include <linux/netlink.h>
 #include <linux/seccomp.h>
 #include <netinet/in.h>

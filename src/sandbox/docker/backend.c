@@ -110,7 +110,7 @@ static int check_runtime(struct docker_host *host, const cJSON *info, struct err
 		host->base.oom_is_fatal = true;
 	}
 	common->seccomp_profile = syscalls_docker_profile(gvisor);
-	return common->seccomp_profile ? 0 : error_set(err, ENOMEM, "out of memory");
+	return 0;
 }
 
 static int vet(struct docker_host *host, struct error *err)

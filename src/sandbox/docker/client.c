@@ -11,7 +11,6 @@
 #include "base/clock.h"
 #include "base/io.h"
 
-#define DEFAULT_HOST "unix:///var/run/docker.sock"
 #define DEFAULT_TIMEOUT_MS 10000
 #define MAX_ANSWER_BYTES (16 * MIB)
 #define MAX_HEAD_BYTES 4096
@@ -34,7 +33,7 @@ struct transfer {
 
 int docker_open(const char *host, struct docker **out, struct error *err)
 {
-	struct slice path = slice_of(host && host[0] ? host : DEFAULT_HOST);
+	struct slice path = slice_of(host);
 	if (!slice_consume(&path, "unix://") || path.len == 0)
 		return error_set(err, EINVAL,
 				 "DOCKER_HOST must be unix://PATH: the daemon mounts this host's "

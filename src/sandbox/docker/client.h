@@ -8,7 +8,7 @@
 
 struct docker;
 
-/* `host` is a value of DOCKER_HOST; NULL or empty is the usual socket. Does not connect. */
+/* `host` is a value of DOCKER_HOST. Does not connect. */
 int docker_open(const char *host, struct docker **out, struct error *err);
 void docker_close(struct docker *docker);
 /* The deadline of a call that names none; ten seconds at first. */

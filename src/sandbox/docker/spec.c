@@ -24,16 +24,9 @@ static cJSON *add_list(cJSON *object, const char *name, const char *first)
 	return list;
 }
 
-static cJSON *append_object(cJSON *list)
-{
-	cJSON *item = cJSON_CreateObject();
-	cJSON_AddItemToArray(list, item);
-	return item;
-}
-
 static void add_ulimit(cJSON *ulimits, const char *name, int64_t value)
 {
-	cJSON *ulimit = append_object(ulimits);
+	cJSON *ulimit = json_append_object(ulimits);
 	json_add_text(ulimit, "Name", name);
 	json_add_int(ulimit, "Soft", value);
 	json_add_int(ulimit, "Hard", value);
@@ -53,13 +46,14 @@ static void add_limits(cJSON *host, const struct docker_template *common,
 		     common->gvisor ? pids * GVISOR_PIDS_FACTOR + GVISOR_KERNEL_PIDS : pids);
 
 	cJSON *ulimits = cJSON_AddArrayToObject(host, "Ulimits");
+	/* Unlike 0, this also keeps a crash from starting the handler in core_pattern. */
 	add_ulimit(ulimits, "core", 1);
 	add_ulimit(ulimits, "nofile", SANDBOX_OPEN_FILES);
 }
 
 static void add_bind(cJSON *mounts, const char *source, const char *target)
 {
-	cJSON *mount = append_object(mounts);
+	cJSON *mount = json_append_object(mounts);
 	json_add_text(mount, "Type", "bind");
 	json_add_text(mount, "Source", source);
 	json_add_text(mount, "Target", target);

@@ -158,8 +158,7 @@ void jail_enter_root(const struct jail *jail)
 		  "mount the image");
 	jail_must(jail, chdir(NEW_ROOT), "enter the new root");
 
-	/* Each mount point is a folder of the upper layer, so no link in the image can divert it.
-	 */
+	/* The mount points are in the upper layer, so no link in the image can divert them. */
 	mount_dev(jail);
 	mount_proc(jail);
 	mount_scratch(jail, "app", 0755, jail->uid);

@@ -288,8 +288,7 @@ static int native_sweep(struct backend *backend, struct error *err)
 	return 0;
 }
 
-/* A sealed copy in memory: no path of the host's enters a sandbox, and an upgrade changes nothing.
- */
+/* A sealed copy: no path of the host's enters a sandbox, and an upgrade changes nothing. */
 static int load_supervisor(struct native *native, struct error *err)
 {
 	auto_free char *path = paths_helper("cee-supervisor");

@@ -31,9 +31,10 @@ local function replicas_missing()
 end
 
 local function storage_full()
-	if stored_bytes() + bytes > settings.max_stored then
-		reclaim(bytes, 200)
+	if stored_bytes() + bytes <= settings.max_stored then
+		return false
 	end
+	reclaim(bytes, 200)
 	return stored_bytes() + bytes > settings.max_stored
 end
 
