@@ -29,6 +29,8 @@ void doctor_check_images(struct doctor *doctor);
 /* doctor_store.c */
 void doctor_check_redis(struct doctor *doctor);
 void doctor_check_postgres(struct doctor *doctor);
+
+/* doctor_job.c */
 void doctor_check_job(struct doctor *doctor);
 
 /* doctor_front.c */

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "cli/doctor.h"
 #include "sandbox/docker/client.h"
+#include "sandbox/docker/limits.h"
 #include "sandbox/launcher.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
@@ -48,13 +49,11 @@ void doctor_check_cgroups(struct doctor *doctor)
 
 static void check_daemon(struct doctor *doctor, const cJSON *info)
 {
-	static const char *const limits[] = { "MemoryLimit", "CpuCfsQuota", "PidsLimit" };
+	struct error err;
 	size_t faults = doctor->faults;
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
-		if (!json_get_bool(info, limits[i]))
-			doctor_fault(doctor, "run the daemon as root, with all cgroup controllers",
-				     "the daemon cannot apply %s", limits[i]);
-
+	if (docker_check_limits(info, &err) < 0)
+		doctor_fault(doctor, "run the daemon as root, with all cgroup controllers", "%s",
+			     err.message);
 	const char *runtime = doctor->settings->docker_runtime;
 	if (!*runtime)
 		runtime = json_get_text(info, "DefaultRuntime", "its default");

@@ -9,8 +9,8 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "cli/nginx_listen.h"
-#include "cli/serve_nginx.h"
-#include "cli/serve_state.h"
+#include "cli/port.h"
+#include "cli/private_nginx.h"
 
 #define MARK "# cee rewrites this file unless you delete this line. Path: "
 #define SYSTEM_ACCESS_LOG "/var/log/nginx/cee.access.log"
@@ -146,7 +146,7 @@ static int check_port(const struct nginx_site *site, const struct site_file *fil
 				 (int)port);
 	if (nginx_listens_on(buf_slice(&file->text), port, NULL))
 		return 0;
-	return state_check_port(site->settings, err);
+	return port_check(site->settings, err);
 }
 
 /* The one line "listen ...;" of a site. */

@@ -13,9 +13,10 @@
 #include "base/paths.h"
 #include "base/prefork.h"
 #include "cli/commands.h"
-#include "cli/redis.h"
-#include "cli/serve_nginx.h"
-#include "cli/serve_state.h"
+#include "cli/port.h"
+#include "cli/private_nginx.h"
+#include "cli/private_redis.h"
+#include "cli/state.h"
 
 /* How long a part waits at first for those that it needs. It copes without them too. */
 #define START_PATIENCE_MS 30000
@@ -174,7 +175,7 @@ static int serve(const struct settings *settings, const struct account *account)
 
 	if (settings_check_listen(settings, &err) < 0)
 		return cli_fail("%s", err.message);
-	auto_close int claim = state_claim_port(settings, &err);
+	auto_close int claim = port_claim(settings, &err);
 	if (claim < 0 || private_nginx_prepare(settings, account, &err) < 0)
 		return cli_fail("%s", err.message);
 	log_info("serving on %s port %d", settings->listen_address, (int)settings->port);

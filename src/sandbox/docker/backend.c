@@ -1,13 +1,13 @@
 /* The Docker backend, under runc or gVisor: what concerns the daemon as a whole. */
 #include <string.h>
 #include <sys/param.h>
-#include <sys/sysinfo.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "sandbox/docker/container.h"
 #include "sandbox/docker/image.h"
+#include "sandbox/docker/limits.h"
 #include "sandbox/syscalls.h"
 
 #define PING_TIMEOUT_MS 5000
@@ -60,29 +60,6 @@ static int open_backend(const struct settings *settings, struct backend **out, s
 	return 0;
 }
 
-/* Docker drops a limit that the kernel lacks, with only a warning. */
-static int check_limits(const cJSON *info, struct error *err)
-{
-	static const struct {
-		const char *field, *name;
-	} limits[] = {
-		{ "MemoryLimit", "memory" },
-		{ "CpuCfsQuota", "CPU time" },
-		{ "PidsLimit", "processes" },
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
-		if (!json_get_bool(info, limits[i].field))
-			return error_set(err, ENOTSUP,
-					 "Docker cannot limit %s on this host: see `docker info`",
-					 limits[i].name);
-	struct sysinfo system;
-	if (!json_get_bool(info, "SwapLimit") && (sysinfo(&system) < 0 || system.totalswap > 0))
-		return error_set(err, ENOTSUP,
-				 "Docker cannot limit swap on this host: boot with swapaccount=1, "
-				 "or turn swap off");
-	return 0;
-}
-
 static int check_runtime(struct docker_host *host, const cJSON *info, struct error *err)
 {
 	struct docker_template *common = &host->common;
@@ -120,7 +97,7 @@ static int vet(struct docker_host *host, struct error *err)
 	if (rc == 0)
 		rc = docker_call(host->docker, &(struct docker_call){ "GET", "/info" }, &info, err);
 	if (rc == 0)
-		rc = check_limits(info, err);
+		rc = docker_check_limits(info, err);
 	return rc < 0 ? rc : check_runtime(host, info, err);
 }
 

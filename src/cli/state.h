@@ -1,4 +1,4 @@
-/* What an instance claims on its host: folders, pid files and a port. */
+/* An instance's folders and pid files. */
 #pragma once
 
 #include "base/error.h"
@@ -20,11 +20,3 @@ int state_lock(const struct settings *settings, struct error *err);
 
 /* Writes NAME.pid, or removes it when `pid` is 0. A failure is logged. */
 void state_set_pid(const struct settings *settings, const char *name, pid_t pid);
-
-/* Whether LISTEN_ADDRESS and PORT can be bound. */
-int state_check_port(const struct settings *settings, struct error *err);
-/*
- * The same, and keeps other instances off the port while the returned descriptor is open. nginx
- * binds with SO_REUSEPORT, so two that start together would otherwise share it.
- */
-int state_claim_port(const struct settings *settings, struct error *err);

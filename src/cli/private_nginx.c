@@ -1,4 +1,4 @@
-#include "cli/serve_nginx.h"
+#include "cli/private_nginx.h"
 
 #include <grp.h>
 #include <signal.h>
@@ -9,7 +9,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
-#include "cli/serve_state.h"
+#include "cli/state.h"
 
 #define COPY_TIMEOUT_MS 60000
 #define FIRST_UNPRIVILEGED_PORT 1024
