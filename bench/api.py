@@ -6,12 +6,11 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from engines import NATIVE, engine_for, hold_queue
+from engines import NATIVE, SLEEPER, engine_for, hold_queue
 from harness.engine import Engine
 from report import Report, ratios, spread
 from wire import Connection
 
-SLEEPER = {"language": "bash", "code": "sleep 590"}
 DEEP, SHALLOW = 10000, 10
 CONNECTIONS = 32
 

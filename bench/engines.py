@@ -3,8 +3,7 @@
 from typing import Any
 
 from harness.engine import Engine, cee, shipped_languages
-from wire import Connection
-from ways import docker_socket
+from ways import connect_to_docker
 
 BACKENDS: dict[str, dict[str, Any]] = {
     "cee, native": {"SANDBOX_BACKEND": "native"},
@@ -13,11 +12,16 @@ BACKENDS: dict[str, dict[str, Any]] = {
     "cee, gVisor": {"SANDBOX_BACKEND": "docker", "DOCKER_RUNTIME": "runsc"},
 }
 NATIVE, DOCKER, _, GVISOR = BACKENDS
+SLEEPER = {"language": "bash", "code": "sleep 590"}
+
+
+def short_name(backend: str) -> str:
+    return backend.removeprefix("cee, ")
 
 
 def backends() -> list[str]:
     """Those that this host can run."""
-    runtimes = Connection(docker_socket()).json("GET", "/info")["Runtimes"]
+    runtimes = connect_to_docker().json("GET", "/info")["Runtimes"]
     if "runsc" not in runtimes:
         print("\ngVisor is left out: the Docker daemon has no runtime runsc.")
     return [name for name in BACKENDS if name != GVISOR or "runsc" in runtimes]
@@ -38,6 +42,6 @@ def engine_for(backend: str, *languages: str, **settings: Any) -> Engine:
 
 def hold_queue(engine: Engine) -> str:
     """Fills an engine's only slot, and returns the job to cancel in order to free it."""
-    job_id = engine.submit(language="bash", code="sleep 590")
+    job_id = engine.submit(**SLEEPER)
     engine.wait_status(job_id, "running")
     return job_id

@@ -5,9 +5,8 @@ from typing import Any
 
 from engines import DOCKER, engine_for
 from harness.engine import ROOT, Engine, shipped_languages
+from programs import MIB
 from report import Report, number
-
-MIB = 1 << 20
 
 
 def hello(engine: Engine, language: str, filename: str) -> dict[str, Any]:

@@ -4,10 +4,10 @@ import time
 
 import psutil
 
-from engines import DOCKER, NATIVE, engine_for
+from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.engine import Engine, shipped_languages
 from load import in_processes, timed_ms
-from programs import program
+from programs import MIB, program
 from report import Report, number
 from ways import through
 
@@ -52,7 +52,7 @@ def growth(report: Report, backend: str, warm_up: int, count: int) -> list[str]:
         megabytes, descriptors = footprint(engine)
         run_jobs(engine, count)
         megabytes_after, descriptors_after = footprint(engine)
-    after = f"after {count:,} more jobs ({backend.removeprefix('cee, ')})"
+    after = f"after {count:,} more jobs ({short_name(backend)})"
     report.target(f"Private memory {after}", [megabytes_after / megabytes], at_most=1.05)
     report.target(f"Descriptors gained {after}", [descriptors_after - descriptors], at_most=0,
                   unit="")
@@ -71,9 +71,9 @@ def run(report: Report) -> None:
                       unit="MB")
     for backend in (DOCKER, NATIVE):
         with engine_for(backend, "c") as engine:
-            peaks = [engine.run(language="c", code=TOUCH_100_MIB)["memory_used_bytes"] / (1 << 20)
+            peaks = [engine.run(language="c", code=TOUCH_100_MIB)["memory_used_bytes"] / MIB
                      for _ in range(report.size(3, 1))]
-        report.target(f"Peak of a program that touches 100 MiB ({backend.removeprefix('cee, ')})",
+        report.target(f"Peak of a program that touches 100 MiB ({short_name(backend)})",
                       peaks, at_least=100, at_most=115, unit="MiB")
     report.table("cee's processes over many jobs", ("Backend", "Jobs", "Private MB", "Descriptors"),
                  [growth(report, NATIVE, report.size(1000, 200), report.size(20000, 400)),

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.engine import cee, shipped_languages
 
+MIB = 1 << 20
 ANSWER = b"42\n"
 SOURCES = {
     "python": "print(6 * 7)\n",

@@ -3,7 +3,7 @@
 import signal
 import time
 
-from engines import DOCKER, NATIVE, engine_for
+from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.engine import Engine
 from harness.wait import wait_for
 from load import in_processes
@@ -82,7 +82,7 @@ def recovery_s(number: signal.Signals) -> float:
 def run(report: Report) -> None:
     job = program("cpp")
     for backend in (DOCKER, NATIVE):
-        name = backend.removeprefix("cee, ")
+        name = short_name(backend)
         with engine_for(backend, "bash", "python", "c", "cpp") as engine:
             slept = [engine.run(language="bash", code="sleep 0.3")["time_used"] / 1e6
                      for _ in range(report.size(5, 1))]

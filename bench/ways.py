@@ -10,8 +10,9 @@ import tarfile
 from pathlib import Path
 from typing import Callable, Sequence
 
+from harness.control import docker_host
 from harness.engine import Engine
-from programs import Program
+from programs import MIB, Program
 from wire import Connection
 
 Job = Callable[[], bytes]
@@ -19,7 +20,6 @@ Way = Callable[[], Job]
 
 CLONE_NEWNS = 0x20000
 MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
-MIB = 1 << 20
 
 
 def spawn(argv: Sequence[str], env: dict[str, str], stdin: bytes = b"") -> bytes:
@@ -76,10 +76,8 @@ def bubblewrap(program: Program) -> Way:
     return lambda: lambda: spawn(argv, program.env, program.source.encode())
 
 
-def docker_socket() -> str:
-    sockets = (os.environ.get("DOCKER_HOST", "").removeprefix("unix://"), "/var/run/docker.sock",
-               "/run/cee-docker/docker.sock")
-    return next(path for path in sockets if os.path.exists(path))
+def connect_to_docker() -> Connection:
+    return Connection(docker_host().removeprefix("unix://"))
 
 
 def source_archive(program: Program) -> bytes:
@@ -122,7 +120,7 @@ def docker_cycle(program: Program) -> Way:
             docker.call("DELETE", f"{container}?force=1")
 
     def way() -> Job:
-        docker = Connection(docker_socket())
+        docker = connect_to_docker()
         return lambda: job(docker)
     return way
 
