@@ -39,14 +39,20 @@ def main() -> int:
     hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
     signal.signal(signal.SIGALRM, out_of_time)
+    # So that the engines are stopped on the way out, as after Ctrl-C.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     report = Report(options.quick)
     print(describe_host(), flush=True)
-    for name in options.sections or SECTIONS:
-        started = time.monotonic()
-        signal.alarm(SECTION_LIMIT_S)
-        importlib.import_module(name).run(report)
-        print(f"({name} took {time.monotonic() - started:.0f} s)", file=sys.stderr, flush=True)
-    report.print_targets()
+    try:
+        for name in options.sections or SECTIONS:
+            started = time.monotonic()
+            signal.alarm(SECTION_LIMIT_S)
+            importlib.import_module(name).run(report)
+            print(f"({name} took {time.monotonic() - started:.0f} s)", file=sys.stderr, flush=True)
+    finally:
+        report.print_targets()
     return 0
 
 

@@ -1,7 +1,11 @@
 """Upper bounds on time that users rely on: a run's own time, tests, live output and recovery."""
 
+import contextlib
 import signal
 import time
+from typing import Iterator
+
+import psutil
 
 from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.engine import Engine
@@ -56,6 +60,26 @@ def live_delays_ms(engine: Engine, language: str) -> list[float]:
     return delays
 
 
+@contextlib.contextmanager
+def frozen_worker(engine: Engine) -> Iterator[psutil.Process]:
+    """Gives its master. `cee serve` is frozen too, or it would replace a worker that is killed."""
+    def kill(process: psutil.Process) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+    assert engine.process
+    master = psutil.Process(engine.pid("worker"))
+    with contextlib.ExitStack() as undo:
+        undo.callback(engine.process.send_signal, signal.SIGCONT)
+        engine.process.send_signal(signal.SIGSTOP)
+        for process in reversed(engine.processes()):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if process.name().startswith("cee"):
+                    undo.callback(kill, process)
+                    process.suspend()
+        yield master
+
+
 def recovery_s(number: signal.Signals) -> float:
     """From a signal to a whole worker until its job runs on another."""
     with engine_for(NATIVE, "bash", APP_MODE="api") as front:
@@ -64,19 +88,11 @@ def recovery_s(number: signal.Signals) -> float:
             front.wait_until_answers("/ready")
             job_id = front.submit(language="bash", code="sleep 100")
             front.wait_status(job_id, "running")
-            with engine_for(NATIVE, "bash", **joined):
-                assert doomed.process
-                doomed.process.send_signal(signal.SIGSTOP)
-                victims = [each for each in doomed.processes() if each.name().startswith("cee")]
-                for victim in reversed(victims):
-                    victim.send_signal(signal.SIGSTOP)
-                victims[0].send_signal(number)
+            with engine_for(NATIVE, "bash", **joined), frozen_worker(doomed) as master:
+                master.send_signal(number)
                 started = time.monotonic()
                 wait_for(lambda: int(front.record(job_id)["attempts"]) == 2, "a second attempt")
-                elapsed = time.monotonic() - started
-                victims[0].kill()
-                doomed.process.send_signal(signal.SIGCONT)
-                return elapsed
+                return time.monotonic() - started
 
 
 def run(report: Report) -> None:
