@@ -6,7 +6,7 @@ import { messageOf, problem } from "../shared/problem";
 import type { Language, Stats } from "../shared/types";
 import { job } from "./job";
 import { deadLetters, jobs } from "./jobs";
-import { overview } from "./overview";
+import { overview, rangeOf } from "./overview";
 import { usage } from "./usage";
 import { href, update, type View } from "./view";
 import "./dashboard.css";
@@ -68,7 +68,7 @@ async function refresh(): Promise<void> {
   const mine = ++turn;
   clearTimeout(timer);
   try {
-    const range = address().query.get("range") === "day" ? "day" : "hour";
+    const range = rangeOf(address().query);
     const stats = await get<Stats>(href("dashboard/stats", { range }));
     languages ??= await get<Language[]>("languages");
     if (mine !== turn) return;

@@ -90,8 +90,10 @@ function workerTable(workers: Worker[]): HTMLElement {
   ], workers);
 }
 
+export const rangeOf = (query: URLSearchParams) => (query.get("range") === "day" ? "day" : "hour");
+
 export function overview(query: URLSearchParams): View {
-  const range = query.get("range") === "day" ? "day" : "hour";
+  const range = rangeOf(query);
   const plots = makePlots();
   const [alert, figures, workers] = [h("div"), h("div", { class: "tiles" }), h("div")];
   const drawWorkers = whenChanged((list: Worker[] | undefined) => {

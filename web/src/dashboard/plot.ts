@@ -5,12 +5,12 @@ import { moment } from "../shared/format";
 import type { Samples } from "../shared/types";
 import { card } from "../shared/widgets";
 
-export interface Series {
+interface Series {
   label: string;
   colour: string;
 }
 
-export interface PlotSpec {
+interface PlotSpec {
   title: string;
   about: string;
   kind: "area" | "lines" | "stack";

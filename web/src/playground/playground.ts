@@ -8,10 +8,11 @@ import { type Program, toRequest } from "../shared/program";
 import type { Language } from "../shared/types";
 import { button, notice, select, toast } from "../shared/widgets";
 import { offerCopy } from "./copy";
+import { curlCommand } from "./curl";
 import { loadDraft, rememberLanguage, saveDraft, starter } from "./drafts";
 import { InputPanel } from "./input-panel";
 import { OutputPanel } from "./output-panel";
-import { curlCommand, pack } from "./share";
+import { pack } from "./share";
 import { SourcePanel } from "./source-panel";
 
 /** Run turns into Stop, and the second half of a double click must not press that. */

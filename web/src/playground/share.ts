@@ -1,6 +1,5 @@
 // A request as text for a link's fragment, which browsers never send to a server.
 import { fromBase64, toBase64 } from "../shared/content";
-import { quote } from "../shared/words";
 
 /** Larger than any request that a server takes by default; a short link can inflate to far more. */
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -30,15 +29,4 @@ export async function unpack(text: string): Promise<unknown> {
       ? "It holds more than 16 MiB."
       : "It is damaged or was cut short. Ask for the whole link again.");
   }
-}
-
-/** The key is named, never included. The body goes by stdin, since an argument's size is capped. */
-export function curlCommand(url: string, request: object, needsKey: boolean): string {
-  return [
-    `curl -sS ${quote(url)} \\`,
-    ...(needsKey ? ['  -H "X-API-Key: $CEE_API_KEY" \\'] : []),
-    "  -H 'Content-Type: application/json' --data-binary @- <<'JSON'",
-    JSON.stringify(request, null, 2),
-    "JSON\n",
-  ].join("\n");
 }

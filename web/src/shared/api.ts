@@ -81,7 +81,7 @@ async function readEvents(response: Response, onEvent: (event: EventSourceMessag
   }
 }
 
-export interface Listener {
+interface Listener {
   event(name: string, data: unknown): void;
   connected(state: boolean): void;
 }

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 
-export interface DiffRow {
+interface DiffRow {
   kind: "same" | "expected" | "actual" | "gap";
   text: string;
 }

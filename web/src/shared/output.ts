@@ -57,3 +57,9 @@ export class OutputView {
     this.lines = this.chars = 0;
   }
 }
+
+/** A labelled box of output, or nothing if there is none. */
+export function excerpt(label: string, stream: Stream, text: string, decorate?: Decorate): Child {
+  return !!text && h("div", { class: "excerpt" }, h("span", {}, label),
+    new OutputView(label, decorate).append(stream, text).element);
+}

@@ -1,9 +1,9 @@
 // A finished job's output, tests and files, for both pages.
 import { type Child, h } from "./dom";
 import { returnedFile } from "./files-view";
-import { type Decorate, OutputView, type Stream } from "./output";
+import { type Decorate, excerpt, OutputView, type Stream } from "./output";
 import type { Program } from "./program";
-import { excerpt, testRow } from "./tests-view";
+import { testRow } from "./tests-view";
 import type { Result } from "./types";
 import { isGraded } from "./verdict";
 
@@ -12,7 +12,7 @@ export interface Piece {
   text: string;
 }
 
-export interface Context {
+interface Context {
   program?: Program;
   decorate?: Decorate;
   /** Output as it arrived, which alone tells how the two streams interleave. */

@@ -1,19 +1,14 @@
 // One test's result: a row that opens to its input, its output and a diff.
 import { asText } from "./content";
 import { diffRows } from "./diff";
-import { type Child, h } from "./dom";
+import { h } from "./dom";
 import { nanoseconds, size, visibleName, visibleText } from "./format";
-import { type Decorate, OutputView, type Stream } from "./output";
+import { type Decorate, excerpt } from "./output";
 import type { Program } from "./program";
 import type { TestResult } from "./types";
 import { badge, explainRun } from "./verdict";
 
 const SIGNS = { same: " ", expected: "−", actual: "+", gap: "⋯" };
-
-export function excerpt(label: string, stream: Stream, text: string, decorate?: Decorate): Child {
-  return !!text && h("div", { class: "excerpt" }, h("span", {}, label),
-    new OutputView(label, decorate).append(stream, text).element);
-}
 
 function diff(expected: string, actual: string, exact: boolean): HTMLElement {
   const rows = diffRows(expected, actual, exact).map(({ kind, text }) =>
