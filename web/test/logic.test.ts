@@ -58,14 +58,19 @@ void test("each toolchain's way to name a place is found", () => {
   assert.deepEqual(findPlaces("/usr/lib/util.py:3 mysolution.c:4 solutionxc:5", files), []);
 });
 
+const changed = (expected: string, actual: string, exact = false) =>
+  diffRows(expected, actual, exact).filter((row) => row.kind === "expected" ||
+    row.kind === "actual").map((row) => row.text.slice(-4));
+
 void test("a diff shows the first difference wherever it lies", () => {
   const same = "line\n".repeat(50_000);
-  const changed = (expected: string, actual: string, exact = false) =>
-    diffRows(expected, actual, exact).filter((row) => row.kind === "expected" ||
-      row.kind === "actual").map((row) => row.text.slice(-4));
   assert.deepEqual(changed(`${same}a\n${same}`, `${same}b\n${same}`), ["a", "b"]);
   assert.deepEqual(changed(`${"x".repeat(1e6)}1`, `${"x".repeat(1e6)}2`), ["xxx1", "xxx2"]);
-  assert.deepEqual(changed("a \r\nb\n\n", "a\nb"), []);
+});
+
+void test("a diff ignores what the server ignores, and no more", () => {
+  assert.deepEqual(changed("\ufeffa \r\nb\rc\t\n\n", "a\nb\nc"), []);
+  assert.deepEqual(changed("a", "a\u00a0"), ["a", "a\u00a0"]);
   assert.deepEqual(changed("a\n", "a ", true), ["a↵", "a·"]);
 });
 

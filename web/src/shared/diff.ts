@@ -8,11 +8,19 @@ interface DiffRow {
 const CONTEXT_LINES = 3;
 const MAX_LINES = 300;
 const MAX_CHARS = 400;
+const BOM = "\ufeff";
 
+function withoutTrailing(text: string, characters: string): string {
+  let end = text.length;
+  while (end > 0 && characters.includes(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
+}
+
+/** Unless `exact`, drops just what the server's `lines` comparison ignores. */
 function lines(text: string, exact: boolean): string[] {
   if (exact) return text.split(/(?<=\n)/).filter((line) => line !== "");
-  const trimmed = text.trimEnd();
-  return trimmed ? trimmed.split("\n").map((line) => line.trimEnd()) : [];
+  const trimmed = withoutTrailing(text, " \t\r\n");
+  return trimmed ? trimmed.split(/\r\n?|\n/).map((line) => withoutTrailing(line, " \t")) : [];
 }
 
 function commonPrefix<T>(a: ArrayLike<T>, b: ArrayLike<T>): number {
@@ -34,7 +42,8 @@ const showSpace = (line: string) =>
  * With `exact`, white space counts and is drawn.
  */
 export function diffRows(expected: string, actual: string, exact: boolean): DiffRow[] {
-  const [wanted, got] = [lines(expected, exact), lines(actual, exact)];
+  const dropMark = !exact && expected.startsWith(BOM) && !actual.startsWith(BOM);
+  const [wanted, got] = [lines(expected.slice(dropMark ? 1 : 0), exact), lines(actual, exact)];
   const first = commonPrefix(wanted, got);
   const start = Math.max(0, first - CONTEXT_LINES);
   const end = start + MAX_LINES;
