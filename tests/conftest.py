@@ -1,18 +1,11 @@
 """The fixtures that start engines."""
 
 import contextlib
-import os
 
 import pytest
 
-from harness.engine import CEE, Engine
-
-
-def require_stack():
-    if not CEE.exists():
-        pytest.skip(f"{CEE} is not built")
-    if os.geteuid() != 0:
-        pytest.skip("the engine's tests run as root")
+from harness.engine import Engine
+from harness.needs import require_stack
 
 
 @pytest.fixture(scope="session")

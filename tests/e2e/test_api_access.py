@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import require_stack
-from harness.api import HELLO, UNKNOWN_ID, one_slot, refusal, routes, slot_taken, tenant
+from harness.api import (HELLO, OPERATOR_KEY, UNKNOWN_ID, one_slot, refusal, routes, slot_taken,
+                         tenant)
 from harness.engine import Engine
+from harness.needs import require_stack
 from harness.postgres import Postgres
 from harness.wait import wait_for
 
-OPERATOR_KEY = "the-operator-s-own-key"
 KEYED = {"API_KEYS": f"{OPERATOR_KEY},another-operator-key", "LISTEN_ADDRESS": "127.0.0.1"}
 
 

@@ -7,6 +7,7 @@ import json
 import pytest
 
 from harness.api import HELLO, read_head, refusal, send_raw
+from harness.processes import peak_bytes
 
 MIB = 1024 * 1024
 
@@ -95,25 +96,20 @@ def test_limit_from_both_sides(engine, name):
         assert int(result["stdout"]) == len(body["stdin"])
 
 
-def peak_kib(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
-
-
 def test_memory_is_in_proportion_to_the_body(start_engine):
     # A build with AddressSanitizer would hold on to what has been freed.
     api = start_engine(APP_MODE="api", API_PROCESSES=1, ASAN_OPTIONS="quarantine_size_mb=0")
     [process] = api.processes("cee-request")
     api.submit(**HELLO)
-    idle = peak_kib(process)
+    idle = peak_bytes(process)
 
     # As a tree these values would take over 500 MiB.
     bomb = raw_json('"x":[' + "0," * (8 * MIB - 100) + "0]")
     refusal(api.post("/submit", data=bomb), 413, "too_large")
-    assert peak_kib(process) - idle < 3 * 16 * 1024
+    assert peak_bytes(process) - idle < 3 * 16 * MIB
 
     api.submit(**padded(16 * MIB))
-    assert peak_kib(process) - idle < 8 * 16 * 1024
+    assert peak_bytes(process) - idle < 8 * 16 * MIB
 
 
 def test_a_chunked_body_is_capped_too(engine):

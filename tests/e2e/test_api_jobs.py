@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import require_stack
 from harness.api import HELLO, UNKNOWN_ID, one_slot, refusal, slot_taken
 from harness.engine import Engine
+from harness.needs import require_stack
 
 
 @pytest.fixture(scope="module")

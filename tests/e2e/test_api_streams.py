@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import require_stack
-from harness.api import (ENDLESS, HELLO, one_slot, read_head, refusal, send_get,
-                         slot_taken, stream_sockets, wait_parked)
+from harness.api import (ENDLESS, HELLO, one_slot, read_head, refusal, send_get, slot_taken,
+                         stream_sockets, wait_parked)
 from harness.client import parse_events
 from harness.engine import Engine
+from harness.needs import require_stack
+from harness.processes import frozen
 from harness.wait import wait_for
 
 # A NUL takes six bytes in JSON, so this result is more than all the buffers on its way hold.
@@ -208,12 +209,9 @@ def test_a_result_that_lands_while_the_subscription_is_cut_is_not_missed(api):
         job_id = api.submit(**HELLO)
         stream = api.events(job_id)
         next(stream)
-        process.suspend()
-        try:
+        with frozen([process]):
             assert api.redis("CLIENT", "KILL", "TYPE", "pubsub") >= 1
             api.delete(f"/jobs/{job_id}")
-        finally:
-            process.resume()
         assert next(stream).data["verdict"] == "cancelled"
 
 

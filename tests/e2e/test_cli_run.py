@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 
+from harness.api import OPERATOR_KEY
 from harness.engine import CEE, ROOT, SANITIZER_REPORT, environment, free_port
-from harness.patient import SLEEPER, kill_slots, patient_languages
+from harness.patient import SLEEPER, patient_languages
+from harness.processes import kill_slots
 from harness.wait import wait_for
 
 ESCAPE = "\x1b]0;title\x07\x1b[2J"
@@ -151,7 +153,7 @@ def test_a_missing_server_is_named(engine, folder):
 
 
 def test_keys_ctrl_c_and_a_closed_pipe(start_engine, folder):
-    engine = start_engine(languages=patient_languages(), API_KEYS="secret-of-the-operator")
+    engine = start_engine(languages=patient_languages("python"), API_KEYS=OPERATOR_KEY)
     folder({"sleep.py": SLEEPER["code"],
             "drip.py": "import time\nwhile True:\n print('drip')\n time.sleep(0.1)"})
     code, _, stderr = run(engine, "sleep.py", CEE_API_KEY=None)
@@ -170,7 +172,7 @@ def test_keys_ctrl_c_and_a_closed_pipe(start_engine, folder):
 
 
 def test_a_broken_stream_resumes_and_a_lost_worker_is_told(start_engine, folder):
-    engine = start_engine(languages=patient_languages(), LEASE_MS=2000, MAX_ATTEMPTS=2)
+    engine = start_engine(languages=patient_languages("python"), LEASE_MS=2000, MAX_ATTEMPTS=2)
     folder({"count.py": "import time\nfor n in range(900):\n print(n)\n time.sleep(0.1)"})
     process = start(engine, "-n", "count.py")
     assert process.stdout.readline() == b"0\n"

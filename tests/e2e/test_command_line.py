@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.engine import ROOT, cee
+from harness.engine import ROOT, cee, commands
 
 
 def test_version_is_the_package_version():
@@ -14,9 +14,9 @@ def test_version_is_the_package_version():
 
 
 def test_every_command_has_help():
-    commands = re.findall(r"^  ([a-z][a-z-]+) ", cee("--help").stdout, re.M)
-    assert {"serve", "api", "worker", "run", "verify", "images", "keys", "doctor"} <= set(commands)
-    for command in commands:
+    listed = commands()
+    assert {"serve", "api", "worker", "run", "verify", "images", "keys", "doctor"} <= set(listed)
+    for command in listed:
         assert f"Usage: cee {command}" in cee(command, "--help").stdout
 
 

@@ -12,11 +12,12 @@ import uuid
 
 import pytest
 
-from conftest import require_stack
 from harness.control import Control
-from harness.engine import ROOT
-from harness.hostile import FIND_TRACES, LEAVE_TRACES, PIDS_LIMIT, TRACES
-from harness.hostile import limited_engine, new_mark, start_live
+from harness.engine import ROOT, default_settings
+from harness.hostile import (FIND_TRACES, LEAVE_TRACES, PIDS_LIMIT, TRACES, limited_engine,
+                             start_live)
+from harness.needs import require_stack
+from harness.processes import new_mark
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.containment
@@ -173,7 +174,7 @@ def test_no_setting_is_in_the_environment(engine):
     result = engine.run(language="python", code="import os; print(*os.environ)")
     names = set(result["stdout"].split())
     assert "PATH" in names
-    settings = {line.partition("=")[0] for line in engine.cee("settings").stdout.splitlines()}
+    settings = set(default_settings())
     assert "API_KEYS" in settings
     assert not names & (settings | set(engine.settings))
 

@@ -3,16 +3,16 @@
 import concurrent.futures
 import itertools
 import threading
-from pathlib import Path
 
 import psutil
 import pytest
 
-from conftest import require_stack
 from harness import hostile
-from harness.control import Control, docker
+from harness.control import Control, containers_of, docker
 from harness.engine import BACKEND, GVISOR
-from harness.hostile import marked_processes, new_mark, start_live
+from harness.hostile import start_live
+from harness.needs import require_stack
+from harness.processes import marked_processes, new_mark, peak_bytes
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.containment
@@ -37,14 +37,10 @@ def control():
         yield running
 
 
-def containers(engine):
-    label = f"label=cee.state_dir={engine.state_dir}"
-    return docker("ps", "--all", "--quiet", "--filter", label).split()
-
-
 def sandbox_of_running_job(engine):
     """Its container, once that is the only one. Without a pool, the others are on their way out."""
-    return wait_for(lambda: len(found := containers(engine)) == 1 and found[0], "one container")
+    return wait_for(lambda: len(found := containers_of(engine)) == 1 and found.pop(),
+                    "one container")
 
 
 def worker_processes(engine):
@@ -68,15 +64,14 @@ def test_a_flood_stops_at_the_pid_limit(engine, control, kind):
     assert engine.result(job_id)["verdict"] == "cancelled"
     wait_for(lambda: not marked_processes(mark), "the flood to be gone")
     if BACKEND == "docker":
-        wait_for(lambda: not containers(engine), "its container to be gone")
+        wait_for(lambda: not containers_of(engine), "its container to be gone")
 
     assert int(control.start(hostile.FLOODS[kind], new_mark()).stdout.readline()) == hostile.FLOOD
 
 
 def test_endless_output_is_cut_and_kept_nowhere(engine, control):
     def peaks():
-        status = (Path(f"/proc/{part.pid}/status").read_text() for part in worker_processes(engine))
-        return sum(int(text.split("VmHWM:")[1].split()[0]) * 1024 for text in status)
+        return sum(map(peak_bytes, worker_processes(engine)))
 
     def stored():
         return sum(path.stat().st_size for path in engine.folder.rglob("*") if path.is_file())

@@ -2,14 +2,17 @@
 
 import pytest
 
+from harness.api import OPERATOR_KEY, UNKNOWN_ID, tenant
 from harness.browser import HOSTILE, Keys, chromium_fixture, page_fixture  # noqa: F401
-from harness.patient import SLEEPER, kill_slots, patient_languages
+from harness.patient import SLEEPER, patient_languages
+from harness.processes import kill_slots
 from harness.wait import wait_for
 
 
 @pytest.fixture
 def own_engine(start_engine):
-    return lambda **settings: start_engine(languages=patient_languages(), MAX_WORKERS=1, **settings)
+    return lambda **settings: start_engine(languages=patient_languages("python"), MAX_WORKERS=1,
+                                           **settings)
 
 
 def listed(page, count):
@@ -89,14 +92,13 @@ def test_a_job_shows_its_source_and_opens_in_the_playground(page, engine):
 
 def test_an_unknown_job_is_explained(page, engine):
     page.tolerated.append("status of 404")
-    page.open(f"{engine.url}/dashboard/#/jobs/00000000-0000-4000-8000-000000000000")
+    page.open(f"{engine.url}/dashboard/#/jobs/{UNKNOWN_ID}")
     page.sees("may have expired", ".notice")
 
 
 def test_a_tenant_sees_its_own_part_and_the_operator_all(page, own_engine):
-    engine = own_engine(API_KEYS="secret-of-the-operator")
-    keys = {name: engine.cee("keys", "create", name, "--max-queued", 7).stdout.strip()
-            for name in (HOSTILE, "maths")}
+    engine = own_engine(API_KEYS=OPERATOR_KEY)
+    keys = {name: tenant(engine, name, "--max-queued", 7).key for name in (HOSTILE, "maths")}
     jobs = {name: engine.with_key(key).run(language="python", code="pass")["id"][:8]
             for name, key in keys.items()}
 

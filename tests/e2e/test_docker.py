@@ -2,7 +2,6 @@
 
 import json
 import os
-import pwd
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,11 +9,12 @@ from pathlib import Path
 import pytest
 
 import harness.engine
-from harness.engine import CEE, ROOT, shipped_languages
-from harness.images import docker, shell_language, unique_name
+from harness.control import docker, docker_host
+from harness.engine import CEE, ROOT, RUNC, service_account, shipped_languages
+from harness.images import shell_language, unique_name
 from harness.wait import wait_for
 
-DOCKER = dict(SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None, WARM_POOL_ENABLED=False)
+DOCKER = RUNC | dict(WARM_POOL_ENABLED=False)
 HOG = r"""
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,10 +68,8 @@ def test_a_remote_daemon_is_refused(start_engine):
 @pytest.fixture
 def unprivileged(monkeypatch):
     """Engine's arguments for an account whose only right is Docker's socket."""
-    host = os.environ.get("DOCKER_HOST", "").removeprefix("unix://")
-    socket = next(path for path in (host, "/run/cee-docker/docker.sock", "/var/run/docker.sock")
-                  if os.path.exists(path))
-    account = pwd.getpwnam(os.environ.get("CEE_USER", "cee"))
+    socket = docker_host().removeprefix("unix://")
+    account = service_account()
     with tempfile.TemporaryDirectory() as name:
         # The checkout may be closed to that account.
         folder = Path(name)
@@ -98,7 +96,7 @@ def test_limits_hold_when_only_the_daemon_may_set_them(unprivileged, start_engin
 
 def test_an_images_user_entry_point_and_volumes_do_not_count(start_engine):
     image = f"cee-{unique_name()}"
-    base = docker("create", "cee-bash:latest", "true")
+    base = docker("create", "cee-bash:latest", "true").strip()
     changes = "USER root", "ENV KEPT=yes", 'ENTRYPOINT ["false"]', "VOLUME /var/tmp /tmp"
     docker("commit", *(f"--change={change}" for change in changes), base, image)
     docker("rm", base)

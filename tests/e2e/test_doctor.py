@@ -1,11 +1,10 @@
 """`cee doctor` finds each fault that is planted, and gives a remedy."""
 
-import json
 import re
 
 import pytest
 
-from harness.engine import cee, free_port, shipped_languages
+from harness.engine import cee, free_port, shipped_languages, write_languages
 from harness.postgres import Postgres
 from harness.wait import wait_for
 
@@ -49,8 +48,8 @@ def test_a_runtime_that_is_not_registered(engine):
 def test_no_image(engine, tmp_path):
     languages = shipped_languages("bash")
     languages["bash"]["image"] = "cee-never-built:latest"
-    (tmp_path / "languages.json").write_text(json.dumps(languages))
-    assert examine(engine, LANGUAGES_CONFIG=tmp_path / "languages.json")["images"] == ["FAIL"]
+    config = write_languages(tmp_path, languages)
+    assert examine(engine, LANGUAGES_CONFIG=config)["images"] == ["FAIL"]
 
 
 def test_settings_that_others_can_read(engine, tmp_path):

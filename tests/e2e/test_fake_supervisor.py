@@ -11,6 +11,7 @@ import pytest
 
 import harness.engine
 from harness.engine import CEE, ROOT, Engine, shipped_languages
+from harness.needs import require_stack
 
 pytestmark = pytest.mark.backend
 
@@ -53,6 +54,7 @@ LIES = {
 @pytest.fixture(scope="module")
 def fooled():
     """An engine whose program stands in a folder of its own, beside the fake."""
+    require_stack()
     with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patch:
         folder = Path(name)
         folder.chmod(0o755)

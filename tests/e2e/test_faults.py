@@ -7,11 +7,15 @@ import time
 import psutil
 import pytest
 
-from harness.cluster import (BASH, OPERATOR_KEY, Load, add_worker, bash, frozen, jobs_total, kill,
-                             logged, patiently, small, start_printing, tenant, tree, workers)
+from harness.api import OPERATOR_KEY, tenant
+from harness.cluster import (BASH, add_worker, bash, jobs_total, logged, small, start_printing,
+                             workers)
 from harness.daemon import DockerDaemon
-from harness.hostile import marked_processes, new_mark
+from harness.engine import RUNC
+from harness.load import Load, patiently
+from harness.needs import require_stack
 from harness.postgres import Postgres
+from harness.processes import frozen, kill, marked_processes, new_mark, tree
 from harness.wait import wait_for
 
 SEED = int(os.environ.get("CEE_FAULT_SEED", 1))
@@ -19,15 +23,13 @@ SEED = int(os.environ.get("CEE_FAULT_SEED", 1))
 
 @pytest.fixture(scope="module")
 def daemon():
-    if os.geteuid() != 0:
-        pytest.skip("a Docker daemon needs root")
+    require_stack()
     with DockerDaemon(BASH["image"]) as running:
         yield running
 
 
 def on(daemon, **settings):
-    return {"SANDBOX_BACKEND": "docker", "DOCKER_HOST": daemon.host, "DOCKER_RUNTIME": None,
-            "DOCKER_CALL_TIMEOUT_MS": 4000} | settings
+    return RUNC | {"DOCKER_HOST": daemon.host, "DOCKER_CALL_TIMEOUT_MS": 4000} | settings
 
 
 def reason(engine):

@@ -6,12 +6,13 @@ import uuid
 
 import pytest
 
+from harness.api import OPERATOR_KEY, tenant
 from harness.engine import Engine, shipped_languages
+from harness.needs import require_stack
 from harness.postgres import Postgres
 from harness.wait import wait_for
 
-OPERATOR = "operator-key-for-the-history-tests"
-SETTINGS = {"languages": shipped_languages("bash", "python"), "API_KEYS": OPERATOR,
+SETTINGS = {"languages": shipped_languages("bash", "python"), "API_KEYS": OPERATOR_KEY,
             "MAX_WORKERS": 2, "WARM_POOL_ENABLED": False}
 STATES = [("queued", None), ("running", None), ("completed", "ok"), ("failed", "timeout"),
           ("completed", "runtime_error"), ("failed", "oom"), ("completed", "wrong_answer")]
@@ -19,6 +20,7 @@ STATES = [("queued", None), ("running", None), ("completed", "ok"), ("failed", "
 
 @pytest.fixture(scope="module")
 def postgres():
+    require_stack()
     with Postgres() as server:
         yield server
 
@@ -45,11 +47,6 @@ def engine(postgres):
 def wait_until_only_in_postgres(engine, job):
     wait_for(lambda: not engine.redis("EXISTS", f"cee:job:{job}", f"cee:result:{job}"),
              "Redis to let the job go")
-
-
-def tenant_client(engine, name):
-    output = engine.cee("keys", "create", name).stdout
-    return engine.with_key(max(output.split(), key=len))
 
 
 def insert_rows(postgres, rows, url=None):
@@ -100,7 +97,7 @@ def test_a_row_follows_its_job(engine, postgres):
 
 def test_a_tenant_sees_only_its_own_history(engine):
     name = "o'brien\\ż; --"
-    owner, stranger = tenant_client(engine, name), tenant_client(engine, "stranger")
+    owner, stranger = tenant(engine, name), tenant(engine, "stranger")
     job = owner.run(language="bash", code="echo mine")["id"]
     wait_until_only_in_postgres(engine, job)
 

@@ -2,8 +2,8 @@
 
 import contextlib
 
-from harness.cluster import (OPERATOR_KEY, add_worker, bash, jobs_total, logged, small,
-                             start_printing, workers)
+from harness.api import OPERATOR_KEY
+from harness.cluster import add_worker, bash, jobs_total, logged, small, start_printing, workers
 from harness.network import Host, Namespace
 from harness.redis_servers import RedisServer
 from harness.wait import wait_for

@@ -8,9 +8,10 @@ import subprocess
 
 import pytest
 
-from harness.engine import CEE, ROOT, cee, environment, shipped_languages
-from harness.images import (Registry, docker, docker_environment, export_if_native, image_id,
-                            import_bare_image, patient_languages, shell_language, unique_name)
+from harness.control import docker, docker_host
+from harness.engine import BACKEND, CEE, ROOT, cee, environment, shipped_languages, write_languages
+from harness.images import Registry, image_id, import_bare_image, shell_language, unique_name
+from harness.patient import patient_languages
 from harness.wait import wait_for
 
 MANUAL = (ROOT / "docs" / "languages.md").read_text()
@@ -27,11 +28,7 @@ def on_docker(request, monkeypatch):
 @pytest.fixture
 def configure(tmp_path):
     """Writes a languages.json, and returns the setting that names it."""
-    def write(**languages):
-        path = tmp_path / "languages.json"
-        path.write_text(json.dumps(languages))
-        return {"LANGUAGES_CONFIG": path}
-    return write
+    return lambda **languages: {"LANGUAGES_CONFIG": write_languages(tmp_path, languages)}
 
 
 @pytest.fixture
@@ -133,7 +130,8 @@ def test_any_image_runs_jobs(start_engine, configure, new_name, tmp_path):
         "perl": shell_language("cee-debian:latest", filename="a.pl", run_command="perl ./b.pl",
                                compile_command="perl -c a.pl && cp a.pl b.pl")}
     roots = {"NATIVE_ROOTFS_DIR": tmp_path / "roots"}
-    export_if_native(**configure(**languages), **roots)
+    if BACKEND == "native":
+        cee("images", "export", "all", **configure(**languages), **roots)
     engine = start_engine(languages=languages, **roots)
     assert engine.run(language="bare", code=f"{READ_MARK} >/tmp/x; {READ_MARK}")["stdout"] == (
         f"{bare}\n")
@@ -237,7 +235,7 @@ def test_an_interrupted_build_leaves_nothing_running(new_name, tmp_path):
         return name in docker("ps", "--no-trunc", "--format={{.Command}}")
 
     with subprocess.Popen([ROOT / "images" / "build", "--dir", tmp_path, name],
-                          env=docker_environment()) as build:
+                          env=os.environ | {"DOCKER_HOST": docker_host()}) as build:
         wait_for(building, "the build to start", interval=0.2)
         build.terminate()
     wait_for(lambda: not building(), "the build to end", interval=0.2)
@@ -304,9 +302,9 @@ def follow_recipe(heading, folder_name, name, folder):
     path.parent.mkdir(parents=True)
     path.write_text(blocks["dockerfile"])
     languages = json.loads("{" + blocks["json"] + "}")
-    (folder / "languages.json").write_text(json.dumps(languages))
+    config = write_languages(folder, languages)
     subprocess.run(["sh", "-ec", blocks["sh"]], cwd=folder, check=True, env=environment(
-        PATH=f"{CEE.parent}:{os.environ['PATH']}", LANGUAGES_CONFIG=folder / "languages.json"))
+        PATH=f"{CEE.parent}:{os.environ['PATH']}", LANGUAGES_CONFIG=config))
     return languages
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from harness.engine import ROOT, Engine, shipped_languages
-from harness.images import patient_languages
+from harness.needs import require_stack
+from harness.patient import patient_languages
 
 pytestmark = pytest.mark.languages
 
@@ -68,6 +69,7 @@ def syntax_job(language):
 
 @pytest.fixture(scope="module")
 def engine():
+    require_stack()
     with Engine(languages=patient_languages(), WARM_POOL_ENABLED=False) as running:
         yield running
 

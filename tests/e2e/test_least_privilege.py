@@ -1,26 +1,19 @@
 """Outside the sandbox, each part of the engine holds no more than it needs."""
 
 import json
-import os
-import pwd
 import stat
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from harness.control import docker_host
-from harness.engine import cee, shipped_languages
+from harness.engine import default_settings, service_account, shipped_languages
+from harness.processes import proc_status
 
 # All but the processes that start the others, and the launcher.
 UNPRIVILEGED = ("cee-request", "cee-stream", "cee-slot", "cee-heartbeat", "redis-server")
 STRANGER = 1970000000
 CONNECT = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])"
-
-
-def status(process):
-    rows = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-    return {name: value.split() for name, _, value in (row.partition(":") for row in rows)}
 
 
 def run_as(uid, gid, groups, *command):
@@ -32,7 +25,7 @@ def run_as(uid, gid, groups, *command):
 def test_the_part_is_not_root(engine, name):
     processes = engine.processes(name)
     assert processes
-    for held in map(status, processes):
+    for held in map(proc_status, processes):
         assert "0" not in held["Uid"] + held["Gid"] + held["Groups"]
         assert int(held["CapPrm"][0], 16) == int(held["CapAmb"][0], 16) == 0
         assert held["NoNewPrivs"] == ["1"]
@@ -50,7 +43,7 @@ def test_only_the_launcher_and_the_masters_are_root(engine):
 def test_the_part_may_not_open_the_docker_socket(engine, name):
     path = docker_host().removeprefix("unix://")
     assert run_as(0, 0, [], "test", "-w", path).returncode == 0
-    held = status(engine.processes(name)[0])
+    held = proc_status(engine.processes(name)[0])
     groups = [int(group) for group in held["Groups"]]
     assert run_as(int(held["Uid"][1]), int(held["Gid"][1]), groups, "test", "-w", path).returncode
 
@@ -60,7 +53,7 @@ def test_the_socket_is_closed_to_other_users(engine, name):
     def connect_as(uid, gid):
         return run_as(uid, gid, [], "/usr/bin/python3", "-c", CONNECT, engine.state_dir / name)
 
-    own = pwd.getpwnam(os.environ.get("CEE_USER", "cee"))
+    own = service_account()
     assert connect_as(own.pw_uid, own.pw_gid).returncode == 0
     assert "PermissionError" in connect_as(STRANGER, STRANGER).stderr
 
@@ -81,8 +74,7 @@ def test_only_nginx_listens_on_the_network_and_only_on_loopback(engine):
 
 
 def test_there_is_no_default_password(engine):
-    lines = cee("settings").stdout.splitlines()
-    defaults = dict(line.split("\t")[0].split("=", 1) for line in lines)
+    defaults = default_settings()
     assert [defaults[name] for name in ("API_KEYS", "REDIS_URL", "DATABASE_URL")] == ["", "", ""]
     assert engine.redis("CONFIG", "GET", "requirepass") == {"requirepass": ""}
 

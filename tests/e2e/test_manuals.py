@@ -5,21 +5,13 @@ import subprocess
 
 import pytest
 
-from harness.engine import CEE, ROOT, cee
+from harness.engine import CEE, ROOT, cee, commands, default_settings
 
 
 def man_page(name):
     text = subprocess.run(["mandoc", "-Tascii", "-Owidth=400", CEE.parent / "man" / name],
                           check=True, capture_output=True, text=True).stdout
     return re.sub(r".\x08", "", text)
-
-
-def settings():
-    return dict(line.split("\t")[0].split("=", 1) for line in cee("settings").stdout.splitlines())
-
-
-def commands():
-    return re.findall(r"^  ([a-z][a-z-]*)  ", cee("--help").stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize("name", ["cee.1", "cee.conf.5"])
@@ -38,12 +30,13 @@ def test_the_man_page_has_exactly_the_commands_and_options():
 
 def test_the_settings_page_has_every_default():
     listed = re.findall(r"^ {5}([A-Z_]+)=(\S*)", man_page("cee.conf.5"), re.MULTILINE)
-    assert dict(listed) == settings()
+    assert dict(listed) == default_settings()
 
 
 def test_the_shipped_settings_show_true_defaults_and_no_secret():
     lines = re.findall(r"^(#?)([A-Z_]+)=(.*)", (ROOT / "cee.conf").read_text(), re.MULTILINE)
-    assert {name: value for mark, name, value in lines if mark}.items() <= settings().items()
+    shown = {name: value for mark, name, value in lines if mark}
+    assert shown and shown.items() <= default_settings().items()
     assert {name: value for mark, name, value in lines if not mark} == {
         "CEE_RUN_DIR": "/run/cee", "LISTEN_ADDRESS": "127.0.0.1"}
     assert "listen 127.0.0.1:8080" in cee("--config", ROOT / "cee.conf", "nginx", "print").stdout

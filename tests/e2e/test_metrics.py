@@ -3,7 +3,8 @@
 import re
 import subprocess
 
-from harness.cluster import OPERATOR_KEY, bash, small, start_printing, tenant
+from harness.api import OPERATOR_KEY, tenant
+from harness.cluster import bash, small, start_printing
 from harness.engine import ROOT
 from harness.wait import wait_for
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from conftest import require_stack
 from harness.control import docker
-from harness.engine import cee, shipped_languages
-from harness.hostile import marked_processes, new_mark, start_live
+from harness.engine import cee, shipped_languages, write_languages
+from harness.hostile import start_live
+from harness.needs import require_stack
+from harness.processes import marked_processes, new_mark
 from harness.wait import wait_for
 
 BASH = shipped_languages("bash")["bash"] | {"timeout_ms": 60000}
@@ -30,8 +31,7 @@ def image():
 
 
 def export(image, roots):
-    config = roots.parent / "languages.json"
-    config.write_text(json.dumps({"bash": BASH | {"image": image}}))
+    config = write_languages(roots.parent, {"bash": BASH | {"image": image}})
     cee("images", "export", "bash", LANGUAGES_CONFIG=config, NATIVE_ROOTFS_DIR=roots)
 
 
@@ -160,8 +160,7 @@ def test_an_export_spares_the_root_that_a_job_runs_from(start_native, image, roo
     (shutil.rmtree, "cee images export"),
 ], ids=["format", "id", "files", "missing"])
 def test_a_damaged_root_is_named(image, roots, tmp_path, damage, cause):
-    config = tmp_path / "languages.json"
-    config.write_text(json.dumps({"bash": BASH | {"image": image}}))
+    config = write_languages(tmp_path, {"bash": BASH | {"image": image}})
     damage(roots)
     done = cee("verify", check=False, SANDBOX_BACKEND="native", NATIVE_ROOTFS_DIR=roots,
                LANGUAGES_CONFIG=config, CEE_STATE_DIR=tmp_path)

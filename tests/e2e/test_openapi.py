@@ -5,8 +5,10 @@ import re
 
 import pytest
 
+from harness.api import OPERATOR_KEY, routes, tenant
 from harness.engine import ROOT
-from harness.patient import SLEEPER, kill_slots, patient_languages
+from harness.patient import SLEEPER, patient_languages
+from harness.processes import kill_slots
 
 jsonschema = pytest.importorskip("jsonschema")
 
@@ -67,12 +69,10 @@ class Checked:
 
 
 def test_it_has_the_routes_of_the_route_table_and_their_access():
-    rows = re.findall(r'\{ "([A-Z]+)", "(/[^"]*)", (ACCESS_\w+)',
-                      (ROOT / "src/api/routes.c").read_text())
-    table = {(method, path): access for method, path, access in rows if access != "ACCESS_INTERNAL"}
+    table = {(method, path): access for method, path, access in routes()}
     assert set(OPERATIONS) == set(table) | {("GET", path) for path in SERVED_BY_NGINX}
     for route, access in table.items():
-        assert (OPERATIONS[route].get("security") == []) == (access == "ACCESS_PUBLIC"), route
+        assert (OPERATIONS[route].get("security") == []) == (access == "PUBLIC"), route
 
 
 def test_its_schemas_are_sound_and_the_check_can_fail():
@@ -104,22 +104,22 @@ def test_results_records_and_events(engine, job):
 
 
 def test_every_route_answers_as_described(start_engine):
-    engine = start_engine(languages=patient_languages(), API_KEYS="secret-of-the-operator",
+    engine = start_engine(languages=patient_languages("python"), API_KEYS=OPERATOR_KEY,
                           MAX_WORKERS=1, MAX_ATTEMPTS=1, LEASE_MS=2000, MAX_QUEUE_DEPTH=1)
-    tenant = engine.with_key(engine.cee("keys", "create", "t", "--max-queued", 1).stdout.strip())
+    member = tenant(engine, "t", "--max-queued", 1)
     call = Checked(engine)
     job = {"language": "python", "code": "print(1)"}
 
     done = call("POST", "/submit", 200, params={"wait": "true"}, json=job | {"typo": 1})["id"]
     running = call("POST", "/submit", 202, json=SLEEPER | {"typo": 1})["id"]
     engine.wait_status(running, "running")
-    queued = call("POST", "/submit", 202, client=tenant, json=job)["id"]
+    queued = call("POST", "/submit", 202, client=member, json=job)["id"]
     call("POST", "/submit", 503, json=job)
     call("POST", "/submit", 400, json={})
     call("POST", "/submit", 413, json=job | {"args": [""] * 257})
     for job_id in done, running, queued:
         call("GET", "/jobs/{id}", 200, job_id)
-    call("GET", "/jobs/{id}", 404, done, client=tenant)
+    call("GET", "/jobs/{id}", 404, done, client=member)
     call("GET", "/jobs/{id}/request", 200, queued)
     call("GET", "/result/{id}", 200, done)
     assert len(call("GET", "/dashboard/jobs", 200, params={"limit": 9})) == 3
@@ -130,13 +130,13 @@ def test_every_route_answers_as_described(start_engine):
     assert len(call("GET", "/dashboard/dead-letters", 200)) == 1
 
     engine.cee("keys", "limits", "t", "--rate-limit-rpm", 1)
-    tenant.post("/submit", json=job)
-    call("POST", "/submit", 429, client=tenant, json=job)
-    for client in engine, tenant:
+    member.post("/submit", json=job)
+    call("POST", "/submit", 429, client=member, json=job)
+    for client in engine, member:
         call("GET", "/dashboard/stats", 200, client=client, params={"range": "day"})
         call("GET", "/usage", 200, client=client, params={"days": 2})
     call("GET", "/usage", 200, params={"format": "csv"})
-    call("GET", "/metrics", 403, client=tenant)
+    call("GET", "/metrics", 403, client=member)
     call("GET", "/languages", 401, client=engine.with_key(None))
     engine.wait_until_answers("/ready")
     for route in "/languages", "/metrics", "/health", "/ready", "/playground/", "/dashboard/":

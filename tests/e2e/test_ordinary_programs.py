@@ -5,7 +5,8 @@ import base64
 import pytest
 
 from harness.engine import Engine
-from harness.images import patient_languages
+from harness.needs import require_stack
+from harness.patient import patient_languages
 
 pytestmark = pytest.mark.languages
 
@@ -106,6 +107,7 @@ ENDLESS_RECURSION = {
 
 @pytest.fixture(scope="module")
 def engine():
+    require_stack()
     with Engine(languages=patient_languages(), WARM_POOL_ENABLED=False) as running:
         yield running
 

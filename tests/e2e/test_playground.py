@@ -5,6 +5,7 @@ import json
 import subprocess
 import time
 
+from harness.api import OPERATOR_KEY
 from harness.browser import HOSTILE, Keys, chromium_fixture, page_fixture  # noqa: F401
 from harness.engine import ROOT
 from harness.patient import SLEEPER, patient_languages
@@ -62,7 +63,7 @@ def test_a_typed_program_runs_and_is_found_on_the_dashboard(page, engine):
 
 
 def test_output_shows_before_the_end_and_stop_cancels(page, start_engine):
-    engine = start_engine(languages=patient_languages())
+    engine = start_engine(languages=patient_languages("python"))
     playground(page, engine, SLEEPER["code"])
     page.click("Run")
     page.sees("so far", ".result")
@@ -76,7 +77,7 @@ def test_output_shows_before_the_end_and_stop_cancels(page, start_engine):
 
 
 def test_output_resumes_after_a_broken_stream(page, start_engine):
-    engine = start_engine(languages=patient_languages())
+    engine = start_engine(languages=patient_languages("python"))
     page.tolerated += ["net::ERR_", "status of 50"]
     playground(page, engine, "import time\nfor n in range(900):\n print(n)\n time.sleep(0.1)")
     page.click("Run")
@@ -262,7 +263,7 @@ def test_the_keyboard_reaches_everything_and_leaves_the_editor(page, engine):
 
 
 def test_it_asks_for_a_key_and_explains_limits_and_outages(page, start_engine):
-    engine = start_engine(API_KEYS="secret-of-the-operator", RATE_LIMIT_RPM=1)
+    engine = start_engine(API_KEYS=OPERATOR_KEY, RATE_LIMIT_RPM=1)
     page.tolerated += ["status of 401", "status of 429", "ERR_CONNECTION_REFUSED"]
     playground(page, engine)
     page.sees("This server needs a key", "dialog")

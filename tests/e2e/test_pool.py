@@ -5,28 +5,24 @@ import time
 import psutil
 import pytest
 
-from harness.engine import shipped_languages
-from harness.images import docker, import_bare_image, shell_language, unique_name
+from harness.control import containers_of, docker
+from harness.engine import RUNC, shipped_languages
+from harness.images import image_id, import_bare_image, shell_language, unique_name
+from harness.processes import frozen
 from harness.wait import wait_for
 
-RUNC = dict(SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None)
 HITS, MISSES = "cee_warm_pool_hits_total", "cee_warm_pool_misses_total"
-
-
-def containers(engine, *filters):
-    filters = (f"label=cee.state_dir={engine.state_dir}", *filters)
-    return set(docker("ps", "--all", "--quiet", *(f"--filter={f}" for f in filters)).split())
 
 
 def settled(engine, count, without=frozenset()):
     """Waits until the engine has just `count` containers, and the pool has taken them in."""
     def probe():
-        found = containers(engine, "status=running")
+        found = containers_of(engine, "status=running")
         if len(found) != count or found & without:
             return None
         time.sleep(1)
-        return found if containers(engine) == found else None
-    return wait_for(probe, lambda: f"{count} containers, not {containers(engine)}", 120, 0.2)
+        return found if containers_of(engine) == found else None
+    return wait_for(probe, lambda: f"{count} containers, not {containers_of(engine)}", 120, 0.2)
 
 
 def wait_for_counts(engine, hits, misses):
@@ -55,7 +51,7 @@ def test_a_warm_sandbox_serves_one_job_under_that_jobs_limit(start_engine):
     wait_for_counts(engine, hits=2, misses=0)
 
     engine.stop()
-    assert not containers(engine)
+    assert not containers_of(engine)
 
 
 def test_the_pool_follows_demand_within_its_memory_budget(start_engine):
@@ -63,10 +59,10 @@ def test_the_pool_follows_demand_within_its_memory_budget(start_engine):
     engine = start_engine(languages={"first": bash, "second": bash}, WARM_POOL_SIZE=8,
                           WARM_POOL_MEMORY_MB=8, **RUNC)
     idle = settled(engine, 1)
-    assert containers(engine, "label=cee.language=first") == idle
+    assert containers_of(engine, "label=cee.language=first") == idle
     engine.run(language="second", code=":")
     warm = settled(engine, 1, without=idle)
-    assert containers(engine, "label=cee.language=second") == warm
+    assert containers_of(engine, "label=cee.language=second") == warm
     engine.run(language="second", code=":")
     wait_for_counts(engine, hits=1, misses=1)
 
@@ -77,7 +73,7 @@ def test_a_sandbox_is_replaced_when_it_dies_or_its_image_changes(start_engine, i
     docker("kill", *first)
     second = settled(engine, 1, without=first)
 
-    old = docker("image", "inspect", "--format={{.Id}}", image)
+    old = image_id(image)
     other = f"cee-{unique_name()}:latest"
     import_bare_image(other)
     docker("tag", other, image)
@@ -94,7 +90,7 @@ def test_without_the_pool_nothing_waits(start_engine):
     engine = start_engine(languages=shipped_languages("bash"), WARM_POOL_ENABLED=False, **RUNC)
     assert engine.run(language="bash", code="echo cold")["stdout"] == "cold\n"
     wait_for_counts(engine, hits=0, misses=1)
-    wait_for(lambda: not containers(engine), "the job's container to go")
+    wait_for(lambda: not containers_of(engine), "the job's container to go")
 
 
 def test_a_new_launcher_removes_its_own_leftovers_and_no_others(start_engine):
@@ -103,17 +99,13 @@ def test_a_new_launcher_removes_its_own_leftovers_and_no_others(start_engine):
     leftover, foreign = settled(ours, 1), settled(theirs, 1)
     # A launcher of the same instance that is alive keeps its sandboxes too.
     ours.cee("verify", "bash")
-    assert containers(ours) == leftover
+    assert containers_of(ours) == leftover
 
-    master = psutil.Process(theirs.pid("worker"))
-    master.suspend()
-    try:
+    with frozen([psutil.Process(theirs.pid("worker"))]):
         for engine in theirs, ours:
             engine.processes("cee-launcher")[0].kill()
         settled(ours, 1, without=leftover)
-        assert containers(theirs) == foreign
-    finally:
-        master.resume()
+        assert containers_of(theirs) == foreign
     settled(theirs, 1, without=foreign)
 
 

@@ -2,9 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.cluster import (BASH, FOREVER, OPERATOR_KEY, SECOND_BASH, add_worker, bash,
-                             jobs_total, offer, private_redis, small, start_printing, tenant,
-                             workers)
+from harness.api import OPERATOR_KEY, tenant
+from harness.cluster import (BASH, FOREVER, SECOND_BASH, add_worker, bash, jobs_total, offer,
+                             private_redis, small, start_printing, workers)
 from harness.wait import wait_for
 
 TWO_LANGUAGES = {"bash": BASH, "other": SECOND_BASH}

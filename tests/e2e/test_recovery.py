@@ -4,8 +4,11 @@ import json
 import signal
 import uuid
 
-from harness.cluster import (DOCKER, Load, add_worker, bash, containers_of, frozen, jobs_total,
-                             kill, logged, send, small, start_printing, tree)
+from harness.cluster import add_worker, bash, jobs_total, logged, small, start_printing
+from harness.control import containers_of
+from harness.engine import RUNC
+from harness.load import Load
+from harness.processes import frozen, kill, kill_slots, send, tree
 from harness.wait import wait_for
 
 BRIEF = "echo started; sleep 2; echo $SRANDOM"
@@ -15,7 +18,7 @@ def test_a_dead_slots_job_runs_again(start_engine):
     # With this lease, only the slot's successor can bring the job back in time.
     engine = start_engine(**small(LEASE_MS=600_000))
     job_id = start_printing(engine, BRIEF)
-    kill(engine.processes("cee-slot"))
+    kill_slots(engine)
 
     record = engine.wait_status(job_id, "completed")
     assert (record["attempts"], record["result"]["verdict"]) == (2, "ok")
@@ -26,8 +29,8 @@ def test_a_dead_slots_job_runs_again(start_engine):
 
 
 def test_a_dead_workers_job_runs_again_and_its_container_goes(start_engine):
-    engine = start_engine(**small(**DOCKER))
-    neighbour = start_engine(**small(**DOCKER))
+    engine = start_engine(**small(**RUNC))
+    neighbour = start_engine(**small(**RUNC))
     start_printing(neighbour)
     theirs = containers_of(neighbour)
     job_id = start_printing(engine, BRIEF)
@@ -91,7 +94,7 @@ def test_dead_letters(start_engine):
         job_id = bash(engine, "sleep 3; echo survived")
         for attempt in (1, 2):
             wait_for(lambda: engine.record(job_id)["attempts"] == attempt)
-            kill(engine.processes("cee-slot"))
+            kill_slots(engine)
         result = engine.result(job_id)
         assert (result["verdict"], result["exit_code"]) == ("internal_error", -1)
         assert "MAX_ATTEMPTS" in engine.record(job_id)["error"]
@@ -123,7 +126,7 @@ def test_dead_letters(start_engine):
 def test_a_stopping_worker_finishes_short_jobs_and_returns_long_ones(start_engine):
     api = start_engine(**small(APP_MODE="api"))
     worker = add_worker(start_engine, api, "worker", MAX_WORKERS=2, SHUTDOWN_GRACE_MS=4000,
-                        **DOCKER)
+                        **RUNC)
     long = start_printing(api)
     short = start_printing(api, "echo started; sleep 1.5")
     waiting = bash(api)

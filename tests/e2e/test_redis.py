@@ -8,9 +8,10 @@ import time
 import psutil
 import pytest
 
-from harness.cluster import (Load, add_worker, bash, frozen, jobs_total, kill, offer, patiently,
-                             small, start_printing, tree)
+from harness.cluster import add_worker, bash, jobs_total, offer, small, start_printing
 from harness.engine import ROOT, Engine, cee
+from harness.load import Load, patiently
+from harness.processes import frozen, kill, tree
 from harness.redis_servers import RedisServer, replicated, sentinels
 from harness.wait import wait_for
 

@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 from harness.client import Client
-from harness.engine import ROOT, free_port
+from harness.control import containers_of, docker_command
+from harness.engine import ROOT, RUNC, free_port
 from harness.scripts import checkout
 from harness.wait import wait_for
 
@@ -34,21 +35,14 @@ MIXED_JOBS = [
 ]
 
 
-def containers(state_dir):
-    return subprocess.run(
-        ["docker", "ps", "--all", "--quiet", "--no-trunc", "--filter",
-         f"label=cee.state_dir={state_dir}"], check=True, capture_output=True, text=True
-    ).stdout.split()
-
-
 @contextlib.contextmanager
 def containers_made(state_dir):
     """Collects the id of every container that the instance makes meanwhile."""
     ids = []
     with tempfile.TemporaryFile("w+") as output:
         watcher = subprocess.Popen(
-            ["docker", "events", "--format", "{{.Actor.ID}}", "--filter", "event=create",
-             "--filter", f"label=cee.state_dir={state_dir}"], stdout=output)
+            docker_command("events", "--format", "{{.Actor.ID}}", "--filter", "event=create",
+                           "--filter", f"label=cee.state_dir={state_dir}"), stdout=output)
         try:
             yield ids
         finally:
@@ -70,7 +64,7 @@ def processes_naming(words):
 
 
 def test_nothing_is_left_after_200_jobs_and_down():
-    with checkout(SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None) as instance:
+    with checkout(**RUNC) as instance:
         with containers_made(instance.state_dir) as made:
             output = instance.script("up", "--detach", "--languages", "python,bash,c")
             assert "\nHello, world!\n" in output and f"Open {instance.url}/" in output
@@ -83,7 +77,7 @@ def test_nothing_is_left_after_200_jobs_and_down():
 
         assert len(made) >= 200
         traces = [str(instance.state_dir), *made]
-        assert containers(instance.state_dir) == []
+        assert not containers_of(instance)
         assert processes_naming(traces) == []
         assert psutil.wait_procs(family, timeout=30)[1] == []
         mounts = Path("/proc/self/mountinfo").read_text()

@@ -1,8 +1,6 @@
 """`cee serve` as the master of its parts."""
 
 import contextlib
-import os
-import pwd
 import signal
 import socket
 import stat
@@ -10,7 +8,7 @@ import stat
 import psutil
 import pytest
 
-from harness.engine import free_port
+from harness.engine import free_port, service_account
 from harness.wait import wait_for
 
 PARTS = ("nginx", "redis", "api", "worker")
@@ -37,7 +35,7 @@ def test_redis_is_durable_and_closed_to_others(engine):
 
 @pytest.mark.parametrize("part", ["nginx", "redis"])
 def test_the_servers_hold_no_privilege(engine, part):
-    account = pwd.getpwnam(os.environ.get("CEE_USER", "cee"))
+    account = service_account()
     process = psutil.Process(engine.pid(part))
     assert set(process.uids()) == {account.pw_uid}
     assert set(process.gids()) == {account.pw_gid}

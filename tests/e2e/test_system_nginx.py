@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 import requests
 
+from harness.api import OPERATOR_KEY
 from harness.client import Client
 from harness.engine import ROOT, Engine, free_port
+from harness.needs import require_stack
 from harness.wait import wait_for
-
-KEY = "a-key-for-the-operator-0123456789"
 
 
 class HostNginx:
@@ -27,7 +27,7 @@ class HostNginx:
         self.dir = Path(tempfile.mkdtemp(prefix="cee-nginx-"))
         self.dir.chmod(0o755)
         self.port, self.cee_port = free_port(), free_port()
-        self.site = Client(f"http://127.0.0.1:{self.port}", KEY)
+        self.site = Client(f"http://127.0.0.1:{self.port}", OPERATOR_KEY)
         temp_paths = "".join(f"{kind}_temp_path {self.dir}/{kind};" for kind in (
             "client_body", "fastcgi", "proxy", "scgi", "uwsgi"))
         user = pwd.getpwuid((engine.state_dir / "request.sock").stat().st_uid).pw_name
@@ -63,8 +63,9 @@ class HostNginx:
 
 
 @pytest.fixture(scope="module")
-def keyed_engine(engine):
-    with Engine(API_KEYS=KEY, LISTEN_ADDRESS="127.0.0.1") as running:
+def keyed_engine():
+    require_stack()
+    with Engine(API_KEYS=OPERATOR_KEY, LISTEN_ADDRESS="127.0.0.1") as running:
         yield running
 
 
@@ -85,7 +86,7 @@ def assert_runs_jobs(client):
 
 def test_the_site_comes_and_goes_beside_the_other(nginx):
     before = nginx.files()
-    client = Client(f"http://127.0.0.1:{nginx.cee_port}", KEY)
+    client = Client(f"http://127.0.0.1:{nginx.cee_port}", OPERATOR_KEY)
     nginx.cee("install")
     assert_runs_jobs(client)
     nginx.cee("install")
@@ -104,7 +105,7 @@ def test_refresh_follows_the_settings(nginx):
     nginx.cee("install", "--prefix", "/run")
     moved = free_port()
     nginx.cee("refresh", PORT=moved, MAX_REQUEST_BYTES=123456)
-    assert_runs_jobs(Client(f"http://127.0.0.1:{moved}", KEY))
+    assert_runs_jobs(Client(f"http://127.0.0.1:{moved}", OPERATOR_KEY))
     snippet = (nginx.dir / "snippets/cee.conf").read_text()
     assert "client_max_body_size 123456" in snippet and "location ^~ /run/" in snippet
 
@@ -113,7 +114,7 @@ def test_the_snippet_mounts_cee_under_a_path(nginx):
     nginx.cee("install", "--prefix", "/tools/cee")
     nginx.write_site("include snippets/cee.conf;")
     nginx.reload()
-    client = Client(f"{nginx.site.url}/tools/cee", KEY)
+    client = Client(f"{nginx.site.url}/tools/cee", OPERATOR_KEY)
     wait_for(lambda: client.get("/health").text != "shop", "the reload")
     wait_for(lambda: all(client.get("/health").text != "shop" for _ in range(5)), "old workers")
     assert_runs_jobs(client)
@@ -137,7 +138,7 @@ def test_the_tls_example_serves_jobs(nginx):
         .replace("/etc/ssl/certs/cee.example.org.pem", str(certificate))
         .replace("/etc/ssl/private/cee.example.org.key", str(key)))
     nginx.reload()
-    client = Client(f"https://127.0.0.1:{port}", KEY)
+    client = Client(f"https://127.0.0.1:{port}", OPERATOR_KEY)
     wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0, "the TLS port")
     answer = client.post("/submit?wait=true", verify=str(certificate),
                          json={"language": "bash", "code": "echo sealed"})

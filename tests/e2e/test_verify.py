@@ -1,12 +1,11 @@
 """`cee verify`, which needs no running engine."""
 
-import json
-
 import pytest
 
-from conftest import require_stack
-from harness.engine import BACKEND, GVISOR, cee, shipped_languages
-from harness.images import docker, unique_name
+from harness.control import docker
+from harness.engine import BACKEND, GVISOR, RUNC, cee, shipped_languages, write_languages
+from harness.images import unique_name
+from harness.needs import require_stack
 
 PYTHON = shipped_languages("python")["python"]
 
@@ -16,8 +15,7 @@ def verify(tmp_path):
     require_stack()
 
     def run(languages, *args, **settings):
-        config = tmp_path / "languages.json"
-        config.write_text(json.dumps(languages))
+        config = write_languages(tmp_path, languages)
         return cee("verify", *args, check=False, LANGUAGES_CONFIG=config,
                    CEE_STATE_DIR=tmp_path / "state", **settings)
     return run
@@ -77,8 +75,7 @@ def test_containment_reports_what_does_not_hold(verify):
     docker("build", "--network", "none", "--tag", image, "-", stdin=(
         f"FROM {PYTHON['image']}\nRUN mknod /run/disk b 0 1\n").encode())
     try:
-        done = verify({"python": variant(image=image)}, "--containment",
-                      SANDBOX_BACKEND="docker", DOCKER_RUNTIME=None)
+        done = verify({"python": variant(image=image)}, "--containment", **RUNC)
     finally:
         docker("rmi", "--force", image)
     failed = [line for line in done.stdout.splitlines() if line.startswith("FAILED")]

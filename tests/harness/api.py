@@ -12,6 +12,7 @@ from harness.client import Client
 from harness.engine import ROOT, Engine, shipped_languages
 from harness.wait import wait_for
 
+OPERATOR_KEY = "the-operator-s-own-key"
 HELLO = {"language": "bash", "code": "echo hello"}
 ENDLESS = {"language": "bash", "code": "sleep 600"}
 UNKNOWN_ID = "00000000-0000-4000-8000-000000000000"
@@ -48,6 +49,7 @@ def refusal(response: requests.Response, status: int, code: str) -> str:
 
 
 def tenant(engine: Engine, name: str, *limits: Any) -> Client:
+    """A client with a new key of that tenant's."""
     return engine.with_key(engine.cee("keys", "create", *limits, "--", name).stdout.strip())
 
 

@@ -51,9 +51,9 @@ class Page:
         self.resize(*DESKTOP)
         self.prefer("light")
 
-    def resize(self, width, height, scale=1):
+    def resize(self, width, height):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": height, "deviceScaleFactor": scale, "mobile": False})
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
 
     def prefer(self, theme):
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {

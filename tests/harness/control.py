@@ -1,4 +1,4 @@
-"""A container without the protections under test, to show that a probe can succeed."""
+"""Docker's client, and a container without the protections under test, as a control."""
 
 import json
 import os
@@ -24,11 +24,16 @@ def docker_command(*args: Any) -> list[str]:
     return ["docker", "--host", docker_host(), *map(str, args)]
 
 
-def docker(*args: Any, stdin: str = "") -> str:
-    done = subprocess.run(docker_command(*args), input=stdin, capture_output=True, text=True,
-                          timeout=180)
-    assert done.returncode == 0, f"docker {args[0]}: {done.stderr}"
-    return done.stdout
+def docker(*args: Any, check: bool = True, stdin: bytes = b"") -> str:
+    done = subprocess.run(docker_command(*args), input=stdin, capture_output=True, timeout=300)
+    assert not check or done.returncode == 0, f"docker {args[0]}: {done.stderr.decode()}"
+    return done.stdout.decode()
+
+
+def containers_of(instance: Any, *filters: str) -> set[str]:
+    """The ids of the containers of an Engine or a Checkout, running or not."""
+    filters = (f"label=cee.state_dir={instance.state_dir}", *filters)
+    return set(docker("ps", "--all", "--quiet", *(f"--filter={each}" for each in filters)).split())
 
 
 class Control:
@@ -60,7 +65,7 @@ class Control:
     def run(self, code: str, *args: Any, stdin: str = "", user: int = 0) -> str:
         """Runs Python that must succeed, and returns what it printed."""
         return docker("exec", "--interactive", "--user", user, self.name, "python3", "-c", code,
-                      *args, stdin=stdin)
+                      *args, stdin=stdin.encode())
 
     def start(self, code: str, *args: Any, user: int = 0) -> "subprocess.Popen[str]":
         """Leaves it running until the container goes."""

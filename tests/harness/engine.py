@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pwd
 import random
 import re
 import shutil
@@ -21,6 +22,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CEE = Path(os.environ.get("CEE_BIN", ROOT / "build" / "cee")).resolve()
 BACKEND = os.environ.get("SANDBOX_BACKEND") or "docker"
 GVISOR = BACKEND == "docker" and os.environ.get("DOCKER_RUNTIME") == "runsc"
+# The settings of a test that needs plain Docker, whichever backend the others run on.
+RUNC = {"SANDBOX_BACKEND": "docker", "DOCKER_RUNTIME": None}
 
 # The rest of the caller's environment stays out, so that its REDIS_URL or PORT is never used.
 INHERITED = ("PATH", "HOME", "SANDBOX_BACKEND", "DOCKER_HOST", "DOCKER_RUNTIME", "CEE_USER",
@@ -54,10 +57,31 @@ def cee(*args: Any, check: bool = True, stdin: str = "", timeout: float = 300,
     return done
 
 
+def commands() -> list[str]:
+    return re.findall(r"^  ([a-z][a-z-]*)  ", cee("--help").stdout, re.MULTILINE)
+
+
+def default_settings() -> dict[str, str]:
+    rows = (line.partition("\t")[0].partition("=") for line in cee("settings").stdout.splitlines())
+    return {name: default for name, _, default in rows}
+
+
+def service_account() -> pwd.struct_passwd:
+    """The account that the unprivileged parts run as."""
+    return pwd.getpwnam(os.environ.get("CEE_USER", "cee"))
+
+
 def shipped_languages(*ids: str) -> dict[str, Any]:
     """Entries of languages.json: those named, or all."""
     entries = json.loads((ROOT / "languages.json").read_text())
     return {name: entries[name] for name in ids or entries}
+
+
+def write_languages(folder: Path, languages: dict[str, Any]) -> Path:
+    """Returns the value for LANGUAGES_CONFIG."""
+    path = folder / "languages.json"
+    path.write_text(json.dumps(languages))
+    return path
 
 
 class Engine(Client):
@@ -75,8 +99,7 @@ class Engine(Client):
             "PORT": free_port(), "CEE_STATE_DIR": self.folder / "state", "RATE_LIMIT_RPM": 0,
             "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4, "WARM_POOL_SIZE": 1}
         if languages is not None:
-            self.settings["LANGUAGES_CONFIG"] = self.folder / "languages.json"
-            self.settings["LANGUAGES_CONFIG"].write_text(json.dumps(languages))
+            self.settings["LANGUAGES_CONFIG"] = write_languages(self.folder, languages)
         self.settings |= settings
         self.port = int(self.settings["PORT"])
         self.state_dir = Path(self.settings["CEE_STATE_DIR"])

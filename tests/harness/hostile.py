@@ -2,10 +2,7 @@
 
 import contextlib
 import os
-import uuid
 from typing import Any
-
-import psutil
 
 from harness.engine import Engine, shipped_languages
 
@@ -31,18 +28,6 @@ def start_live(engine: Engine, code: str, *args: str, language: str = "python") 
             if "\n" in text:
                 return job_id, text.partition("\n")[0]
     raise AssertionError(f"it ended without a line: {engine.result(job_id)}")
-
-
-def new_mark() -> str:
-    """An argument by which a program's processes can be found."""
-    return f"mark-{uuid.uuid4().hex}"
-
-
-def marked_processes(mark: str) -> list[psutil.Process]:
-    """Those that the host can see, which under gVisor is none."""
-    return [process for process in psutil.process_iter(["cmdline"])
-            if mark in (process.info["cmdline"] or ())
-            and "docker" not in process.info["cmdline"][0]]
 
 
 # These print how many they started, and wait.

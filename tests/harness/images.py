@@ -1,33 +1,20 @@
 """Throw-away images, and a real registry on loopback to pull them from."""
 
 import io
-import os
 import re
 import subprocess
 import tarfile
 import uuid
 
 from harness.client import Client
-from harness.control import docker_host
-from harness.engine import cee, free_port, shipped_languages
+from harness.control import docker
+from harness.engine import free_port
 from harness.wait import wait_for
-
-
-def docker_environment():
-    """Points the client at the daemon that the engine uses."""
-    return os.environ | {"DOCKER_HOST": docker_host()}
-
-
-def docker(*args, check=True, stdin=b""):
-    done = subprocess.run(["docker", *args], input=stdin, env=docker_environment(),
-                          capture_output=True)
-    assert not check or done.returncode == 0, done.stderr.decode()
-    return done.stdout.decode().strip()
 
 
 def image_id(image):
     """Empty if there is no such image."""
-    return docker("image", "inspect", "--format={{.Id}}", image, check=False)
+    return docker("image", "inspect", "--format={{.Id}}", image, check=False).strip()
 
 
 def unique_name():
@@ -47,22 +34,11 @@ def import_bare_image(image):
     docker("import", "-", image, stdin=archive.getvalue())
 
 
-def patient_languages(*ids):
-    """With time limits that hold on a busy machine. bench/languages.py checks the shipped ones."""
-    return {name: entry | {"timeout_ms": 100000, "compile_timeout_ms": 150000}
-            for name, entry in shipped_languages(*ids).items()}
-
-
 def shell_language(image, **fields):
     """An entry of languages.json with none of the optional fields."""
     return {"image": image, "filename": "main.sh", "compile_command": "",
             "run_command": "sh main.sh", "timeout_ms": 60000, "memory_mb": 64,
             "health_check_command": "echo shell 1.2.3"} | fields
-
-
-def export_if_native(**settings):
-    if os.environ.get("SANDBOX_BACKEND") == "native":
-        cee("images", "export", "all", **settings)
 
 
 class Registry:

@@ -10,7 +10,6 @@ from typing import Any, Iterator
 
 from harness.client import Client
 from harness.engine import ROOT, environment, free_port
-from harness.wait import wait_for
 
 # What apt and npm may need in order to reach their registries.
 NETWORK = {name: value for name, value in os.environ.items()
@@ -35,9 +34,6 @@ class Checkout(Client):
         output = process.communicate(timeout=1800)[0]
         assert process.returncode == code, output
         return output
-
-    def await_ready(self) -> None:
-        wait_for(lambda: self.answers("/ready"), "/ready", timeout=300)
 
 
 @contextlib.contextmanager
