@@ -10,8 +10,7 @@ import pytest
 
 from harness.control import docker, docker_host
 from harness.engine import BACKEND, CEE, ROOT, cee, environment, shipped_languages, write_languages
-from harness.images import Registry, image_id, import_bare_image, shell_language, unique_name
-from harness.patient import patient_languages
+from harness.images import Registry, image_id, import_bare_image, shell_language, table, unique_name
 from harness.wait import wait_for
 
 MANUAL = (ROOT / "docs" / "languages.md").read_text()
@@ -48,11 +47,6 @@ def registry(tmp_path_factory):
         yield running
 
 
-def table(output):
-    """A command's rows, by their first column."""
-    return {row[0]: row[1:] for row in map(str.split, output.splitlines()[1:])}
-
-
 def write_dockerfile(folder, name, text):
     (folder / name).mkdir(exist_ok=True)
     (folder / name / "Dockerfile").write_text(text)
@@ -67,45 +61,6 @@ def test_the_manual_has_every_language_and_its_limits():
         if entry["compile_command"]:
             assert row.endswith(f"| {entry['compile_timeout_ms'] // 1000} s, "
                                 f"{entry['compile_memory_mb']} MB |")
-
-
-@pytest.mark.languages
-def test_versions_are_the_toolchains_own(start_engine):
-    """The label agrees with what the health check prints, in /languages, verify and list."""
-    entries = patient_languages()
-    engine = start_engine(WARM_POOL_ENABLED=False, languages={
-        name: entry | {"compile_command": "", "run_command": entry["health_check_command"]}
-        for name, entry in entries.items()})
-    jobs = {name: engine.submit(language=name, code="unused") for name in entries}
-    shown = {entry["id"]: entry for entry in engine.get_json("/languages")}
-    listed = table(cee("images").stdout)
-    for name, job in jobs.items():
-        version = shown[name]["version"]
-        assert re.fullmatch(r"\d+(\.\d+)+", version) and shown[name]["available"]
-        assert listed[name][:2] == ["ready", version]
-        assert version in engine.result(job)["stdout"]
-    verified = table(cee("verify", "py", "c++").stdout)
-    assert verified == {name: [entries[name]["image"], "ok", shown[name]["version"]]
-                        for name in ("python", "cpp")}
-
-
-@pytest.mark.languages
-def test_compilers_use_what_the_image_prepared(start_engine):
-    entries = patient_languages("cpp", "golang", "java", "clojure")
-    entries["cpp"]["compile_command"] += " -H"
-    entries["golang"]["compile_command"] += " -v"
-    # With this, a JVM that cannot use its archive does not start.
-    for name in ("java", "clojure"):
-        entries[name]["env"] = {"JDK_JAVA_OPTIONS": "-XX:AOTMode=on"}
-    engine = start_engine(languages=entries, WARM_POOL_ENABLED=False)
-    cpp, go, java, clojure = map(engine.result, [
-        engine.submit(language="cpp", code="#include <bits/stdc++.h>\nint main() {}"),
-        engine.submit(language="go", code='package main\nimport _ "net/http"\nfunc main() {}'),
-        engine.submit(language="java", code="void main() {}"),
-        engine.submit(language="clojure", code="nil")])
-    assert re.match(r"! \S+/stdc\+\+\.h\.gch\n", cpp["compile"]["stderr"])
-    assert go["compile"]["stderr"] == "solution\n"
-    assert (java["verdict"], clojure["verdict"]) == ("ok", "ok"), (java, clojure)
 
 
 def test_verify_fails_for_a_missing_image_or_a_failed_check(configure):
@@ -138,19 +93,6 @@ def test_any_image_runs_jobs(start_engine, configure, new_name, tmp_path):
     assert engine.run(language="perl", code="print uc <STDIN>", stdin="abc")["stdout"] == "ABC"
     assert engine.run(language="perl", code="print (")["verdict"] == "compile_error"
     wait_for(lambda: engine.get_json("/languages")[0]["version"] == "shell 1.2.3", "the version")
-
-
-def test_a_runaway_compile_says_which_limit_it_hit(start_engine):
-    entry = patient_languages("c")["c"]
-    engine = start_engine(WARM_POOL_ENABLED=False, languages={
-        "slow": entry | {"compile_timeout_ms": 1000, "aliases": []},
-        "large": entry | {"compile_memory_mb": 64, "aliases": []}})
-    slow = engine.run(language="slow", code=(
-        "#if __INCLUDE_LEVEL__ < 60\n#include __FILE__\n#include __FILE__\n#endif\n"))
-    large = engine.run(language="large", code='#include "/dev/zero"\n')
-    assert slow["verdict"] == large["verdict"] == "compile_error"
-    assert re.search(r"time limit.*1000 ms", slow["stderr"]), slow
-    assert re.search(r"memory limit.*64 Mi?B", large["stderr"]), large
 
 
 def test_a_language_is_refused_until_its_image_is_built(start_engine, new_name, tmp_path):

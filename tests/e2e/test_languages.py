@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness.engine import ROOT, Engine, shipped_languages
-from harness.needs import require_stack
+from harness.needs import require_language, require_stack
 from harness.patient import patient_languages
 
 pytestmark = pytest.mark.languages
@@ -65,6 +65,11 @@ def hang_job(language):
 
 def syntax_job(language):
     return {"code": starter(language) + "\n) unbalanced ]\n"}
+
+
+@pytest.fixture(autouse=True)
+def has_an_image(language):
+    require_language(language)
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from harness.engine import Engine
-from harness.needs import require_stack
+from harness.needs import lacking, require_language, require_stack
 from harness.patient import patient_languages
 
 pytestmark = pytest.mark.languages
@@ -114,18 +114,22 @@ def engine():
 
 @pytest.fixture(scope="module")
 def jobs(engine):
-    return {name: engine.submit(**request) for name, (request, _) in CASES.items()}
+    return {name: engine.submit(**request) for name, (request, _) in CASES.items()
+            if not lacking(request["language"])}
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(engine, jobs, name):
+    request, fields = CASES[name]
+    require_language(request["language"])
     result = engine.result(jobs[name])
-    expected = {"verdict": "ok"} | CASES[name][1]
+    expected = {"verdict": "ok"} | fields
     assert {field: result.get(field) for field in expected} == expected, result
 
 
 @pytest.mark.parametrize("language", ENDLESS_RECURSION)
 def test_endless_recursion_is_explained(engine, language):
+    require_language(language)
     code, message = ENDLESS_RECURSION[language]
     result = engine.run(language=language, code=code)
     assert result["verdict"] == "runtime_error" and message in result["stderr"], result

@@ -41,6 +41,11 @@ def shell_language(image, **fields):
             "health_check_command": "echo shell 1.2.3"} | fields
 
 
+def table(output):
+    """The rows of `cee images` or `cee verify`, by their first column."""
+    return {row[0]: row[1:] for row in map(str.split, output.splitlines()[1:])}
+
+
 class Registry:
     """Debian's docker-registry. Docker allows plain HTTP to loopback."""
 

@@ -1,10 +1,13 @@
 """What a test needs of the host. Without it, the test skips and says why."""
 
+import functools
 import os
+import shutil
 
 import pytest
 
-from harness.engine import CEE
+from harness.engine import CEE, shipped_languages
+from harness.images import image_id
 
 
 def require_stack():
@@ -12,3 +15,18 @@ def require_stack():
         pytest.skip(f"{CEE} is not built")
     if os.geteuid() != 0:
         pytest.skip("the engine's tests run as root")
+
+
+@functools.cache
+def lacking(language):
+    """The program, such as micromamba, for want of which this language has no image here."""
+    entry = shipped_languages()[language]
+    program = entry.get("requires")
+    if program and not shutil.which(program) and not image_id(entry["image"]):
+        return program
+    return None
+
+
+def require_language(language):
+    if program := lacking(language):
+        pytest.skip(f"{language} has no image, and building it needs {program}")
