@@ -14,7 +14,7 @@ from harness.needs import require_stack
 from harness.postgres import Postgres
 from harness.wait import wait_for
 
-KEYED = {"API_KEYS": f"{OPERATOR_KEY},another-operator-key", "LISTEN_ADDRESS": "127.0.0.1"}
+KEYED = {"API_KEYS": f"{OPERATOR_KEY},another-operator-key"}
 
 
 @pytest.fixture(scope="module")

@@ -97,7 +97,7 @@ def test_an_open_api_answers_no_foreign_host_name(engine):
 
 def test_an_allowed_origin_can_read_every_kind_of_answer(engine, start_engine):
     front = start_engine(APP_MODE="api", REDIS_URL=engine.redis_url, API_KEYS=OPERATOR_KEY,
-                         LISTEN_ADDRESS="127.0.0.1", MAX_REQUEST_BYTES=1024,
+                         MAX_REQUEST_BYTES=1024,
                          CORS_ALLOWED_ORIGINS=f"https://other.example, {PAGE}/",
                          CORS_ALLOWED_METHODS="GET,POST")
     origin = {"Origin": PAGE}
@@ -160,7 +160,7 @@ def test_connections_and_the_queue_are_capped(start_engine):
 
 def test_without_redis_nothing_is_accepted(start_engine, tmp_path):
     settings = {"APP_MODE": "api", "REDIS_URL": f"unix://{tmp_path}/absent.sock"}
-    for keys in ({}, {"API_KEYS": OPERATOR_KEY, "LISTEN_ADDRESS": "127.0.0.1"}):
+    for keys in ({}, {"API_KEYS": OPERATOR_KEY}):
         front = start_engine(**settings, **keys)
         for path in ("/submit", "/submit?wait=true"):
             refusal(front.post(path, json=HELLO), 503, "store_unavailable")

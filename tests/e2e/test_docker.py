@@ -96,7 +96,7 @@ def test_limits_hold_when_only_the_daemon_may_set_them(unprivileged, start_engin
 
 def test_an_images_user_entry_point_and_volumes_do_not_count(start_engine):
     image = f"cee-{unique_name()}"
-    base = docker("create", "cee-bash:latest", "true").strip()
+    base = docker("create", "--pull=never", "cee-bash:latest", "true").strip()
     changes = "USER root", "ENV KEPT=yes", 'ENTRYPOINT ["false"]', "VOLUME /var/tmp /tmp"
     docker("commit", *(f"--change={change}" for change in changes), base, image)
     docker("rm", base)
@@ -117,7 +117,8 @@ def test_an_images_user_entry_point_and_volumes_do_not_count(start_engine):
      "no seccomp filter"),
 ], ids=["root", "privileges", "seccomp"])
 def test_the_supervisor_serves_no_job_in_a_container_that_lacks_a_protection(options, cause):
-    said = docker("run", "--rm", "--network=none", *options, "--entrypoint=/supervisor",
+    said = docker("run", "--rm", "--pull=never", "--network=none", *options,
+                  "--entrypoint=/supervisor",
                   f"--volume={CEE.with_name('cee-supervisor')}:/supervisor:ro", "cee-bash:latest",
                   check=False)
     assert said.startswith("F") and cause in said

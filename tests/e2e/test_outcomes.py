@@ -1,6 +1,7 @@
 """Each way that a program can end, and what the result, the record and the metrics say of it."""
 
 import base64
+import os
 
 import pytest
 
@@ -138,8 +139,10 @@ def test_a_program_may_leave_its_input_unread_and_children_behind(engine):
 
 
 def test_a_program_cannot_end_its_supervisor(engine):
-    result = engine.run(language="bash",
-                        code="kill -KILL 1; kill -STOP 1; prlimit -p 1 --cpu=0:0; echo alive")
+    code = """
+        [ "$(readlink /proc/self/ns/pid)" != "$1" ] || exit 9  # process 1 would be the host's
+        kill -KILL 1; kill -STOP 1; prlimit -p 1 --cpu=0:0; echo alive"""
+    result = engine.run(language="bash", code=code, args=[os.readlink("/proc/self/ns/pid")])
     assert (result["verdict"], result["stdout"]) == ("ok", "alive\n")
     assert "not permitted" in result["stderr"]
 

@@ -7,7 +7,7 @@ import time
 
 from harness.api import OPERATOR_KEY
 from harness.browser import HOSTILE, Keys, chromium_fixture, page_fixture  # noqa: F401
-from harness.engine import ROOT
+from harness.engine import ROOT, environment
 from harness.patient import SLEEPER, patient_languages
 from harness.wait import wait_for
 
@@ -216,7 +216,8 @@ def test_the_curl_command_runs_the_same_job(page, engine):
     playground(page, engine, "print('''$HOME `id` \\\\ \"\nJSON\n''', end='')")
     page.click("Copy as curl")
     command = page.control("Copy as curl").get_property("value")
-    done = subprocess.run(["sh", "-c", command], capture_output=True, check=True, timeout=120)
+    done = subprocess.run(["sh", "-c", command], env=environment(), capture_output=True,
+                          check=True, timeout=120)
     assert json.loads(done.stdout)["stdout"] == '$HOME `id` \\ "\nJSON\n'
 
 

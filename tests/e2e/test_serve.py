@@ -4,10 +4,12 @@ import contextlib
 import signal
 import socket
 import stat
+from pathlib import Path
 
 import psutil
 import pytest
 
+from harness.api import OPERATOR_KEY
 from harness.engine import free_port, service_account
 from harness.wait import wait_for
 
@@ -89,13 +91,14 @@ def test_app_mode_chooses_the_parts(start_engine):
 
 
 def test_a_low_port_leaves_only_the_master_of_nginx_root(start_engine):
-    # In a network of its own, where port 80 is free.
-    engine = start_engine(wait=False, APP_MODE="api", PORT=80, prefix=[
-        "unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"])
+    # In a network of its own, where port 80 is free and a key may open it on every address.
+    apart = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    engine = start_engine(wait=False, APP_MODE="api", PORT=80, API_KEYS=OPERATOR_KEY,
+                          LISTEN_ADDRESS=None, prefix=apart)
     master = psutil.Process(engine.pid("nginx"))
     wait_for(lambda: master.children() and all(w.uids().real for w in master.children()),
              engine.log)
-    assert ":0050 " in open(f"/proc/{master.pid}/net/tcp").read()
+    assert " 00000000:0050 " in Path(f"/proc/{master.pid}/net/tcp").read_text()
 
 
 def refusal(engine, **settings):

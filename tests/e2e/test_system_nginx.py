@@ -65,7 +65,7 @@ class HostNginx:
 @pytest.fixture(scope="module")
 def keyed_engine():
     require_stack()
-    with Engine(API_KEYS=OPERATOR_KEY, LISTEN_ADDRESS="127.0.0.1") as running:
+    with Engine(API_KEYS=OPERATOR_KEY) as running:
         yield running
 
 

@@ -48,7 +48,8 @@ class Control:
         self.clients: list[subprocess.Popen[str]] = []
 
     def __enter__(self) -> "Control":
-        docker("run", "--detach", "--rm", "--name", self.name, "--memory=1g", "--pids-limit=1000",
+        docker("run", "--detach", "--rm", "--pull=never", "--name", self.name,
+               "--memory=1g", "--pids-limit=1000",
                "--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined",
                "--shm-size=256m", "--tmpfs=/tmp:size=256m", "--tmpfs=/app:size=256m",
                *self.options, IMAGE, "sh", "-c", "chmod 1777 /app; exec sleep 900")

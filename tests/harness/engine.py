@@ -100,6 +100,8 @@ class Engine(Client):
             "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4, "WARM_POOL_SIZE": 1}
         if languages is not None:
             self.settings["LANGUAGES_CONFIG"] = write_languages(self.folder, languages)
+        if settings.get("API_KEYS"):  # with keys, cee's default is every address
+            self.settings["LISTEN_ADDRESS"] = "127.0.0.1"
         self.settings |= settings
         self.port = int(self.settings["PORT"])
         self.state_dir = Path(self.settings["CEE_STATE_DIR"])
