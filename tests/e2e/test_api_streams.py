@@ -35,6 +35,7 @@ def start_front(api, start_engine):
     return lambda **settings: start_engine(APP_MODE="api", REDIS_URL=api.redis_url, **settings)
 
 
+@pytest.mark.backend
 def test_a_reader_gets_the_result_whenever_it_connects(api):
     files = {"solution.c": '#include <stdio.h>\n#include <unistd.h>\n#include "twice.h"\n'
                            'int main(void) { int n; if (scanf("%d", &n) != 1) return 1;\n'

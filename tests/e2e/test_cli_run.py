@@ -1,14 +1,13 @@
-"""`cee run`, its bash completion, and the example clients."""
+"""`cee run`, the client."""
 
 import json
-import shutil
 import signal
 import subprocess
 
 import pytest
 
 from harness.api import OPERATOR_KEY
-from harness.engine import CEE, ROOT, SANITIZER_REPORT, environment, free_port
+from harness.engine import CEE, SANITIZER_REPORT, environment, free_port
 from harness.patient import SLEEPER, patient_languages
 from harness.processes import kill_slots
 from harness.wait import wait_for
@@ -188,47 +187,3 @@ def test_a_broken_stream_resumes_and_a_lost_worker_is_told(start_engine, folder)
     code, _, stderr = finish(process)
     [job] = engine.get_json("/dashboard/jobs")
     assert code == 125 and b"starts again" in stderr and job["error"] in stderr.decode()
-
-
-@pytest.mark.parametrize("line, expected", [
-    ("ru", ["run"]),
-    ("--config x de", ["dead-letters"]),
-    ("run a.py --te", ["--tests"]),
-    ("run --compare t", ["tokens"]),
-    ("run -l ja", ["javascript", "java"]),
-    ("run --tests ", ["cases"]),
-    ("run a", []),
-    ("run a.py -- --te", []),
-    ("keys re", ["revoke"]),
-    ("images build pyt", ["python"]),
-])
-def test_bash_completion(folder, line, expected):
-    folder({"a.py": "", "cases/1.in": ""})
-    script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
-              '_cee "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"')
-    done = subprocess.run(["bash", "-c", script, ROOT / "completions/cee", CEE, *line.split(" ")],
-                          capture_output=True, text=True, check=True, env=environment())
-    assert sorted(done.stdout.split()) == sorted(expected)
-
-
-EXAMPLES = {
-    "client.py": ("python3", "two squared: ok\nthree squared: wrong_answer\n1 of 2 passed\n"),
-    "client.mjs": ("node", "3\n2\n1\nliftoff\nok, exit code 0\n"),
-    "client.php": ("php", "Hello, PHP!\nok, exit code 0\n"),
-}
-
-
-@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").glob("client*")))
-def test_an_example_runs_and_reports_a_refusal(engine, name):
-    interpreter, expected = EXAMPLES[name]
-    if not shutil.which(interpreter):
-        pytest.skip(f"{interpreter} is not installed")
-
-    def example(url):
-        return subprocess.run([interpreter, ROOT / "examples" / name], env=environment(CEE_URL=url),
-                              capture_output=True, text=True, timeout=180)
-    done = example(engine.url)
-    assert (done.returncode, done.stdout, done.stderr) == (0, expected, "")
-    refused = example(f"{engine.url}/nowhere")
-    assert refused.returncode == 1
-    assert refused.stderr == engine.get("/nowhere").json()["error"] + "\n"

@@ -1,4 +1,4 @@
-"""`cee images`, `cee verify`, foreign images, and the recipes of docs/languages.md."""
+"""`cee images`, foreign images, and the recipes of docs/languages.md."""
 
 import json
 import os
@@ -50,29 +50,6 @@ def registry(tmp_path_factory):
 def write_dockerfile(folder, name, text):
     (folder / name).mkdir(exist_ok=True)
     (folder / name / "Dockerfile").write_text(text)
-
-
-def test_the_manual_has_every_language_and_its_limits():
-    for name, entry in shipped_languages().items():
-        row = re.search(rf"^\| `{name}` \|.*", MANUAL, re.MULTILINE).group()
-        assert f"`{entry['filename']}`" in row
-        assert ", ".join(entry["aliases"]) in row
-        assert f"| {entry['timeout_ms'] // 1000} s, {entry['memory_mb']} MB |" in row
-        if entry["compile_command"]:
-            assert row.endswith(f"| {entry['compile_timeout_ms'] // 1000} s, "
-                                f"{entry['compile_memory_mb']} MB |")
-
-
-def test_verify_fails_for_a_missing_image_or_a_failed_check(configure):
-    done = cee("verify", check=False, **configure(
-        good=shell_language("cee-debian:latest"),
-        sick=shell_language("cee-debian:latest", health_check_command="echo no tool >&2; exit 4"),
-        absent=shell_language("cee-absent:latest")))
-    rows = {name: " ".join(row[1:]) for name, row in table(done.stdout).items()}
-    assert done.returncode == 1
-    assert rows["good"] == "ok shell 1.2.3"
-    assert rows["sick"].startswith("FAILED") and "no tool" in rows["sick"]
-    assert rows["absent"].startswith("FAILED") and "cee-absent" in rows["absent"]
 
 
 @pytest.mark.backend

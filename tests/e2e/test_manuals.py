@@ -1,11 +1,11 @@
-"""The man pages, cee.conf, the units and the packages' versions, against the program."""
+"""The manual, man pages, cee.conf, units and packages' versions, against the program."""
 
 import re
 import subprocess
 
 import pytest
 
-from harness.engine import CEE, ROOT, cee, commands, default_settings
+from harness.engine import CEE, ROOT, cee, commands, default_settings, shipped_languages
 
 
 def man_page(name):
@@ -52,3 +52,40 @@ def test_the_packages_have_the_programs_version():
     version = cee("--version").stdout.split()[1]
     assert (ROOT / "debian/changelog").read_text().startswith(f"cee ({version}-")
     assert re.search(r"^Version: +(.*)", (ROOT / "rpm/cee.spec").read_text(), re.M)[1] == version
+
+
+def test_the_manual_lists_every_setting_as_the_program_does():
+    documented = re.findall(r"^\| `(\w+)` \| (?:`(.*?)` )?\| (.*) \|$",
+                            (ROOT / "docs/configure.md").read_text(), re.M)
+    assert ([f"{name}={default}\t{text}" for name, default, text in documented]
+            == cee("settings").stdout.splitlines())
+
+
+def test_links_in_the_manual_lead_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [(page, link) for page in pages
+             for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())]
+    assert links
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), f"{page.name}: {link}"
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-")
+                              for heading in headings], f"{page.name}: {link}"
+    index = (ROOT / "docs/README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"({page.name})" not in index] == [
+        "README.md"]
+
+
+def test_the_manual_has_every_language_and_its_limits():
+    manual = (ROOT / "docs/languages.md").read_text()
+    for name, entry in shipped_languages().items():
+        row = re.search(rf"^\| `{name}` \|.*", manual, re.MULTILINE).group()
+        assert f"`{entry['filename']}`" in row
+        assert ", ".join(entry["aliases"]) in row
+        assert f"| {entry['timeout_ms'] // 1000} s, {entry['memory_mb']} MB |" in row
+        if entry["compile_command"]:
+            assert row.endswith(f"| {entry['compile_timeout_ms'] // 1000} s, "
+                                f"{entry['compile_memory_mb']} MB |")

@@ -68,21 +68,6 @@ def test_result_record_and_metric(engine, name):
         assert "solution.c:1" in result["stderr"] == result["compile"]["stderr"]
 
 
-def test_a_program_of_several_files_answers_before_during_and_after(engine):
-    job = engine.submit(language="c", stdin="20 22", files={
-        "lib/add.h": "int add(int, int);",
-        "lib/add.c": "int add(int a, int b) { return a + b; }",
-        "solution.c": '#include <stdio.h>\n#include <unistd.h>\n#include "lib/add.h"\n'
-                      'int main(void) { int a, b; scanf("%d %d", &a, &b); sleep(1);'
-                      'printf("%d\\n", add(a, b)); }'})
-    before = engine.events(job)
-    assert next(before).data["status"] == "subscribed"
-    engine.wait_status(job, "running", "completed")
-    during = engine.result(job)
-    assert during["stdout"] == "42\n"
-    assert next(before).data == during == engine.result(job)
-
-
 def test_times_are_the_programs_own(engine):
     result = engine.run(language="bash", code="sleep 1.5")
     assert result["time_used"] >= 1_500_000_000

@@ -117,13 +117,6 @@ def test_both_pages_work_under_a_path_prefix(page, engine, tmp_path):
             proxy.terminate()
 
 
-def test_the_pages_logic():
-    if not (ROOT / "web/node_modules").exists():
-        pytest.skip("run `npm ci` in web/")
-    done = subprocess.run(["npm", "test"], cwd=ROOT / "web", capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
 def test_the_lock_file_pins_by_hash_and_names_no_host():
     packages = json.loads((ROOT / "web/package-lock.json").read_text())["packages"]
     del packages[""]

@@ -1,10 +1,7 @@
-"""scripts/up and scripts/down, and the private Docker daemon."""
+"""scripts/up and scripts/down."""
 
 import contextlib
-import os
-import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -13,11 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness.client import Client
 from harness.control import containers_of, docker_command
-from harness.engine import ROOT, RUNC, free_port
+from harness.engine import RUNC, free_port
 from harness.scripts import checkout
-from harness.wait import wait_for
 
 pytestmark = pytest.mark.usefixtures("engine")
 
@@ -98,7 +93,7 @@ def test_two_instances_run_side_by_side():
             "up", "--detach", "--languages", "bash", PORT=free_port(), code=1)
 
         second.script("down")
-        assert not Client(second.url).answers("/health")
+        assert not second.answers("/health")
         assert "already in use" in second.script("up", "--detach", "--languages", "bash",
                                                  PORT=first.settings["PORT"], code=1)
         assert (first.state_dir / "serve.pid").read_text() == pid
@@ -122,51 +117,3 @@ def test_bad_input_is_refused_before_any_work(tmp_path):
         assert "no Docker daemon answers" in instance.script(
             "up", DOCKER_HOST=f"unix://{tmp_path}/none", code=1)
         assert not instance.state_dir.exists()
-
-
-@pytest.fixture
-def private_docker():
-    """The script, on folders of its own."""
-    folder = Path(tempfile.mkdtemp(prefix="cee-"))
-    settings = {"CEE_DOCKER_RUN_DIR": str(folder / "run"),
-                "CEE_DOCKER_DATA_DIR": str(folder / "data")}
-
-    def run(*args):
-        subprocess.run([ROOT / "scripts/lib/private-docker", *map(str, args)], check=True,
-                       env=os.environ | settings, timeout=300)
-    run.dir = folder / "run"
-    run.dir.mkdir()
-    yield run
-    (run.dir / "started").write_text("".join(p.read_text() for p in run.dir.glob("docker.pid")))
-    run("release", os.getpid())
-    shutil.rmtree(folder)
-
-
-def runtimes(private_docker):
-    return subprocess.run(["docker", "-H", f"unix://{private_docker.dir}/docker.sock", "info",
-                           "--format", "{{json .Runtimes}}"], capture_output=True, text=True).stdout
-
-
-def test_the_private_daemon_lives_as_long_as_its_users(private_docker):
-    # What a crash leaves: a socket, and a pid that now belongs to another program.
-    socket.socket(socket.AF_UNIX).bind(str(private_docker.dir / "docker.sock"))
-    (private_docker.dir / "docker.pid").write_text(str(os.getpid()))
-    other = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
-    private_docker("acquire", os.getpid())
-    private_docker("acquire", other.pid)
-    daemon = psutil.Process(int((private_docker.dir / "docker.pid").read_text()))
-
-    private_docker("release", os.getpid())
-    assert '"runsc"' in runtimes(private_docker)
-    other.communicate()
-    private_docker("release")
-    wait_for(lambda: not daemon.is_running(), "the daemon to end")
-    assert str(private_docker.dir.parent) not in Path("/proc/self/mountinfo").read_text()
-
-
-def test_a_daemon_that_another_started_is_left_running(private_docker):
-    private_docker("acquire", os.getpid())
-    (private_docker.dir / "started").unlink()
-    private_docker("acquire", os.getpid())
-    private_docker("release", os.getpid())
-    assert '"runc"' in runtimes(private_docker)

@@ -1,6 +1,7 @@
 """`cee serve` as the master of its parts."""
 
 import contextlib
+import json
 import signal
 import socket
 import stat
@@ -151,3 +152,13 @@ def test_a_part_that_cannot_run_stops_the_whole(engine):
     (engine.folder / "bad.json").write_text("{")
     assert "bad.json" in refusal(engine, PORT=free_port(), CEE_STATE_DIR=engine.folder / "third",
                                  LANGUAGES_CONFIG=engine.folder / "bad.json")
+
+
+def test_logs_are_json_lines_that_name_the_job_and_its_worker(start_engine):
+    engine = start_engine()
+    job_id = engine.run(language="bash", code="true")["id"]
+    worker_id = engine.record(job_id)["worker_id"]
+    engine.stop()
+    lines = [json.loads(line) for line in engine.log().splitlines()]
+    assert any(line.get("job_id") == job_id and line.get("worker_id") == worker_id
+               for line in lines)

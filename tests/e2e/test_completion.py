@@ -1,0 +1,30 @@
+"""The bash completion."""
+
+import subprocess
+
+import pytest
+
+from harness.engine import CEE, ROOT, environment
+
+
+@pytest.mark.parametrize("line, expected", [
+    ("ru", ["run"]),
+    ("--config x de", ["dead-letters"]),
+    ("run a.py --te", ["--tests"]),
+    ("run --compare t", ["tokens"]),
+    ("run -l ja", ["javascript", "java"]),
+    ("run --tests ", ["cases"]),
+    ("run a", []),
+    ("run a.py -- --te", []),
+    ("keys re", ["revoke"]),
+    ("images build pyt", ["python"]),
+])
+def test_bash_completion(tmp_path, line, expected):
+    (tmp_path / "a.py").touch()
+    (tmp_path / "cases").mkdir()
+    script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+              '_cee "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"')
+    done = subprocess.run(["bash", "-c", script, ROOT / "completions/cee", CEE, *line.split(" ")],
+                          capture_output=True, text=True, check=True, env=environment(),
+                          cwd=tmp_path)
+    assert sorted(done.stdout.split()) == sorted(expected)
