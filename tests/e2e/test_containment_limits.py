@@ -122,8 +122,7 @@ def test_a_hung_job_does_not_outlast_its_limit(engine, control, kind):
     unlimited = control.start(hostile.HANGS[kind], control_mark, user=next(STRANGERS))
     assert unlimited.stdout.readline() == "hanging\n"
 
-    result = engine.run(language="python", code=hostile.HANGS[kind], args=[mark],
-                        timeout_ms=2000 if GVISOR else 1000)
+    result = engine.run(language="python", code=hostile.HANGS[kind], args=[mark], timeout_ms=3000)
     assert (result["verdict"], result["stdout"]) == ("timeout", "hanging\n"), result
     wait_for(lambda: not marked_processes(mark), "its processes to be gone", timeout=30)
     assert marked_processes(control_mark)

@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from harness.api import OPERATOR_KEY, tenant
-from harness.cluster import (BASH, add_worker, bash, jobs_total, logged, small, start_printing,
-                             workers)
+from harness.cluster import (BASH, BRIEF, add_worker, bash, jobs_total, logged, small,
+                             start_printing, workers)
 from harness.daemon import DockerDaemon
 from harness.engine import RUNC
 from harness.load import Load, patiently
@@ -61,7 +61,7 @@ def test_a_hung_daemon(daemon, start_engine):
 
 def test_a_dead_daemons_jobs_go_to_another_worker(daemon, start_engine):
     engine = start_engine(**small(**on(daemon, MAX_ATTEMPTS=1, WORKER_ID="stricken")))
-    job_id = start_printing(engine, "echo started; sleep 2")
+    job_id = start_printing(engine, BRIEF)
     daemon.kill()
     try:
         reason(engine)

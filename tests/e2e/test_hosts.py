@@ -3,7 +3,8 @@
 import contextlib
 
 from harness.api import OPERATOR_KEY
-from harness.cluster import add_worker, bash, jobs_total, logged, small, start_printing, workers
+from harness.cluster import (BRIEF, add_worker, bash, jobs_total, logged, small, start_printing,
+                             workers)
 from harness.network import Host, Namespace
 from harness.redis_servers import RedisServer
 from harness.wait import wait_for
@@ -32,7 +33,7 @@ def test_hosts_in_separate_networks(start_engine):
         assert [event.data["text"] for event in events if event.name == "stdout"] == ["across\n"]
         assert events[-1].data["stdout"] == "across\n"
 
-        job_id = start_printing(front, "echo started; sleep 2; echo $SRANDOM")
+        job_id = start_printing(front, BRIEF)
         first = front.record(job_id)["worker_id"]
         host, worker = fleet[first]
         host.cut_off()

@@ -94,8 +94,8 @@ def test_a_job_forged_in_redis_gets_no_more_than_its_language_allows(start_engin
         job_id = engine.submit(language="python", code="print('as submitted')")
         body = json.dumps(wishes | {"language": language, "code": code})
         assert engine.redis("SET", f"cee:request:{job_id}", body, "XX") == "OK"
-        if engine.redis("TYPE", f"cee:job:{job_id}") == "hash":
-            engine.redis("HSET", f"cee:job:{job_id}", "timeout_ms", 600000, "memory_mb", 4096)
+        added = engine.redis("HSET", f"cee:job:{job_id}", "timeout_ms", 600000, "memory_mb", 4096)
+        assert added == 0  # so these are the fields that hold its limits
         engine.delete(f"/jobs/{blocker}")
         return engine.result(job_id)
 

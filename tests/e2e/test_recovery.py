@@ -4,14 +4,12 @@ import json
 import signal
 import uuid
 
-from harness.cluster import add_worker, bash, jobs_total, logged, small, start_printing
+from harness.cluster import BRIEF, add_worker, bash, jobs_total, logged, small, start_printing
 from harness.control import containers_of
 from harness.engine import RUNC
 from harness.load import Load
 from harness.processes import frozen, kill, kill_slots, send, tree
 from harness.wait import wait_for
-
-BRIEF = "echo started; sleep 2; echo $SRANDOM"
 
 
 def test_a_dead_slots_job_runs_again(start_engine):

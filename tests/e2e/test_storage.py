@@ -30,7 +30,7 @@ def test_the_promised_keys_and_channel(start_engine):
 
 
 def test_nothing_of_a_job_outlasts_its_lifetime(start_engine):
-    engine = start_engine(**small(JOB_TTL_SECONDS=3, RESULT_TTL_SECONDS=1, MAX_ATTEMPTS=1))
+    engine = start_engine(**small(JOB_TTL_SECONDS=6, RESULT_TTL_SECONDS=1, MAX_ATTEMPTS=1))
     store = private_redis(engine)
     running = start_printing(engine)
     cancelled = bash(engine)
@@ -48,7 +48,8 @@ def test_nothing_of_a_job_outlasts_its_lifetime(start_engine):
         return [key for key in store.keys() if not LASTING.fullmatch(key)]
     wait_for(lambda: not left(), lambda: f"{left()} to go")
     assert engine.metrics()["cee_stored_bytes"] == 0
-    assert all(store.ttl(key) > 0 for key in store.keys("cee:stats:*") + store.keys("cee:usage:*"))
+    counters = store.keys("cee:stats:*") + store.keys("cee:usage:*")
+    assert counters and all(store.ttl(key) > 0 for key in counters)
     assert engine.get(f"/jobs/{tests}").status_code == 404
     assert engine.get_json("/dashboard/jobs") == []
 

@@ -12,6 +12,8 @@ from harness.wait import wait_for
 BASH = shipped_languages("bash")["bash"] | {"timeout_ms": 120000}
 SECOND_BASH = BASH | {"aliases": []}
 FOREVER = "echo started; sleep 110"
+# Long enough to be interrupted on a busy machine. No two runs of it print the same.
+BRIEF = "echo started; sleep 4; echo $SRANDOM"
 
 
 @functools.cache
