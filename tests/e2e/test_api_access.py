@@ -186,7 +186,7 @@ def test_only_valid_submissions_use_up_a_tenant_s_rate(api):
 
     # Once the older grant is a minute old, one more is allowed, and only one.
     oldest = int(api.redis("LINDEX", "cee:rate:tenant:paced", 0))
-    api.redis("LSET", "cee:rate:tenant:paced", 0, oldest - 60000)
+    api.redis("LSET", "cee:rate:tenant:paced", 0, oldest - 60_000_000)
     assert [client.post("/submit", json=HELLO).status_code for _ in range(2)] == [202, 429]
     api.cee("keys", "limits", "paced", "--rate-limit-rpm", 0)
     client.submit(**HELLO)

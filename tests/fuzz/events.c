@@ -1,9 +1,8 @@
 /* The client's parser of server-sent events: how the bytes are split must change nothing. */
-#include <stdint.h>
+#include <assert.h>
 
 #include "cli/run_events.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 static int record(void *log, const char *name, struct slice data)
 {
@@ -29,7 +28,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	auto_buf struct buf split = { 0 };
 	parse(bytes, size, &whole);
 	parse(bytes, 1, &split);
-	if (!slice_equal(buf_slice(&whole), buf_slice(&split)))
-		abort();
+	assert(slice_equal(buf_slice(&whole), buf_slice(&split)));
 	return 0;
 }

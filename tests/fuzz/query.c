@@ -7,8 +7,7 @@
 #include "api/origin.h"
 #include "api/query.h"
 #include "base/utf8.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 static bool is_text(struct slice bytes)
 {

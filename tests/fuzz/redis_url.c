@@ -1,6 +1,8 @@
-#include "store/address.h"
+/* The forms of REDIS_URL. */
+#include <assert.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
+#include "store/address.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -8,8 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error err;
 	int r = redis_address_parse((struct slice){ (const char *)data, size }, &address, &err);
 	/* An address names a socket or some servers, never both or neither. */
-	if (r == 0 && (address.socket_path != NULL) == (address.endpoint_count > 0))
-		abort();
+	assert(r < 0 || (address.socket_path != NULL) != (address.endpoint_count > 0));
 	redis_address_free(&address);
 	return 0;
 }

@@ -8,6 +8,8 @@
 #include "fuzz.h"
 #include "job/request.h"
 
+#define ONE_LANGUAGE "{\"c\":{\"image\":\"i\",\"filename\":\"m.c\",\"run_command\":\"r\"}}"
+
 static const struct settings settings = { .docker_timeout_ms = 1, .docker_memory_limit = MIB };
 
 static void check_printing(struct slice text)
@@ -43,9 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct languages known;
 	if (!known.count)
-		languages_parse(SLICE("{\"c\":{\"image\":\"i\",\"filename\":\"m.c\",\"run_"
-				      "command\":\"r\"}}"),
-				&settings, &known, NULL);
+		languages_parse(SLICE(ONE_LANGUAGE), &settings, &known, NULL);
 	log_set_level(LEVEL_ERROR);
 	struct slice text = { (const char *)data, size };
 	struct error err;

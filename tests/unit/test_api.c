@@ -1,10 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "api/address.h"
@@ -17,8 +10,9 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "store/keys.h"
+#include "unit.h"
 
-static void queries_decode_as_in_a_browser(void **state UNUSED)
+TEST(queries_decode_as_in_a_browser)
 {
 	static const char *const cases[][2] = {
 		{ "a=1", "1" },
@@ -43,7 +37,7 @@ static void queries_decode_as_in_a_browser(void **state UNUSED)
 	}
 }
 
-static void ambiguous_queries_are_refused(void **state UNUSED)
+TEST(ambiguous_queries_are_refused)
 {
 	static const char *const cases[] = { "a=1&a=2", "a=x%00y", "a=%ff" };
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -54,7 +48,7 @@ static void ambiguous_queries_are_refused(void **state UNUSED)
 	}
 }
 
-static void only_unforgeable_hosts_are_ours(void **state UNUSED)
+TEST(only_unforgeable_hosts_are_ours)
 {
 	static const char *const ours[] = { "localhost",  "LOCALHOST:80", "a.localhost.:1",
 					    "[::1]:8080", "192.0.2.1:80", "Judge.Example:443" };
@@ -80,7 +74,7 @@ static bool same_client(const char *a, const char *b)
 	return slice_equal(buf_slice(&first), buf_slice(&second));
 }
 
-static void addresses_group_by_host(void **state UNUSED)
+TEST(addresses_group_by_host)
 {
 	assert_true(same_client("192.0.2.1", "::ffff:192.0.2.1"));
 	assert_false(same_client("192.0.2.1", "192.0.2.2"));
@@ -95,7 +89,7 @@ static void addresses_group_by_host(void **state UNUSED)
 	assert_false(address_is_local(SLICE("")));
 }
 
-static void csv_cells_are_never_formulas(void **state UNUSED)
+TEST(csv_cells_are_never_formulas)
 {
 	static const char *const cases[][2] = {
 		{ "cs-101", "\"cs-101\"" }, { "=1+1", "\"'=1+1\"" },	{ "@x", "\"'@x\"" },
@@ -118,7 +112,7 @@ static void csv_cells_are_never_formulas(void **state UNUSED)
 	}
 }
 
-static void tenant_names_are_short_and_printable(void **state UNUSED)
+TEST(tenant_names_are_short_and_printable)
 {
 	char name[TENANT_NAME_SIZE + 1] = { 0 };
 	memset(name, 'x', TENANT_NAME_SIZE - 1);
@@ -132,7 +126,7 @@ static void tenant_names_are_short_and_printable(void **state UNUSED)
 		assert_int_equal(keys_check_tenant(bad[i], NULL), -EINVAL);
 }
 
-static void an_outlet_resumes_where_the_peer_stalled(void **state UNUSED)
+TEST(an_outlet_resumes_where_the_peer_stalled)
 {
 	int fds[2];
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds), 0);
@@ -161,7 +155,7 @@ static void an_outlet_resumes_where_the_peer_stalled(void **state UNUSED)
 	assert_true(slice_equal(buf_slice(&got), buf_slice(&expected)));
 }
 
-static void no_value_can_add_an_nginx_directive(void **state UNUSED)
+TEST(no_value_can_add_an_nginx_directive)
 {
 	struct settings settings = { .cee_run_dir = "/run/with space", .listen_address = "::1" };
 	struct nginx_options options = { NGINX_SNIPPET, "/web", NULL, "judge/" };

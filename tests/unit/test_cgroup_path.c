@@ -1,12 +1,8 @@
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 #include "base/cleanup.h"
 #include "sandbox/cgroup_path.h"
+#include "unit.h"
 
 static const char hybrid_groups[] = "8:pids:/\n"
 				    "4:memory:/system.slice/a:b.service\n"
@@ -30,7 +26,7 @@ static void expect(const char *groups, const char *mounts, const char *controlle
 		assert_string_equal(found.group, path);
 }
 
-static void each_controller_has_its_own_hierarchy(UNUSED void **state)
+TEST(each_controller_has_its_own_hierarchy)
 {
 	expect(hybrid_groups, hybrid_mounts, "memory", "/cg/memory/system.slice/a:b.service");
 	expect(hybrid_groups, hybrid_mounts, "cpu", "/cg/cpu,cpuacct/docker/abc");
@@ -40,7 +36,7 @@ static void each_controller_has_its_own_hierarchy(UNUSED void **state)
 	expect(hybrid_groups, hybrid_mounts, "blkio", NULL);
 }
 
-static void a_mount_may_show_only_a_subtree(UNUSED void **state)
+TEST(a_mount_may_show_only_a_subtree)
 {
 	const char *mounts = "35 25 0:31 /docker/abc /cg rw - cgroup2 cgroup2 rw\n";
 	expect("0::/docker/abc\n", mounts, "", "/cg");
@@ -49,12 +45,12 @@ static void a_mount_may_show_only_a_subtree(UNUSED void **state)
 	expect("0::/docker\n", mounts, "", NULL);
 }
 
-static void a_group_outside_the_namespace_is_not_found(UNUSED void **state)
+TEST(a_group_outside_the_namespace_is_not_found)
 {
 	expect("0::/../../other\n", "35 25 0:31 / /cg rw - cgroup2 cgroup2 rw\n", "", NULL);
 }
 
-static void cut_texts_are_not_found(UNUSED void **state)
+TEST(cut_texts_are_not_found)
 {
 	expect("", hybrid_mounts, "", NULL);
 	expect("0:", hybrid_mounts, "", NULL);

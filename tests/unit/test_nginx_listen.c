@@ -1,13 +1,8 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
-
 #include "base/cleanup.h"
 #include "cli/nginx_listen.h"
+#include "unit.h"
 
-static void finds_the_port_in_every_spelling(UNUSED void **state)
+TEST(finds_the_port_in_every_spelling)
 {
 	static const struct {
 		const char *config;
@@ -37,7 +32,7 @@ static void finds_the_port_in_every_spelling(UNUSED void **state)
 			fail_msg("wrong for: %s", cases[i].config);
 }
 
-static void passes_over_one_file(UNUSED void **state)
+TEST(passes_over_one_file)
 {
 	struct slice dump = SLICE("# configuration file /n/cee.conf:\nlisten 8080;\n"
 				  "# configuration file /n/cee.conf.d/a:\nlisten 9090;\n");

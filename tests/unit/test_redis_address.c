@@ -1,18 +1,12 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
-
-#include <cmocka.h>
-
 #include "store/address.h"
+#include "unit.h"
 
 static const char *or_dash(const char *text)
 {
 	return text ? text : "-";
 }
 
-static void test_forms(UNUSED void **state)
+TEST(every_form_is_read)
 {
 	static const struct {
 		const char *url, *display, *user, *password;
@@ -40,7 +34,7 @@ static void test_forms(UNUSED void **state)
 	}
 }
 
-static void test_faults_are_named_and_quote_no_password(UNUSED void **state)
+TEST(faults_are_named_and_quote_no_password)
 {
 	static const char *const cases[][2] = {
 		{ "", "host" },
@@ -75,8 +69,8 @@ static void test_faults_are_named_and_quote_no_password(UNUSED void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_forms),
-		cmocka_unit_test(test_faults_are_named_and_quote_no_password),
+		cmocka_unit_test(every_form_is_read),
+		cmocka_unit_test(faults_are_named_and_quote_no_password),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,5 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "cli/run_events.h"
+#include "unit.h"
 
 static int record(void *log, const char *name, struct slice data)
 {
@@ -18,7 +12,7 @@ static int record(void *log, const char *name, struct slice data)
 	CLEANUP(run_events_free)                                                                   \
 	struct run_events events = { .handle = record, .context = &(log), .max_bytes = 16 }
 
-static void any_split_gives_the_same_events(UNUSED void **state)
+TEST(any_split_gives_the_same_events)
 {
 	struct slice stream = SLICE(
 		"data: a\n\n: alive\n\nid: 7\r\nevent: stdout\r\ndata:b: c\r\ndata:  d\r\n\r\n"
@@ -32,7 +26,7 @@ static void any_split_gives_the_same_events(UNUSED void **state)
 	}
 }
 
-static void half_an_event_is_asked_for_again(UNUSED void **state)
+TEST(half_an_event_is_asked_for_again)
 {
 	PARSER(events, log);
 	run_events_feed(&events, SLICE("id: 1\ndata: a\n\nid: 2\nevent: x\ndata: b\ndata: ha"));
@@ -42,7 +36,7 @@ static void half_an_event_is_asked_for_again(UNUSED void **state)
 	assert_string_equal(buf_text(&log), "[|a][|c]");
 }
 
-static void lines_and_events_are_capped(UNUSED void **state)
+TEST(lines_and_events_are_capped)
 {
 	PARSER(events, log);
 	assert_int_equal(run_events_feed(&events, SLICE("data: 0123456789\n")), 0);

@@ -3,20 +3,15 @@
 #include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <cmocka.h>
-
 #include "base/json.h"
 #include "sandbox/syscalls.h"
+#include "unit.h"
 
 #define CALL(name) #name, SYS_##name
 
@@ -113,7 +108,7 @@ static bool profile_allows(bool gvisor, const struct attempt *attempt)
 	return false;
 }
 
-static void filter_and_profiles_agree(UNUSED void **state)
+TEST(filter_and_profiles_agree)
 {
 	struct sock_fprog filter;
 	assert_int_equal(syscalls_compile_filter(&filter), 0);

@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/utf8.h"
 #include "unit.h"
 
@@ -97,6 +98,13 @@ TEST(times_are_rfc3339)
 	assert_string_equal(text, "2023-11-14T22:13:20.000042Z");
 }
 
+/* Stored idempotency keys and the labels of containers are made of these. */
+TEST(a_digest_is_sha256_in_hex)
+{
+	assert_string_equal(digest_hex(SLICE("abc")).text,
+			    "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -108,6 +116,7 @@ int main(void)
 		cmocka_unit_test(base64_round_trips),
 		cmocka_unit_test(base64_takes_real_forms_and_refuses_broken_ones),
 		cmocka_unit_test(times_are_rfc3339),
+		cmocka_unit_test(a_digest_is_sha256_in_hex),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
