@@ -4,6 +4,7 @@ import base64
 import contextlib
 import itertools
 import json
+import os
 import socket
 import subprocess
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any, Sequence
 from harness.wait import wait_for
 
 PATIENCE_S = 900
+# KVM is quicker, but inside a virtual machine it may open and then boot nothing.
+ACCELERATOR = os.environ.get("CEE_GUEST_ACCELERATOR", "tcg")
 
 
 class Guest:
@@ -22,7 +25,7 @@ class Guest:
         self.console = work_dir / "console.log"
         self.serials = itertools.count(1)
         command = [
-            "qemu-system-x86_64", "-accel", "kvm", "-accel", "tcg", "-m", "2048", "-smp", "2",
+            "qemu-system-x86_64", "-accel", ACCELERATOR, "-m", "2048", "-smp", "2",
             "-display", "none", "-nic", "none", "-snapshot", "-serial", f"file:{self.console}",
             "-kernel", str(image_dir / "vmlinuz"), "-initrd", str(image_dir / "initrd.img"),
             "-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off "
