@@ -6,6 +6,8 @@ import zlib
 
 import pytest
 
+from harness.patient import patient_languages
+
 pytestmark = pytest.mark.backend
 
 MIB = 1 << 20
@@ -92,6 +94,15 @@ def test_stop_on_failure_skips_the_rest(engine):
                         tests=[{"args": [code]} for code in "040"])
     assert verdicts(result) == ["ok", "runtime_error", "skipped"]
     assert (result["exit_code"], result["passed"], result["total"]) == (4, 1, 3)
+
+
+@pytest.mark.full
+def test_all_tests_together_have_two_minutes(start_engine):
+    engine = start_engine(languages=patient_languages("bash"))
+    result = engine.run(language="bash", code='sleep "$1"',
+                        tests=[{"args": [seconds]} for seconds in ("70", "70", "0")])
+    assert verdicts(result) == ["ok", "timeout", "skipped"]
+    assert (result["verdict"], result["passed"]) == ("timeout", 1)
 
 
 def test_a_program_finds_neither_answers_nor_later_input(engine):
