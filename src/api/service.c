@@ -66,8 +66,11 @@ void handle_health(struct exchange *exchange)
 void handle_ready(struct exchange *exchange)
 {
 	struct error err;
-	if (store_check_ready(exchange->api->store, &err) < 0)
+	int r = store_check_ready(exchange->api->store, &err);
+	if (r == -ESRCH)
 		exchange_fail(exchange, API_NOT_READY, "%s", err.message);
+	else if (r < 0)
+		exchange_fail_away(exchange, API_NOT_READY, &err);
 	else
 		handle_health(exchange);
 }

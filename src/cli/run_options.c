@@ -27,8 +27,9 @@ const char cli_run_help[] =
 	"\n"
 	"CEE_API_KEY holds the key, if the server needs one.\n"
 	"\n"
-	"Exits with the program's or the compiler's code, or: 1 a test failed, 124 timed out,\n"
-	"125 cee itself failed, 130 cancelled, 137 out of memory.\n";
+	"Exits with the program's or the compiler's code, or: 1 a test failed, 2 bad usage,\n"
+	"124 timed out, 125 cee itself failed, 130 cancelled, 137 out of memory, or 128 plus the\n"
+	"number of a signal that stopped cee run.\n";
 
 static const struct option long_options[] = {
 	{ "language", required_argument, NULL, 'l' },

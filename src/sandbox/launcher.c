@@ -96,6 +96,9 @@ int launcher_main(const struct settings *settings, const struct languages *langu
 	if (!settings->docker_readonly_rootfs)
 		log_warn("DOCKER_READONLY_ROOTFS=false has no effect: a sandbox's root is "
 			 "read-only");
+	if (settings->sandbox_backend == BACKEND_NATIVE &&
+	    (settings->pre_pull_images || settings->pre_pull_languages.count))
+		log_warn("PRE_PULL_* have no effect on the native backend: run `cee images pull`");
 	struct error err;
 	if (run(settings, languages, launcher_fd, -1, &err) == 0)
 		return EXIT_SUCCESS;

@@ -139,6 +139,6 @@ int store_check_ready(struct store *store, struct error *err)
 			return 0;
 	const cJSON *first = cJSON_GetArrayItem(workers, 0);
 	if (!first)
-		return error_set(err, EAGAIN, "no worker is alive");
-	return error_set(err, EAGAIN, "no worker is ready: %s", json_get_text(first, "reason", ""));
+		return error_set(err, ESRCH, "no worker is alive");
+	return error_set(err, ESRCH, "no worker is ready: %s", json_get_text(first, "reason", ""));
 }

@@ -33,5 +33,5 @@ int store_retire(struct store *store, const char *instance, struct error *err);
 int store_get_workers(struct store *store, cJSON **out, struct error *err);
 /* {id: {version, available}} of the announced languages. Available: a ready worker has it. */
 int store_get_languages(struct store *store, cJSON **out, struct error *err);
-/* 0 if Redis answers and a worker is ready. Otherwise `err` has the reason. */
+/* 0 if Redis answers and a worker is ready; -ESRCH, with the reason, if none is. */
 int store_check_ready(struct store *store, struct error *err);

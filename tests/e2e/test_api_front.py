@@ -164,7 +164,8 @@ def test_without_redis_nothing_is_accepted(start_engine, tmp_path):
         front = start_engine(**settings, **keys)
         for path in ("/submit", "/submit?wait=true"):
             refusal(front.post(path, json=HELLO), 503, "store_unavailable")
-        assert "Redis" in refusal(front.get("/ready"), 503, "not_ready")
+        reason = refusal(front.get("/ready"), 503, "not_ready")
+        assert "Redis" in reason and "absent.sock" not in reason and "absent.sock" in front.log()
         assert front.get("/health").text == "OK"
 
 

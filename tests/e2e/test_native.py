@@ -79,6 +79,11 @@ def start_bash(engine, code, *args):
     return start_live(engine, code, *args, language="bash")
 
 
+def test_pulling_at_start_is_said_to_have_no_effect(start_engine):
+    assert "PRE_PULL_* have no effect" in start_engine(
+        SANDBOX_BACKEND="native", PRE_PULL_IMAGES=True).log()
+
+
 def test_an_export_keeps_the_image_but_nothing_privileged(image, exported):
     details = json.loads(docker("image", "inspect", image))[0]
     assert json.loads(manifest_path(exported).read_text()) == {

@@ -1,6 +1,6 @@
 -- A job's lease, and the two ways out of it: to the job's end, or back to the queue.
 
--- For an ending that no slot reports. The fields are those of result_print().
+-- For an ending that no slot reports. A test holds its fields against result_print().
 local EMPTY_RESULT = '{"id":"%s","stdout":"","stderr":"","exit_code":-1,"time_used":0,'
 	.. '"memory_used_bytes":0,"timeout":false,"oom":false,"output_truncated":false,'
 	.. '"verdict":"%s","cpu_time_used":0%s}'
