@@ -5,11 +5,11 @@
 #   FUZZ_TARGETS       tests/fuzz/NAME, likewise
 #   EXTRA_DIST         other files that the build reads
 
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src $(DEPS_CFLAGS) \
+# The assembler's path is for the files that EMBED() takes in.
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -Wa,-I$(srcdir) $(DEPS_CFLAGS) \
 	-DCEE_BINDIR='"$(bindir)"' -DCEE_DATADIR='"$(pkgdatadir)"' \
 	-DCEE_LIBEXECDIR='"$(pkglibexecdir)"' -DCEE_SYSCONFDIR='"$(sysconfdir)"'
-# The assembler's path is for the files that EMBED() takes in.
-AM_CFLAGS = $(WARNING_CFLAGS) $(HARDENING_CFLAGS) $(SANITIZER_CFLAGS) -pthread -Wa,-I$(srcdir)
+AM_CFLAGS = $(WARNING_CFLAGS) $(HARDENING_CFLAGS) $(SANITIZER_CFLAGS) -pthread
 AM_LDFLAGS = -pie $(HARDENING_LDFLAGS) -Wl,--as-needed
 AR_FLAGS = cr
 ARFLAGS = cr
