@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import itertools
+import subprocess
 import threading
 
 import psutil
@@ -165,3 +166,11 @@ def test_ordinary_jobs_are_right_beside_hostile_ones(engine, count):
     verdicts = {verdict for other in others for verdict in other.result()}
     assert {"timeout", "oom"} <= verdicts and "internal_error" not in verdicts
     assert worker_processes(engine) == workers
+
+
+def test_a_crash_leaves_no_core_dump(engine):
+    """A limit of 0 would still start the host's handler, so it is 1 wherever root may raise it."""
+    may_raise = subprocess.run(["prlimit", "--core=1", "true"]).returncode == 0
+    result = engine.run(language="python", code=(
+        "import resource\nprint(*resource.getrlimit(resource.RLIMIT_CORE))"))
+    assert result["stdout"] in (["1 1\n"] if may_raise else ["1 1\n", "0 0\n"])

@@ -1,12 +1,23 @@
 """What a newcomer starts from: a clone, a bare system, and each release of Debian."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
 
 from harness.engine import ROOT, cee, free_port
 from harness.scripts import checkout
+
+
+def in_bare_root(folder, command):
+    """Returns the output of a command that succeeded."""
+    done = subprocess.run([ROOT / "tests/fresh/in-bare-root", folder / "root", command],
+                          stdout=subprocess.PIPE, text=True)
+    print(done.stdout)
+    shutil.rmtree(folder / "root", ignore_errors=True)
+    assert done.returncode == 0
+    return done.stdout
 
 
 def test_a_clone_serves_after_one_command(tmp_path):
@@ -18,13 +29,21 @@ def test_a_clone_serves_after_one_command(tmp_path):
 
 
 def test_a_bare_debian_needs_only_git(tmp_path):
-    in_root = [ROOT / "tests/fresh/in-bare-root", tmp_path / "root"]
-    output = subprocess.run(
-        [*in_root, f"PORT={free_port()} scripts/up --detach --languages bash,julia && scripts/down"
-                   " && scripts/test --quick"], stdout=subprocess.PIPE, text=True).stdout
-    print(output)
+    output = in_bare_root(tmp_path, f"PORT={free_port()} scripts/up --detach --languages bash,julia"
+                                    " && scripts/down && scripts/test --quick")
     assert "micromamba is not installed: julia" in output and "\nHello, world!\n" in output
     assert output.endswith(" passed, 0 failed\n")
+
+
+def test_a_user_with_sudo_and_a_closed_home(tmp_path):
+    steps = f"""set -e
+        apt-get update && apt-get install --yes sudo
+        useradd --create-home user && chmod 700 ~user
+        echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
+        git clone --quiet . ~user/cee && chown -R user: ~user && cd ~user/cee
+        PORT={free_port()} runuser -u user -- sh -c 'scripts/up -d --languages bash && scripts/down'
+        test -z "$(find . ! -user user)" """
+    assert "\nHello, world!\n" in in_bare_root(tmp_path, steps)
 
 
 @pytest.mark.parametrize("release", ["bookworm", "trixie"])

@@ -47,7 +47,8 @@ static void add_limits(cJSON *host, const struct docker_template *common,
 
 	cJSON *ulimits = cJSON_AddArrayToObject(host, "Ulimits");
 	/* Unlike 0, this also keeps a crash from starting the handler in core_pattern. */
-	add_ulimit(ulimits, "core", 1);
+	if (!common->core_limit_is_stuck)
+		add_ulimit(ulimits, "core", 1);
 	add_ulimit(ulimits, "nofile", SANDBOX_OPEN_FILES);
 }
 

@@ -16,6 +16,7 @@ struct docker_template {
 	char *hosts_path;
 	char *seccomp_profile;
 	bool gvisor;
+	bool core_limit_is_stuck; /* at 0, so that runc would fail to set another */
 };
 
 /* The container's limit for a sandbox's: gVisor's kernel lives inside it too. */
