@@ -1,7 +1,6 @@
 /* The Docker backend, under runc or gVisor: what concerns the daemon as a whole. */
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
@@ -35,12 +34,6 @@ static int find_own_file(char *path, char **out, struct error *err)
 	return rc;
 }
 
-/* sudo sets the hard limit to 0, and root in a container may lack the right to raise it. */
-static bool core_limit_is_stuck(void)
-{
-	return geteuid() == 0 && setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 }) < 0;
-}
-
 static int open_backend(const struct settings *settings, struct backend **out, struct error *err)
 {
 	struct docker_host *host = xcalloc(1, sizeof(*host));
@@ -48,7 +41,6 @@ static int open_backend(const struct settings *settings, struct backend **out, s
 	host->monitor = monitor_new();
 	struct docker_template *common = &host->common;
 	common->settings = settings;
-	common->core_limit_is_stuck = core_limit_is_stuck();
 
 	int rc = owner_identify(settings->cee_state_dir, &common->owner);
 	if (rc < 0)

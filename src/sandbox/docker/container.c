@@ -119,10 +119,9 @@ static int start(struct docker_host *host, struct container *container, struct e
 	return 0;
 }
 
-int container_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
-		     struct error *err)
+static int create(struct docker_host *host, const struct sandbox_spec *spec, struct sandbox **out,
+		  struct error *err)
 {
-	struct docker_host *host = host_of(backend);
 	struct container *container = enlist(host);
 	struct sandbox_spec first = *spec;
 	if (!host->common.gvisor)
@@ -131,7 +130,7 @@ int container_create(struct backend *backend, const struct sandbox_spec *spec, s
 	if (rc == 0)
 		rc = start(host, container, err);
 	if (rc == 0 && first.memory_bytes != spec->memory_bytes)
-		rc = container_set_memory(backend, &container->base, spec->memory_bytes, err);
+		rc = container_set_memory(&host->base, &container->base, spec->memory_bytes, err);
 	if (rc == 0) {
 		*out = &container->base;
 		return 0;
@@ -141,6 +140,21 @@ int container_create(struct backend *backend, const struct sandbox_spec *spec, s
 		rc = -EHOSTDOWN;
 	forget(host, container);
 	return rc;
+}
+
+int container_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
+		     struct error *err)
+{
+	struct docker_host *host = host_of(backend);
+	int rc = create(host, spec, out, err);
+	/*
+	 * sudo leaves a daemon a hard RLIMIT_CORE of 0, which root in a container may not raise.
+	 * The supervisor then keeps that limit, as it does on the native backend.
+	 */
+	if (rc != -EIO || !strstr(err->message, "rlimit type 4: operation not permitted"))
+		return rc;
+	host->common.core_limit_is_stuck = true;
+	return create(host, spec, out, err);
 }
 
 static void read_counters(struct container *container)

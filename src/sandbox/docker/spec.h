@@ -1,6 +1,8 @@
 /* The description of a sandbox's container: everything that Docker is asked to enforce. Pure. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/json.h"
 #include "sandbox/backend.h"
 #include "sandbox/owner.h"
@@ -16,7 +18,7 @@ struct docker_template {
 	char *hosts_path;
 	char *seccomp_profile;
 	bool gvisor;
-	bool core_limit_is_stuck; /* at 0, so that runc would fail to set another */
+	atomic_bool core_limit_is_stuck; /* the daemon cannot raise it from 0 */
 };
 
 /* The container's limit for a sandbox's: gVisor's kernel lives inside it too. */
