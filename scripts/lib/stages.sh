@@ -41,8 +41,9 @@ run_pytest() {
 	for word in "${@:3}"; do
 		if [[ $word == *=* ]]; then settings+=("$word"); else folders+=("$word"); fi
 	done
-	as_root env PYTHONDONTWRITEBYTECODE=1 "${settings[@]}" /usr/bin/python3 -m pytest \
-		--timeout="$test_timeout_s" --durations=10 \
+	# In the background SIGINT is ignored, and some tests send it.
+	as_root env --default-signal=INT PYTHONDONTWRITEBYTECODE=1 "${settings[@]}" \
+		/usr/bin/python3 -m pytest --timeout="$test_timeout_s" --durations=10 \
 		--junitxml="$results/$stage/pytest.xml" -m "$markers" \
 		"${folders[@]}" "${pytest_arguments[@]}"
 }

@@ -8,7 +8,7 @@ import pytest
 
 from harness.control import docker_host
 from harness.engine import default_settings, service_account, shipped_languages
-from harness.processes import proc_status
+from harness.processes import network_sockets, proc_status
 
 # All but the processes that start the others, and the launcher.
 UNPRIVILEGED = ("cee-request", "cee-stream", "cee-slot", "cee-heartbeat", "redis-server")
@@ -69,7 +69,7 @@ def test_other_users_can_read_no_job(engine):
 
 def test_only_nginx_listens_on_the_network_and_only_on_loopback(engine):
     listening = {(process.name(), connection.laddr.ip) for process in engine.processes()
-                 for connection in process.connections("inet") if connection.status == "LISTEN"}
+                 for connection in network_sockets(process) if connection.status == "LISTEN"}
     assert listening == {("nginx", "127.0.0.1")}
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from harness.api import OPERATOR_KEY
 from harness.engine import free_port, service_account
+from harness.processes import network_sockets
 from harness.wait import wait_for
 
 PARTS = ("nginx", "redis", "api", "worker")
@@ -31,7 +32,7 @@ def pid_files(engine):
 def test_redis_is_durable_and_closed_to_others(engine):
     assert engine.redis("CONFIG", "GET", "append*")["appendonly"] == "yes"
     assert engine.redis("CONFIG", "GET", "append*")["appendfsync"] == "always"
-    assert psutil.Process(engine.pid("redis")).connections("inet") == []
+    assert network_sockets(psutil.Process(engine.pid("redis"))) == []
     assert stat.S_IMODE((engine.state_dir / "redis.sock").stat().st_mode) == 0o600
     assert stat.S_IMODE((engine.state_dir / "redis").stat().st_mode) == 0o700
 

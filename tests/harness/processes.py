@@ -40,6 +40,11 @@ def peak_bytes(process):
     return int(proc_status(process)["VmHWM"][0]) * 1024
 
 
+def network_sockets(process):
+    # psutil 6 renamed this.
+    return (getattr(process, "net_connections", None) or process.connections)("inet")
+
+
 def send(processes, number):
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
