@@ -81,9 +81,9 @@ def test_the_manuals_backup_can_be_restored(start_engine):
     folder = api.state_dir / "redis"
     shutil.rmtree(folder)
     folder.mkdir(mode=0o700)
-    shutil.copy(backup, folder / "dump.rdb")
+    shutil.copy(backup, folder)
     manual = (ROOT / "docs" / "operations.md").read_text()
-    [recipe] = re.findall(r"```sh\n(mkdir appendonlydir.*?)```", manual, re.S)
+    [recipe] = re.findall(r"```sh\n(mv cee.rdb.*?)```", manual, re.S)
     subprocess.run(["sh", "-ec", recipe], cwd=folder, check=True)
     api.start()
     assert [job["id"] for job in patiently(lambda: api.get_json("/dashboard/jobs"))] == [saved]
@@ -111,7 +111,8 @@ def test_an_outage_longer_than_the_lease_costs_running_jobs_nothing(start_engine
 
 
 def test_a_worker_and_an_api_that_start_before_redis_catch_up(start_engine):
-    with RedisServer("user cee on >pw ~cee:* &cee:* &result:* +@all -@dangerous") as server:
+    account = "user cee on >pw ~cee:* resetchannels &cee:* &result:* +@all -@dangerous"
+    with RedisServer(account) as server:
         server.kill()
         url = f"redis://cee:pw@127.0.0.1:{server.port}/5"
         engine = start_engine(wait=False, **small(REDIS_URL=url))
