@@ -266,3 +266,12 @@ def test_a_purge_leaves_nothing(guest):
     assert left == ""
     assert guest.run(f"nginx -tq; {NEIGHBOURS}") == guest.neighbours
     assert guest.run("ss -Hltn 'sport = :8080'") == ""
+
+
+def test_each_tier_installs_alone(guest):
+    guest.run(f"{APT} install /srv/first/cee-{{common,worker}}_*.deb")
+    assert guest.run("systemctl is-active cee-worker; ls /etc/nginx/conf.d") == "active"
+
+    guest.run(f"{APT} purge cee-worker && {APT} install /srv/first/cee-api_*.deb")
+    assert call(guest, "/health") == "OK"
+    assert guest.run("pgrep -f '^/usr/bin/cee worker'", check=False) == ""
