@@ -274,4 +274,4 @@ def test_each_tier_installs_alone(guest):
 
     guest.run(f"{APT} purge cee-worker && {APT} install /srv/first/cee-api_*.deb")
     assert call(guest, "/health") == "OK"
-    assert guest.run("pgrep -f '^/usr/bin/cee worker'", check=False) == ""
+    assert guest.run("systemctl is-active cee-worker", check=False) == "inactive"
