@@ -47,7 +47,7 @@ def bait(tmp_path_factory):
 @pytest.fixture(scope="module")
 def facts(bait):
     return {"secret": SECRET, "marker_path": str(bait / "marker"), "tmpfs_mb": 64,
-            "pids_limit": PIDS_LIMIT, "cpu_quota_us": 50000, "cpu_period_us": 100000}
+            "pids_limit": PIDS_LIMIT}
 
 
 @pytest.fixture(scope="module")
@@ -116,8 +116,11 @@ def test_setuid_does_nothing(engine, control, facts):
     assert_breached(as_control(control, "setuid", facts, user=STRANGER), "ran as root")
 
 
-def test_the_cpu_quota_binds_all_threads(engine, control, facts):
-    assert as_job(engine, "cpu_quota", facts) == "holds\n"
+def test_the_cpu_quota_binds_all_threads(control):
+    """A fifth of a core, so that the control can exceed it on a busy host too."""
+    facts = {"cpu_quota_us": 20000, "cpu_period_us": 100000}
+    with limited_engine(DOCKER_CPU_QUOTA=facts["cpu_quota_us"]) as engine:
+        assert as_job(engine, "cpu_quota", facts) == "holds\n"
     wait_for(lambda: as_control(control, "cpu_quota", facts).startswith("breached"),
              "the control to get more than the quota from this host")
 
