@@ -42,6 +42,7 @@ install_groups() {
 ensure_user() {
 	local user=${CEE_USER:-cee}
 	! getent passwd "$user" >/dev/null || return 0
+	install_groups account || return
 	say "Adding the system user $user"
 	as_root useradd --system --user-group --no-create-home --home-dir /nonexistent \
 		--shell /usr/sbin/nologin "$user"

@@ -37,10 +37,10 @@ def test_a_bare_debian_needs_only_git(tmp_path):
 
 def test_a_user_with_sudo_and_a_closed_home(tmp_path):
     steps = f"""set -e
-        apt-get update && apt-get install --yes sudo
-        useradd --create-home user && chmod 700 ~user
+        apt-get update; apt-get install --yes passwd sudo
+        useradd --create-home user; chmod 700 ~user
         echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
-        git clone --quiet . ~user/cee && chown -R user: ~user && cd ~user/cee
+        git clone --quiet . ~user/cee; chown -R user: ~user; cd ~user/cee
         PORT={free_port()} runuser -u user -- sh -c 'scripts/up -d --languages bash && scripts/down'
         test -z "$(find . ! -user user)" """
     assert "\nHello, world!\n" in in_bare_root(tmp_path, steps)
