@@ -31,6 +31,10 @@ is_running() {
 		[[ $stat == "$1 ($2"*") "[^Z]* ]]
 }
 
+# By the shell's own kill, since a minimal system has no such program.
+# shellcheck disable=SC2016 # for the inner shell
+terminate() { as_root sh -c 'kill -TERM "$1"' sh "$1"; }
+
 has_ended() { ! is_running "$@"; }
 
 # wait_for SECONDS COMMAND...: repeats the command until it succeeds.

@@ -17,7 +17,7 @@ stop_instance() {
 	local pid
 	if pid=$(serve_pid); then
 		say "Stopping cee (pid $pid); running jobs finish first"
-		as_root kill -TERM "$pid"
+		terminate "$pid"
 		wait_for $((${SHUTDOWN_GRACE_MS:-20000} / 1000 + 120)) has_ended "$pid" cee ||
 			die "cee (pid $pid) is still stopping; see $CEE_STATE_DIR/serve.log"
 	else
