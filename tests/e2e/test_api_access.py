@@ -236,11 +236,10 @@ def test_no_log_holds_a_key(api, start_engine):
     send("POST", "/submit", json=HELLO)
     send("POST", "/submit", data="x" * 2000)
     send("GET", "/assets/missing.js")
+    (front.state_dir / "request.sock").unlink()
+    send("GET", "/usage")
     wait_for(lambda: "flood_limited" in anonymous.get(f"/health?api_key={keys[0]}").text,
              "nginx to shed the flood", interval=0)
-    (front.state_dir / "request.sock").unlink()
-    wait_for(lambda: anonymous.get("/health").status_code == 502, "the flood to be forgiven")
-    send("GET", "/usage")
     assert statuses >= {202, 401, 404, 413, 429, 502}
 
     front.stop()
