@@ -148,7 +148,9 @@ def test_ordinary_jobs_are_right_beside_hostile_ones(engine, count):
         for request in itertools.cycle(share):
             if done.is_set() and len(verdicts) >= len(share):
                 return verdicts
-            verdicts.append(engine.run(language="python", timeout_ms=1500, **request)["verdict"])
+            ran = engine.run(language="python", timeout_ms=1500, **request)
+            assert ran["verdict"] != "internal_error", (ran["error"], request)
+            verdicts.append(ran["verdict"])
 
     def ordinary(number):
         return engine.run(language="python", code="print(int(input()) ** 2)", stdin=str(number))
@@ -164,7 +166,7 @@ def test_ordinary_jobs_are_right_beside_hostile_ones(engine, count):
     assert [(r["verdict"], r["stdout"]) for r in results] == [
         ("ok", f"{number ** 2}\n") for number in range(count)]
     verdicts = {verdict for other in others for verdict in other.result()}
-    assert {"timeout", "oom"} <= verdicts and "internal_error" not in verdicts
+    assert {"timeout", "oom"} <= verdicts
     assert worker_processes(engine) == workers
 
 
