@@ -27,12 +27,19 @@ EXTRA_DIST = CONTRIBUTING.md LICENSE README.md SECURITY.md \
 	bench debian docs examples rpm scripts tests
 
 include mk/base.am
+include mk/config.am
 include mk/job.am
+include mk/protocol.am
+include mk/judge.am
 include mk/store.am
 include mk/supervisor.am
-include mk/sandbox.am
-include mk/api.am
+include mk/launcher.am
 include mk/worker.am
+include mk/http.am
+include mk/api.am
+include mk/host.am
+include mk/diagnose.am
+include mk/client.am
 include mk/cli.am
 include mk/images.am
 include mk/web.am

@@ -4,9 +4,9 @@
 #include "base/slice.h"
 
 /*
- * At file scope, EMBED(claim_lua, "src/store/lua/claim.lua") defines claim_lua(), which returns
- * the file as a slice with a NUL after it. The compiler does not see this dependency, so name
- * the file in the makefile, both in EXTRA_DIST and as a prerequisite of the object.
+ * At file scope, EMBED(claim_lua, "src/store/queue/lua/claim.lua") defines claim_lua(), which
+ * returns the file as a slice with a NUL after it. The compiler does not see this dependency, so
+ * name the file in the makefile, both in EXTRA_DIST and as a prerequisite of the object.
  */
 #define EMBED(name, path)                                                                          \
 	__asm__(".pushsection .rodata\n"                                                           \

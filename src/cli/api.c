@@ -2,12 +2,12 @@
  * cee api: the master of the request pool and the stream pool. It is root at most until it has its
  * sockets, and reads nothing from them.
  */
-#include "api/listeners.h"
-#include "api/pools.h"
 #include "base/log.h"
 #include "base/prefork.h"
 #include "base/process.h"
 #include "cli/commands.h"
+#include "http/listeners.h"
+#include "http/pools.h"
 
 const char cli_api_help[] =
 	"Usage: cee api\n"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/cleanup.h"
-#include "base/settings.h"
+#include "config/settings.h"
 
 #define CLI_EXIT_USAGE 2
 

@@ -1,4 +1,4 @@
-#include "store/dead_letters.h"
+#include "store/queue/dead_letters.h"
 
 #include <string.h>
 

@@ -5,14 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/access.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "cli/commands.h"
+#include "http/access.h"
 #include "job/record.h"
-#include "store/keys.h"
-#include "store/tenants.h"
+#include "store/accounts/keys.h"
+#include "store/accounts/tenants.h"
 
 #define MAX_LIMIT 1000000000
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/nginx_site.h"
+#include "host/nginx_site.h"
 
 const char cli_nginx_help[] =
 	"Usage: cee nginx install [--prefix PATH]\n"

@@ -3,8 +3,8 @@
 
 #include "base/prefork.h"
 #include "cli/commands.h"
-#include "cli/private_redis.h"
-#include "cli/state.h"
+#include "host/private_redis.h"
+#include "host/state.h"
 
 const char cli_redis_help[] =
 	"Usage: cee redis\n"

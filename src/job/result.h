@@ -1,9 +1,9 @@
 /* What came of a job, and its JSON form. */
 #pragma once
 
+#include "api/cee/request.h"
 #include "base/json.h"
 #include "job/id.h"
-#include "job/request.h"
 #include "job/verdict.h"
 
 /* Wall time for all of a job's tests together. */

@@ -2,44 +2,44 @@
 
 #include "base/embed.h"
 
-EMBED(lib_common, "src/store/lua/lib/common.lua");
-EMBED(lib_counters, "src/store/lua/lib/counters.lua");
-EMBED(lib_storage, "src/store/lua/lib/storage.lua");
-EMBED(lib_queue, "src/store/lua/lib/queue.lua");
-EMBED(lib_running, "src/store/lua/lib/running.lua");
-EMBED(lib_claiming, "src/store/lua/lib/claiming.lua");
-EMBED(lib_workers, "src/store/lua/lib/workers.lua");
+EMBED(lib_common, "src/store/redis/lua/lib/common.lua");
+EMBED(lib_counters, "src/store/queue/lua/lib/counters.lua");
+EMBED(lib_storage, "src/store/queue/lua/lib/storage.lua");
+EMBED(lib_queue, "src/store/queue/lua/lib/queue.lua");
+EMBED(lib_running, "src/store/queue/lua/lib/running.lua");
+EMBED(lib_claiming, "src/store/queue/lua/lib/claiming.lua");
+EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
 
-/* Defines script_NAME as the libraries that are given, and then lua/NAME.lua. */
-#define SCRIPT(name, ...)                                                                          \
-	EMBED(name##_lua, "src/store/lua/" #name ".lua");                                          \
+/* Defines script_NAME as the libraries that are given, and then FOLDER/lua/NAME.lua. */
+#define SCRIPT(folder, name, ...)                                                                  \
+	EMBED(name##_lua, "src/store/" #folder "/lua/" #name ".lua");                              \
 	struct store_script script_##name = { .parts = { __VA_ARGS__, name##_lua } }
 
 #define QUEUE_LIBS lib_common, lib_counters, lib_storage, lib_queue
 
-SCRIPT(accept, QUEUE_LIBS);
-SCRIPT(withdraw, QUEUE_LIBS);
-SCRIPT(claim, QUEUE_LIBS, lib_running, lib_claiming);
-SCRIPT(renew, QUEUE_LIBS, lib_running);
-SCRIPT(finish, QUEUE_LIBS, lib_running, lib_claiming);
-SCRIPT(release, QUEUE_LIBS, lib_running);
-SCRIPT(cancel, QUEUE_LIBS, lib_running);
-SCRIPT(sweep, QUEUE_LIBS, lib_running);
-SCRIPT(record, lib_common);
-SCRIPT(request, lib_common);
-SCRIPT(progress, lib_common);
-SCRIPT(list, lib_common);
-SCRIPT(purge, lib_common);
-SCRIPT(heartbeat, lib_common, lib_counters, lib_workers);
-SCRIPT(retire, lib_common, lib_workers);
-SCRIPT(workers, lib_common, lib_workers);
-SCRIPT(metrics, lib_common, lib_counters, lib_storage, lib_workers);
-SCRIPT(stats, lib_common, lib_counters);
-SCRIPT(usage, lib_common, lib_counters);
-SCRIPT(limits, lib_common);
-SCRIPT(ratelimit, lib_common);
-SCRIPT(outbox_read, lib_common);
-SCRIPT(outbox_acknowledge, lib_common, lib_storage);
+SCRIPT(queue, accept, QUEUE_LIBS);
+SCRIPT(queue, withdraw, QUEUE_LIBS);
+SCRIPT(queue, claim, QUEUE_LIBS, lib_running, lib_claiming);
+SCRIPT(queue, renew, QUEUE_LIBS, lib_running);
+SCRIPT(queue, finish, QUEUE_LIBS, lib_running, lib_claiming);
+SCRIPT(queue, release, QUEUE_LIBS, lib_running);
+SCRIPT(queue, cancel, QUEUE_LIBS, lib_running);
+SCRIPT(queue, sweep, QUEUE_LIBS, lib_running);
+SCRIPT(queue, record, lib_common);
+SCRIPT(queue, request, lib_common);
+SCRIPT(queue, progress, lib_common);
+SCRIPT(queue, list, lib_common);
+SCRIPT(queue, purge, lib_common);
+SCRIPT(queue, heartbeat, lib_common, lib_counters, lib_workers);
+SCRIPT(queue, retire, lib_common, lib_workers);
+SCRIPT(queue, workers, lib_common, lib_workers);
+SCRIPT(queue, metrics, lib_common, lib_counters, lib_storage, lib_workers);
+SCRIPT(queue, stats, lib_common, lib_counters);
+SCRIPT(accounts, usage, lib_common, lib_counters);
+SCRIPT(accounts, limits, lib_common);
+SCRIPT(accounts, ratelimit, lib_common);
+SCRIPT(history, backlog_read, lib_common);
+SCRIPT(history, backlog_acknowledge, lib_common, lib_storage);
 
 struct store_args script_args(const struct store *store)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/record.h"
-#include "store/store.h"
+#include "store/redis/store.h"
 
 #define STORE_SCRIPT_PARTS 8
 
@@ -18,7 +18,7 @@ extern struct store_script script_accept, script_withdraw, script_claim, script_
 	script_finish, script_release, script_cancel, script_sweep, script_record, script_request,
 	script_progress, script_list, script_purge, script_heartbeat, script_retire, script_workers,
 	script_metrics, script_stats, script_usage, script_limits, script_ratelimit,
-	script_outbox_read, script_outbox_acknowledge;
+	script_backlog_read, script_backlog_acknowledge;
 
 /* The settings with which the arguments of each of these scripts start. */
 struct store_args script_args(const struct store *store);

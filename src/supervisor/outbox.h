@@ -1,7 +1,7 @@
 /* Frames on their way to the slot. Queueing them lets a run end on time while nobody reads. */
 #pragma once
 
-#include "supervisor/frame.h"
+#include "protocol/frame.h"
 
 /* Past this many queued bytes, stop producing more. */
 #define OUTBOX_FULL_BYTES (128 * KIB)

@@ -1,7 +1,7 @@
 /* What the supervisor's child does between fork() and the job's program. */
 #pragma once
 
-#include "supervisor/frame.h"
+#include "protocol/frame.h"
 
 /*
  * Becomes the program, with `streams` as descriptors 0 to 2. If a limit cannot be applied it

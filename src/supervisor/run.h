@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "supervisor/frame.h"
+#include "protocol/frame.h"
 
 struct run_context {
 	int child_signal_fd; /* a signalfd for SIGCHLD */

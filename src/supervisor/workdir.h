@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "supervisor/frame.h"
+#include "protocol/frame.h"
 
 struct workdir {
 	/* The file that DATA frames go to, or -1. */

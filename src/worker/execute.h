@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #include "job/result.h"
-#include "sandbox/launcher.h"
+#include "launcher/launcher.h"
 
 enum execute_order {
 	EXECUTE_CONTINUE,

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "sandbox/docker/stream.h"
-#include "sandbox/protocol.h"
-#include "supervisor/frame.h"
+#include "protocol/docker_stream.h"
+#include "protocol/frame.h"
+#include "protocol/launcher_messages.h"
 #include "worker/execute.h"
 
 #define LINK_CANCELLED (-EINTR) /* `tick` said EXECUTE_CANCEL */

@@ -10,8 +10,8 @@
 #include "base/prefork.h"
 #include "base/utf8.h"
 #include "job/result.h"
-#include "store/sweep.h"
-#include "store/workers.h"
+#include "store/queue/sweep.h"
+#include "store/queue/workers.h"
 #include "worker/execute.h"
 
 #define BEAT_INTERVAL_MS STORE_SWEEP_INTERVAL_MS

@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/prefork.h"
-#include "store/history_schema.h"
-#include "store/history_write.h"
+#include "store/history/schema.h"
+#include "store/history/write.h"
 
 #define BATCH_JOBS 256
 #define IDLE_WAIT_MS 500

@@ -1,7 +1,7 @@
 /* The process that copies jobs from the outbox in Redis to Postgres, and deletes old history. */
 #pragma once
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 /*
  * The body of a prefork child that has dropped its privileges, when DATABASE_URL is set. Outlasts

@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "store/subscriber.h"
+#include "store/redis/subscriber.h"
 
 #define RENEWALS_PER_LEASE 5
 /* Events that come within this time of a call to Redis go out together in the next. */

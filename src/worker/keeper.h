@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/leases.h"
+#include "store/queue/leases.h"
 
 struct keeper;
 

@@ -1,10 +1,10 @@
 /* The worker daemon: a master, and its launcher, slots, heartbeat and history writer. */
 #pragma once
 
-#include "base/settings.h"
-#include "job/language.h"
-#include "sandbox/launcher.h"
-#include "store/store.h"
+#include "config/language.h"
+#include "config/settings.h"
+#include "launcher/launcher.h"
+#include "store/redis/store.h"
 
 /* What the master hands to each child. */
 struct worker {

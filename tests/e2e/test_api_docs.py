@@ -61,7 +61,7 @@ def test_routes_match_the_table():
 
 
 def test_errors_match_the_code_and_the_template():
-    answered = re.findall(r'\{ (\d{3}), "(\w+)" \}', (ROOT / "src/api/errors.c").read_text())
+    answered = re.findall(r'\{ (\d{3}), "(\w+)" \}', (ROOT / "src/http/errors.c").read_text())
     answered += re.findall(r'return (\d{3}) .*"code":"(\w+)"',
                            (ROOT / "nginx/cee.conf.in").read_text())
     rows = re.findall(r"^\| `(\w+)` \| ([\d, ]+) \|", section("Errors"), re.M)
@@ -70,6 +70,6 @@ def test_errors_match_the_code_and_the_template():
 
 
 def test_request_fields_match_the_parser():
-    source = (ROOT / "src/job/request.c").read_text()
+    source = (ROOT / "src/api/cee/request.c").read_text()
     fields = re.findall(r'"(\w+)"', re.search(r"request_fields\[\] = \{(.*?)\}", source, re.S)[1])
     assert set(re.findall(r"^\| `(\w+)` \|", section("Request"), re.M)) == set(fields)

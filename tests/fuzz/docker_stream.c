@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "fuzz.h"
-#include "sandbox/docker/stream.h"
+#include "protocol/docker_stream.h"
 
 static int decode(struct slice in, size_t step, struct buf *out)
 {

@@ -1,7 +1,7 @@
 /* The client's parser of server-sent events: how the bytes are split must change nothing. */
 #include <assert.h>
 
-#include "cli/run_events.h"
+#include "client/run_events.h"
 #include "fuzz.h"
 
 static int record(void *log, const char *name, struct slice data)

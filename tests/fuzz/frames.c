@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 
 #include "fuzz.h"
-#include "sandbox/protocol.h"
-#include "supervisor/frame.h"
+#include "protocol/frame.h"
+#include "protocol/launcher_messages.h"
 #include "worker/execute.h"
 
 #define MAX_INPUT_BYTES (32 * KIB)

@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "fuzz.h"
-#include "sandbox/protocol.h"
+#include "protocol/launcher_messages.h"
 
 static const struct settings settings = { .max_request_bytes = MIB };
 static struct language items[] = {

@@ -2,12 +2,12 @@
 #include <assert.h>
 #include <string.h>
 
-#include "api/address.h"
-#include "api/handover.h"
-#include "api/origin.h"
-#include "api/query.h"
 #include "base/utf8.h"
 #include "fuzz.h"
+#include "http/address.h"
+#include "http/handover.h"
+#include "http/origin.h"
+#include "http/query.h"
 
 static bool is_text(struct slice bytes)
 {

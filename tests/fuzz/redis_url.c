@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "fuzz.h"
-#include "store/address.h"
+#include "store/redis/address.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

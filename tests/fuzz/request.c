@@ -2,11 +2,11 @@
 #include <assert.h>
 #include <string.h>
 
+#include "api/cee/request.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/utf8.h"
 #include "fuzz.h"
-#include "job/request.h"
 
 #define ONE_LANGUAGE "{\"c\":{\"image\":\"i\",\"filename\":\"m.c\",\"run_command\":\"r\"}}"
 

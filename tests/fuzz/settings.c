@@ -1,8 +1,8 @@
 /* The settings file, and the values in it. */
 #include <assert.h>
 
-#include "base/envfile.h"
-#include "base/settings.h"
+#include "config/envfile.h"
+#include "config/settings.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -25,7 +25,7 @@ class Route(NamedTuple):
 
 
 def routes() -> list[Route]:
-    source = (ROOT / "src/api/routes.c").read_text()
+    source = (ROOT / "src/http/routes.c").read_text()
     rows = re.findall(r'\{ "([A-Z]+)", "(/[^"]*)", ACCESS_([A-Z]+),', source)
     assert len(rows) == len(re.findall(r"\bhandle_\w+", source)) > 0
     return [Route(*row) for row in rows]

@@ -1,15 +1,15 @@
 #include <sys/socket.h>
 
-#include "api/address.h"
-#include "api/fastcgi.h"
-#include "api/nginx_config.h"
-#include "api/origin.h"
-#include "api/outlet.h"
-#include "api/query.h"
-#include "api/usage_csv.h"
+#include "api/cee/usage_csv.h"
 #include "base/alloc.h"
 #include "base/io.h"
-#include "store/keys.h"
+#include "host/nginx_config.h"
+#include "http/address.h"
+#include "http/fastcgi.h"
+#include "http/origin.h"
+#include "http/outlet.h"
+#include "http/query.h"
+#include "store/accounts/keys.h"
 #include "unit.h"
 
 TEST(queries_decode_as_in_a_browser)

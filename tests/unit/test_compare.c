@@ -1,6 +1,6 @@
 /* The four comparisons, against versions that are simple enough to be right at a glance. */
 #include "base/strv.h"
-#include "job/compare.h"
+#include "judge/compare.h"
 #include "unit.h"
 
 #define auto_difference CLEANUP(difference_free)

@@ -1,5 +1,5 @@
 /* How the warm pool is shared out. */
-#include "sandbox/demand.h"
+#include "launcher/demand.h"
 #include "unit.h"
 
 #define LANGUAGE_COUNT 5

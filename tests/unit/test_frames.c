@@ -1,6 +1,6 @@
 /* The supervisor's frames, and the stream in which Docker wraps them. */
-#include "sandbox/docker/stream.h"
-#include "supervisor/frame.h"
+#include "protocol/docker_stream.h"
+#include "protocol/frame.h"
 #include "unit.h"
 
 static struct slice payload_of(const struct buf *wire, enum frame_type type)

@@ -5,9 +5,9 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "sandbox/owner.h"
-#include "sandbox/protocol.h"
-#include "sandbox/session.h"
+#include "launcher/owner.h"
+#include "launcher/session.h"
+#include "protocol/launcher_messages.h"
 #include "unit.h"
 
 static const struct settings settings = { .max_request_bytes = MIB };

@@ -1,5 +1,5 @@
 #include "base/cleanup.h"
-#include "cli/nginx_listen.h"
+#include "host/nginx_listen.h"
 #include "unit.h"
 
 TEST(finds_the_port_in_every_spelling)

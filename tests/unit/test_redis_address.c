@@ -1,4 +1,4 @@
-#include "store/address.h"
+#include "store/redis/address.h"
 #include "unit.h"
 
 static const char *or_dash(const char *text)

@@ -1,6 +1,6 @@
 /* languages.json and requests. The JSON here is written with ' for ". */
+#include "api/cee/request.h"
 #include "base/alloc.h"
-#include "job/request.h"
 #include "unit.h"
 
 #define ENTRY "'image':'i','filename':'main.c','run_command':'./a'"

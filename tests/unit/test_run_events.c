@@ -1,4 +1,4 @@
-#include "cli/run_events.h"
+#include "client/run_events.h"
 #include "unit.h"
 
 static int record(void *log, const char *name, struct slice data)

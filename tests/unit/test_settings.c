@@ -1,5 +1,5 @@
-#include "base/envfile.h"
-#include "base/settings.h"
+#include "config/envfile.h"
+#include "config/settings.h"
 #include "unit.h"
 
 #define auto_settings CLEANUP(settings_free)

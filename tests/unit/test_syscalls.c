@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/json.h"
-#include "sandbox/syscalls.h"
+#include "launcher/syscalls.h"
 #include "unit.h"
 
 #define CALL(name) #name, SYS_##name

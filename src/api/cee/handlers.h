@@ -1,0 +1,28 @@
+/* What the route table calls. Each handler leaves an answer in the exchange. */
+#pragma once
+
+#include "http/exchange.h"
+
+/* submit.c */
+void handle_submit(struct exchange *exchange);
+
+/* job.c */
+/* Fills in exchange->job, or answers and returns false. Another tenant's job is an unknown one. */
+bool load_callers_job(struct exchange *exchange, struct slice id);
+void handle_job(struct exchange *exchange);
+void handle_job_request(struct exchange *exchange);
+void handle_result(struct exchange *exchange);
+void handle_cancel(struct exchange *exchange);
+
+/* reports.c */
+void handle_job_list(struct exchange *exchange);
+void handle_dead_letters(struct exchange *exchange);
+void handle_stats(struct exchange *exchange);
+void handle_usage(struct exchange *exchange);
+
+/* service.c */
+void handle_languages(struct exchange *exchange);
+void handle_metrics(struct exchange *exchange);
+void handle_health(struct exchange *exchange);
+void handle_ready(struct exchange *exchange);
+void handle_openapi(struct exchange *exchange);

@@ -1,0 +1,181 @@
+/* POST /submit: checks the request, then the caller's rate, then offers the job to the queue. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "api/cee/handlers.h"
+#include "api/cee/request.h"
+#include "base/log.h"
+#include "http/address.h"
+#include "http/handover.h"
+#include "http/query.h"
+#include "store/accounts/ratelimit.h"
+#include "store/queue/accept.h"
+#include "store/queue/metrics.h"
+
+#define MAX_IDEMPOTENCY_KEY_BYTES 255
+/* A hand-over holds them twice, escaped, and must fit nginx's 32 KiB buffer for headers. */
+#define MAX_WARNINGS_BYTES (2 * KIB)
+
+static int check_envelope(const struct exchange *exchange, struct error *err)
+{
+	int64_t max_bytes = exchange->api->settings->max_request_bytes;
+	if (exchange->body.len > (size_t)max_bytes)
+		return error_set(err, E2BIG,
+				 "the body is larger than %" PRId64 " bytes (MAX_REQUEST_BYTES)",
+				 max_bytes);
+	struct slice encoding = exchange_param(exchange, "HTTP_CONTENT_ENCODING");
+	if (slice_is_nocase(encoding, "gzip") || slice_is_nocase(encoding, "deflate") ||
+	    slice_is_nocase(encoding, "br") || slice_is_nocase(encoding, "zstd"))
+		return error_set(err, EINVAL,
+				 "Content-Encoding is %.*s; send the body uncompressed",
+				 SLICE_ARGS(encoding));
+	if (exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY").len > MAX_IDEMPOTENCY_KEY_BYTES)
+		return error_set(err, EINVAL, "Idempotency-Key is longer than %d bytes",
+				 MAX_IDEMPOTENCY_KEY_BYTES);
+	return 0;
+}
+
+static bool read_submission(struct exchange *exchange, struct job_request **request, bool *wait)
+{
+	struct error err;
+	int r = query_bool(exchange->query, "wait", wait, &err);
+	if (r == 0)
+		r = check_envelope(exchange, &err);
+	if (r == 0)
+		r = request_parse(exchange->body, exchange->api->languages, request, &err);
+	if (r == 0)
+		return true;
+	enum api_error error = r == -ENOENT ? API_UNKNOWN_LANGUAGE : API_BAD_REQUEST;
+	exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : error, "%s", err.message);
+	return false;
+}
+
+/* A tenant has one allowance wherever it calls from. Anyone else has that of their address. */
+static bool admit_rate(struct exchange *exchange)
+{
+	const struct caller *caller = &exchange->caller;
+	int64_t limit = caller->rate_limit_rpm ? caller->rate_limit_rpm
+					       : exchange->api->settings->rate_limit_rpm;
+	if (!limit)
+		return true;
+	const char *kind = caller->is_operator ? "address" : "tenant";
+	auto_buf struct buf subject = { 0 };
+	buf_printf(&subject, "%s:", kind);
+	if (caller->is_operator)
+		address_print_client(&subject, exchange_param(exchange, "REMOTE_ADDR"));
+	else
+		buf_add_text(&subject, caller->tenant);
+
+	struct error err;
+	struct allowance allowance;
+	if (ratelimit_take(exchange->api->store, buf_text(&subject), limit, &allowance, &err) < 0) {
+		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
+		return false;
+	}
+	exchange_header(exchange, "RateLimit-Limit: %" PRId64, limit);
+	exchange_header(exchange, "RateLimit-Remaining: %" PRId64, allowance.remaining);
+	exchange_header(exchange, "RateLimit-Reset: %" PRId64, allowance.reset_seconds);
+	if (allowance.granted)
+		return true;
+	store_count_refusal(exchange->api->store, "rate_limit");
+	exchange->retry_after_seconds = allowance.reset_seconds;
+	exchange_fail(exchange, API_RATE_LIMITED,
+		      "this %s may submit %" PRId64 " jobs a minute (%s); try again in %" PRId64
+		      " s",
+		      kind, limit, caller->rate_limit_rpm ? "rate_limit_rpm" : "RATE_LIMIT_RPM",
+		      allowance.reset_seconds);
+	return false;
+}
+
+static void refuse(struct exchange *exchange, const struct admission *admission,
+		   const struct language *language)
+{
+	static const enum api_error errors[] = {
+		[ADMISSION_CONFLICT] = API_IDEMPOTENCY_CONFLICT,
+		[ADMISSION_NO_WORKER] = API_LANGUAGE_UNAVAILABLE,
+		[ADMISSION_QUOTA_QUEUED] = API_QUOTA_EXCEEDED,
+		[ADMISSION_QUOTA_CPU] = API_QUOTA_EXCEEDED,
+		[ADMISSION_QUEUE_FULL] = API_QUEUE_FULL,
+		[ADMISSION_STORAGE_FULL] = API_STORAGE_FULL,
+		[ADMISSION_NO_REPLICAS] = API_NO_REPLICAS,
+	};
+	exchange->retry_after_seconds = admission->retry_after_seconds;
+	if (admission->kind == ADMISSION_NO_WORKER)
+		exchange_fail(exchange, errors[admission->kind],
+			      "%s %s, which needs the image %s; the operator can run `cee images "
+			      "build %s` on a worker",
+			      admission->message, language->id, language->image, language->id);
+	else
+		exchange_fail(exchange, errors[admission->kind], "%s", admission->message);
+}
+
+/* A JSON array, or NULL if there is nothing to warn of. */
+static char *print_warnings(const struct strv *warnings)
+{
+	if (!warnings->count)
+		return NULL;
+	auto_json cJSON *array = cJSON_CreateArray();
+	size_t bytes = 0;
+	for (size_t i = 0; i < warnings->count; i++) {
+		bytes += strlen(warnings->items[i]);
+		bool fits = bytes <= MAX_WARNINGS_BYTES;
+		cJSON_AddItemToArray(array, json_text(fits ? slice_of(warnings->items[i])
+							   : SLICE("more fields are unknown")));
+		if (!fits)
+			break;
+	}
+	auto_buf struct buf out = { 0 };
+	json_print(&out, array);
+	return buf_take(&out);
+}
+
+static void confirm(struct exchange *exchange, const struct admission *admission,
+		    const struct strv *warnings, bool wait)
+{
+	exchange_header(exchange, "Location: %.*s/jobs/%s",
+			SLICE_ARGS(exchange_param(exchange, "CEE_PREFIX")), admission->id);
+	if (admission->kind == ADMISSION_REPEATED)
+		exchange_header(exchange, "Idempotency-Replayed: true");
+
+	auto_free char *listed = print_warnings(warnings);
+	auto_buf struct buf accepted = { 0 };
+	buf_printf(&accepted, "{\"id\":\"%s\",\"status\":\"%s\"%s%s}\n", admission->id,
+		   admission->status, listed ? ",\"warnings\":" : "", listed ? listed : "");
+	if (wait) {
+		struct handover handover = { .accepted = accepted.data, .warnings = listed };
+		memcpy(handover.id, admission->id, sizeof(handover.id));
+		handover_send(exchange, &handover);
+	} else {
+		buf_add_slice(&exchange->content, buf_slice(&accepted));
+		exchange_reply(exchange, 202, JSON_TYPE);
+	}
+}
+
+void handle_submit(struct exchange *exchange)
+{
+	auto_request struct job_request *request = NULL;
+	bool wait = false;
+	if (!read_submission(exchange, &request, &wait) || !admit_rate(exchange))
+		return;
+
+	const struct submission submission = {
+		.tenant = exchange->caller.tenant,
+		.language = request->language->id,
+		.timeout_ms = request->timeout_ms,
+		.memory_mb = request->memory_mb,
+		.live = request->live,
+		.body = exchange->body,
+		.idempotency_key = exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY"),
+	};
+	struct error err;
+	struct admission admission;
+	if (store_accept(exchange->api->store, &submission, &admission, &err) < 0) {
+		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
+	} else if (admission.kind == ADMISSION_ACCEPTED || admission.kind == ADMISSION_REPEATED) {
+		log_set_job(admission.id);
+		log_debug("accepted a %s job of tenant %s", submission.language, submission.tenant);
+		confirm(exchange, &admission, &request->warnings, wait);
+	} else {
+		refuse(exchange, &admission, request->language);
+	}
+}

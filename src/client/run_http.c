@@ -1,0 +1,178 @@
+#include "client/run_http.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+#define CONNECT_TIMEOUT_MS 10000L
+/* A healthy stream carries a comment every 15 s. */
+#define SILENCE_MS 60000
+
+struct transfer {
+	CURL *curl;
+	struct curl_slist *headers;
+	/* Where a successful answer goes, if not into `answer`. */
+	struct run_events *events;
+	const volatile sig_atomic_t *stop;
+	struct buf answer;
+	curl_off_t moved_bytes;
+	int64_t deadline_ms;
+	/* Why a callback ended the transfer. */
+	int failure;
+};
+
+static void transfer_free(struct transfer *transfer)
+{
+	curl_easy_reset(transfer->curl);
+	curl_slist_free_all(transfer->headers);
+	buf_free(&transfer->answer);
+}
+
+static void add_header(struct transfer *transfer, const char *line)
+{
+	transfer->headers = curl_slist_append(transfer->headers, line);
+}
+
+static long status_of(CURL *curl)
+{
+	long status = 0;
+	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+	return status;
+}
+
+static size_t on_bytes(const char *data, size_t size, size_t count, void *context)
+{
+	struct transfer *transfer = context;
+	struct slice bytes = { data, size * count };
+	if (transfer->events && status_of(transfer->curl) == 200)
+		transfer->failure = run_events_feed(transfer->events, bytes);
+	else if (!buf_add_capped(&transfer->answer, bytes, RUN_MAX_ANSWER_BYTES))
+		transfer->failure = -EMSGSIZE;
+	/* The handler may have waited long on a pager, which is not the server's silence. */
+	transfer->deadline_ms = clock_ms() + SILENCE_MS;
+	return transfer->failure < 0 ? 0 : bytes.len;
+}
+
+static int on_progress(void *context, UNUSED curl_off_t to_receive, curl_off_t received,
+		       UNUSED curl_off_t to_send, curl_off_t sent)
+{
+	struct transfer *transfer = context;
+	if (received + sent != transfer->moved_bytes)
+		transfer->deadline_ms = clock_ms() + SILENCE_MS;
+	transfer->moved_bytes = received + sent;
+	if (transfer->stop && *transfer->stop)
+		transfer->failure = -EINTR;
+	return transfer->failure < 0 || clock_left_ms(transfer->deadline_ms) == 0;
+}
+
+static int refusal(const struct run_http *http, const struct transfer *transfer, struct error *err)
+{
+	long status = status_of(http->curl);
+	bool passing = status == 429 || (status >= 502 && status <= 504);
+	int code = passing ? EAGAIN : status == 409 ? EALREADY : EPROTO;
+	auto_json cJSON *body = NULL;
+	json_parse(buf_slice(&transfer->answer), &body, NULL);
+	const char *message = json_get_text(body, "error", NULL);
+	curl_off_t wait_seconds = 0;
+	curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &wait_seconds);
+
+	if (!message)
+		return error_set(err, code, "%s answered with status %ld; is that a cee server?",
+				 http->url, status);
+	if (status == 401)
+		return error_set(err, code, "%s (set CEE_API_KEY to a valid key)", message);
+	if (wait_seconds > 0)
+		return error_set(err, code, "%s (try again in %ld s)", message, (long)wait_seconds);
+	return error_set(err, code, "%s", message);
+}
+
+static int perform(struct run_http *http, const char *path, struct transfer *transfer,
+		   struct error *err)
+{
+	auto_free char *url = xasprintf("%s%s", http->url, path);
+	if (http->key_header)
+		add_header(transfer, http->key_header);
+	transfer->deadline_ms = clock_ms() + SILENCE_MS;
+	curl_easy_setopt(http->curl, CURLOPT_URL, url);
+	curl_easy_setopt(http->curl, CURLOPT_HTTPHEADER, transfer->headers);
+	curl_easy_setopt(http->curl, CURLOPT_USERAGENT, "cee/" PACKAGE_VERSION);
+	curl_easy_setopt(http->curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(http->curl, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
+	curl_easy_setopt(http->curl, CURLOPT_WRITEFUNCTION, on_bytes);
+	curl_easy_setopt(http->curl, CURLOPT_WRITEDATA, transfer);
+	curl_easy_setopt(http->curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+	curl_easy_setopt(http->curl, CURLOPT_XFERINFODATA, transfer);
+	curl_easy_setopt(http->curl, CURLOPT_NOPROGRESS, 0L);
+
+	CURLcode code = curl_easy_perform(http->curl);
+	if (transfer->failure < 0)
+		return error_set(err, transfer->failure, "cannot read the answer of %s: %s",
+				 http->url, strerror(-transfer->failure));
+	if (code == CURLE_ABORTED_BY_CALLBACK)
+		code = CURLE_OPERATION_TIMEDOUT;
+	if (code != CURLE_OK)
+		return error_set(err, EAGAIN, "cannot reach %s: %s (CEE_URL names the server)",
+				 http->url, curl_easy_strerror(code));
+	return status_of(http->curl) / 100 == 2 ? 0 : refusal(http, transfer, err);
+}
+
+int run_http_json(struct run_http *http, const char *method, const char *path, const cJSON *body,
+		  cJSON **answer, struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	CLEANUP(transfer_free) struct transfer transfer = { .curl = http->curl };
+	curl_easy_setopt(http->curl, CURLOPT_CUSTOMREQUEST, method);
+	if (body) {
+		json_print(&text, body);
+		add_header(&transfer, "Content-Type: application/json");
+		curl_easy_setopt(http->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)text.len);
+		curl_easy_setopt(http->curl, CURLOPT_POSTFIELDS, text.data);
+	}
+	int rc = perform(http, path, &transfer, err);
+	if (rc == 0 && json_parse(buf_slice(&transfer.answer), answer, NULL) < 0)
+		return error_set(err, EPROTO, "%s sent no JSON; is that a cee server?", http->url);
+	return rc;
+}
+
+int run_http_stream(struct run_http *http, const char *path, struct run_events *events,
+		    const volatile sig_atomic_t *stop, struct error *err)
+{
+	CLEANUP(transfer_free)
+	struct transfer transfer = { .curl = http->curl, .events = events, .stop = stop };
+	run_events_restart(events);
+	if (events->last_id.len > 0) {
+		auto_free char *line = xasprintf("Last-Event-ID: %s", buf_text(&events->last_id));
+		add_header(&transfer, line);
+	}
+	return perform(http, path, &transfer, err);
+}
+
+int run_http_open(struct run_http *http, const char *url, const char *key, struct error *err)
+{
+	*http = (struct run_http){ 0 };
+	struct slice base = slice_trim(slice_of(url));
+	bool has_scheme = strstr(url, "://");
+	if (has_scheme && !slice_starts_with(base, "http://") &&
+	    !slice_starts_with(base, "https://"))
+		return error_set(err, EINVAL, "the server's URL must be http or https, not %s",
+				 url);
+	while (slice_ends_with(base, "/"))
+		base.len--;
+	http->url = xasprintf("%s%.*s", has_scheme ? "" : "http://", SLICE_ARGS(base));
+
+	struct slice token = slice_trim(slice_of(key));
+	if (slice_contains(token, '\n') || slice_contains(token, '\r'))
+		return error_set(err, EINVAL, "CEE_API_KEY holds more than one line");
+	if (token.len > 0)
+		http->key_header = xasprintf("X-API-Key: %.*s", SLICE_ARGS(token));
+	http->curl = curl_easy_init();
+	return http->curl ? 0 : error_set(err, ENOMEM, "libcurl did not start");
+}
+
+void run_http_close(struct run_http *http)
+{
+	curl_easy_cleanup(http->curl);
+	free(http->url);
+	free(http->key_header);
+}

@@ -1,0 +1,251 @@
+#include "client/run_report.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/utf8.h"
+#include "cli/commands.h"
+#include "job/verdict.h"
+
+#define MAX_NAME_COLUMNS 40
+
+void run_report_note(const char *format, ...)
+{
+	char message[2 * sizeof(struct error)];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	auto_buf struct buf safe = { 0 };
+	utf8_printable(&safe, slice_of(message));
+	cli_fail("%s", buf_text(&safe));
+}
+
+static void print(struct run_report *report, int fd, struct slice bytes)
+{
+	if (report->write_failure == 0)
+		report->write_failure = io_write_all(fd, bytes, 0);
+}
+
+static void add_printable(struct buf *out, const cJSON *object, const char *name)
+{
+	auto_buf struct buf text = { 0 };
+	json_unpack_text(&text, json_get_text(object, name, ""));
+	utf8_printable(out, buf_slice(&text));
+}
+
+static enum verdict verdict_of(const cJSON *run)
+{
+	enum verdict verdict = VERDICT_INTERNAL_ERROR;
+	struct slice name = slice_of(json_get_text(run, "verdict", ""));
+	if (slice_is(name, verdict_name(VERDICT_SKIPPED)))
+		return VERDICT_SKIPPED;
+	verdict_parse(name, &verdict);
+	return verdict;
+}
+
+static int columns(const struct buf *text)
+{
+	int count = 0;
+	for (size_t i = 0; i < text->len; i++)
+		count += (text->data[i] & 0xc0) != 0x80;
+	return count;
+}
+
+static int name_columns(const cJSON *tests)
+{
+	int widest = (int)strlen("TEST");
+	const cJSON *test;
+	cJSON_ArrayForEach(test, tests) {
+		auto_buf struct buf name = { 0 };
+		add_printable(&name, test, "name");
+		if (columns(&name) > widest && columns(&name) <= MAX_NAME_COLUMNS)
+			widest = columns(&name);
+	}
+	return widest;
+}
+
+static void add_detail(struct buf *row, const cJSON *test)
+{
+	const cJSON *difference = json_get(test, "difference");
+	if (difference) {
+		buf_printf(row, "  line %" PRId64 ": expected \"",
+			   json_get_int(difference, "line", 0));
+		add_printable(row, difference, "expected");
+		buf_add_text(row, "\", got \"");
+		add_printable(row, difference, "actual");
+		buf_add_byte(row, '"');
+		return;
+	}
+	if (verdict_of(test) != VERDICT_RUNTIME_ERROR)
+		return;
+	buf_add_text(row, "  ");
+	if (json_get(test, "signal"))
+		add_printable(row, test, "signal");
+	else
+		buf_printf(row, "exit code %" PRId64, json_get_int(test, "exit_code", 0));
+
+	auto_buf struct buf errors = { 0 };
+	json_get_bytes(&errors, test, "stderr", "stderr_base64");
+	struct slice rest = slice_trim(buf_slice(&errors)), line, last = { 0 };
+	while (slice_split(&rest, '\n', &line))
+		last = line;
+	if (last.len > 0)
+		buf_printf(row, ": %s", utf8_excerpt(last).text);
+}
+
+static void print_row(struct run_report *report, const cJSON *test)
+{
+	auto_buf struct buf row = { 0 };
+	auto_buf struct buf name = { 0 };
+	int width = name_columns(report->tests);
+	if (report->rows++ == 0)
+		buf_printf(&row, "%-*s  %-14s %9s %11s\n", width, "TEST", "VERDICT", "TIME",
+			   "MEMORY");
+	add_printable(&name, test, "name");
+	int padding = width > columns(&name) ? width - columns(&name) : 0;
+	enum verdict verdict = verdict_of(test);
+	buf_printf(&row, "%s%*s  ", buf_text(&name), padding, "");
+	if (verdict == VERDICT_SKIPPED)
+		buf_add_text(&row, verdict_name(verdict));
+	else
+		buf_printf(&row, "%-14s %6" PRId64 " ms %7.1f MiB", verdict_name(verdict),
+			   json_get_int(test, "time_used", 0) / NS_PER_MS,
+			   (double)json_get_int(test, "memory_used_bytes", 0) / (double)MIB);
+	add_detail(&row, test);
+	buf_add_byte(&row, '\n');
+	print(report, STDOUT_FILENO, buf_slice(&row));
+}
+
+static void start_attempt(struct run_report *report, int64_t attempt)
+{
+	if (attempt <= report->attempt)
+		return;
+	if (report->printed[STDOUT_FILENO] || report->printed[STDERR_FILENO] || report->rows)
+		run_report_note("the worker was lost; the program starts again from its beginning");
+	report->attempt = attempt;
+	report->printed[STDOUT_FILENO] = report->printed[STDERR_FILENO] = 0;
+	report->rows = 0;
+}
+
+void run_report_event(struct run_report *report, const char *name, const cJSON *event)
+{
+	bool is_stdout = strcmp(name, "stdout") == 0;
+	if (strcmp(name, "status") == 0) {
+		start_attempt(report, json_get_int(event, "attempt", 0));
+	} else if (strcmp(name, "test") == 0) {
+		if (json_get_int(event, "index", -1) == report->rows)
+			print_row(report, event);
+	} else if (!report->tests && (is_stdout || strcmp(name, "stderr") == 0)) {
+		int fd = is_stdout ? STDOUT_FILENO : STDERR_FILENO;
+		auto_buf struct buf bytes = { 0 };
+		json_get_bytes(&bytes, event, "text", "base64");
+		print(report, fd, buf_slice(&bytes));
+		report->printed[fd] += bytes.len;
+	}
+}
+
+static void print_rest(struct run_report *report, int fd, const cJSON *run, const char *text,
+		       const char *base64)
+{
+	auto_buf struct buf bytes = { 0 };
+	json_get_bytes(&bytes, run, text, base64);
+	print(report, fd, slice_at(buf_slice(&bytes), report->printed[fd], bytes.len));
+}
+
+static void print_table_end(struct run_report *report, const cJSON *result)
+{
+	int64_t index = 0;
+	const cJSON *test, *tests = json_get(result, "tests");
+	cJSON_ArrayForEach(test, tests) {
+		if (index++ == report->rows)
+			print_row(report, test);
+	}
+	auto_buf struct buf total = { 0 };
+	buf_printf(&total, "\n%" PRId64 " of %" PRId64 " passed\n",
+		   json_get_int(result, "passed", 0), json_get_int(result, "total", 0));
+	print(report, STDOUT_FILENO, buf_slice(&total));
+}
+
+/* Compilers quote the source, which when grading is somebody else's. */
+static void print_compile_error(struct run_report *report, const cJSON *result)
+{
+	auto_buf struct buf text = { 0 };
+	auto_buf struct buf safe = { 0 };
+	json_get_bytes(&text, json_get(result, "compile"), "stdout", "stdout_base64");
+	json_get_bytes(&text, result, "stderr", "stderr_base64");
+	for (size_t i = 0; i < text.len; i++) {
+		if (text.data[i] == '\t')
+			text.data[i] = ' ';
+	}
+	struct slice rest = buf_slice(&text), line;
+	while (slice_split(&rest, '\n', &line)) {
+		utf8_printable(&safe, line);
+		buf_add_byte(&safe, '\n');
+	}
+	print(report, STDERR_FILENO, buf_slice(&safe));
+	run_report_note("the program did not compile");
+}
+
+static void note_ending(const cJSON *result)
+{
+	if (json_get_bool(result, "output_truncated"))
+		run_report_note("the output reached the server's cap; the rest was dropped");
+	if (verdict_of(result) == VERDICT_TIMEOUT)
+		run_report_note("the program timed out after %" PRId64 " ms",
+				json_get_int(result, "time_used", 0) / NS_PER_MS);
+	else if (verdict_of(result) == VERDICT_OOM)
+		run_report_note("the program ran out of memory");
+	else if (verdict_of(result) == VERDICT_RUNTIME_ERROR && json_get(result, "signal"))
+		run_report_note("the program was ended by %s", json_get_text(result, "signal", ""));
+}
+
+void run_report_result(struct run_report *report, const cJSON *result)
+{
+	enum verdict verdict = verdict_of(result);
+	if (verdict == VERDICT_INTERNAL_ERROR) {
+		run_report_note("the engine failed: %s", json_get_text(result, "error", ""));
+	} else if (verdict == VERDICT_COMPILE_ERROR) {
+		print_compile_error(report, result);
+	} else if (report->tests) {
+		print_table_end(report, result);
+	} else {
+		print_rest(report, STDOUT_FILENO, result, "stdout", "stdout_base64");
+		print_rest(report, STDERR_FILENO, result, "stderr", "stderr_base64");
+		note_ending(result);
+	}
+	if (verdict == VERDICT_CANCELLED && report->write_failure == 0)
+		run_report_note("the job was cancelled");
+}
+
+void run_report_json(struct run_report *report, const cJSON *result)
+{
+	auto_buf struct buf text = { 0 };
+	json_print(&text, result);
+	buf_add_byte(&text, '\n');
+	print(report, STDOUT_FILENO, buf_slice(&text));
+}
+
+int run_report_exit_code(const struct run_report *report, const cJSON *result)
+{
+	enum verdict verdict = verdict_of(result);
+	int64_t code = json_get_int(result, "exit_code", 0);
+	if (verdict == VERDICT_OK)
+		return 0;
+	if (verdict == VERDICT_INTERNAL_ERROR)
+		return RUN_EXIT_FAILURE;
+	if (verdict == VERDICT_CANCELLED)
+		return 128 + SIGINT;
+	if (report->tests && verdict != VERDICT_COMPILE_ERROR)
+		return RUN_EXIT_TESTS_FAILED;
+	if (verdict == VERDICT_TIMEOUT)
+		return RUN_EXIT_TIMEOUT;
+	if (verdict == VERDICT_OOM)
+		return 128 + SIGKILL;
+	return code > 0 && code <= UINT8_MAX ? (int)code : 1;
+}

@@ -1,0 +1,55 @@
+/* The languages of languages.json. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strv.h"
+#include "config/settings.h"
+
+#define LANGUAGES_MAX 128
+/* With its NUL. An id is made of a-z, 0-9 and "_+#.-". */
+#define LANGUAGE_ID_SIZE 33
+
+/* Strings are never NULL: one that is unset is "". Limits have their defaults filled in. */
+struct language {
+	char *id;
+	char *name;
+	struct strv aliases;
+	char *image;
+	char *filename;
+	/* With their dot. A file with one of `extensions` can be the entry point. */
+	struct strv extensions;
+	struct strv header_extensions;
+	char *compile_command;
+	char *run_command;
+	char *health_check_command;
+	/* "NAME=value" */
+	struct strv env;
+	/* The field "requires": what building the image needs. */
+	char *host_program;
+	int64_t timeout_ms;
+	int64_t memory_mb;
+	int64_t compile_timeout_ms;
+	int64_t compile_memory_mb;
+	int64_t stack_mb;
+	/* At least DOCKER_TMPFS_SIZE_MB. */
+	int64_t tmpfs_mb;
+};
+
+struct languages {
+	struct language *items;
+	size_t count;
+};
+
+/* A fault names the entry and the field. */
+int languages_parse(struct slice text, const struct settings *settings, struct languages *out,
+		    struct error *err);
+/* Reads and parses LANGUAGES_CONFIG. */
+int languages_load(const struct settings *settings, struct languages *out, struct error *err);
+void languages_free(struct languages *languages);
+#define auto_languages CLEANUP(languages_free)
+
+/* By id or alias, in any letter case. NULL if there is none. */
+const struct language *languages_find(const struct languages *languages, struct slice name);
+/* The same, with an error that lists the known ids. */
+int languages_require(const struct languages *languages, struct slice name,
+		      const struct language **out, struct error *err);

@@ -1,0 +1,119 @@
+/* The settings that follow from others, or from the host. */
+#include <arpa/inet.h>
+#include <limits.h>
+#include <sched.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/digest.h"
+#include "base/io.h"
+#include "base/paths.h"
+#include "base/utf8.h"
+#include "config/settings_table.h"
+
+#define SYSTEM_DOCKER "/var/run/docker.sock"
+/* The daemon that scripts/up starts where there is none. */
+#define PRIVATE_DOCKER "/run/cee-docker/docker.sock"
+#define DEFAULT_MAX_WORKERS 10
+#define WORKER_ID_MAX_LEN 63
+#define WORKER_ID_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+static void replace(char **field, char *value)
+{
+	free(*field);
+	*field = value;
+}
+
+static void make_absolute(char **path)
+{
+	auto_free char *here = **path == '/' ? NULL : realpath(".", NULL);
+	if (here)
+		replace(path, xasprintf("%s/%s", here, *path));
+	for (size_t len = strlen(*path); len > 1 && (*path)[len - 1] == '/'; len--)
+		(*path)[len - 1] = '\0';
+}
+
+static void resolve_paths(struct settings *settings)
+{
+	if (!*settings->cee_run_dir)
+		replace(&settings->cee_run_dir, xstrdup(settings->cee_state_dir));
+	if (!*settings->languages_config)
+		replace(&settings->languages_config, paths_data("languages.json"));
+	if (!*settings->docker_host) {
+		bool private = access(SYSTEM_DOCKER, F_OK) < 0 && access(PRIVATE_DOCKER, F_OK) == 0;
+		replace(&settings->docker_host,
+			xasprintf("unix://%s", private ? PRIVATE_DOCKER : SYSTEM_DOCKER));
+	}
+	if (*settings->config_path)
+		make_absolute(&settings->config_path);
+	make_absolute(&settings->cee_state_dir);
+	make_absolute(&settings->cee_run_dir);
+	make_absolute(&settings->languages_config);
+	make_absolute(&settings->native_rootfs_dir);
+	settings->redis_private = !*settings->redis_url;
+	if (settings->redis_private)
+		replace(&settings->redis_url,
+			xasprintf("unix://%s/redis.sock", settings->cee_run_dir));
+}
+
+static int resolve_listen_address(struct settings *settings, struct error *err)
+{
+	struct slice address = slice_of(settings->listen_address);
+	if (!address.len)
+		address = slice_of(settings->api_keys.count ? "0.0.0.0" : "127.0.0.1");
+	else if (slice_is_nocase(address, "localhost"))
+		address = SLICE("127.0.0.1");
+	else if (slice_ends_with(address, "]") && slice_consume(&address, "["))
+		address.len--;
+	replace(&settings->listen_address, slice_dup(address));
+
+	struct in6_addr parsed;
+	if (inet_pton(AF_INET, settings->listen_address, &parsed) != 1 &&
+	    inet_pton(AF_INET6, settings->listen_address, &parsed) != 1)
+		return error_set(
+			err, EINVAL,
+			"LISTEN_ADDRESS: \"%s\" is not an IP address (the port goes in PORT)",
+			utf8_excerpt(slice_of(settings->listen_address)).text);
+	return 0;
+}
+
+static char *default_worker_id(const char *state_dir)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+	gethostname(host, sizeof(host) - 1);
+	auto_buf struct buf identity = { 0 };
+	/* Cloned hosts often share a name. Where the file is missing, the name has to do. */
+	io_read_file("/etc/machine-id", KIB, &identity, NULL);
+	buf_printf(&identity, "%s %s", host, state_dir);
+	host[strspn(host, WORKER_ID_BYTES)] = '\0';
+	return xasprintf("%.48s-%.8s", *host ? host : "worker",
+			 digest_hex(buf_slice(&identity)).text);
+}
+
+static int resolve_worker(struct settings *settings, struct error *err)
+{
+	if (!settings->max_workers) {
+		cpu_set_t cores;
+		int64_t count =
+			sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+		int64_t fit = count * settings->docker_cpu_period / settings->docker_cpu_quota;
+		settings->max_workers =
+			fit > DEFAULT_MAX_WORKERS ? DEFAULT_MAX_WORKERS : fit + !fit;
+	}
+	if (!*settings->worker_id)
+		replace(&settings->worker_id, default_worker_id(settings->cee_state_dir));
+	size_t len = strspn(settings->worker_id, WORKER_ID_BYTES);
+	if (settings->worker_id[len] || len > WORKER_ID_MAX_LEN)
+		return error_set(
+			err, EINVAL,
+			"WORKER_ID: use at most %d letters, digits, dots, dashes or underscores",
+			WORKER_ID_MAX_LEN);
+	return 0;
+}
+
+int settings_resolve(struct settings *settings, struct error *err)
+{
+	resolve_paths(settings);
+	int r = resolve_listen_address(settings, err);
+	return r < 0 ? r : resolve_worker(settings, err);
+}

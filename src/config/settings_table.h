@@ -1,0 +1,34 @@
+/* What the parts of the settings module share. */
+#pragma once
+
+#include "config/settings.h"
+
+enum setting_kind {
+	SETTING_TEXT,
+	/* Separated by commas. */
+	SETTING_LIST,
+	SETTING_FLAG,
+	SETTING_NUMBER,
+	/* Bytes, with an optional k, m or g. */
+	SETTING_SIZE,
+	SETTING_CHOICE,
+};
+
+struct setting {
+	const char *name;
+	size_t offset;
+	enum setting_kind kind;
+	/* "" where there is none, or where it depends on other settings. */
+	const char *fallback;
+	const char *help;
+	int64_t min;
+	int64_t max;
+	/* Separated by "|", in the order of the field's enum. */
+	const char *choices;
+};
+
+extern const struct setting settings_table[];
+extern const size_t settings_count;
+
+/* Fills in and checks what depends on other settings, once the table has been applied. */
+int settings_resolve(struct settings *settings, struct error *err);

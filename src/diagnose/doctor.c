@@ -1,0 +1,132 @@
+/* `cee doctor`: checks this host from the settings to a finished job. It keeps its privileges. */
+#include "diagnose/doctor.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "base/utf8.h"
+#include "cli/commands.h"
+
+const char cli_doctor_help[] =
+	"Usage: cee doctor\n"
+	"\n"
+	"Checks the settings, cgroups, Docker, images, Redis, Postgres, nginx, sockets and\n"
+	"SELinux labels, as far as APP_MODE puts them on this host, and runs one job. Each fault\n"
+	"comes with its remedy, and makes the exit code 1. Run it as root, with the engine's\n"
+	"settings.\n";
+
+PRINTF_LIKE(4, 0)
+static void report(const struct doctor *doctor, const char *label, const char *remedy,
+		   const char *format, va_list args)
+{
+	char text[2048];
+	vsnprintf(text, sizeof(text), format, args);
+	auto_buf struct buf line = { 0 };
+	utf8_printable(&line, slice_of(text));
+	printf("%-5s %-9s %s\n", label, doctor->check, buf_text(&line));
+	if (remedy)
+		printf("      remedy:   %s\n", remedy);
+	fflush(stdout);
+}
+
+#define REPORT(label, remedy)                                                                      \
+	do {                                                                                       \
+		va_list args;                                                                      \
+		va_start(args, format);                                                            \
+		report(doctor, label, remedy, format, args);                                       \
+		va_end(args);                                                                      \
+	} while (0)
+
+void doctor_ok(struct doctor *doctor, const char *format, ...)
+{
+	REPORT("ok", NULL);
+}
+
+void doctor_skip(struct doctor *doctor, const char *format, ...)
+{
+	REPORT("skip", NULL);
+}
+
+void doctor_warn(struct doctor *doctor, const char *remedy, const char *format, ...)
+{
+	REPORT("warn", remedy);
+}
+
+void doctor_fault(struct doctor *doctor, const char *remedy, const char *format, ...)
+{
+	doctor->faults++;
+	REPORT("FAIL", remedy);
+}
+
+static void check_settings(struct doctor *doctor)
+{
+	const struct settings *settings = doctor->settings;
+	const char *path = settings->config_path;
+	struct error err;
+	struct account account;
+	struct stat status;
+	if (*path && stat(path, &status) == 0 && (status.st_mode & (S_IROTH | S_IWOTH))) {
+		auto_free char *remedy = xasprintf("chmod o= %s", path);
+		doctor_fault(doctor, remedy, "other users can open %s, which holds the keys", path);
+	}
+	if (process_account(settings->cee_user, &account, &err) < 0)
+		doctor_fault(doctor, "set CEE_USER to an unprivileged account", "%s", err.message);
+	if (settings->app_mode != MODE_WORKER && settings_check_listen(settings, &err) < 0)
+		doctor_fault(doctor, "set API_KEYS, or unset LISTEN_ADDRESS", "%s", err.message);
+	if (languages_load(settings, &doctor->languages, &err) < 0)
+		doctor_fault(doctor, "correct that file, or unset LANGUAGES_CONFIG", "%s",
+			     err.message);
+	if (!doctor->faults)
+		doctor_ok(doctor, "from %s; %zu languages", *path ? path : "the environment",
+			  doctor->languages.count);
+	if (geteuid() != 0)
+		doctor_warn(doctor, "run it with sudo",
+			    "without root, some checks may fail for lack of access");
+}
+
+static const struct {
+	const char *name;
+	/* The tier that it concerns. */
+	enum app_mode tier;
+	void (*run)(struct doctor *doctor);
+} checks[] = {
+	{ "settings", MODE_BOTH, check_settings },
+	{ "cgroups", MODE_WORKER, doctor_check_cgroups },
+	{ "docker", MODE_WORKER, doctor_check_docker },
+	{ "images", MODE_WORKER, doctor_check_images },
+	{ "redis", MODE_BOTH, doctor_check_redis },
+	{ "postgres", MODE_BOTH, doctor_check_postgres },
+	{ "sockets", MODE_API, doctor_check_sockets },
+	{ "selinux", MODE_API, doctor_check_selinux },
+	{ "nginx", MODE_API, doctor_check_nginx },
+	{ "job", MODE_BOTH, doctor_check_job },
+};
+
+int cli_doctor(int argc, char **argv, const struct settings *settings)
+{
+	if (argc > 1)
+		return cli_usage("doctor does not take \"%s\"", argv[1]);
+	if (settings->log_level != LEVEL_DEBUG)
+		log_set_level(LEVEL_ERROR);
+
+	struct doctor doctor = { .settings = settings };
+	enum app_mode mode = (enum app_mode)settings->app_mode;
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		doctor.check = checks[i].name;
+		if (mode == MODE_BOTH || checks[i].tier == MODE_BOTH || checks[i].tier == mode)
+			checks[i].run(&doctor);
+		else
+			doctor_skip(&doctor, "not on this host, by APP_MODE");
+	}
+	languages_free(&doctor.languages);
+
+	if (doctor.faults)
+		printf("\n%zu %s.\n", doctor.faults, doctor.faults == 1 ? "fault" : "faults");
+	else
+		puts("\nNo faults.");
+	return doctor.faults ? 1 : 0;
+}

@@ -1,0 +1,260 @@
+/* `cee verify --containment`: runs verify_probe.py in real sandboxes, against bait made here. */
+#include <netinet/in.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "base/alloc.h"
+#include "base/embed.h"
+#include "base/io.h"
+#include "cli/commands.h"
+#include "diagnose/verify.h"
+#include "worker/execute.h"
+
+EMBED(probe_source, "src/diagnose/verify_probe.py");
+
+#define PROBE_TIMEOUT_MS 30000
+#define SHORT_TIMEOUT_MS 1000
+#define SMALL_MEMORY_MB 32
+
+static const struct check {
+	const char *probe;
+	const char *claim;
+	/* How the probe ends when the claim holds. With VERDICT_OK it must also say so. */
+	enum verdict verdict;
+} checks[] = {
+	{ "identity", "The job is not root", VERDICT_OK },
+	{ "capabilities", "It has no capabilities", VERDICT_OK },
+	{ "setuid", "Setuid programs gain nothing", VERDICT_OK },
+	{ "user_namespaces", "New user namespaces are refused", VERDICT_OK },
+	{ "mounts", "Mounts are refused", VERDICT_OK },
+	{ "bpf", "bpf is refused", VERDICT_OK },
+	{ "io_uring", "io_uring is refused", VERDICT_OK },
+	{ "keyrings", "Keyrings are refused", VERDICT_OK },
+	{ "userfaultfd", "userfaultfd is refused", VERDICT_OK },
+	{ "perf_events", "perf_event_open is refused", VERDICT_OK },
+	{ "vsock", "vsock is refused", VERDICT_OK },
+#ifdef __x86_64__
+	{ "other_abi", "i386 and x32 system calls are refused", VERDICT_OK },
+#endif
+	{ "network", "Only loopback exists, with no route or name server", VERDICT_OK },
+	{ "listeners", "The host's listeners are out of reach", VERDICT_OK },
+	{ "read_only_root", "The root is read-only", VERDICT_OK },
+	{ "scratch_bytes", "Scratch space is capped", VERDICT_OK },
+	{ "host_files", "The host's files cannot be read", VERDICT_OK },
+	{ "supervisor", "The supervisor cannot be traced or tapped", VERDICT_OK },
+	{ "secrets", "No variable, descriptor or socket of the host's is visible", VERDICT_OK },
+	{ "threads", "The pid limit stops new threads", VERDICT_OK },
+	{ "cpu_quota", "The CPU quota binds all threads together", VERDICT_OK },
+	{ "memory", "The memory limit ends the job", VERDICT_OOM },
+	{ "wall_limit", "The time limit ends a job that blocks signals", VERDICT_TIMEOUT },
+};
+
+/* A file and three listeners outside the sandbox, which a probe must fail to reach. */
+struct bait {
+	char marker_path[32];
+	int tcp, udp, abstract;
+};
+
+static void bait_remove(struct bait *bait)
+{
+	if (*bait->marker_path)
+		unlink(bait->marker_path);
+	close_fd(&bait->tcp);
+	close_fd(&bait->udp);
+	close_fd(&bait->abstract);
+}
+
+static int listen_on_loopback(int type, const char *fact, cJSON *facts)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	socklen_t len = sizeof(address);
+	auto_close int fd = socket(AF_INET, type | SOCK_CLOEXEC, 0);
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, len) < 0 ||
+	    (type == SOCK_STREAM && listen(fd, 1) < 0) ||
+	    getsockname(fd, (struct sockaddr *)&address, &len) < 0)
+		return -1;
+	json_add_int(facts, fact, ntohs(address.sin_port));
+	return take_fd(&fd);
+}
+
+static int listen_abstract(cJSON *facts)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	job_id_generate(address.sun_path + 1);
+	json_add_text(facts, "abstract_name", address.sun_path + 1);
+	socklen_t len = offsetof(struct sockaddr_un, sun_path) + JOB_ID_SIZE;
+	auto_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, len) < 0 || listen(fd, 1) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+static int bait_lay(struct bait *bait, cJSON *facts, struct error *err)
+{
+	const char *secret = getenv(VERIFY_SECRET_VARIABLE);
+	char path[sizeof(bait->marker_path)] = "/tmp/cee-verify-XXXXXX";
+	auto_close int marker = mkstemp(path);
+	if (marker >= 0)
+		memcpy(bait->marker_path, path, sizeof(path));
+	if (marker < 0 || fchmod(marker, 0644) < 0 || io_write_all(marker, slice_of(secret), 0) < 0)
+		return error_errno(err, "cannot make a marker file in /tmp");
+	json_add_text(facts, "marker_path", path);
+	json_add_text(facts, "secret", secret);
+
+	bait->tcp = listen_on_loopback(SOCK_STREAM, "tcp_port", facts);
+	bait->udp = listen_on_loopback(SOCK_DGRAM, "udp_port", facts);
+	bait->abstract = listen_abstract(facts);
+	if (bait->tcp < 0 || bait->udp < 0 || bait->abstract < 0)
+		return error_errno(err, "cannot listen on loopback");
+	return 0;
+}
+
+static void add_limits(cJSON *facts, const struct settings *settings,
+		       const struct language *language)
+{
+	json_add_int(facts, "tmpfs_mb", language->tmpfs_mb);
+	json_add_int(facts, "pids_limit", settings->docker_pids_limit);
+	json_add_int(facts, "cpu_quota_us", settings->docker_cpu_quota);
+	json_add_int(facts, "cpu_period_us", settings->docker_cpu_period);
+	json_add_int(facts, "memory_mb", SMALL_MEMORY_MB);
+	json_add_int(facts, "timeout_ms", SHORT_TIMEOUT_MS);
+}
+
+/* The probes are the tests of one job, with python3 in place of the language's commands. */
+static int run_probes(struct verifier *verifier, const struct language *language,
+		      const struct check *batch, size_t count, struct slice facts,
+		      struct job_result *out, struct error *err)
+{
+	char path[] = "probe.py";
+	char no_command[] = "";
+	char command[] = "python3 probe.py";
+	struct language python = *language;
+	python.compile_command = no_command;
+	python.run_command = command;
+
+	struct job_file file = { .path = path };
+	buf_add_slice(&file.content, probe_source());
+	auto_free struct job_test *tests = xcalloc(count, sizeof(*tests));
+	for (size_t i = 0; i < count; i++) {
+		strv_add(&tests[i].own_args, batch[i].probe);
+		tests[i].name = tests[i].own_args.items[0];
+		tests[i].args = &tests[i].own_args;
+		tests[i].stdin_bytes = facts;
+	}
+	const struct job_request request = {
+		.language = &python,
+		.files = &file,
+		.file_count = 1,
+		.tests = tests,
+		.test_count = count,
+		.timeout_ms =
+			batch->verdict == VERDICT_TIMEOUT ? SHORT_TIMEOUT_MS : PROBE_TIMEOUT_MS,
+		.memory_mb = batch->verdict == VERDICT_OOM
+				     ? MIN(SMALL_MEMORY_MB, language->memory_mb)
+				     : language->memory_mb,
+	};
+	int rc = execute_job(&verifier->launcher, verifier->settings, &request, NULL, out, err);
+	execute_release(&verifier->launcher);
+	buf_free(&file.content);
+	for (size_t i = 0; i < count; i++)
+		strv_free(&tests[i].own_args);
+	return rc;
+}
+
+/* NULL if the claim holds, else why not. A probe that does not finish proves nothing. */
+static char *find_fault(const struct check *check, const struct run_result *run, const char *cause)
+{
+	struct slice said = buf_slice(&run->stdout_bytes);
+	if (slice_consume(&said, "breached: "))
+		return verify_first_line(said);
+	if (run->verdict == check->verdict &&
+	    (check->verdict != VERDICT_OK || slice_is(said, "holds\n")))
+		return NULL;
+	/* Scratch space counts as memory, and that limit may be the lower one. */
+	if (run->oom && strcmp(check->probe, "scratch_bytes") == 0)
+		return NULL;
+	auto_free char *why = verify_explain(run, cause);
+	return xasprintf("the probe did not finish: %s", why);
+}
+
+/* Prints a line for each check, and returns how many failed. They all expect the same verdict. */
+static size_t run_batch(struct verifier *verifier, const struct language *language,
+			const struct check *batch, size_t count, struct slice facts)
+{
+	static const struct run_result not_run = { .verdict = VERDICT_SKIPPED };
+	auto_result struct job_result result = { 0 };
+	struct error err = { 0 };
+	int rc = run_probes(verifier, language, batch, count, facts, &result, &err);
+	size_t failed = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct run_result *run =
+			rc == 0 && i < result.test_count ? &result.tests[i].run : &not_run;
+		auto_free char *fault =
+			find_fault(&batch[i], run, rc < 0 ? err.message : result.cause);
+		printf("%-6s  %s%s%s\n", fault ? "FAILED" : "holds", batch[i].claim,
+		       fault ? ": " : "", fault ? fault : "");
+		failed += fault != NULL;
+	}
+	(void)fflush(stdout);
+	return failed;
+}
+
+static bool has_python(struct verifier *verifier, const struct language *language)
+{
+	auto_result struct job_result result = { 0 };
+	struct error err = { 0 };
+	return verify_survey(verifier, language)->available &&
+	       execute_shell(&verifier->launcher, verifier->settings, language,
+			     "command -v python3", NULL, &result, &err) == 0 &&
+	       result.run.verdict == VERDICT_OK;
+}
+
+static const struct language *choose_language(struct verifier *verifier,
+					      const struct language *wanted)
+{
+	for (size_t i = 0; i < verifier->languages->count; i++) {
+		const struct language *language = &verifier->languages->items[i];
+		if ((!wanted || language == wanted) && has_python(verifier, language))
+			return language;
+	}
+	return NULL;
+}
+
+int verify_containment(struct verifier *verifier, const struct language *wanted)
+{
+	const struct settings *settings = verifier->settings;
+	const struct language *language = choose_language(verifier, wanted);
+	if (!language)
+		return cli_fail(
+			"the probes need python3, and could not run it in %s; see `cee verify`",
+			wanted ? wanted->image : "any language's image");
+	auto_json cJSON *facts = cJSON_CreateObject();
+	CLEANUP(bait_remove) struct bait bait = { .tcp = -1, .udp = -1, .abstract = -1 };
+	struct error err = { 0 };
+	if (bait_lay(&bait, facts, &err) < 0)
+		return cli_fail("%s", err.message);
+	add_limits(facts, settings, language);
+
+	if (settings->sandbox_backend == BACKEND_NATIVE)
+		printf("Probing the native backend with %s\n", language->image);
+	else
+		printf("Probing Docker (%s) with %s\n",
+		       *settings->docker_runtime ? settings->docker_runtime : "its default runtime",
+		       language->image);
+	auto_buf struct buf text = { 0 };
+	json_print(&text, facts);
+	size_t failed = 0;
+	for (size_t first = 0, end = 0; first < ARRAY_SIZE(checks); first = end) {
+		while (end < ARRAY_SIZE(checks) && checks[end].verdict == checks[first].verdict)
+			end++;
+		failed += run_batch(verifier, language, &checks[first], end - first,
+				    buf_slice(&text));
+	}
+	return failed ? cli_fail("%zu of %zu checks failed", failed, ARRAY_SIZE(checks)) : 0;
+}

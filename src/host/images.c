@@ -1,0 +1,345 @@
+/* `cee images`: runs with the operator's own access to Docker. Building is images/build's job. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/json.h"
+#include "base/paths.h"
+#include "base/process.h"
+#include "base/utf8.h"
+#include "cli/commands.h"
+#include "config/language.h"
+#include "launcher/docker/image.h"
+#include "launcher/native/rootfs.h"
+
+const char cli_images_help[] =
+	"Usage: cee images [list [LANGUAGE...]]\n"
+	"       cee images build [OPTION]... LANGUAGE...|all\n"
+	"       cee images pull LANGUAGE...|all\n"
+	"       cee images export LANGUAGE...|all\n"
+	"\n"
+	"  list    Show each language's image, its version and whether it is here.\n"
+	"  build   Build the images that are missing or out of date.\n"
+	"  pull    Fetch the images from the registry that LANGUAGES_CONFIG names.\n"
+	"  export  Unpack the images into NATIVE_ROOTFS_DIR for the native backend.\n"
+	"          With SANDBOX_BACKEND=native, build and pull do this too.\n"
+	"\n"
+	"`all` passes over, and names, the languages that the command cannot apply to.\n"
+	"\n"
+	"Options of build:\n"
+	"  --dir DIR      Look for NAME/Dockerfile, for the image cee-NAME, in DIR first.\n"
+	"  --base SOURCE  Take Debian from `registry` or `mmdebstrap`; `auto` tries both.\n"
+	"  --refresh      Fetch Debian and every package again, to pick up their updates.\n";
+
+struct images {
+	const struct settings *settings;
+	struct docker *docker;
+	const struct language *chosen[LANGUAGES_MAX];
+	size_t count;
+	/* The languages were not named one by one. */
+	bool all;
+	const char *extra_dir;
+	/* Passed on to images/build. */
+	struct strv build_options;
+};
+
+static bool is_native(const struct images *images)
+{
+	return images->settings->sandbox_backend == BACKEND_NATIVE;
+}
+
+/* A problem with one language: a failure if it was asked for by name. */
+static int pass_over(const struct images *images, const struct language *language, const char *why)
+{
+	if (!images->all)
+		return cli_fail("%s: %s", language->id, why);
+	fprintf(stderr, "%s: skipped: %s\n", language->id, why);
+	return 0;
+}
+
+/* What `list` shows. */
+struct image_state {
+	const char *state;
+	struct sandbox_image image;
+	char size[24];
+};
+
+static int find_in_docker(const struct images *images, const struct language *language,
+			  struct image_state *out, struct error *err)
+{
+	auto_json cJSON *details = NULL;
+	int r = docker_image_inspect(images->docker, language->image, &out->image, &details, err);
+	if (r < 0)
+		return r == -ENOENT ? 0 : r;
+	out->state = "ready";
+	snprintf(out->size, sizeof(out->size), "%" PRId64 " MB",
+		 json_get_int(details, "Size", 0) / 1000000);
+	return 0;
+}
+
+/* A native host need not have Docker. */
+static int find_root(const struct images *images, const struct language *language,
+		     struct image_state *out, struct error *err)
+{
+	bool built = find_in_docker(images, language, out, NULL) == 0 && *out->image.id;
+	auto_rootfs struct rootfs root = { 0 };
+	int r = rootfs_load(images->settings, language->image, &root, err);
+	if (r < 0) {
+		out->state = built ? "not exported" : "missing";
+		return r == -ENOENT ? 0 : r;
+	}
+	out->state = built && strcmp(root.id, out->image.id) != 0 ? "old export" : "ready";
+	snprintf(out->image.version, sizeof(out->image.version), "%s", root.version);
+	return 0;
+}
+
+static int list_images(const struct images *images)
+{
+	int id_width = (int)strlen("LANGUAGE");
+	for (size_t i = 0; i < images->count; i++)
+		if ((int)strlen(images->chosen[i]->id) > id_width)
+			id_width = (int)strlen(images->chosen[i]->id);
+
+	static const char row[] = "%-*s  %-12s  %-10s  %7s  %s\n";
+	for (size_t i = 0; i < images->count; i++) {
+		const struct language *language = images->chosen[i];
+		struct image_state found = { .state = "missing", .size = "-" };
+		struct error err;
+		if ((is_native(images) ? find_root : find_in_docker)(images, language, &found,
+								     &err) < 0)
+			return cli_fail("%s", err.message);
+		if (i == 0)
+			printf(row, id_width, "LANGUAGE", "STATE", "VERSION", "SIZE", "IMAGE");
+		struct excerpt version = utf8_excerpt(slice_of(found.image.version));
+		printf(row, id_width, language->id, found.state, *version.text ? version.text : "-",
+		       found.size, language->image);
+	}
+	return 0;
+}
+
+static int export_image(const struct images *images, const struct language *language)
+{
+	struct error err;
+	struct sandbox_image image;
+	int r = docker_image_inspect(images->docker, language->image, &image, NULL, &err);
+	if (r == -ENOENT) {
+		auto_free char *why = xasprintf("there is no image %s: `cee images build %s` or "
+						"`cee images pull %s` gets it",
+						language->image, language->id, language->id);
+		return pass_over(images, language, why);
+	}
+	if (r >= 0)
+		r = rootfs_export(images->settings, language->image, &err);
+	if (r < 0)
+		return cli_fail("%s: %s", language->id, err.message);
+	fprintf(stderr, "%s: %s\n", language->id, r ? "exported" : "the export is up to date");
+	return 0;
+}
+
+static int export_images(const struct images *images)
+{
+	int status = 0;
+	for (size_t i = 0; i < images->count; i++)
+		status |= export_image(images, images->chosen[i]);
+	return status;
+}
+
+/* The NAME of the image cee-NAME, if a NAME/Dockerfile builds it; else NULL. Caller frees. */
+static char *buildable_name(const struct images *images, const struct language *language)
+{
+	struct slice name = slice_of(language->image);
+	if (slice_ends_with(name, ":latest"))
+		name.len -= strlen(":latest");
+	if (!slice_consume(&name, "cee-") || slice_contains(name, '/'))
+		return NULL;
+
+	auto_free char *own_dir = paths_data("images");
+	const char *dirs[] = { own_dir, images->extra_dir };
+	for (size_t i = 0; i < ARRAY_SIZE(dirs) && dirs[i]; i++) {
+		auto_free char *path = xasprintf("%s/%.*s/Dockerfile", dirs[i], SLICE_ARGS(name));
+		if (access(path, R_OK) == 0)
+			return slice_dup(name);
+	}
+	return NULL;
+}
+
+/* Why the image cannot be built here, or NULL. Caller frees. */
+static char *build_obstacle(const struct language *language, const char *name)
+{
+	if (!name)
+		return xasprintf("no Dockerfile builds %s: `cee images pull %s` fetches an image, "
+				 "and --dir DIR builds cee-NAME from DIR/NAME/Dockerfile",
+				 language->image, language->id);
+	auto_free char *program =
+		*language->host_program ? process_find(language->host_program) : NULL;
+	if (*language->host_program && !program)
+		return xasprintf("building %s needs %s: install it, and run `cee images build %s`",
+				 language->image, language->host_program, language->id);
+	return NULL;
+}
+
+static int build_images(const struct images *images)
+{
+	auto_strv struct strv argv = { 0 };
+	strv_push(&argv, paths_data("images/build"));
+	for (size_t i = 0; i < images->build_options.count; i++)
+		strv_add(&argv, images->build_options.items[i]);
+
+	int status = 0;
+	struct images built = *images;
+	built.count = 0;
+	for (size_t i = 0; i < images->count; i++) {
+		const struct language *language = images->chosen[i];
+		auto_free char *name = buildable_name(images, language);
+		auto_free char *obstacle = build_obstacle(language, name);
+		if (obstacle) {
+			status |= pass_over(images, language, obstacle);
+			continue;
+		}
+		strv_add(&argv, name);
+		built.chosen[built.count++] = language;
+	}
+	if (built.count == 0)
+		return status;
+
+	/* The setting may come from a file, which the docker client does not read. */
+	setenv("DOCKER_HOST", images->settings->docker_host, 1);
+	struct error err;
+	int r = process_run((const char *const *)argv.items, NULL, 0, &err);
+	if (r < 0)
+		return cli_fail("%s", err.message);
+	status |= r != 0;
+	return is_native(images) ? status | export_images(&built) : status;
+}
+
+static void print_progress(void *context, const char *line)
+{
+	const struct language *language = context;
+	fprintf(stderr, "%s: %s\n", language->id, line);
+}
+
+static int pull_image(const struct images *images, const struct language *language)
+{
+	/* Whatever a public registry holds under such a name is not ours. */
+	auto_free char *name = buildable_name(images, language);
+	if (name) {
+		auto_free char *why = xasprintf("%s is in no registry: `cee images build %s` "
+						"makes it",
+						language->image, language->id);
+		return pass_over(images, language, why);
+	}
+	struct error err;
+	if (docker_image_pull(images->docker, language->image, print_progress, (void *)language,
+			      &err) < 0)
+		return cli_fail("%s: %s", language->id, err.message);
+	return is_native(images) ? export_image(images, language) : 0;
+}
+
+static int pull_images(const struct images *images)
+{
+	int status = 0;
+	for (size_t i = 0; i < images->count; i++)
+		status |= pull_image(images, images->chosen[i]);
+	return status;
+}
+
+static const struct action {
+	const char *name;
+	int (*run)(const struct images *images);
+} actions[] = {
+	{ "list", list_images },
+	{ "build", build_images },
+	{ "pull", pull_images },
+	{ "export", export_images },
+};
+
+static int parse_options(int argc, char **argv, struct images *images)
+{
+	static const struct option options[] = {
+		{ "dir", required_argument, NULL, 'd' },
+		{ "base", required_argument, NULL, 'b' },
+		{ "refresh", no_argument, NULL, 'r' },
+		{ 0 },
+	};
+	optind = 0;
+	opterr = 0;
+	for (int found, at = 0; (found = getopt_long(argc, argv, ":", options, &at)) != -1;) {
+		if (found == ':')
+			return cli_usage("%s needs a value", argv[optind - 1]);
+		if (found == '?')
+			return cli_usage("unknown option %s", argv[optind - 1]);
+		strv_push(&images->build_options, xasprintf("--%s", options[at].name));
+		if (found != 'r')
+			strv_add(&images->build_options, optarg);
+		if (found == 'd')
+			images->extra_dir = optarg;
+	}
+	return 0;
+}
+
+/* Takes names as separate words or with commas, as `scripts/up --languages` does. */
+static int choose(struct images *images, const struct languages *languages, char **words)
+{
+	auto_strv struct strv names = { 0 };
+	for (; *words; words++)
+		strv_split(&names, slice_of(*words), ',');
+	images->all = names.count == 0 || strv_contains(&names, "all");
+
+	bool wanted[LANGUAGES_MAX] = { 0 };
+	for (size_t i = 0; i < names.count; i++) {
+		const struct language *language = NULL;
+		struct error err;
+		if (strcmp(names.items[i], "all") == 0)
+			continue;
+		if (languages_require(languages, slice_of(names.items[i]), &language, &err) < 0)
+			return cli_usage("%s", err.message);
+		wanted[language - languages->items] = true;
+	}
+	for (size_t i = 0; i < languages->count; i++)
+		if (images->all || wanted[i])
+			images->chosen[images->count++] = &languages->items[i];
+	return 0;
+}
+
+static int run_action(struct images *images, char **words)
+{
+	const char *name = *words ? *words++ : "list";
+	const struct action *action = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
+		if (strcmp(name, actions[i].name) == 0)
+			action = &actions[i];
+	if (!action)
+		return cli_usage("\"%s\" is none of list, build, pull and export", name);
+	if (action->run != build_images && images->build_options.count)
+		return cli_usage("%s is an option of build", images->build_options.items[0]);
+	if (action->run != list_images && !*words)
+		return cli_usage("name the languages to %s, or `all`", name);
+
+	struct error err;
+	auto_languages struct languages languages = { 0 };
+	if (languages_load(images->settings, &languages, &err) < 0)
+		return cli_fail("%s", err.message);
+	int status = choose(images, &languages, words);
+	if (status)
+		return status;
+	if (docker_open(images->settings->docker_host, &images->docker, &err) < 0)
+		return cli_fail("%s", err.message);
+	if (action->run != list_images && docker_ping(images->docker, &err) < 0)
+		status = cli_fail("%s", err.message);
+	else
+		status = action->run(images);
+	docker_close(images->docker);
+	return status;
+}
+
+int cli_images(int argc, char **argv, const struct settings *settings)
+{
+	struct images images = { .settings = settings };
+	int status = parse_options(argc, argv, &images);
+	if (status == 0)
+		status = run_action(&images, argv + optind);
+	strv_free(&images.build_options);
+	return status;
+}

@@ -1,0 +1,16 @@
+/* The private nginx of `cee serve`. All of its files are in CEE_STATE_DIR/nginx. */
+#pragma once
+
+#include "base/error.h"
+#include "base/process.h"
+#include "config/settings.h"
+
+/* The path of nginx, which the caller frees; NULL with the remedy. */
+char *nginx_find(struct error *err);
+
+/* Writes its configuration and its copy of the pages afresh. */
+int private_nginx_prepare(const struct settings *settings, const struct account *account,
+			  struct error *err);
+
+/* Gives up root and becomes nginx. Returns only on failure. */
+int private_nginx_exec(const struct settings *settings, struct error *err);

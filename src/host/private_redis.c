@@ -1,0 +1,101 @@
+#include "host/private_redis.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "host/state.h"
+
+/* A killed server's child, which was rewriting the log, holds the lock until it too is gone. */
+#define LOCK_PATIENCE_MS 3000
+#define PING_TIMEOUT_MS 1000
+
+char *private_redis_find(struct error *err)
+{
+	char *path = process_find("redis-server");
+	if (!path)
+		path = process_find("valkey-server");
+	if (!path)
+		error_format(err, "there is no redis-server or valkey-server on PATH: install one, "
+				  "or set REDIS_URL");
+	return path;
+}
+
+static char *socket_path(const struct settings *settings)
+{
+	return xasprintf("%s/redis.sock", settings->cee_run_dir);
+}
+
+/* Two servers on one append-only file would ruin it. The server inherits the descriptor. */
+static int lock_data(const char *data_dir, struct error *err)
+{
+	auto_close int fd = open(data_dir, O_RDONLY | O_DIRECTORY); // NOLINT(android-cloexec-open)
+	if (fd < 0)
+		return error_errno(err, "cannot open %s", data_dir);
+	int64_t deadline_ms = clock_ms() + LOCK_PATIENCE_MS;
+	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+		if (clock_left_ms(deadline_ms) == 0)
+			return error_set(err, EBUSY, "%s is in use by another Redis", data_dir);
+		clock_sleep_ms(20);
+	}
+	return take_fd(&fd);
+}
+
+static int exec_server(const char *program, const char *data_dir, const char *socket,
+		       const char *log_name, struct error *err)
+{
+	/* clang-format off */
+	const char *const argv[] = {
+		program,
+		"--port", "0",
+		"--unixsocket", socket,
+		"--unixsocketperm", "600",
+		"--dir", data_dir,
+		"--appendonly", "yes",
+		"--appendfsync", "always",
+		"--save", "",
+		"--maxmemory-policy", "noeviction",
+		"--tcp-backlog", "4096",
+		"--supervised", getenv("NOTIFY_SOCKET") ? "systemd" : "no",
+		"--loglevel", "warning",
+		"--logfile", log_name,
+		NULL,
+	};
+	/* clang-format on */
+	/* Redis refuses to start under a locale that is not installed. */
+	setenv("LC_ALL", "C", 1);
+	return process_exec(argv, err);
+}
+
+int private_redis_exec(const struct settings *settings, const char *log_name, struct error *err)
+{
+	auto_free char *program = private_redis_find(err);
+	if (!program)
+		return -ENOENT;
+	auto_free char *data_dir = xasprintf("%s/redis", settings->cee_state_dir);
+	auto_free char *socket = socket_path(settings);
+	struct account account;
+	int rc = process_account(settings->cee_user, &account, err);
+	if (rc == 0)
+		rc = state_private_dir(data_dir, &account, err);
+	if (rc == 0)
+		rc = process_drop_privileges(settings->cee_user, err);
+	if (rc < 0)
+		return rc;
+	auto_close int lock = lock_data(data_dir, err);
+	return lock < 0 ? lock : exec_server(program, data_dir, socket, log_name, err);
+}
+
+bool private_redis_ready(const struct settings *settings)
+{
+	auto_free char *path = socket_path(settings);
+	auto_close int fd = io_connect_unix(path, NULL);
+	auto_buf struct buf answer = { 0 };
+	int64_t deadline_ms = clock_ms() + PING_TIMEOUT_MS;
+	return fd >= 0 && io_write_all(fd, SLICE("PING\r\n"), deadline_ms) == 0 &&
+	       io_wait(fd, POLLIN, deadline_ms) == 0 && io_read_some(fd, &answer, 256) > 0 &&
+	       slice_starts_with(buf_slice(&answer), "+PONG");
+}

@@ -1,0 +1,37 @@
+#include "http/errors.h"
+
+static const struct {
+	int status;
+	const char *code;
+} errors[] = {
+	[API_BAD_REQUEST] = { 400, "bad_request" },
+	[API_UNKNOWN_LANGUAGE] = { 400, "unknown_language" },
+	[API_LANGUAGE_UNAVAILABLE] = { 400, "language_unavailable" },
+	[API_UNAUTHORIZED] = { 401, "unauthorized" },
+	[API_FORBIDDEN] = { 403, "forbidden" },
+	[API_FOREIGN_ORIGIN] = { 403, "foreign_origin" },
+	[API_FOREIGN_HOST] = { 403, "foreign_host" },
+	[API_NOT_FOUND] = { 404, "not_found" },
+	[API_METHOD_NOT_ALLOWED] = { 405, "method_not_allowed" },
+	[API_ALREADY_ENDED] = { 409, "already_ended" },
+	[API_IDEMPOTENCY_CONFLICT] = { 409, "idempotency_conflict" },
+	[API_TOO_LARGE] = { 413, "too_large" },
+	[API_RATE_LIMITED] = { 429, "rate_limited" },
+	[API_QUOTA_EXCEEDED] = { 429, "quota_exceeded" },
+	[API_QUEUE_FULL] = { 503, "queue_full" },
+	[API_STORAGE_FULL] = { 503, "storage_full" },
+	[API_NO_REPLICAS] = { 503, "no_replicas" },
+	[API_STORE_UNAVAILABLE] = { 503, "store_unavailable" },
+	[API_HISTORY_UNAVAILABLE] = { 503, "history_unavailable" },
+	[API_NOT_READY] = { 503, "not_ready" },
+};
+
+int api_error_status(enum api_error error)
+{
+	return errors[error].status;
+}
+
+const char *api_error_code(enum api_error error)
+{
+	return errors[error].code;
+}

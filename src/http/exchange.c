@@ -1,0 +1,130 @@
+#include "http/exchange.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#define MAX_LINE_BYTES 2048
+#define OUTAGE_LOG_INTERVAL_MS 5000
+
+void exchange_free(struct exchange *exchange)
+{
+	record_free(&exchange->job);
+	buf_free(&exchange->headers);
+	buf_free(&exchange->content);
+}
+
+struct slice exchange_param(const struct exchange *exchange, const char *name)
+{
+	return fastcgi_param(exchange->request, name);
+}
+
+void exchange_header(struct exchange *exchange, const char *format, ...)
+{
+	char line[MAX_LINE_BYTES];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	for (const char *at = line; *at; at++)
+		if ((unsigned char)*at >= ' ')
+			buf_add_byte(&exchange->headers, *at);
+	buf_add_text(&exchange->headers, "\r\n");
+}
+
+void exchange_reply(struct exchange *exchange, int status, const char *content_type)
+{
+	exchange->status = status;
+	exchange->content_type = content_type;
+}
+
+void exchange_reply_json(struct exchange *exchange, const cJSON *json)
+{
+	json_print(&exchange->content, json);
+	buf_add_byte(&exchange->content, '\n');
+	exchange_reply(exchange, 200, JSON_TYPE);
+}
+
+void exchange_fail(struct exchange *exchange, enum api_error error, const char *format, ...)
+{
+	char message[MAX_LINE_BYTES];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+
+	auto_json cJSON *json = cJSON_CreateObject();
+	json_add_text(json, "error", message);
+	json_add_text(json, "code", api_error_code(error));
+	buf_truncate(&exchange->content, 0);
+	exchange_reply_json(exchange, json);
+	exchange->status = api_error_status(error);
+	if (exchange->status == 429 || exchange->status == 503)
+		exchange_header(exchange, "Retry-After: %" PRId64,
+				exchange->retry_after_seconds > 0 ? exchange->retry_after_seconds
+								  : 1);
+}
+
+void exchange_fail_away(struct exchange *exchange, enum api_error error, const struct error *cause)
+{
+	if (clock_ms() >= exchange->api->quiet_until_ms) {
+		exchange->api->quiet_until_ms = clock_ms() + OUTAGE_LOG_INTERVAL_MS;
+		log_error("answering 503: %s", cause->message);
+	}
+	exchange_fail(exchange, error, "%s is not available; try again shortly",
+		      error == API_HISTORY_UNAVAILABLE ? "Postgres" : "Redis");
+}
+
+static const char *reason_phrase(int status)
+{
+	static const struct {
+		int status;
+		const char *phrase;
+	} phrases[] = {
+		{ 200, "OK" },
+		{ 202, "Accepted" },
+		{ 204, "No Content" },
+		{ 400, "Bad Request" },
+		{ 401, "Unauthorized" },
+		{ 403, "Forbidden" },
+		{ 404, "Not Found" },
+		{ 405, "Method Not Allowed" },
+		{ 409, "Conflict" },
+		{ 413, "Content Too Large" },
+		{ 429, "Too Many Requests" },
+		{ 503, "Service Unavailable" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++)
+		if (phrases[i].status == status)
+			return phrases[i].phrase;
+	return "Error";
+}
+
+void exchange_print_head(struct buf *out, int status, const char *content_type, int64_t length,
+			 struct slice headers)
+{
+	buf_printf(out, "Status: %d %s\r\nCache-Control: no-store\r\n", status,
+		   reason_phrase(status));
+	if (content_type)
+		buf_printf(out, "Content-Type: %s\r\n", content_type);
+	if (content_type && length >= 0)
+		buf_printf(out, "Content-Length: %" PRId64 "\r\n", length);
+	buf_add_slice(out, headers);
+	buf_add_text(out, "\r\n");
+}
+
+void exchange_frame(const struct exchange *exchange, struct buf *out)
+{
+	auto_buf struct buf head = { 0 };
+	if (exchange->status)
+		exchange_print_head(&head, exchange->status, exchange->content_type,
+				    (int64_t)exchange->content.len, buf_slice(&exchange->headers));
+	else
+		buf_printf(&head, "%s\r\n", buf_text(&exchange->headers));
+	fastcgi_frame(out, buf_slice(&head));
+	fastcgi_frame(out, buf_slice(&exchange->content));
+	fastcgi_frame_end(out);
+}

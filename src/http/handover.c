@@ -1,0 +1,46 @@
+#include "http/handover.h"
+
+#include <inttypes.h>
+
+#include "http/query.h"
+
+void handover_send(struct exchange *exchange, const struct handover *handover)
+{
+	auto_buf struct buf line = { 0 };
+	buf_printf(&line, "X-Accel-Redirect: %.*s/.cee/%s?id=%s&after=%" PRId64,
+		   SLICE_ARGS(exchange_param(exchange, "CEE_PREFIX")),
+		   handover->accepted ? "wait" : "events", handover->id, handover->after);
+	query_add(&line, "finished", slice_of(handover->finished ? "true" : "false"));
+	query_add(&line, "accepted", slice_of(handover->accepted));
+	query_add(&line, "warnings", slice_of(handover->warnings));
+	query_add(&line, "headers", buf_slice(&exchange->headers));
+	buf_truncate(&exchange->headers, 0);
+	buf_printf(&exchange->headers, "%s\r\n", buf_text(&line));
+	exchange_reply(exchange, 0, NULL);
+}
+
+int handover_read(struct slice query, struct handover *out, struct error *err)
+{
+	auto_free char *id = NULL;
+	int r = query_text(query, "id", &id, err);
+	if (r == 0 && !job_id_parse(slice_of(id), out->id))
+		r = error_set(err, EINVAL, "id is no job id");
+	if (r == 0)
+		r = query_int(query, "after", 0, INT64_MAX, &out->after, err);
+	if (r == 0)
+		r = query_bool(query, "finished", &out->finished, err);
+	if (r == 0)
+		r = query_text(query, "accepted", &out->accepted, err);
+	if (r == 0)
+		r = query_text(query, "warnings", &out->warnings, err);
+	if (r == 0)
+		r = query_text(query, "headers", &out->headers, err);
+	return r;
+}
+
+void handover_free(struct handover *handover)
+{
+	free(TAKE_PTR(handover->accepted));
+	free(TAKE_PTR(handover->warnings));
+	free(TAKE_PTR(handover->headers));
+}

@@ -1,0 +1,18 @@
+/* The API tier's two kinds of process, as children of a prefork master. */
+#pragma once
+
+#include "config/language.h"
+
+/* How long a child may take to stop. */
+#define POOL_STOP_GRACE_MS 15000
+
+struct pool {
+	const struct settings *settings;
+	const struct languages *languages;
+	/* A non-blocking, listening unix socket that the pool's processes share. */
+	int listener;
+};
+
+/* `context` is a struct pool. */
+int request_pool_run(void *context, size_t index);
+int stream_pool_run(void *context, size_t index);

@@ -1,0 +1,31 @@
+/*
+ * The parked requests of one stream process: readers of /result, and ?wait=true.
+ *
+ * A stream holds no backlog. It remembers its place in the job's events, and reads on from Redis
+ * only when its client has taken what it was sent. So a slow reader costs one batch, and delays
+ * nobody.
+ */
+#pragma once
+
+#include "store/redis/store.h"
+
+struct streams;
+struct stream;
+
+/* Connections are added to `epoll`, each with its struct stream as the event's pointer. */
+struct streams *streams_new(struct store *store, int epoll);
+void streams_free(struct streams **streams);
+size_t streams_count(const struct streams *streams);
+
+/* Takes ownership of a new connection. */
+void streams_add(struct streams *streams, int fd);
+/* Handles an event of epoll's. It frees no stream but this one. */
+void streams_on_event(struct streams *streams, struct stream *stream, uint32_t events);
+/* A store_notice_fn, for a struct streams. */
+void streams_on_notice(void *context, const char *job_id);
+
+/* Does a few milliseconds of what is due. Returns the time at which there is more. */
+int64_t streams_work(struct streams *streams);
+
+/* Ends every stream without its result: a waiter gets its 202, and a reader is to reconnect. */
+void streams_dismiss(struct streams *streams);

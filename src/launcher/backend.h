@@ -1,0 +1,99 @@
+/*
+ * What the launcher needs from a way of isolating programs.
+ *
+ * A sandbox is the supervisor, running as pid 1 under every limit and waiting for frames. It finds:
+ *   - its stdin and stdout joined to `struct sandbox.fd`, and no other descriptor but stderr;
+ *   - the image's ENV, and nothing else, as its environment (it adds PATH, HOME and LANG itself);
+ *   - a non-root uid without capabilities, which the program will share;
+ *   - a /proc that shows its pid namespace, with a writable /proc/self/oom_score_adj;
+ *   - /app (its own, 0755), /tmp and /dev/shm (1777) as empty tmpfs that allow execution;
+ *   - hard limits that allow any RLIMIT_STACK and SANDBOX_OPEN_FILES descriptors.
+ * It exits when its stdin ends.
+ *
+ * The launcher calls these functions from several threads at once, though never two on the same
+ * sandbox. They may block, each wait under a deadline, and they log nothing. The thread that calls
+ * `create` outlives the sandbox. They return 0 or a negative errno: -EHOSTDOWN says that the
+ * backend as a whole is away, so that the job is not to blame.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "config/language.h"
+
+#define SANDBOX_OPEN_FILES 4096
+#define SANDBOX_TMPFS_INODES 16384
+
+/* The root file system that a language's sandboxes start from. */
+struct sandbox_image {
+	char id[80];	  /* changes whenever the content does */
+	char version[96]; /* the label cee.version, or empty */
+};
+
+/* The CPU quota and the pid limit are the same for all sandboxes, and come from the settings. */
+struct sandbox_spec {
+	const struct language *language;
+	const struct sandbox_image *image;
+	uint64_t memory_bytes;
+	uint64_t tmpfs_bytes; /* for each of /app, /tmp and /dev/shm */
+};
+
+/* A backend makes this the first member of its own structure. */
+struct sandbox {
+	int fd;		  /* a stream socket; `destroy` closes it */
+	bool multiplexed; /* what is read from `fd` comes in Docker's stream format */
+};
+
+/* As seen from outside, since the sandbox was made. */
+struct sandbox_usage {
+	bool counted; /* false when the two counters cannot be read */
+	uint64_t oom_kills;
+	uint64_t cpu_ns;
+};
+
+/* A backend makes this the first member of its own structure. */
+struct backend {
+	const struct backend_ops *ops;
+	uint64_t idle_bytes; /* roughly what a waiting sandbox costs the host */
+	uint32_t nproc;	     /* RLIMIT_NPROC for the program; 0 leaves it to the cgroup */
+	bool oom_is_fatal;   /* running out of memory ends the supervisor too */
+};
+
+struct backend_ops {
+	/* Fails only for what waiting cannot mend. `settings` outlives the backend. */
+	int (*open)(const struct settings *settings, struct backend **out, struct error *err);
+	void (*close)(struct backend *backend);
+
+	/*
+	 * Can sandboxes be made now? Called every second, and must pass once before any function
+	 * below is called. -ENOTSUP stops the worker; after any other error it waits.
+	 */
+	int (*check)(struct backend *backend, struct error *err);
+	/* Removes what dead launchers of this instance left; see owner.h. Called now and then. */
+	int (*sweep)(struct backend *backend, struct error *err);
+
+	/* Called every few seconds. A missing image is -ENOENT, with the remedy in `err`. */
+	int (*find_image)(struct backend *backend, const struct language *language,
+			  struct sandbox_image *out, struct error *err);
+	/* Optional. Fetches a missing image, and logs its progress. */
+	int (*pull_image)(struct backend *backend, const struct language *language,
+			  struct error *err);
+
+	/* Leaves nothing behind when it fails. */
+	int (*create)(struct backend *backend, const struct sandbox_spec *spec,
+		      struct sandbox **out, struct error *err);
+	/* Raises or lowers the limit. If it fails, the job goes on in a fresh sandbox. */
+	int (*set_memory)(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
+			  struct error *err);
+	/* On a job's path after every run, so keep it quick. `ended`: the stream has closed. */
+	int (*usage)(struct backend *backend, struct sandbox *sandbox, bool ended,
+		     struct sandbox_usage *out, struct error *err);
+	/* Ends every process at once, without waiting and without a daemon's help. */
+	void (*kill)(struct backend *backend, struct sandbox *sandbox);
+	/* Kills, removes and frees the sandbox. What an error leaves behind is `sweep`'s. */
+	int (*destroy)(struct backend *backend, struct sandbox *sandbox, struct error *err);
+};
+
+extern const struct backend_ops docker_backend;
+extern const struct backend_ops native_backend;

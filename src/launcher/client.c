@@ -1,0 +1,113 @@
+/* The slots' side of the line to the launcher. */
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "protocol/launcher_messages.h"
+
+#define STATUS_TIMEOUT_MS 2000
+
+static int open_pair(int ends[2])
+{
+	return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -errno : 0;
+}
+
+int launcher_door_open(struct launcher_door *out, struct error *err)
+{
+	int ends[2];
+	if (open_pair(ends) < 0)
+		return error_errno(err, "cannot make the launcher's socket");
+	*out = (struct launcher_door){ ends[0], ends[1] };
+	return 0;
+}
+
+void launcher_door_close(struct launcher_door *door)
+{
+	close_fd(&door->launcher_fd);
+	close_fd(&door->client_fd);
+}
+
+void launcher_client_init(struct launcher_client *client, int client_fd)
+{
+	*client = (struct launcher_client){ .door_fd = client_fd, .fd = -1 };
+}
+
+void launcher_client_close(struct launcher_client *client)
+{
+	close_fd(&client->fd);
+}
+
+static int reconnect(struct launcher_client *client)
+{
+	launcher_client_close(client);
+	int ends[2];
+	int rc = open_pair(ends);
+	if (rc < 0)
+		return rc;
+	client->fd = ends[0];
+	rc = protocol_send(client->door_fd, "", 1, ends[1]);
+	close(ends[1]);
+	return rc;
+}
+
+static int lost(struct launcher_client *client, int code, struct error *err)
+{
+	launcher_client_close(client);
+	return error_set(err, EHOSTDOWN, "the launcher is away: %s", strerror(-code));
+}
+
+int launcher_send(struct launcher_client *client, const struct launcher_request *request,
+		  struct error *err)
+{
+	int rc = -ENOTCONN;
+	if (client->fd >= 0)
+		rc = protocol_send(client->fd, request, sizeof(*request), -1);
+	/* The other requests are about a sandbox, which went with the old line. */
+	if (rc < 0 && (request->verb == LAUNCHER_STATUS || request->verb == LAUNCHER_ACQUIRE)) {
+		rc = reconnect(client);
+		if (rc == 0)
+			rc = protocol_send(client->fd, request, sizeof(*request), -1);
+	}
+	return rc < 0 ? lost(client, rc, err) : 0;
+}
+
+static int receive_whole(struct launcher_client *client, void *out, size_t len, int *passed_fd,
+			 struct error *err)
+{
+	ssize_t received = protocol_receive(client->fd, out, len, passed_fd);
+	if (received != (ssize_t)len)
+		return lost(client, received < 0 ? (int)received : -ECONNRESET, err);
+	return 0;
+}
+
+int launcher_receive(struct launcher_client *client, struct launcher_reply *out, int *sandbox_fd,
+		     struct error *err)
+{
+	int rc = receive_whole(client, out, sizeof(*out), sandbox_fd, err);
+	if (rc == 0 && out->code < 0)
+		return error_set(err, out->code, "%s", out->error.message);
+	return rc;
+}
+
+static int ask_status(struct launcher_client *client, struct launcher_status *out,
+		      struct error *err)
+{
+	int rc = launcher_send(client, &(struct launcher_request){ .verb = LAUNCHER_STATUS }, err);
+	if (rc < 0)
+		return rc;
+	rc = io_wait(client->fd, POLLIN, clock_ms() + STATUS_TIMEOUT_MS);
+	return rc < 0 ? lost(client, rc, err) : receive_whole(client, out, sizeof(*out), NULL, err);
+}
+
+void launcher_status(struct launcher_client *client, struct launcher_status *out)
+{
+	struct error err;
+	if (ask_status(client, out, &err) < 0) {
+		memset(out, 0, sizeof(*out));
+		snprintf(out->reason, sizeof(out->reason), "%.*s", (int)sizeof(out->reason) - 1,
+			 err.message);
+	}
+}

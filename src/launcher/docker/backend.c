@@ -1,0 +1,152 @@
+/* The Docker backend, under runc or gVisor: what concerns the daemon as a whole. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/paths.h"
+#include "launcher/docker/container.h"
+#include "launcher/docker/image.h"
+#include "launcher/docker/limits.h"
+#include "launcher/syscalls.h"
+
+#define PING_TIMEOUT_MS 5000
+/* Mostly the container's shim, and gVisor's kernel and file server. */
+#define RUNC_IDLE_BYTES (8 * MIB)
+#define GVISOR_IDLE_BYTES (40 * MIB)
+
+static void close_backend(struct backend *backend)
+{
+	struct docker_host *host = (struct docker_host *)backend;
+	docker_close(host->docker);
+	free(host->common.supervisor_path);
+	free(host->common.hosts_path);
+	free(host->common.seccomp_profile);
+	free(host);
+}
+
+/* Takes ownership of `path`. */
+static int find_own_file(char *path, char **out, struct error *err)
+{
+	*out = realpath(path, NULL);
+	int rc = *out ? 0 : error_errno(err, "cannot find %s", path);
+	free(path);
+	return rc;
+}
+
+static int open_backend(const struct settings *settings, struct backend **out, struct error *err)
+{
+	struct docker_host *host = xcalloc(1, sizeof(*host));
+	host->base = (struct backend){ .ops = &docker_backend, .idle_bytes = RUNC_IDLE_BYTES };
+	host->monitor = monitor_new();
+	struct docker_template *common = &host->common;
+	common->settings = settings;
+
+	int rc = owner_identify(settings->cee_state_dir, &common->owner);
+	if (rc < 0)
+		error_format(err, "cannot read /proc: %s", strerror(-rc));
+	if (rc == 0)
+		rc = find_own_file(paths_helper("cee-supervisor"), &common->supervisor_path, err);
+	if (rc == 0)
+		rc = find_own_file(paths_data("images/hosts"), &common->hosts_path, err);
+	if (rc == 0)
+		rc = docker_open(settings->docker_host, &host->docker, err);
+	if (rc < 0) {
+		close_backend(&host->base);
+		return rc;
+	}
+	docker_set_timeout(host->docker, (int)settings->docker_call_timeout_ms);
+	*out = &host->base;
+	return 0;
+}
+
+static int check_runtime(struct docker_host *host, const cJSON *info, struct error *err)
+{
+	struct docker_template *common = &host->common;
+	const char *name = common->settings->docker_runtime;
+	if (!name[0])
+		name = json_get_text(info, "DefaultRuntime", "runc");
+	const cJSON *runtime = json_get(json_get(info, "Runtimes"), name);
+	if (!runtime && common->settings->docker_runtime[0])
+		return error_set(
+			err, ENOTSUP,
+			"DOCKER_RUNTIME is %s, but Docker has no such runtime: register it "
+			"under \"runtimes\" in daemon.json, and restart Docker",
+			name);
+
+	bool gvisor = strstr(name, "runsc") || strstr(name, "gvisor") ||
+		      strstr(json_get_text(runtime, "path", ""), "runsc");
+	if (common->seccomp_profile && gvisor != common->gvisor)
+		return error_set(err, ENOTSUP, "Docker's runtime has changed: restart the worker");
+	if (common->seccomp_profile)
+		return 0;
+	common->gvisor = gvisor;
+	if (gvisor) {
+		host->base.idle_bytes = GVISOR_IDLE_BYTES;
+		host->base.nproc = (uint32_t)common->settings->docker_pids_limit;
+		host->base.oom_is_fatal = true;
+	}
+	common->seccomp_profile = syscalls_docker_profile(gvisor);
+	return 0;
+}
+
+static int vet(struct docker_host *host, struct error *err)
+{
+	auto_json cJSON *info = NULL;
+	int rc = docker_ping(host->docker, err);
+	if (rc == 0)
+		rc = docker_call(host->docker, &(struct docker_call){ "GET", "/info" }, &info, err);
+	if (rc == 0)
+		rc = docker_check_limits(info, err);
+	return rc < 0 ? rc : check_runtime(host, info, err);
+}
+
+static int check(struct backend *backend, struct error *err)
+{
+	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_call ping = { "GET", "/_ping",
+				    .timeout_ms =
+					    (int)MIN(host->common.settings->docker_call_timeout_ms,
+						     PING_TIMEOUT_MS) };
+	int rc = host->vetted ? docker_call(host->docker, &ping, NULL, err) : vet(host, err);
+	host->vetted = rc == 0;
+	return rc;
+}
+
+static int find_image(struct backend *backend, const struct language *language,
+		      struct sandbox_image *out, struct error *err)
+{
+	struct docker_host *host = (struct docker_host *)backend;
+	int rc = docker_image_inspect(host->docker, language->image, out, NULL, err);
+	if (rc == -ENOENT)
+		error_format(
+			err, "the image %s is missing: run `cee images %s %s`", language->image,
+			slice_starts_with(slice_of(language->image), "cee-") ? "build" : "pull",
+			language->id);
+	return rc;
+}
+
+static void log_progress(void *reference, const char *line)
+{
+	log_info("pulling %s: %s", (const char *)reference, line);
+}
+
+static int pull_image(struct backend *backend, const struct language *language, struct error *err)
+{
+	struct docker_host *host = (struct docker_host *)backend;
+	return docker_image_pull(host->docker, language->image, log_progress, language->image, err);
+}
+
+const struct backend_ops docker_backend = {
+	.open = open_backend,
+	.close = close_backend,
+	.check = check,
+	.sweep = container_sweep,
+	.find_image = find_image,
+	.pull_image = pull_image,
+	.create = container_create,
+	.set_memory = container_set_memory,
+	.usage = container_usage,
+	.kill = container_kill,
+	.destroy = container_destroy,
+};

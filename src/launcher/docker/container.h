@@ -1,0 +1,30 @@
+/* The Docker backend's sandboxes: one container each. These are members of `docker_backend`. */
+#pragma once
+
+#include "launcher/docker/client.h"
+#include "launcher/docker/spec.h"
+#include "launcher/monitor.h"
+
+struct container;
+
+struct docker_host {
+	struct backend base;
+	struct docker *docker;
+	struct docker_template common;
+	bool vetted; /* the daemon's abilities were checked since it was last away */
+
+	/* The containers that are ours, from before Docker hears of them. */
+	struct monitor monitor;
+	struct container *containers;
+	unsigned long serial;
+};
+
+int container_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
+		     struct error *err);
+int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
+			 struct error *err);
+int container_usage(struct backend *backend, struct sandbox *sandbox, bool ended,
+		    struct sandbox_usage *out, struct error *err);
+void container_kill(struct backend *backend, struct sandbox *sandbox);
+int container_destroy(struct backend *backend, struct sandbox *sandbox, struct error *err);
+int container_sweep(struct backend *backend, struct error *err);

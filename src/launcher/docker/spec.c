@@ -1,0 +1,147 @@
+#include "launcher/docker/spec.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+
+#define JOB_ID "65534"
+#define SUPERVISOR_PATH "/cee-supervisor"
+
+#define GVISOR_KERNEL_BYTES (32 * MIB)
+/* gVisor runs each of a job's threads on several of the host's, and crashes if it gets none. */
+#define GVISOR_PIDS_FACTOR 6
+#define GVISOR_KERNEL_PIDS 128
+
+int64_t docker_spec_memory(const struct docker_template *common, uint64_t sandbox_bytes)
+{
+	return (int64_t)(sandbox_bytes + (common->gvisor ? GVISOR_KERNEL_BYTES : 0));
+}
+
+static cJSON *add_list(cJSON *object, const char *name, const char *first)
+{
+	cJSON *list = cJSON_AddArrayToObject(object, name);
+	cJSON_AddItemToArray(list, cJSON_CreateString(first));
+	return list;
+}
+
+static void add_ulimit(cJSON *ulimits, const char *name, int64_t value)
+{
+	cJSON *ulimit = json_append_object(ulimits);
+	json_add_text(ulimit, "Name", name);
+	json_add_int(ulimit, "Soft", value);
+	json_add_int(ulimit, "Hard", value);
+}
+
+static void add_limits(cJSON *host, const struct docker_template *common,
+		       const struct sandbox_spec *spec)
+{
+	const struct settings *settings = common->settings;
+	int64_t memory_bytes = docker_spec_memory(common, spec->memory_bytes);
+	json_add_int(host, "Memory", memory_bytes);
+	json_add_int(host, "MemorySwap", memory_bytes);
+	json_add_int(host, "CpuPeriod", settings->docker_cpu_period);
+	json_add_int(host, "CpuQuota", settings->docker_cpu_quota);
+	int64_t pids = settings->docker_pids_limit;
+	json_add_int(host, "PidsLimit",
+		     common->gvisor ? pids * GVISOR_PIDS_FACTOR + GVISOR_KERNEL_PIDS : pids);
+
+	cJSON *ulimits = cJSON_AddArrayToObject(host, "Ulimits");
+	/* Unlike 0, this also keeps a crash from starting the handler in core_pattern. */
+	if (!common->core_limit_is_stuck)
+		add_ulimit(ulimits, "core", 1);
+	add_ulimit(ulimits, "nofile", SANDBOX_OPEN_FILES);
+}
+
+static void add_bind(cJSON *mounts, const char *source, const char *target)
+{
+	cJSON *mount = json_append_object(mounts);
+	json_add_text(mount, "Type", "bind");
+	json_add_text(mount, "Source", source);
+	json_add_text(mount, "Target", target);
+	cJSON_AddTrueToObject(mount, "ReadOnly");
+}
+
+static void add_tmpfs(cJSON *tmpfs, const char *target, const char *access, uint64_t bytes)
+{
+	auto_free char *options = xasprintf("rw,exec,nosuid,nodev,size=%" PRIu64 ",nr_inodes=%d,%s",
+					    bytes, SANDBOX_TMPFS_INODES, access);
+	json_add_text(tmpfs, target, options);
+}
+
+static void add_file_systems(cJSON *host, const struct docker_template *common,
+			     const struct sandbox_spec *spec, const cJSON *volumes)
+{
+	cJSON_AddTrueToObject(host, "ReadonlyRootfs");
+	cJSON *mounts = cJSON_AddArrayToObject(host, "Mounts");
+	add_bind(mounts, common->supervisor_path, SUPERVISOR_PATH);
+	add_bind(mounts, common->hosts_path, "/etc/hosts");
+
+	cJSON *tmpfs = cJSON_AddObjectToObject(host, "Tmpfs");
+	add_tmpfs(tmpfs, "/app", "mode=0755,uid=" JOB_ID ",gid=" JOB_ID, spec->tmpfs_bytes);
+	add_tmpfs(tmpfs, "/tmp", "mode=1777", spec->tmpfs_bytes);
+	add_tmpfs(tmpfs, "/dev/shm", "mode=1777", spec->tmpfs_bytes);
+
+	/* An image's VOLUME would be a folder on the host's disk, writable and without bound. */
+	const cJSON *volume;
+	cJSON_ArrayForEach(volume, volumes)
+		if (volume->string && !json_get(tmpfs, volume->string))
+			json_add_text(tmpfs, volume->string, "ro,size=4096");
+}
+
+static void add_isolation(cJSON *host, const struct docker_template *common)
+{
+	json_add_text(host, "NetworkMode", "none");
+	json_add_text(host, "IpcMode", "none"); /* private, and /dev/shm is ours to mount */
+	add_list(host, "CapDrop", "ALL");
+	cJSON *options = add_list(host, "SecurityOpt", "no-new-privileges");
+	auto_free char *seccomp = xasprintf("seccomp=%s", common->seccomp_profile);
+	cJSON_AddItemToArray(options, cJSON_CreateString(seccomp));
+	if (common->settings->docker_runtime[0])
+		json_add_text(host, "Runtime", common->settings->docker_runtime);
+
+	/* Whatever the daemon's defaults: the supervisor is pid 1, and no output goes to disk. */
+	cJSON_AddFalseToObject(host, "Init");
+	json_add_text(cJSON_AddObjectToObject(host, "LogConfig"), "Type", "none");
+}
+
+/*
+ * gVisor lets a program open the supervisor's streams through /proc if its uid owns them. They
+ * belong to the user that the container starts as, so there the supervisor changes user itself.
+ */
+static void add_supervisor(cJSON *config, cJSON *host, const struct docker_template *common)
+{
+	cJSON *argv = add_list(config, "Entrypoint", SUPERVISOR_PATH);
+	json_add_text(config, "User", common->gvisor ? "0:0" : JOB_ID ":" JOB_ID);
+	if (!common->gvisor)
+		return;
+	cJSON_AddItemToArray(argv, cJSON_CreateString(JOB_ID));
+	static const char *const needed[] = { "SETUID", "SETGID", "SETPCAP" };
+	cJSON_AddItemToObject(host, "CapAdd", cJSON_CreateStringArray(needed, ARRAY_SIZE(needed)));
+}
+
+cJSON *docker_spec(const struct docker_template *common, const struct sandbox_spec *spec,
+		   const cJSON *volumes)
+{
+	cJSON *config = cJSON_CreateObject();
+	json_add_text(config, "Image", spec->image->id);
+	json_add_text(config, "WorkingDir", "/");
+	json_add_text(config, "Hostname", "sandbox");
+	json_add_text(config, "StopSignal", "SIGKILL");
+	add_list(cJSON_AddObjectToObject(config, "Healthcheck"), "Test", "NONE");
+	cJSON_AddTrueToObject(config, "NetworkDisabled");
+	cJSON_AddTrueToObject(config, "OpenStdin");
+	cJSON_AddTrueToObject(config, "StdinOnce");
+
+	cJSON *labels = cJSON_AddObjectToObject(config, "Labels");
+	json_add_text(labels, DOCKER_INSTANCE_LABEL, common->owner.instance);
+	json_add_text(labels, DOCKER_LAUNCHER_LABEL, common->owner.launcher);
+	json_add_text(labels, "cee.state_dir", common->settings->cee_state_dir);
+	json_add_text(labels, "cee.language", spec->language->id);
+
+	cJSON *host = cJSON_AddObjectToObject(config, "HostConfig");
+	add_limits(host, common, spec);
+	add_file_systems(host, common, spec, volumes);
+	add_isolation(host, common);
+	add_supervisor(config, host, common);
+	return config;
+}

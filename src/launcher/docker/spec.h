@@ -1,0 +1,29 @@
+/* The description of a sandbox's container: everything that Docker is asked to enforce. Pure. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/json.h"
+#include "launcher/backend.h"
+#include "launcher/owner.h"
+
+#define DOCKER_INSTANCE_LABEL "cee.instance"
+#define DOCKER_LAUNCHER_LABEL "cee.launcher"
+
+/* What all of a launcher's containers have in common. */
+struct docker_template {
+	const struct settings *settings;
+	struct owner owner;
+	char *supervisor_path;
+	char *hosts_path;
+	char *seccomp_profile;
+	bool gvisor;
+	atomic_bool core_limit_is_stuck; /* the daemon cannot raise it from 0 */
+};
+
+/* The container's limit for a sandbox's: gVisor's kernel lives inside it too. */
+int64_t docker_spec_memory(const struct docker_template *common, uint64_t sandbox_bytes);
+
+/* The body of a create call. `volumes` is the image's Config.Volumes, or NULL. */
+cJSON *docker_spec(const struct docker_template *common, const struct sandbox_spec *spec,
+		   const cJSON *volumes);

@@ -1,0 +1,238 @@
+#include "launcher/health.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "launcher/monitor.h"
+
+#define CHECK_MS 1000
+#define SURVEY_MS 3000
+#define SWEEP_MS 30000
+
+#define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, text)
+
+struct health {
+	const struct settings *settings;
+	const struct languages *languages;
+	struct backend *backend;
+	int fatal_fd;
+	pthread_t watcher, puller;
+	atomic_bool pulling;
+
+	/* The watcher's own. */
+	int64_t next_survey_ms, next_sweep_ms;
+	bool pull_started;
+
+	struct monitor monitor;
+	bool stopping, fatal;
+	struct launcher_status status;
+};
+
+static void set_ready(struct health *health)
+{
+	MONITOR_HOLD(&health->monitor);
+	if (!health->status.ready)
+		log_info("the sandbox backend is ready");
+	health->status.ready = true;
+	health->status.surveyed = true;
+	health->status.reason[0] = '\0';
+}
+
+void health_report_away(struct health *health, const struct error *cause)
+{
+	MONITOR_HOLD(&health->monitor);
+	if (health->status.ready || !health->status.reason[0])
+		log_error("taking no jobs until this is mended: %s", cause->message);
+	health->status.ready = false;
+	COPY_TEXT(health->status.reason, cause->message);
+}
+
+static void give_up(struct health *health, const struct error *cause)
+{
+	MONITOR_HOLD(&health->monitor);
+	health->fatal = true;
+	health->status.ready = false;
+	COPY_TEXT(health->status.reason, cause->message);
+	eventfd_write(health->fatal_fd, 1);
+}
+
+static void record_image(struct health *health, size_t index, const struct sandbox_image *image,
+			 const char *reason)
+{
+	MONITOR_HOLD(&health->monitor);
+	struct launcher_language *entry = &health->status.languages[index];
+	if (entry->available && !image)
+		log_warn("%s can no longer run: %s", entry->id, reason);
+	else if (image && health->status.surveyed && strcmp(entry->image.id, image->id) != 0)
+		log_info("%s now runs on image %s", entry->id, image->id);
+	entry->available = image != NULL;
+	entry->image = image ? *image : (struct sandbox_image){ 0 };
+	COPY_TEXT(entry->reason, reason);
+}
+
+static int survey(struct health *health, struct error *err)
+{
+	struct backend *backend = health->backend;
+	for (size_t i = 0; i < health->languages->count; i++) {
+		struct sandbox_image image = { 0 };
+		int rc = backend->ops->find_image(backend, &health->languages->items[i], &image,
+						  err);
+		if (rc == -EHOSTDOWN)
+			return rc;
+		record_image(health, i, rc < 0 ? NULL : &image, rc < 0 ? err->message : "");
+	}
+	health->next_survey_ms = clock_ms() + SURVEY_MS;
+	return 0;
+}
+
+static void sweep(struct health *health)
+{
+	struct error err;
+	if (health->backend->ops->sweep(health->backend, &err) < 0)
+		log_warn("cannot remove leftover sandboxes: %s", err.message);
+	health->next_sweep_ms = clock_ms() + SWEEP_MS;
+}
+
+static bool wants_pull(const struct health *health, const struct language *language)
+{
+	const struct strv *names = &health->settings->pre_pull_languages;
+	for (size_t i = 0; i < names->count; i++)
+		if (languages_find(health->languages, slice_of(names->items[i])) == language)
+			return true;
+	return names->count == 0;
+}
+
+static void *pull_missing(void *context)
+{
+	struct health *health = context;
+	struct backend *backend = health->backend;
+	for (size_t i = 0; i < health->languages->count; i++) {
+		const struct language *language = &health->languages->items[i];
+		struct sandbox_image image;
+		struct error err;
+		if (wants_pull(health, language) &&
+		    backend->ops->find_image(backend, language, &image, &err) == -ENOENT &&
+		    backend->ops->pull_image(backend, language, &err) < 0)
+			log_error("%s", err.message);
+	}
+	health->pulling = false;
+	return NULL;
+}
+
+static void start_pulling(struct health *health)
+{
+	const struct settings *settings = health->settings;
+	if (health->pull_started || !health->backend->ops->pull_image ||
+	    (!settings->pre_pull_images && settings->pre_pull_languages.count == 0))
+		return;
+	health->pull_started = true;
+	health->pulling = true;
+	health->puller = thread_start(pull_missing, health);
+}
+
+static bool look(struct health *health)
+{
+	if (health_ready(health, NULL) < 0)
+		health->next_survey_ms = health->next_sweep_ms = 0;
+
+	struct error err;
+	int rc = health->backend->ops->check(health->backend, &err);
+	if (rc == 0 && clock_ms() >= health->next_survey_ms)
+		rc = survey(health, &err);
+	if (rc == 0)
+		set_ready(health);
+	else if (rc == -ENOTSUP)
+		give_up(health, &err);
+	else
+		health_report_away(health, &err);
+	return rc == 0;
+}
+
+static bool rest(struct health *health)
+{
+	MONITOR_HOLD(&health->monitor);
+	if (!health->stopping)
+		monitor_wait(&health->monitor, clock_ms() + CHECK_MS);
+	return !health->stopping && !health->fatal;
+}
+
+static void *watch(void *context)
+{
+	struct health *health = context;
+	for (bool ready = health_ready(health, NULL) == 0;; ready = look(health)) {
+		if (ready)
+			start_pulling(health);
+		if (ready && clock_ms() >= health->next_sweep_ms)
+			sweep(health);
+		if (!rest(health))
+			return NULL;
+	}
+}
+
+struct health *health_start(const struct settings *settings, const struct languages *languages,
+			    struct backend *backend, int fatal_fd)
+{
+	struct health *health = xcalloc(1, sizeof(*health));
+	health->settings = settings;
+	health->languages = languages;
+	health->backend = backend;
+	health->fatal_fd = fatal_fd;
+	health->monitor = monitor_new();
+	health->status.language_count = (uint32_t)languages->count;
+	for (size_t i = 0; i < languages->count; i++)
+		COPY_TEXT(health->status.languages[i].id, languages->items[i].id);
+
+	look(health);
+	health->watcher = thread_start(watch, health);
+	return health;
+}
+
+bool health_stop(struct health *health)
+{
+	monitor_lock(&health->monitor);
+	health->stopping = true;
+	monitor_notify(&health->monitor);
+	monitor_unlock(&health->monitor);
+	pthread_join(health->watcher, NULL);
+
+	if (health_ready(health, NULL) == 0)
+		sweep(health);
+	if (health->pulling)
+		return false;
+	if (health->pull_started)
+		pthread_join(health->puller, NULL);
+	free(health);
+	return true;
+}
+
+void health_status(struct health *health, struct launcher_status *out)
+{
+	MONITOR_HOLD(&health->monitor);
+	*out = health->status;
+}
+
+int health_ready(struct health *health, struct error *err)
+{
+	MONITOR_HOLD(&health->monitor);
+	if (health->status.ready)
+		return 0;
+	return error_set(err, health->fatal ? ENOTSUP : EHOSTDOWN, "%s", health->status.reason);
+}
+
+int health_image(struct health *health, size_t language, struct sandbox_image *out,
+		 struct error *err)
+{
+	MONITOR_HOLD(&health->monitor);
+	const struct launcher_language *entry = &health->status.languages[language];
+	if (!health->status.ready)
+		return error_set(err, EHOSTDOWN, "%s", health->status.reason);
+	if (!entry->available)
+		return error_set(err, EHOSTDOWN, "%s", entry->reason);
+	*out = entry->image;
+	return 0;
+}

@@ -1,0 +1,246 @@
+#include "launcher/native/box.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "config/language.h"
+#include "launcher/native/jail.h"
+#include "launcher/native/rootfs.h"
+
+#define REAP_TIMEOUT_MS 10000
+
+struct box {
+	struct sandbox base;
+	/* Of its control group: "cee.INSTANCE.LAUNCHER.NUMBER". */
+	char name[112];
+	struct cgroup cgroup;
+	int pidfd;
+	/* Holds the lock that keeps an export from removing the root. */
+	int folder_fd;
+	struct box *next_stuck;
+};
+
+static struct box *box_of(struct sandbox *sandbox)
+{
+	return (struct box *)sandbox;
+}
+
+static int cgroup_error(struct error *err, int rc, const char *action)
+{
+	return rc < 0 ? error_set(err, EIO, "cannot %s: %s", action, strerror(-rc)) : 0;
+}
+
+static int make_cgroup(struct native *native, struct box *box, uint64_t memory_bytes,
+		       struct error *err)
+{
+	const struct settings *settings = native->settings;
+	(void)snprintf(box->name, sizeof(box->name), "cee.%s.%s.%llu", native->owner.instance,
+		       native->owner.launcher, atomic_fetch_add(&native->made, 1));
+	int rc = cgroup_create(&native->parent, box->name, &box->cgroup);
+	if (rc < 0)
+		return cgroup_error(err, rc, "make a control group");
+	rc = cgroup_set_memory(&box->cgroup, memory_bytes);
+	if (rc < 0)
+		return cgroup_error(err, rc, "limit memory and swap");
+	rc = cgroup_set_cpu(&box->cgroup, (uint64_t)settings->docker_cpu_quota,
+			    (uint64_t)settings->docker_cpu_period);
+	if (rc < 0)
+		return cgroup_error(err, rc, "apply DOCKER_CPU_QUOTA and DOCKER_CPU_PERIOD");
+	rc = cgroup_set_pids(&box->cgroup, (uint64_t)settings->docker_pids_limit);
+	return cgroup_error(err, rc, "apply DOCKER_PIDS_LIMIT");
+}
+
+/* Adds the lines of the image's file that do not start with `omit`. The image may lack it. */
+static void read_accounts(int root_fd, const char *path, const char *omit, struct buf *out)
+{
+	struct open_how how = { .flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	auto_close int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+	auto_buf struct buf text = { 0 };
+	if (fd < 0 || io_read_all(fd, MIB, &text) < 0)
+		return;
+	struct slice line;
+	for (struct slice rest = buf_slice(&text); slice_split(&rest, '\n', &line);)
+		if (!slice_starts_with(line, omit))
+			buf_printf(out, "%.*s\n", SLICE_ARGS(line));
+}
+
+static int start_supervisor(struct native *native, struct box *box, const struct sandbox_spec *spec,
+			    const struct rootfs *root, struct error *err)
+{
+	box->folder_fd = open(root->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (box->folder_fd < 0 || flock(box->folder_fd, LOCK_SH | LOCK_NB) < 0)
+		return error_errno(err, "cannot use %s", root->folder);
+	auto_close int files = openat(box->folder_fd, ROOTFS_FILES, O_PATH | O_CLOEXEC);
+	auto_buf struct buf passwd = { 0 };
+	auto_buf struct buf group = { 0 };
+	read_accounts(files, "etc/passwd", JAIL_USER ":", &passwd);
+	read_accounts(files, "etc/group", JAIL_GROUP ":", &group);
+
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket");
+	box->base.fd = ends[0];
+	auto_close int inner = ends[1];
+	char *const no_env[] = { NULL };
+	const struct jail_plan plan = {
+		.folder = root->folder,
+		.env = root->env.count ? root->env.items : no_env,
+		.passwd = buf_slice(&passwd),
+		.group = buf_slice(&group),
+		.tmpfs_bytes = spec->tmpfs_bytes,
+		.uid_base = (uid_t)native->settings->native_uid_base,
+		.cgroup = &box->cgroup,
+		.filter = &native->filter,
+		.supervisor_fd = native->supervisor_fd,
+		.stream_fd = inner,
+	};
+	box->pidfd = jail_start(&plan, err);
+	return box->pidfd < 0 ? box->pidfd : 0;
+}
+
+void box_kill(UNUSED struct backend *backend, struct sandbox *sandbox)
+{
+	struct box *box = box_of(sandbox);
+	if (box->pidfd < 0)
+		return;
+	jail_kill(box->pidfd);
+	/* Pid 1 would end the others, but only after its turn among them under the CPU quota. */
+	(void)cgroup_kill(&box->cgroup);
+}
+
+/* Frees a killed sandbox once its processes are gone, or leaves it for a later sweep. */
+static int dismantle(struct native *native, struct box *box, int64_t deadline_ms)
+{
+	int rc = box->pidfd >= 0 ? jail_reap(box->pidfd, deadline_ms) : 0;
+	if (rc == 0) {
+		close_fd(&box->pidfd);
+		close_fd(&box->folder_fd);
+		cgroup_close(&box->cgroup);
+		rc = cgroup_remove(&native->parent, box->name);
+	}
+	if (rc == 0) {
+		free(box);
+		return 0;
+	}
+	pthread_mutex_lock(&native->stuck_lock);
+	box->next_stuck = native->stuck;
+	native->stuck = box;
+	pthread_mutex_unlock(&native->stuck_lock);
+	return rc;
+}
+
+int box_destroy(struct backend *backend, struct sandbox *sandbox, struct error *err)
+{
+	box_kill(backend, sandbox);
+	close_fd(&sandbox->fd);
+	int rc = dismantle(native_of(backend), box_of(sandbox), clock_ms() + REAP_TIMEOUT_MS);
+	return cgroup_error(err, rc, "remove a killed sandbox yet");
+}
+
+static struct box *new_box(void)
+{
+	struct box *box = xcalloc(1, sizeof(*box));
+	box->base.fd = box->pidfd = box->folder_fd = -1;
+	return box;
+}
+
+int box_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
+	       struct error *err)
+{
+	struct native *native = native_of(backend);
+	auto_rootfs struct rootfs root = { 0 };
+	int rc = rootfs_load(native->settings, spec->language->image, &root, err);
+	if (rc < 0)
+		return rc;
+	struct box *box = new_box();
+	rc = make_cgroup(native, box, spec->memory_bytes, err);
+	if (rc == 0)
+		rc = start_supervisor(native, box, spec, &root, err);
+	if (rc < 0)
+		(void)box_destroy(backend, &box->base, NULL);
+	else
+		*out = &box->base;
+	return rc;
+}
+
+int box_set_memory(UNUSED struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
+		   struct error *err)
+{
+	int rc = cgroup_set_memory(&box_of(sandbox)->cgroup, bytes);
+	return cgroup_error(err, rc, "change the memory limit");
+}
+
+int box_usage(UNUSED struct backend *backend, struct sandbox *sandbox, UNUSED bool ended,
+	      struct sandbox_usage *out, struct error *err)
+{
+	const struct cgroup *cgroup = &box_of(sandbox)->cgroup;
+	struct sandbox_usage usage = { .counted = true };
+	int rc = cgroup_oom_kills(cgroup, &usage.oom_kills);
+	if (rc == 0)
+		rc = cgroup_cpu_usage(cgroup, &usage.cpu_ns);
+	if (rc == 0)
+		*out = usage;
+	return cgroup_error(err, rc, "read the sandbox's usage");
+}
+
+int box_try_limits(struct native *native, struct error *err)
+{
+	struct box *box = new_box();
+	int rc = make_cgroup(native, box, (uint64_t)native->settings->docker_memory_limit, err);
+	(void)box_destroy(&native->base, &box->base, NULL);
+	return rc;
+}
+
+void box_retry_stuck(struct native *native)
+{
+	pthread_mutex_lock(&native->stuck_lock);
+	struct box *box = TAKE_PTR(native->stuck);
+	pthread_mutex_unlock(&native->stuck_lock);
+	while (box) {
+		struct box *next = box->next_stuck;
+		(void)dismantle(native, box, clock_ms());
+		box = next;
+	}
+}
+
+static bool is_orphan(const struct native *native, const char *name)
+{
+	struct slice rest = slice_of(name);
+	struct slice launcher;
+	if (!slice_consume(&rest, "cee.") || !slice_consume(&rest, native->owner.instance) ||
+	    !slice_consume(&rest, ".") || !slice_split(&rest, '.', &launcher))
+		return false;
+	auto_free char *text = slice_dup(launcher);
+	return !owner_is_alive(text);
+}
+
+/* A dead launcher's sandboxes die with it, so it leaves little but their empty control groups. */
+int box_sweep(struct backend *backend, struct error *err)
+{
+	struct native *native = native_of(backend);
+	box_retry_stuck(native);
+	struct dirent **entries;
+	int count = scandirat(native->parent.dir[0], ".", &entries, NULL, NULL);
+	if (count < 0)
+		return error_errno(err, "cannot list the control groups");
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+		auto_cgroup struct cgroup orphan = { 0 };
+		if (is_orphan(native, name) && cgroup_remove(&native->parent, name) == -EBUSY &&
+		    cgroup_open_child(&native->parent, name, &orphan) == 0)
+			(void)cgroup_kill(&orphan);
+		free(entries[i]);
+	}
+	free(entries);
+	return 0;
+}

@@ -1,0 +1,156 @@
+/* Turns a Docker image into a root file system. This is the native backend's only use of Docker. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/io.h"
+#include "base/json.h"
+#include "base/process.h"
+#include "launcher/native/rootfs.h"
+
+#define DOCKER_CALL_MS (INT64_C(2) * 60 * 1000)
+#define UNPACK_MS (INT64_C(60) * 60 * 1000)
+#define PARTIAL "partial"
+
+/*
+ * $1 is the daemon, $2 the image and $3 the folder. The container is never started. Unpacking
+ * without owners and permissions drops set-id bits, and gives no file to an account of the host's.
+ */
+static const char unpack_script[] =
+	"set -e -o pipefail; umask 022; export DOCKER_HOST=$1; "
+	"container=$(docker create --network none --entrypoint /none -- \"$2\"); "
+	"trap 'docker rm --volumes -- \"$container\" >/dev/null' EXIT; "
+	"docker export -- \"$container\" | tar --extract --file - --directory \"$3\" "
+	"--no-same-owner --no-same-permissions --anchored --exclude 'dev/*' --exclude .dockerenv";
+
+static int run(const char *const argv[], int64_t timeout_ms, struct buf *output, struct error *err)
+{
+	int code = process_run(argv, output, timeout_ms, err);
+	if (code <= 0)
+		return code;
+	return error_set(err, EIO, "%.*s", SLICE_ARGS(slice_trim(buf_slice(output))));
+}
+
+static int inspect(const struct settings *settings, const char *image, cJSON **out,
+		   struct error *err)
+{
+	const char *const argv[] = { "docker",	"--host",   settings->docker_host, "image",
+				     "inspect", "--format", "{{json .}}",	   "--",
+				     image,	NULL };
+	auto_buf struct buf output = { 0 };
+	int rc = run(argv, DOCKER_CALL_MS, &output, err);
+	if (rc < 0)
+		return rc;
+	/* The client's warnings share the stream. */
+	struct slice line;
+	for (struct slice rest = buf_slice(&output); slice_split(&rest, '\n', &line);)
+		if (slice_starts_with(line, "{"))
+			return json_parse(line, out, err);
+	return error_set(err, EPROTO, "docker did not describe the image");
+}
+
+static int unpack(const struct settings *settings, const char *id, const char *image_folder,
+		  const char *target, struct error *err)
+{
+	auto_free char *partial = xasprintf("%s/" PARTIAL, image_folder);
+	auto_free char *files = xasprintf("%s/" ROOTFS_FILES, partial);
+	if (access(partial, F_OK) == 0 && io_remove_tree(partial, err) < 0)
+		return -EIO;
+	if (mkdir(partial, 0700) < 0 || mkdir(files, 0755) < 0 || chmod(files, 0755) < 0)
+		return error_errno(err, "cannot make %s", files);
+
+	const char *const argv[] = { "bash", "-c",  unpack_script, "export", settings->docker_host,
+				     id,     files, NULL };
+	auto_buf struct buf output = { 0 };
+	int rc = run(argv, UNPACK_MS, &output, err);
+	if (rc == 0 && rename(partial, target) < 0)
+		rc = error_errno(err, "cannot make %s", target);
+	if (rc < 0)
+		(void)io_remove_tree(partial, NULL);
+	return rc;
+}
+
+static int write_manifest(const char *image_folder, const char *image, const cJSON *details,
+			  struct error *err)
+{
+	const cJSON *config = json_get(details, "Config");
+	const cJSON *env = json_get(config, "Env");
+	auto_json cJSON *manifest = cJSON_CreateObject();
+	json_add_int(manifest, "format", ROOTFS_FORMAT);
+	json_add_text(manifest, "image", image);
+	json_add_text(manifest, "id", json_get_text(details, "Id", ""));
+	json_add_text(manifest, "version",
+		      json_get_text(json_get(config, "Labels"), "cee.version", ""));
+	cJSON_AddItemToObject(manifest, "env",
+			      env ? cJSON_Duplicate(env, true) : cJSON_CreateArray());
+
+	auto_buf struct buf text = { 0 };
+	json_print(&text, manifest);
+	buf_add_byte(&text, '\n');
+	auto_free char *path = xasprintf("%s/" ROOTFS_MANIFEST, image_folder);
+	return io_write_file(path, buf_slice(&text), 0644, err);
+}
+
+/* A root that a sandbox still runs from stays until a later export. */
+static void drop_old_roots(const char *image_folder, const char *current)
+{
+	DIR *listing = opendir(image_folder);
+	if (!listing)
+		return;
+	auto_free char *partial = xasprintf("%s/" PARTIAL, image_folder);
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		auto_free char *id = xasprintf("sha256:%s", entry->d_name);
+		if (!rootfs_id_digits(id) || strcmp(entry->d_name, current) == 0)
+			continue;
+		auto_free char *path = xasprintf("%s/%s", image_folder, entry->d_name);
+		auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		/* Renamed first, so that a folder under an id is always whole. */
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && rename(path, partial) == 0)
+			(void)io_remove_tree(partial, NULL);
+	}
+	closedir(listing);
+}
+
+static int export_image(const struct settings *settings, const char *image, struct error *err)
+{
+	auto_json cJSON *details = NULL;
+	int rc = inspect(settings, image, &details, err);
+	if (rc < 0)
+		return rc;
+	const char *id = json_get_text(details, "Id", "");
+	const char *digits = rootfs_id_digits(id);
+	if (!digits)
+		return error_set(err, EPROTO, "docker gave a malformed image id");
+
+	auto_free char *folder = rootfs_image_folder(settings, image);
+	rc = io_make_dirs(folder, 0755, err);
+	if (rc < 0)
+		return rc;
+	auto_close int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (lock < 0 || flock(lock, LOCK_EX) < 0)
+		return error_errno(err, "cannot lock %s", folder);
+
+	auto_free char *target = xasprintf("%s/%s", folder, digits);
+	auto_rootfs struct rootfs old = { 0 };
+	bool unpacked = access(target, F_OK) == 0;
+	bool current = unpacked && rootfs_load(settings, image, &old, NULL) == 0 &&
+		       strcmp(old.id, id) == 0;
+	if (!unpacked)
+		rc = unpack(settings, id, folder, target, err);
+	if (rc == 0 && !current)
+		rc = write_manifest(folder, image, details, err);
+	if (rc < 0)
+		return rc;
+	drop_old_roots(folder, digits);
+	return !current;
+}
+
+int rootfs_export(const struct settings *settings, const char *image, struct error *err)
+{
+	int rc = export_image(settings, image, err);
+	return rc < 0 ? error_wrap(err, rc, "cannot export %s", image) : rc;
+}

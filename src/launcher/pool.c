@@ -1,0 +1,354 @@
+#include "launcher/pool.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "launcher/demand.h"
+#include "launcher/monitor.h"
+#include "protocol/launcher_messages.h"
+
+#define THREADS 4
+/* Past this many used sandboxes, a job must destroy one before it gets its own. */
+#define MAX_BACKLOG 8
+/* Chores hold off while a short job runs, and then while its result travels to the client. */
+#define JOB_PAUSE_MS 500
+#define RESULT_PAUSE_MS 4
+#define INSPECT_MS 1000
+#define RETRY_MS 5000
+
+struct entry {
+	struct entry *next;
+	struct loan loan;
+	struct sandbox_image image;
+};
+
+struct pool {
+	const struct settings *settings;
+	const struct languages *languages;
+	struct backend *backend;
+	struct health *health;
+	pthread_t threads[THREADS];
+	size_t max_filling;
+
+	struct monitor monitor;
+	struct entry *ready, *used;
+	size_t ready_count, used_count, filling;
+	struct demand demand;
+	int64_t retry_ms[LANGUAGES_MAX];
+	int64_t resume_ms, next_inspection_ms;
+	uint64_t hits, misses;
+	bool stopping;
+};
+
+/* These two call the backend, so the lock must not be held. */
+
+static void destroy(struct pool *pool, struct entry *entry)
+{
+	struct error err;
+	if (pool->backend->ops->destroy(pool->backend, entry->loan.sandbox, &err) < 0)
+		log_warn("a sandbox will be removed later: %s", err.message);
+	free(entry);
+}
+
+static int create(struct pool *pool, struct entry *entry, struct error *err)
+{
+	const struct language *language = &pool->languages->items[entry->loan.language];
+	int rc = health_image(pool->health, entry->loan.language, &entry->image, err);
+	if (rc < 0)
+		return rc;
+	struct sandbox_spec spec = { language, &entry->image, entry->loan.memory_bytes,
+				     (uint64_t)language->tmpfs_mb * MIB };
+	rc = pool->backend->ops->create(pool->backend, &spec, &entry->loan.sandbox, err);
+	if (rc == -EHOSTDOWN)
+		health_report_away(pool->health, err);
+	return rc < 0 ? error_wrap(err, rc, "cannot make a sandbox for %s", language->id) : 0;
+}
+
+/* From here on, a static function needs the lock unless it takes it. */
+
+static void add_ready(struct pool *pool, struct entry *entry)
+{
+	entry->next = pool->ready;
+	pool->ready = entry;
+	pool->ready_count++;
+	pool->demand.languages[entry->loan.language].warm++;
+}
+
+static struct entry *unlink_ready(struct pool *pool, struct entry **link)
+{
+	struct entry *entry = *link;
+	*link = entry->next;
+	pool->ready_count--;
+	pool->demand.languages[entry->loan.language].warm--;
+	return entry;
+}
+
+static struct entry *take_ready(struct pool *pool, size_t language)
+{
+	for (struct entry **link = &pool->ready; *link; link = &(*link)->next)
+		if ((*link)->loan.language == language)
+			return unlink_ready(pool, link);
+	return NULL;
+}
+
+static void add_used(struct pool *pool, struct entry *entry)
+{
+	struct entry **link = &pool->used;
+	while (*link)
+		link = &(*link)->next;
+	*link = entry;
+	entry->next = NULL;
+	pool->used_count++;
+	monitor_notify(&pool->monitor);
+}
+
+static bool destroy_oldest(struct pool *pool)
+{
+	struct entry *entry = pool->used;
+	if (!entry)
+		return false;
+	pool->used = entry->next;
+	pool->used_count--;
+	monitor_unlock(&pool->monitor);
+	destroy(pool, entry);
+	monitor_lock(&pool->monitor);
+	return true;
+}
+
+static bool has_ended(const struct entry *entry)
+{
+	struct pollfd stream = { entry->loan.sandbox->fd, POLLRDHUP };
+	return poll(&stream, 1, 0) > 0;
+}
+
+static bool is_stale(struct pool *pool, const struct entry *entry)
+{
+	struct sandbox_image image;
+	return has_ended(entry) || health_image(pool->health, entry->loan.language, &image, NULL) ||
+	       strcmp(image.id, entry->image.id) != 0;
+}
+
+static void inspect(struct pool *pool)
+{
+	int64_t now_ms = clock_ms();
+	if (now_ms < pool->next_inspection_ms)
+		return;
+	pool->next_inspection_ms = now_ms + INSPECT_MS;
+	for (struct entry **link = &pool->ready; *link;) {
+		if (is_stale(pool, *link))
+			add_used(pool, unlink_ready(pool, link));
+		else
+			link = &(*link)->next;
+	}
+	for (size_t i = 0; i < pool->demand.count; i++) {
+		struct sandbox_image image;
+		pool->demand.languages[i].usable = now_ms >= pool->retry_ms[i] &&
+						   health_image(pool->health, i, &image, NULL) == 0;
+	}
+}
+
+static size_t capacity(const struct pool *pool)
+{
+	const struct settings *settings = pool->settings;
+	if (!settings->warm_pool_enabled)
+		return 0;
+	uint64_t budget_bytes = (uint64_t)settings->warm_pool_memory_mb * MIB;
+	return MIN((uint64_t)settings->warm_pool_size,
+		   budget_bytes / MAX(pool->backend->idle_bytes, 1));
+}
+
+/* Under the limit that most jobs of the language begin with. Does not need the lock. */
+static int create_warm(struct pool *pool, struct entry *entry, struct error *err)
+{
+	const struct language *language = &pool->languages->items[entry->loan.language];
+	int64_t memory_mb =
+		language->compile_command[0] ? language->compile_memory_mb : language->memory_mb;
+	entry->loan.memory_bytes = protocol_memory_bytes((uint64_t)memory_mb, 0);
+	int rc = create(pool, entry, err);
+	if (rc < 0)
+		return rc;
+	/* It is warm once it has greeted; the greeting is left for the slot. */
+	int64_t deadline_ms = clock_ms() + pool->settings->docker_call_timeout_ms;
+	if (io_wait(entry->loan.sandbox->fd, POLLIN, deadline_ms) < 0 || has_ended(entry))
+		return error_set(err, EIO, "the supervisor of a %s sandbox did not start",
+				 language->id);
+	return 0;
+}
+
+static void fill(struct pool *pool, size_t language)
+{
+	struct entry *entry = xcalloc(1, sizeof(*entry));
+	entry->loan.language = language;
+	pool->filling++;
+	pool->demand.languages[language].warm++;
+	monitor_unlock(&pool->monitor);
+	struct error err;
+	int rc = create_warm(pool, entry, &err);
+	monitor_lock(&pool->monitor);
+	pool->filling--;
+	pool->demand.languages[language].warm--;
+
+	if (rc == 0) {
+		add_ready(pool, entry);
+		return;
+	}
+	pool->demand.languages[language].usable = false;
+	if (rc != -EHOSTDOWN) {
+		log_warn("the warm pool goes without: %s", err.message);
+		pool->retry_ms[language] = clock_ms() + RETRY_MS;
+	}
+	if (entry->loan.sandbox)
+		add_used(pool, entry);
+	else
+		free(entry);
+}
+
+static bool has_room(const struct pool *pool)
+{
+	return pool->ready_count + pool->filling < capacity(pool);
+}
+
+static bool refill(struct pool *pool)
+{
+	ssize_t neediest = demand_neediest(&pool->demand);
+	if (neediest < 0 || pool->filling >= pool->max_filling)
+		return false;
+	if (!has_room(pool)) {
+		ssize_t surplus = demand_surplus(&pool->demand);
+		struct entry *evicted = surplus < 0 ? NULL : take_ready(pool, (size_t)surplus);
+		if (!evicted)
+			return false;
+		add_used(pool, evicted);
+	}
+	fill(pool, (size_t)neediest);
+	return true;
+}
+
+static void *do_chores(void *context)
+{
+	struct pool *pool = context;
+	MONITOR_HOLD(&pool->monitor);
+	while (!pool->stopping) {
+		inspect(pool);
+		if (clock_ms() < pool->resume_ms)
+			monitor_wait(&pool->monitor, pool->resume_ms);
+		else if (!refill(pool) && !destroy_oldest(pool))
+			monitor_wait(&pool->monitor, pool->next_inspection_ms);
+	}
+	while (pool->ready)
+		add_used(pool, unlink_ready(pool, &pool->ready));
+	while (destroy_oldest(pool))
+		continue;
+	return NULL;
+}
+
+/* A pause never grows while chores are waiting, so a stream of jobs cannot starve them. */
+static void pause_chores(struct pool *pool, int64_t pause_ms)
+{
+	int64_t until_ms = clock_ms() + pause_ms;
+	bool waiting = pool->used || has_room(pool);
+	pool->resume_ms = waiting ? MIN(pool->resume_ms, until_ms) : until_ms;
+}
+
+static struct entry *take_warm(struct pool *pool, size_t language)
+{
+	MONITOR_HOLD(&pool->monitor);
+	if (pool->used_count > MAX_BACKLOG)
+		destroy_oldest(pool);
+	demand_note_job(&pool->demand, language);
+	pause_chores(pool, JOB_PAUSE_MS);
+	struct entry *entry;
+	while ((entry = take_ready(pool, language)) && is_stale(pool, entry))
+		add_used(pool, entry);
+	return entry;
+}
+
+/* Returns the entry with the limit in force, or NULL. Counts the hit or miss. */
+static struct entry *fit_warm(struct pool *pool, struct entry *entry, uint64_t memory_bytes)
+{
+	struct error err;
+	int rc = entry ? 0 : -ENOENT;
+	if (entry && entry->loan.memory_bytes != memory_bytes)
+		rc = pool->backend->ops->set_memory(pool->backend, entry->loan.sandbox,
+						    memory_bytes, &err);
+
+	MONITOR_HOLD(&pool->monitor);
+	if (rc == 0) {
+		pool->hits++;
+		entry->loan.memory_bytes = memory_bytes;
+		return entry;
+	}
+	pool->misses++;
+	if (entry && rc == -EOPNOTSUPP && has_room(pool))
+		add_ready(pool, entry);
+	else if (entry)
+		add_used(pool, entry);
+	return NULL;
+}
+
+int pool_lend(struct pool *pool, size_t language, uint64_t memory_bytes, struct loan *out,
+	      struct error *err)
+{
+	struct entry cold = { .loan = { .language = language, .memory_bytes = memory_bytes } };
+	int rc = health_image(pool->health, language, &cold.image, err);
+	if (rc < 0)
+		return rc;
+	auto_free struct entry *warm = fit_warm(pool, take_warm(pool, language), memory_bytes);
+	rc = warm ? 0 : create(pool, &cold, err);
+	if (rc == 0)
+		*out = warm ? warm->loan : cold.loan;
+	return rc;
+}
+
+void pool_discard(struct pool *pool, struct loan *loan)
+{
+	if (!loan->sandbox)
+		return;
+	struct entry *entry = xcalloc(1, sizeof(*entry));
+	entry->loan = *loan;
+	*loan = (struct loan){ 0 };
+	MONITOR_HOLD(&pool->monitor);
+	pause_chores(pool, RESULT_PAUSE_MS);
+	add_used(pool, entry);
+}
+
+void pool_status(struct pool *pool, struct launcher_status *out)
+{
+	MONITOR_HOLD(&pool->monitor);
+	out->pool_hits = pool->hits;
+	out->pool_misses = pool->misses;
+}
+
+struct pool *pool_start(const struct settings *settings, const struct languages *languages,
+			struct backend *backend, struct health *health)
+{
+	struct pool *pool = xcalloc(1, sizeof(*pool));
+	pool->settings = settings;
+	pool->languages = languages;
+	pool->backend = backend;
+	pool->health = health;
+	pool->monitor = monitor_new();
+	pool->demand.count = languages->count;
+	/* Refilling leaves at least half of the cores to jobs. */
+	long half_cores = sysconf(_SC_NPROCESSORS_ONLN) / 2;
+	pool->max_filling = (size_t)MAX(1, MIN(half_cores, THREADS - 1));
+	for (size_t i = 0; i < THREADS; i++)
+		pool->threads[i] = thread_start(do_chores, pool);
+	return pool;
+}
+
+void pool_stop(struct pool *pool)
+{
+	monitor_lock(&pool->monitor);
+	pool->stopping = true;
+	monitor_notify(&pool->monitor);
+	monitor_unlock(&pool->monitor);
+	for (size_t i = 0; i < THREADS; i++)
+		pthread_join(pool->threads[i], NULL);
+	free(pool);
+}

@@ -1,0 +1,218 @@
+#include "launcher/session.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "protocol/launcher_messages.h"
+
+/* Beyond its runs, how long a job may keep a sandbox without a word. */
+#define LOAN_SLACK_MS 120000
+#define SAMPLE_MS 100
+#define SPARE_SESSIONS 32
+
+struct session {
+	struct sessions *shared;
+	int fd;
+	struct loan loan;
+	struct launcher_order order;
+	struct launcher_reply reply;
+};
+
+static int handle_status(struct session *session)
+{
+	auto_free struct launcher_status *status = xcalloc(1, sizeof(*status));
+	health_status(session->shared->health, status);
+	pool_status(session->shared->pool, status);
+	return protocol_send(session->fd, status, sizeof(*status), -1);
+}
+
+static int handle_acquire(struct session *session)
+{
+	struct sessions *shared = session->shared;
+	struct launcher_reply *reply = &session->reply;
+	pool_discard(shared->pool, &session->loan);
+	int rc = pool_lend(shared->pool, session->order.language, session->order.memory_bytes,
+			   &session->loan, &reply->error);
+	if (rc < 0)
+		return rc;
+	reply->multiplexed = session->loan.sandbox->multiplexed;
+	reply->oom_is_fatal = shared->backend->oom_is_fatal;
+	reply->nproc = shared->backend->nproc;
+	return shared->backend->ops->usage(shared->backend, session->loan.sandbox, false,
+					   &reply->usage, &reply->error);
+}
+
+static int handle_set_memory(struct session *session)
+{
+	struct backend *backend = session->shared->backend;
+	struct loan *loan = &session->loan;
+	uint64_t bytes = session->order.memory_bytes;
+	if (session->order.language != loan->language)
+		return error_set(&session->reply.error, EPERM, "the sandbox has another language");
+	if (bytes == loan->memory_bytes)
+		return 0;
+	int rc = backend->ops->set_memory(backend, loan->sandbox, bytes, &session->reply.error);
+	loan->memory_bytes = rc < 0 ? 0 : bytes;
+	return rc;
+}
+
+static int handle_probe(struct session *session)
+{
+	return health_ready(session->shared->health, &session->reply.error) < 0 ? -EHOSTDOWN : 0;
+}
+
+static int handle_usage(struct session *session)
+{
+	struct backend *backend = session->shared->backend;
+	struct launcher_reply *reply = &session->reply;
+	bool ended = session->order.verb == LAUNCHER_AUTOPSY;
+	if (ended && handle_probe(session) < 0)
+		return -EHOSTDOWN;
+	int rc = backend->ops->usage(backend, session->loan.sandbox, ended, &reply->usage,
+				     &reply->error);
+	if (rc == -EHOSTDOWN)
+		health_report_away(session->shared->health, &reply->error);
+	return rc;
+}
+
+static int handle_kill(struct session *session)
+{
+	struct backend *backend = session->shared->backend;
+	if (session->loan.sandbox)
+		backend->ops->kill(backend, session->loan.sandbox);
+	return 0;
+}
+
+static int handle_release(struct session *session)
+{
+	pool_discard(session->shared->pool, &session->loan);
+	return 0;
+}
+
+static const struct {
+	int (*handle)(struct session *session);
+	bool needs_sandbox;
+	bool replied;
+} requests[LAUNCHER_VERB_END] = {
+	[LAUNCHER_STATUS] = { handle_status },
+	[LAUNCHER_ACQUIRE] = { handle_acquire, .replied = true },
+	[LAUNCHER_SET_MEMORY] = { handle_set_memory, .needs_sandbox = true, .replied = true },
+	[LAUNCHER_USAGE] = { handle_usage, .needs_sandbox = true, .replied = true },
+	[LAUNCHER_AUTOPSY] = { handle_usage, .needs_sandbox = true, .replied = true },
+	[LAUNCHER_PROBE] = { handle_probe, .replied = true },
+	[LAUNCHER_KILL] = { handle_kill },
+	[LAUNCHER_RELEASE] = { handle_release },
+};
+
+static int send_reply(struct session *session, int code)
+{
+	bool lends = code == 0 && session->order.verb == LAUNCHER_ACQUIRE;
+	session->reply.code = code;
+	return protocol_send(session->fd, &session->reply, sizeof(session->reply),
+			     lends ? session->loan.sandbox->fd : -1);
+}
+
+/* An error ends the session. */
+static int answer(struct session *session, struct slice packet)
+{
+	struct error *err = &session->reply.error;
+	memset(&session->reply, 0, sizeof(session->reply));
+	int rc = protocol_check(packet, session->shared->settings, session->shared->languages,
+				&session->order, err);
+	if (rc == 0 && requests[session->order.verb].needs_sandbox && !session->loan.sandbox)
+		rc = error_set(err, EPERM, "the client holds no sandbox");
+	if (rc < 0) {
+		error_prefix(err, "the launcher refused a request");
+		log_warn("%s", err->message);
+		send_reply(session, rc);
+		return rc;
+	}
+	rc = requests[session->order.verb].handle(session);
+	return requests[session->order.verb].replied ? send_reply(session, rc) : rc;
+}
+
+/* A frozen slot must not keep a sandbox for ever. */
+static int64_t silence_deadline_ms(const struct session *session)
+{
+	if (!session->loan.sandbox)
+		return INT64_MAX;
+	const struct language *language =
+		&session->shared->languages->items[session->loan.language];
+	return clock_ms() + language->compile_timeout_ms + language->timeout_ms + LOAN_SLACK_MS;
+}
+
+/* Where an OOM takes the sandbox's counters with it, they are read now and then beforehand. */
+static bool await_request(struct session *session)
+{
+	struct backend *backend = session->shared->backend;
+	struct sandbox *sandbox = session->loan.sandbox;
+	bool sampling = sandbox && backend->oom_is_fatal;
+	int64_t deadline_ms = silence_deadline_ms(session);
+	struct pollfd fds[] = { { session->fd, POLLIN }, { session->shared->stop_fd, POLLIN } };
+	while (clock_ms() < deadline_ms) {
+		if (poll(fds, ARRAY_SIZE(fds), sampling ? SAMPLE_MS : clock_left_ms(deadline_ms)) >
+		    0)
+			return !fds[1].revents;
+		if (sampling)
+			backend->ops->usage(backend, sandbox, false, &session->reply.usage,
+					    &session->reply.error);
+	}
+	return false;
+}
+
+static int serve_one(struct session *session)
+{
+	if (!await_request(session))
+		return -ECANCELED;
+
+	char packet[sizeof(struct launcher_request) + 1];
+	ssize_t len = protocol_receive(session->fd, packet, sizeof(packet), NULL);
+	if (len <= 0)
+		return -ECONNRESET;
+	return answer(session, slice_at((struct slice){ packet, sizeof(packet) }, 0, (size_t)len));
+}
+
+static void *serve(void *context)
+{
+	struct session *session = context;
+	struct sessions *shared = session->shared;
+	while (serve_one(session) == 0)
+		continue;
+	/* The line closes first, so that the slot does not blame its job for the sandbox's end. */
+	close_fd(&session->fd);
+	handle_kill(session);
+	handle_release(session);
+	free(session);
+
+	MONITOR_HOLD(&shared->monitor);
+	shared->count--;
+	monitor_notify(&shared->monitor);
+	return NULL;
+}
+
+void session_start(struct sessions *sessions, int fd)
+{
+	MONITOR_HOLD(&sessions->monitor);
+	if (sessions->count >= 2 * (size_t)sessions->settings->max_workers + SPARE_SESSIONS) {
+		log_warn("the launcher refused a client: it has too many");
+		close(fd);
+		return;
+	}
+	struct session *session = xcalloc(1, sizeof(*session));
+	session->shared = sessions;
+	session->fd = fd;
+	sessions->count++;
+	pthread_detach(thread_start(serve, session));
+}
+
+void sessions_stop(struct sessions *sessions)
+{
+	eventfd_write(sessions->stop_fd, 1);
+	MONITOR_HOLD(&sessions->monitor);
+	while (sessions->count > 0)
+		monitor_wait(&sessions->monitor, clock_ms() + 1000);
+}

@@ -1,0 +1,23 @@
+/* The launcher's side of one client's line: a thread that answers it, and its one sandbox. */
+#pragma once
+
+#include "launcher/monitor.h"
+#include "launcher/pool.h"
+
+/* What the sessions share. */
+struct sessions {
+	const struct settings *settings;
+	const struct languages *languages;
+	struct backend *backend;
+	struct health *health;
+	struct pool *pool;
+	int stop_fd; /* an eventfd; every session ends once it is readable */
+
+	struct monitor monitor;
+	size_t count;
+};
+
+/* Takes over `fd`. */
+void session_start(struct sessions *sessions, int fd);
+/* Returns once every session has given up its sandbox. */
+void sessions_stop(struct sessions *sessions);

@@ -1,0 +1,40 @@
+/*
+ * Tenants' API keys. A key is "cee_", a public id, "_" and 192 random bits. Only its SHA-256 is
+ * stored; with that much chance in the key, a slow hash would add nothing.
+ */
+#pragma once
+
+#include "store/redis/store.h"
+
+/* Each with its NUL. */
+#define TENANT_NAME_SIZE 65
+#define KEY_ID_SIZE 17
+#define KEY_SIZE 70
+
+struct key_digest {
+	unsigned char bytes[32];
+};
+
+struct key_digest key_digest(struct slice key);
+/* In constant time. */
+bool key_digest_equal(const struct key_digest *a, const struct key_digest *b);
+
+struct key_info {
+	char id[KEY_ID_SIZE];
+	char tenant[TENANT_NAME_SIZE];
+	int64_t created_us;
+};
+
+/* -EINVAL, with the cause, unless it is 1 to 64 bytes of printable UTF-8. */
+int keys_check_tenant(const char *tenant, struct error *err);
+
+/* From then on the API needs a key, for good. */
+int keys_create(struct store *store, const char *tenant, char key[KEY_SIZE], struct error *err);
+/* -ENOENT unless `key` is a valid one. */
+int keys_find(struct store *store, struct slice key, struct key_info *out, struct error *err);
+/* By the key's id, or the key itself. -ENOENT if there is none. */
+int keys_revoke(struct store *store, struct slice id_or_key, struct error *err);
+/* By tenant, then oldest first. The caller frees the array. */
+int keys_list(struct store *store, struct key_info **out, size_t *count, struct error *err);
+/* Whether a key was ever created. */
+int keys_required(struct store *store, bool *out, struct error *err);

@@ -1,0 +1,138 @@
+#include "store/history/history.h"
+
+#include "base/utf8.h"
+#include "store/history/sql.h"
+
+/* A query adds the result that it wants: whole or abridged. */
+#define RECORD_COLUMNS                                                                             \
+	"id::text, tenant, language, status, verdict, error, worker_id, timeout_ms, "              \
+	"memory_limit_mb, attempts, created_at, started_at, finished_at"
+
+static void read_record(const PGresult *rows, int row, struct job_record *out)
+{
+	int column = 0;
+	job_id_parse(sql_bytes(rows, row, column++), out->id);
+	out->tenant = sql_text(rows, row, column++);
+	out->language = sql_text(rows, row, column++);
+	out->status = sql_text(rows, row, column++);
+	out->verdict = sql_text(rows, row, column++);
+	out->error = sql_text(rows, row, column++);
+	out->worker_id = sql_text(rows, row, column++);
+	out->timeout_ms = sql_int(rows, row, column++);
+	out->memory_limit_mb = sql_int(rows, row, column++);
+	out->attempts = sql_int(rows, row, column++);
+	out->created_us = sql_time_us(rows, row, column++);
+	out->started_us = sql_time_us(rows, row, column++);
+	out->finished_us = sql_time_us(rows, row, column++);
+	buf_add_slice(&out->result, sql_bytes(rows, row, column));
+}
+
+static int query(struct history *history, const char *sql, const struct sql_params *params,
+		 PGresult **out, struct error *err)
+{
+	int r = history->checked ? 0 : history_check(history, err);
+	return r < 0 ? r : sql_run(history, sql, params, out, err);
+}
+
+/* Runs a query for the job $1. Another tenant's job gets the same answer as an unknown one. */
+static int query_job(struct history *history, const char *sql, const char *id,
+		     const char *const *viewer, PGresult **out, struct error *err)
+{
+	char plain_id[JOB_ID_SIZE];
+	if (!job_id_parse(slice_of(id), plain_id))
+		return error_set(err, ENOENT, "there is no such job");
+	auto_params struct sql_params params = { 0 };
+	sql_param_text(&params, plain_id);
+	if (viewer)
+		sql_param_text(&params, *viewer);
+
+	int r = query(history, sql, &params, out, err);
+	if (r == 0 && PQntuples(*out) == 0)
+		return error_set(err, ENOENT, "there is no such job");
+	return r;
+}
+
+int history_get_record(struct history *history, const char *id, struct job_record *out,
+		       struct error *err)
+{
+	auto_rows PGresult *rows = NULL;
+	int r = query_job(history, "SELECT " RECORD_COLUMNS ", result FROM cee_jobs WHERE id = $1",
+			  id, NULL, &rows, err);
+	if (r == 0)
+		read_record(rows, 0, out);
+	return r;
+}
+
+int history_get_request(struct history *history, const char *id, struct buf *out, struct error *err)
+{
+	auto_rows PGresult *rows = NULL;
+	int r = query_job(history,
+			  "SELECT request FROM cee_jobs WHERE id = $1 AND request IS NOT NULL", id,
+			  NULL, &rows, err);
+	if (r == 0)
+		buf_add_slice(out, sql_bytes(rows, 0, 0));
+	return r;
+}
+
+static int add_cursor(struct history *history, const struct record_filter *filter,
+		      struct buf *conditions, struct sql_params *params, struct error *err)
+{
+	auto_rows PGresult *rows = NULL;
+	int r = query_job(history,
+			  "SELECT created_at FROM cee_jobs"
+			  " WHERE id = $1 AND tenant = coalesce($2, tenant)",
+			  filter->before, &filter->viewer, &rows, err);
+	if (r < 0)
+		return r;
+	int time = sql_param_time(params, sql_time_us(rows, 0, 0));
+	int id = sql_param_text(params, filter->before);
+	buf_printf(conditions, " AND (created_at, id) < ($%d::timestamptz, $%d::uuid)", time, id);
+	return 0;
+}
+
+int history_list(struct history *history, const struct record_filter *filter, struct buf *out,
+		 struct error *err)
+{
+	auto_params struct sql_params params = { 0 };
+	sql_param_states(&params, filter->status, filter->verdict);
+	/* No name is invalid UTF-8, and its repaired form could be somebody else's. */
+	bool possible = utf8_valid(slice_of(filter->tenant));
+	sql_param_int(&params, possible ? (int64_t)filter->limit : 0);
+
+	auto_buf struct buf conditions = { 0 };
+	if (filter->tenant)
+		buf_printf(&conditions, " AND tenant = $%d",
+			   sql_param_text(&params, filter->tenant));
+	if (filter->language)
+		buf_printf(&conditions, " AND language = $%d",
+			   sql_param_text(&params, filter->language));
+	int r = filter->before ? add_cursor(history, filter, &conditions, &params, err) : 0;
+	if (r < 0)
+		return r;
+
+	/* The page is chosen in an index (see 001_jobs.sql), and only then are its rows read. */
+	auto_buf struct buf sql = { 0 };
+	buf_printf(&sql,
+		   "SELECT " RECORD_COLUMNS ", summary FROM cee_jobs AS job WHERE id = ANY (ARRAY("
+		   " SELECT id FROM unnest($1::text[]) AS states (name), LATERAL ("
+		   "  SELECT id, created_at FROM cee_jobs WHERE state = states.name%s"
+		   "  ORDER BY created_at DESC, id DESC LIMIT $2) AS newest"
+		   " ORDER BY created_at DESC, id DESC LIMIT $2))"
+		   " ORDER BY job.created_at DESC, job.id DESC",
+		   buf_text(&conditions));
+	auto_rows PGresult *rows = NULL;
+	r = query(history, buf_text(&sql), &params, &rows, err);
+	if (r < 0)
+		return r;
+
+	buf_add_byte(out, '[');
+	for (int row = 0; row < PQntuples(rows); row++) {
+		auto_record struct job_record record = { 0 };
+		read_record(rows, row, &record);
+		if (row > 0)
+			buf_add_byte(out, ',');
+		record_print(out, &record);
+	}
+	buf_add_byte(out, ']');
+	return 0;
+}

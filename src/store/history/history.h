@@ -1,0 +1,35 @@
+/*
+ * The history of jobs, in Postgres. Every call has a deadline, and connects when it must.
+ *
+ * Errors: -ENOENT for what is not there, -EHOSTDOWN when Postgres does not answer in time or has no
+ * tables yet, -EIO for the rest. After -EHOSTDOWN, calls fail at once for a second.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "config/settings.h"
+#include "job/record.h"
+
+struct history;
+
+/* Gives NULL when DATABASE_URL is unset, and -EINVAL when it is malformed. Does not connect. */
+int history_open(const struct settings *settings, struct history **out, struct error *err);
+void history_close(struct history **history);
+#define auto_history CLEANUP(history_close)
+
+/* Whether Postgres answers, with tables of a version that this program knows. */
+int history_check(struct history *history, struct error *err);
+
+/* The record, with the whole result if the job has ended. The caller checks its tenant. */
+int history_get_record(struct history *history, const char *id, struct job_record *out,
+		       struct error *err);
+/* Adds the body as it was submitted. */
+int history_get_request(struct history *history, const char *id, struct buf *out,
+			struct error *err);
+
+/*
+ * Adds a JSON array of records, newest first, with abridged results. -ENOENT if `before` names no
+ * job that the viewer may see. `out` is untouched on failure.
+ */
+int history_list(struct history *history, const struct record_filter *filter, struct buf *out,
+		 struct error *err);

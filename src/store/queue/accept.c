@@ -1,0 +1,122 @@
+#include "store/queue/accept.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "store/scripts.h"
+
+#define REPLICA_WAIT_MS 2000
+
+/* A refusal's message is `before`, the limit if there is an `after`, and `after`. */
+static const struct {
+	const char *cause;
+	const char *before;
+	const char *after;
+} admissions[] = {
+	[ADMISSION_ACCEPTED] = { "accepted", NULL, NULL },
+	[ADMISSION_REPEATED] = { "repeated", NULL, NULL },
+	[ADMISSION_CONFLICT] = { "idempotency_conflict",
+				 "Idempotency-Key was already used with a different request",
+				 NULL },
+	[ADMISSION_NO_WORKER] = { "language_unavailable", "no worker has announced the language",
+				  NULL },
+	[ADMISSION_QUOTA_QUEUED] = { "quota_queued", "the quota of waiting jobs (max_queued) is ",
+				     ", and is used up; it resets as soon as one of them starts" },
+	[ADMISSION_QUOTA_CPU] = { "quota_cpu", "the daily CPU quota (cpu_seconds_per_day) is ",
+				  " s, and is used up; it resets at 00:00 UTC" },
+	[ADMISSION_QUEUE_FULL] = { "queue_full", "the queue is full: MAX_QUEUE_DEPTH is ", "" },
+	[ADMISSION_STORAGE_FULL] = { "storage_full", "job storage is full: MAX_STORED_MB is ", "" },
+	[ADMISSION_NO_REPLICAS] = { "no_replicas",
+				    "too few Redis replicas confirmed the job: REDIS_MIN_REPLICAS "
+				    "is ",
+				    "" },
+};
+
+static void refuse(struct admission *out, enum admission_kind kind, int64_t limit, int64_t seconds)
+{
+	*out = (struct admission){
+		.kind = kind,
+		.cause = admissions[kind].cause,
+		.retry_after_seconds = seconds,
+	};
+	if (admissions[kind].after)
+		snprintf(out->message, sizeof(out->message), "%s%" PRId64 "%s",
+			 admissions[kind].before, limit, admissions[kind].after);
+	else
+		snprintf(out->message, sizeof(out->message), "%s", admissions[kind].before);
+}
+
+static int read_admission(const redisReply *reply, struct admission *out, struct error *err)
+{
+	const char *name = reply_text(reply_at(reply, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(admissions); i++) {
+		if (strcmp(name, admissions[i].cause) != 0)
+			continue;
+		enum admission_kind kind = (enum admission_kind)i;
+		if (admissions[kind].before) {
+			refuse(out, kind, reply_int(reply_at(reply, 1)),
+			       reply_int(reply_at(reply, 2)));
+			return 0;
+		}
+		*out = (struct admission){ .kind = kind };
+		snprintf(out->id, sizeof(out->id), "%s", reply_text(reply_at(reply, 1)));
+		snprintf(out->status, sizeof(out->status), "%s", reply_text(reply_at(reply, 2)));
+		return 0;
+	}
+	return error_set(err, EPROTO, "Redis gave an unknown admission");
+}
+
+static void add_idempotency(struct store_args *args, const struct submission *submission)
+{
+	if (submission->idempotency_key.len == 0) {
+		store_arg(args, "");
+		store_arg(args, "");
+		return;
+	}
+	auto_buf struct buf scoped = { 0 };
+	buf_add(&scoped, submission->tenant, strlen(submission->tenant) + 1);
+	buf_add_slice(&scoped, submission->idempotency_key);
+	store_arg(args, digest_hex(buf_slice(&scoped)).text);
+	store_arg(args, digest_hex(submission->body).text);
+}
+
+static void confirm_replicas(struct store *store, struct admission *admission)
+{
+	int64_t replicas = store_settings(store)->redis_min_replicas;
+	if (replicas == 0 || admission->cause || store_replicated(store, replicas, REPLICA_WAIT_MS))
+		return;
+	auto_args struct store_args args = script_args(store);
+	/* The job behind a repeat may have had its 202. */
+	store_arg(&args, admission->kind == ADMISSION_ACCEPTED ? admission->id : "");
+	/* If this fails too, the job may run; the answer is a refusal either way. */
+	(void)store_run(store, &script_withdraw, &args, NULL, NULL);
+	refuse(admission, ADMISSION_NO_REPLICAS, replicas, REPLICA_WAIT_MS / 1000);
+}
+
+int store_accept(struct store *store, const struct submission *submission, struct admission *out,
+		 struct error *err)
+{
+	char id[JOB_ID_SIZE];
+	job_id_generate(id);
+	auto_args struct store_args args = script_args(store);
+	store_arg(&args, id);
+	store_arg(&args, submission->tenant);
+	store_arg(&args, submission->language);
+	store_arg_int(&args, submission->timeout_ms);
+	store_arg_int(&args, submission->memory_mb);
+	store_arg_int(&args, submission->live);
+	add_idempotency(&args, submission);
+	store_arg_int(&args, store_settings(store)->max_queue_depth);
+	store_arg_int(&args, store_settings(store)->redis_min_replicas);
+	store_arg_slice(&args, submission->body);
+
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(store, &script_accept, &args, &reply, err);
+	if (r == 0)
+		r = read_admission(reply, out, err);
+	if (r == 0)
+		confirm_replicas(store, out);
+	return r;
+}

@@ -1,0 +1,51 @@
+/* Taking a job in. */
+#pragma once
+
+#include "job/id.h"
+#include "store/redis/store.h"
+
+struct submission {
+	const char *tenant;
+	/* The language's id. */
+	const char *language;
+	int64_t timeout_ms;
+	int64_t memory_mb;
+	bool live;
+	/* The request as submitted. */
+	struct slice body;
+	/* Empty for none. Each tenant has keys of its own. */
+	struct slice idempotency_key;
+};
+
+enum admission_kind {
+	ADMISSION_ACCEPTED,
+	/* The idempotency key is known, with this body: `id` is the first job. */
+	ADMISSION_REPEATED,
+	/* The rest are refusals. 409: the key is known, with another body. */
+	ADMISSION_CONFLICT,
+	/* No worker has announced the language. */
+	ADMISSION_NO_WORKER,
+	/* 429 */
+	ADMISSION_QUOTA_QUEUED,
+	ADMISSION_QUOTA_CPU,
+	/* 503 */
+	ADMISSION_QUEUE_FULL,
+	ADMISSION_STORAGE_FULL,
+	ADMISSION_NO_REPLICAS,
+};
+
+struct admission {
+	enum admission_kind kind;
+	char id[JOB_ID_SIZE];
+	/* The job's status: "queued", unless it is a repeat of one that has gone on. */
+	char status[16];
+	/* Of a refusal, which has been counted in the metrics under `cause`. */
+	const char *cause;
+	/* A sentence that names the limit, and for a quota when it resets. */
+	char message[256];
+	int64_t retry_after_seconds;
+};
+
+/* One round trip. A refusal is no failure: it returns 0, and `out` says why. */
+int store_accept(struct store *store, const struct submission *submission, struct admission *out,
+		 struct error *err);

@@ -1,0 +1,82 @@
+#include "store/queue/dead_letters.h"
+
+#include "base/alloc.h"
+#include "store/queue/jobs.h"
+#include "store/scripts.h"
+
+int store_list_dead_letters(struct store *store, size_t limit, struct buf *out, struct error *err)
+{
+	return store_list_records(store, &(struct record_filter){ .limit = limit }, true, out, err);
+}
+
+int store_dead_letter_ids(struct store *store, struct strv *out, struct error *err)
+{
+	auto_args struct store_args args = { 0 };
+	store_arg(&args, "ZRANGE");
+	store_arg(&args, "cee:index:dead");
+	store_arg_int(&args, 0);
+	store_arg_int(&args, -1);
+	return store_get_strings(store, &args, out, err);
+}
+
+static int not_a_letter(const char *id, struct error *err)
+{
+	return error_set(err, ENOENT, "%s is no dead letter", id);
+}
+
+int store_purge_dead_letter(struct store *store, const char *id, struct error *err)
+{
+	auto_args struct store_args args = script_args(store);
+	store_arg(&args, id);
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(store, &script_purge, &args, &reply, err);
+	return r == 0 && reply_int(reply) == 0 ? not_a_letter(id, err) : r;
+}
+
+int store_get_dead_letter(struct store *store, const char *id, struct dead_letter *out,
+			  struct error *err)
+{
+	auto_args struct store_args args = script_args(store);
+	store_arg(&args, id);
+	store_arg(&args, NULL);
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(store, &script_record, &args, &reply, err);
+	if (r < 0)
+		return r;
+	if (!reply_field(reply_at(reply, 1), "dead"))
+		return not_a_letter(id, err);
+	record_from_reply(reply, &out->record);
+	out->live = reply_int(reply_field(reply_at(reply, 1), "live")) != 0;
+	return store_get_request(store, id, NULL, &out->request, err);
+}
+
+void dead_letter_free(struct dead_letter *letter)
+{
+	record_free(&letter->record);
+	buf_free(&letter->request);
+}
+
+int store_retry_dead_letter(struct store *store, const char *id, struct admission *out,
+			    struct error *err)
+{
+	auto_dead_letter struct dead_letter letter = { 0 };
+	int r = store_get_dead_letter(store, id, &letter, err);
+	if (r < 0)
+		return r;
+	/* A retry that was cut short before the purge can be repeated, and makes no second job. */
+	auto_free char *key = xasprintf("dead letter %s", id);
+	struct submission submission = {
+		.tenant = letter.record.tenant,
+		.language = letter.record.language,
+		.timeout_ms = letter.record.timeout_ms,
+		.memory_mb = letter.record.memory_limit_mb,
+		.live = letter.live,
+		.body = buf_slice(&letter.request),
+		.idempotency_key = slice_of(key),
+	};
+	r = store_accept(store, &submission, out, err);
+	if (r < 0 || out->cause)
+		return r;
+	r = store_purge_dead_letter(store, id, err);
+	return r == -ENOENT ? 0 : r;
+}

@@ -1,0 +1,213 @@
+#include "store/redis/address.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/un.h>
+
+#include "base/buf.h"
+
+#define REDIS_PORT 6379
+#define SENTINEL_PORT 26379
+
+static int set_decoded(char **field, struct slice text, struct error *err)
+{
+	auto_buf struct buf plain = { 0 };
+	for (size_t i = 0; i < text.len; i++) {
+		char byte = text.data[i];
+		if (byte == '%') {
+			if (text.len - i < 3 || !isxdigit((unsigned char)text.data[i + 1]) ||
+			    !isxdigit((unsigned char)text.data[i + 2]))
+				return error_set(err, EINVAL,
+						 "a literal %% must be written as %%25");
+			const char hex[] = { text.data[i + 1], text.data[i + 2], '\0' };
+			byte = (char)strtol(hex, NULL, 16);
+			i += 2;
+		}
+		if (byte == '\0')
+			return error_set(err, EINVAL, "it holds a NUL");
+		buf_add_byte(&plain, byte);
+	}
+	free(*field);
+	*field = plain.len > 0 ? buf_take(&plain) : NULL;
+	return 0;
+}
+
+/* Takes the account off `rest`. It ends at the last @ before the path. */
+static int parse_account(struct slice *rest, struct redis_address *out, struct error *err)
+{
+	struct slice copy = *rest;
+	struct slice authority = { 0 };
+	slice_split(&copy, '/', &authority);
+	const char *at = authority.len > 0 ? memrchr(authority.data, '@', authority.len) : NULL;
+	if (!at)
+		return 0;
+	struct slice password = slice_at(authority, 0, (size_t)(at - authority.data));
+	slice_skip(rest, password.len + 1);
+	struct slice user = { 0 };
+	if (slice_contains(password, ':'))
+		slice_split(&password, ':', &user);
+	int r = set_decoded(&out->user, user, err);
+	return r < 0 ? r : set_decoded(&out->password, password, err);
+}
+
+static int parse_endpoint(struct slice text, int port, struct endpoint *out, struct error *err)
+{
+	struct slice host = { 0 };
+	if (slice_consume(&text, "[")) {
+		bool closed = slice_contains(text, ']');
+		slice_split(&text, ']', &host);
+		if (!closed || (text.len > 0 && !slice_consume(&text, ":")))
+			return error_set(err, EINVAL, "an IPv6 address is written as [::1]:6379");
+	} else {
+		slice_split(&text, ':', &host);
+	}
+	if (host.len == 0 || host.len >= sizeof(out->host))
+		return error_set(err, EINVAL, "the host is missing or too long");
+	for (size_t i = 0; i < host.len; i++)
+		if (!isgraph((unsigned char)host.data[i]))
+			return error_set(err, EINVAL,
+					 "the host holds a space or a strange character");
+	int64_t number = port;
+	if (text.len > 0 && slice_to_int(text, 1, 65535, &number) < 0)
+		return error_set(err, EINVAL,
+				 "the port is no number from 1 to 65535 (in a password, write / as "
+				 "%%2F and ? as %%3F)");
+	memcpy(out->host, host.data, host.len);
+	out->host[host.len] = '\0';
+	out->port = (int)number;
+	return 0;
+}
+
+static int parse_database(struct slice text, struct redis_address *out, struct error *err)
+{
+	if (text.len > 0 && slice_to_int(text, 0, INT32_MAX, &out->database) < 0)
+		return error_set(err, EINVAL, "the database is no number");
+	return 0;
+}
+
+static int parse_servers(struct slice rest, bool sentinel, struct redis_address *out,
+			 struct error *err)
+{
+	struct slice hosts = { 0 };
+	struct slice piece = { 0 };
+	slice_split(&rest, '/', &hosts);
+	while (slice_split(&hosts, ',', &piece)) {
+		if (!sentinel && out->endpoint_count == 1)
+			return error_set(err, EINVAL, "only redis+sentinel:// takes several hosts");
+		if (out->endpoint_count == ADDRESS_MAX_SENTINELS)
+			return error_set(err, EINVAL, "it names more than %d Sentinels",
+					 ADDRESS_MAX_SENTINELS);
+		int r = parse_endpoint(slice_trim(piece), sentinel ? SENTINEL_PORT : REDIS_PORT,
+				       &out->endpoints[out->endpoint_count++], err);
+		if (r < 0)
+			return r;
+	}
+	if (out->endpoint_count == 0)
+		return error_set(err, EINVAL, "the host is missing");
+	if (sentinel) {
+		struct slice name = { 0 };
+		slice_split(&rest, '/', &name);
+		int r = set_decoded(&out->master_name, name, err);
+		if (r < 0)
+			return r;
+		if (!out->master_name)
+			return error_set(err, EINVAL,
+					 "the primary's name must follow the Sentinels");
+	}
+	return parse_database(rest, out, err);
+}
+
+static int parse_socket(struct slice path, struct redis_address *out, struct error *err)
+{
+	if (!slice_starts_with(path, "/"))
+		return error_set(err, EINVAL, "a socket is written as unix:///absolute/path");
+	if (path.len >= sizeof(((struct sockaddr_un *)NULL)->sun_path))
+		return error_set(err, EINVAL, "the socket's path is longer than 107 bytes");
+	/* Not decoded: the private Redis's path is put here as it is. */
+	out->socket_path = slice_dup(path);
+	return 0;
+}
+
+static int parse_option(struct slice value, struct redis_address *out, struct error *err)
+{
+	struct slice name = { 0 };
+	slice_split(&value, '=', &name);
+	if (slice_is(name, "db"))
+		return parse_database(value, out, err);
+	if (slice_is(name, "username"))
+		return set_decoded(&out->user, value, err);
+	if (slice_is(name, "password"))
+		return set_decoded(&out->password, value, err);
+	if (slice_is(name, "sentinel_username"))
+		return set_decoded(&out->sentinel_user, value, err);
+	if (slice_is(name, "sentinel_password"))
+		return set_decoded(&out->sentinel_password, value, err);
+	return error_set(err, EINVAL,
+			 "the only options are db, username, password, sentinel_username and "
+			 "sentinel_password");
+}
+
+static char *describe(const struct redis_address *address)
+{
+	struct buf text = { 0 };
+	if (address->socket_path)
+		buf_add_text(&text, address->socket_path);
+	if (address->master_name)
+		buf_printf(&text, "%s by way of ", address->master_name);
+	for (size_t i = 0; i < address->endpoint_count; i++) {
+		const struct endpoint *endpoint = &address->endpoints[i];
+		bool ipv6 = strchr(endpoint->host, ':') != NULL;
+		buf_printf(&text, "%s%s%s%s:%d", i > 0 ? "," : "", ipv6 ? "[" : "", endpoint->host,
+			   ipv6 ? "]" : "", endpoint->port);
+	}
+	return buf_take(&text);
+}
+
+static int parse(struct slice url, struct redis_address *out, struct error *err)
+{
+	if (slice_starts_with(url, "rediss://"))
+		return error_set(err, EINVAL,
+				 "TLS (rediss://) is not built in; reach Redis through a local "
+				 "tunnel such as stunnel");
+	bool sentinel = slice_consume(&url, "redis+sentinel://");
+	bool socket =
+		!sentinel && (slice_consume(&url, "unix://") ||
+			      slice_consume(&url, "redis+unix://") || slice_starts_with(url, "/"));
+	if (!sentinel && !socket && !slice_consume(&url, "redis://") && url.len > 0 &&
+	    memmem(url.data, url.len, "://", 3))
+		return error_set(err, EINVAL,
+				 "it must start with redis://, unix:// or redis+sentinel://");
+
+	struct slice rest = { 0 };
+	slice_split(&url, '?', &rest);
+	int r = parse_account(&rest, out, err);
+	if (r < 0)
+		return r;
+	r = socket ? parse_socket(rest, out, err) : parse_servers(rest, sentinel, out, err);
+	struct slice option = { 0 };
+	while (r == 0 && slice_split(&url, '&', &option))
+		r = parse_option(option, out, err);
+	return r;
+}
+
+int redis_address_parse(struct slice url, struct redis_address *out, struct error *err)
+{
+	*out = (struct redis_address){ 0 };
+	int r = parse(slice_trim(url), out, err);
+	if (r < 0)
+		return error_wrap(err, r, "REDIS_URL");
+	out->display = describe(out);
+	return 0;
+}
+
+void redis_address_free(struct redis_address *address)
+{
+	free(address->socket_path);
+	free(address->master_name);
+	free(address->user);
+	free(address->password);
+	free(address->sentinel_user);
+	free(address->sentinel_password);
+	free(address->display);
+	*address = (struct redis_address){ 0 };
+}

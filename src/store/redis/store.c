@@ -1,0 +1,248 @@
+#include "store/redis/store.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "store/redis/dial.h"
+#include "store/scripts.h"
+
+#define CALL_TIMEOUT_MS 3000
+#define DIAL_TIMEOUT_MS 1500
+/* After a timeout, calls fail at once for this long, so that a hung Redis holds nobody up. */
+#define HOLD_OFF_MS 1000
+#define SENTINEL_CHECK_MS 2000
+
+struct store {
+	const struct settings *settings;
+	struct redis_address address;
+	redisContext *connection;
+	struct endpoint primary;
+	int64_t next_sentinel_check_ms;
+	int64_t held_off_until_ms;
+};
+
+/* Scripts are shared by all stores, and a slot has one store on each of two threads. */
+static pthread_mutex_t script_lock = PTHREAD_MUTEX_INITIALIZER;
+
+int store_open(const struct settings *settings, struct store **out, struct error *err)
+{
+	auto_store struct store *store = xcalloc(1, sizeof(*store));
+	store->settings = settings;
+	int r = redis_address_parse(slice_of(settings->redis_url), &store->address, err);
+	if (r == 0)
+		*out = TAKE_PTR(store);
+	return r;
+}
+
+void store_close(struct store **store)
+{
+	if (!*store)
+		return;
+	wire_close(&(*store)->connection);
+	redis_address_free(&(*store)->address);
+	free(TAKE_PTR(*store));
+}
+
+const struct settings *store_settings(const struct store *store)
+{
+	return store->settings;
+}
+
+const char *store_address(const struct store *store)
+{
+	return store->address.display;
+}
+
+static int disconnect(struct store *store, int code, struct error *err)
+{
+	wire_close(&store->connection);
+	if (code == -ETIMEDOUT)
+		store->held_off_until_ms = clock_ms() + HOLD_OFF_MS;
+	return error_wrap(err, code, "Redis at %s", store_address(store));
+}
+
+static bool connection_is_stale(struct store *store)
+{
+	if (wire_readable(store->connection))
+		return true;
+	if (!store->address.master_name || clock_ms() < store->next_sentinel_check_ms)
+		return false;
+	store->next_sentinel_check_ms = clock_ms() + SENTINEL_CHECK_MS;
+	return dial_primary_moved(&store->address, &store->primary);
+}
+
+static int ensure_connected(struct store *store, struct error *err)
+{
+	if (store->connection && !connection_is_stale(store))
+		return 0;
+	wire_close(&store->connection);
+	if (clock_ms() < store->held_off_until_ms)
+		return error_set(err, ETIMEDOUT, "Redis at %s: it did not answer in time",
+				 store_address(store));
+	int r = dial_primary(&store->address, DIAL_TIMEOUT_MS, &store->connection, &store->primary,
+			     err);
+	if (r < 0)
+		return disconnect(store, r, err);
+	wire_set_timeout(store->connection, CALL_TIMEOUT_MS);
+	store->next_sentinel_check_ms = clock_ms() + SENTINEL_CHECK_MS;
+	return 0;
+}
+
+static int refusal(struct store *store, const char *message, struct error *err)
+{
+	error_format(err, "%s", message);
+	if (strstr(message, "READONLY"))
+		return disconnect(store, -EROFS, err);
+	int code = EPROTO;
+	if (strstr(message, "OOM command"))
+		code = ENOSPC;
+	else if (slice_starts_with(slice_of(message), "NOSCRIPT"))
+		code = ENOEXEC;
+	return error_wrap(err, code, "Redis at %s", store_address(store));
+}
+
+/* Sends `count` commands, which may block for `wait_ms` in all, and gives the last one's reply. */
+static int exchange(struct store *store, struct slice commands, size_t count, int64_t wait_ms,
+		    redisReply **out, struct error *err)
+{
+	if (wait_ms > 0)
+		wire_set_timeout(store->connection, wait_ms + CALL_TIMEOUT_MS);
+	int r = wire_send(store->connection, commands, err);
+	if (r < 0)
+		return disconnect(store, r, err);
+	auto_reply redisReply *reply = NULL;
+	do {
+		store_reply_free(&reply);
+		r = wire_read(store->connection, &reply, err);
+		if (r < 0)
+			return disconnect(store, r, err);
+		if (count > 1 && reply->type == REDIS_REPLY_ERROR)
+			return disconnect(store, error_set(err, EPROTO, "%s", reply->str), err);
+	} while (--count > 0);
+	if (wait_ms > 0)
+		wire_set_timeout(store->connection, CALL_TIMEOUT_MS);
+	if (reply->type == REDIS_REPLY_ERROR)
+		return refusal(store, reply->str, err);
+	if (out)
+		*out = TAKE_PTR(reply);
+	return 0;
+}
+
+int store_command(struct store *store, const struct store_args *args, redisReply **out,
+		  struct error *err)
+{
+	int r = ensure_connected(store, err);
+	if (r < 0)
+		return r;
+	auto_buf struct buf command = { 0 };
+	wire_encode(&command, args);
+	return exchange(store, buf_slice(&command), 1, 0, out, err);
+}
+
+int store_get_strings(struct store *store, const struct store_args *args, struct strv *out,
+		      struct error *err)
+{
+	auto_reply redisReply *reply = NULL;
+	int r = store_command(store, args, &reply, err);
+	for (size_t i = 0; i < reply_count(reply); i++)
+		strv_add_slice(out, reply_slice(reply_at(reply, i)));
+	return r;
+}
+
+static int load_script(struct store *store, struct store_script *script, struct error *err)
+{
+	auto_buf struct buf source = { 0 };
+	for (size_t i = 0; i < STORE_SCRIPT_PARTS && script->parts[i]; i++)
+		buf_add_slice(&source, script->parts[i]());
+	auto_args struct store_args args = { 0 };
+	store_arg(&args, "SCRIPT");
+	store_arg(&args, "LOAD");
+	store_arg_slice(&args, buf_slice(&source));
+	auto_reply redisReply *reply = NULL;
+	int r = store_command(store, &args, &reply, err);
+	if (r < 0)
+		return r;
+	pthread_mutex_lock(&script_lock);
+	snprintf(script->sha1, sizeof(script->sha1), "%s", reply_text(reply));
+	pthread_mutex_unlock(&script_lock);
+	return 0;
+}
+
+/* False if the script has never been loaded. */
+static bool encode_script(struct buf *out, const struct store_script *script,
+			  const struct store_args *args)
+{
+	pthread_mutex_lock(&script_lock);
+	bool loaded = script->sha1[0] != '\0';
+	if (loaded)
+		buf_printf(out, "*%zu\r\n$7\r\nEVALSHA\r\n$%zu\r\n%s\r\n$1\r\n0\r\n",
+			   args->count + 3, strlen(script->sha1), script->sha1);
+	pthread_mutex_unlock(&script_lock);
+	if (loaded)
+		buf_add_slice(out, buf_slice(&args->encoded));
+	return loaded;
+}
+
+static void encode_wait(struct buf *out, const struct strv *lists, int64_t wait_ms)
+{
+	auto_args struct store_args args = { 0 };
+	store_arg(&args, "BLPOP");
+	for (size_t i = 0; i < lists->count; i++)
+		store_arg(&args, lists->items[i]);
+	auto_free char *seconds =
+		xasprintf("%d.%03d", (int)(wait_ms / 1000), (int)(wait_ms % 1000));
+	store_arg(&args, seconds);
+	wire_encode(out, &args);
+}
+
+/* -ENOEXEC if Redis does not have the script. */
+static int try_script(struct store *store, const struct strv *lists, int64_t wait_ms,
+		      const struct store_script *script, const struct store_args *args,
+		      redisReply **out, struct error *err)
+{
+	auto_buf struct buf commands = { 0 };
+	if (wait_ms > 0)
+		encode_wait(&commands, lists, wait_ms);
+	if (!encode_script(&commands, script, args))
+		return error_set(err, ENOEXEC, "a script is not loaded");
+	int r = ensure_connected(store, err);
+	if (r < 0)
+		return r;
+	return exchange(store, buf_slice(&commands), wait_ms > 0 ? 2 : 1, wait_ms, out, err);
+}
+
+int store_run_after_wake(struct store *store, const struct strv *lists, int64_t wait_ms,
+			 struct store_script *script, const struct store_args *args,
+			 redisReply **out, struct error *err)
+{
+	int r = try_script(store, lists, wait_ms, script, args, out, err);
+	if (r != -ENOEXEC)
+		return r;
+	r = load_script(store, script, err);
+	return r < 0 ? r : try_script(store, NULL, 0, script, args, out, err);
+}
+
+int store_run(struct store *store, struct store_script *script, const struct store_args *args,
+	      redisReply **out, struct error *err)
+{
+	return store_run_after_wake(store, NULL, 0, script, args, out, err);
+}
+
+bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms)
+{
+	/* Never a new connection: WAIT there would confirm nothing, and succeed. */
+	if (!store->connection)
+		return false;
+	auto_args struct store_args args = { 0 };
+	store_arg(&args, "WAIT");
+	store_arg_int(&args, replicas);
+	store_arg_int(&args, wait_ms);
+	auto_buf struct buf command = { 0 };
+	wire_encode(&command, &args);
+	auto_reply redisReply *reply = NULL;
+	return exchange(store, buf_slice(&command), 1, wait_ms, &reply, NULL) == 0 &&
+	       reply_int(reply) >= replicas;
+}

@@ -1,0 +1,78 @@
+#include "store/redis/wire.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+void wire_close(redisContext **connection)
+{
+	if (*connection)
+		redisFree(TAKE_PTR(*connection));
+}
+
+void wire_set_timeout(redisContext *connection, int64_t timeout_ms)
+{
+	redisSetTimeout(connection,
+			(struct timeval){ timeout_ms / 1000, timeout_ms % 1000 * 1000 });
+}
+
+bool wire_readable(const redisContext *connection)
+{
+	struct pollfd watched = { .fd = connection->fd, .events = POLLIN };
+	return poll(&watched, 1, 0) > 0;
+}
+
+void wire_encode(struct buf *out, const struct store_args *args)
+{
+	buf_printf(out, "*%zu\r\n", args->count);
+	buf_add_slice(out, buf_slice(&args->encoded));
+}
+
+/* Not by hiredis, which copies a large command anew after each partial write and risks SIGPIPE. */
+int wire_send(redisContext *connection, struct slice bytes, struct error *err)
+{
+	while (bytes.len > 0) {
+		ssize_t sent = send(connection->fd, bytes.data, bytes.len, MSG_NOSIGNAL);
+		if (sent >= 0)
+			slice_skip(&bytes, (size_t)sent);
+		else if (errno == EAGAIN)
+			return error_set(err, ETIMEDOUT, "it takes no commands");
+		else if (errno != EINTR)
+			return error_errno(err, "cannot send");
+	}
+	return 0;
+}
+
+int wire_read(redisContext *connection, redisReply **out, struct error *err)
+{
+	void *reply = NULL;
+	errno = 0;
+	if (redisGetReply(connection, &reply) != REDIS_OK || !reply) {
+		if (errno == EAGAIN || errno == ETIMEDOUT)
+			return error_set(err, ETIMEDOUT, "it did not answer in time");
+		return error_set(err, ECONNRESET, "%s", connection->errstr);
+	}
+	*out = reply;
+	return 0;
+}
+
+int wire_call(redisContext *connection, const char *const words[], redisReply **out,
+	      struct error *err)
+{
+	auto_args struct store_args args = { 0 };
+	for (size_t i = 0; words[i]; i++)
+		store_arg(&args, words[i]);
+	auto_buf struct buf command = { 0 };
+	wire_encode(&command, &args);
+	int r = wire_send(connection, buf_slice(&command), err);
+	if (r < 0)
+		return r;
+	auto_reply redisReply *reply = NULL;
+	r = wire_read(connection, &reply, err);
+	if (r < 0)
+		return r;
+	if (reply->type == REDIS_REPLY_ERROR)
+		return error_set(err, EPROTO, "%s", reply->str);
+	if (out)
+		*out = TAKE_PTR(reply);
+	return 0;
+}
