@@ -59,7 +59,7 @@ end_to_end() {
 	quick-docker) markers='not full and not languages' ;;
 	*-native | *-gvisor) markers='(backend or containment) and not full and not languages' ;;
 	esac
-	run_pytest "$stage" "$markers" "${@:2}" && return "$status"
+	run_pytest "$stage" "$markers" "${@:2}" tests/e2e tests/releases && return "$status"
 }
 
 export_roots() {
@@ -80,6 +80,16 @@ stage_unit() {
 	NODE_OPTIONS=--test-reporter=tap npm --prefix web test >"$results/unit/pages.tap" 2>&1 ||
 		{ tail -n 60 "$results/unit/pages.tap" && status=1; }
 	return "$status"
+}
+
+stage_static() {
+	local test_timeout_s=600
+	build_plain && run_pytest static '' tests/static
+}
+
+stage_store() {
+	local test_timeout_s=600
+	build_plain && run_pytest store '' tests/store
 }
 
 stage_lint() { build_plain && scripts/lint; }

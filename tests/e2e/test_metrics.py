@@ -1,20 +1,14 @@
-"""Metrics, the dashboard's series, and the alert rules."""
+"""Metrics, and the dashboard's series."""
 
 import re
-import subprocess
 
 from harness.api import OPERATOR_KEY, tenant
 from harness.cluster import bash, small, start_printing
 from harness.engine import ROOT
+from harness.prometheus import ALERTS, promtool
 from harness.wait import wait_for
 
-ALERTS = ROOT / "prometheus" / "alerts.yml"
 ODD_NAME = 'a "b": \\ {é}'
-
-
-def promtool(*args, stdin=None):
-    done = subprocess.run(["promtool", *args], input=stdin, capture_output=True, timeout=120)
-    assert done.returncode == 0, (done.stdout + done.stderr).decode()
 
 
 def test_metrics_and_series_count_each_job(start_engine):
@@ -66,11 +60,3 @@ def test_metrics_and_series_count_each_job(start_engine):
     assert set(re.findall(r"\bcee_\w+", ALERTS.read_text())) <= names
     manual = (ROOT / "docs" / "operations.md").read_text()
     assert {name for name in names if f"`{name}" not in manual} == set()
-
-
-def test_the_alerts_fire_when_they_should_and_are_explained():
-    promtool("check", "rules", ALERTS)
-    promtool("test", "rules", ROOT / "tests" / "e2e" / "alerts_test.yml")
-    manual = (ROOT / "docs" / "operations.md").read_text()
-    names = re.findall(r"alert: (\w+)", ALERTS.read_text())
-    assert names and [name for name in names if f"`{name}`" not in manual] == []

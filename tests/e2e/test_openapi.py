@@ -1,47 +1,16 @@
-"""openapi.json against the route table, and against what the engine really answers."""
+"""openapi.json against what the engine really answers."""
 
-import json
 import re
 
 import pytest
 
-from harness.api import OPERATOR_KEY, routes, tenant
-from harness.engine import ROOT
+from harness.api import OPERATOR_KEY, tenant
+from harness.openapi import OPERATIONS, SPEC, named, strict, validate
 from harness.patient import SLEEPER, patient_languages
 from harness.processes import kill_slots
 
-jsonschema = pytest.importorskip("jsonschema")
-
-SPEC = json.loads((ROOT / "openapi.json").read_text())
-OPERATIONS = {(method.upper(), path): operation
-              for path, methods in SPEC["paths"].items() for method, operation in methods.items()}
-SERVED_BY_NGINX = {"/", "/playground/", "/playground/dashboard.html", "/dashboard/"}
 EVENTS = {"status": "StatusEvent", "stdout": "OutputEvent", "stderr": "OutputEvent",
           "test": "TestEvent"}
-
-
-def strict(node):
-    """With references and allOf written out, and every field that is not described forbidden."""
-    if isinstance(node, list):
-        return [strict(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    if "$ref" in node:
-        _, components, kind, name = node["$ref"].split("/")
-        return strict(SPEC[components][kind][name])
-    node = {name: strict(value) for name, value in node.items()}
-    if parts := node.pop("allOf", None):
-        node |= {"type": "object", "required": sum((part["required"] for part in parts), []),
-                 "properties": {k: v for part in parts for k, v in part["properties"].items()}}
-    return node | {"additionalProperties": False} if "properties" in node else node
-
-
-def validate(value, schema):
-    jsonschema.validate(value, strict(schema), cls=jsonschema.Draft202012Validator)
-
-
-def named(name):
-    return SPEC["components"]["schemas"][name]
 
 
 class Checked:
@@ -66,21 +35,6 @@ class Checked:
         body = answer.json() if media_type == "application/json" else answer.text
         validate(body, described["content"][media_type]["schema"])
         return body
-
-
-def test_it_has_the_routes_of_the_route_table_and_their_access():
-    table = {(method, path): access for method, path, access in routes()}
-    assert set(OPERATIONS) == set(table) | {("GET", path) for path in SERVED_BY_NGINX}
-    for route, access in table.items():
-        assert (OPERATIONS[route].get("security") == []) == (access == "PUBLIC"), route
-
-
-def test_its_schemas_are_sound_and_the_check_can_fail():
-    for schema in SPEC["components"]["schemas"].values():
-        jsonschema.Draft202012Validator.check_schema(strict(schema))
-    for wrong in {"error": "x"}, {"error": "x", "code": 1}, {"error": "x", "code": "y", "z": 1}:
-        with pytest.raises(jsonschema.ValidationError):
-            validate(wrong, named("Error"))
 
 
 @pytest.mark.parametrize("job", [

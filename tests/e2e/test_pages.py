@@ -1,6 +1,5 @@
 """What holds for both pages: size, policy, themes, phone width, a path prefix."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -115,9 +114,3 @@ def test_both_pages_work_under_a_path_prefix(page, engine, tmp_path):
             page.forget()
         finally:
             proxy.terminate()
-
-
-def test_the_lock_file_pins_by_hash_and_names_no_host():
-    packages = json.loads((ROOT / "web/package-lock.json").read_text())["packages"]
-    del packages[""]
-    assert all("integrity" in entry and "resolved" not in entry for entry in packages.values())

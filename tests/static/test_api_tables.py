@@ -1,0 +1,52 @@
+"""docs/api.md and openapi.json, against the program's tables."""
+
+import re
+
+import pytest
+
+from harness.api import routes
+from harness.engine import ROOT
+from harness.openapi import OPERATIONS, SPEC, jsonschema, named, strict, validate
+
+PAGE = (ROOT / "docs/api.md").read_text()
+SERVED_BY_NGINX = {"/", "/playground/", "/playground/dashboard.html", "/dashboard/"}
+
+
+def section(title):
+    return re.search(rf"^## {title}\n(.*?)(?=^#|\Z)", PAGE, re.S | re.M)[1]
+
+
+def test_routes_match_the_table():
+    needs = {"PUBLIC": "nothing", "TENANT": "key", "OPERATOR": "operator"}
+    assert re.findall(r"^\| `([A-Z]+) (\S+)` \| (\w+) \|", section("Routes"), re.M) == [
+        (route.method, route.path, needs[route.access]) for route in routes()]
+
+
+def test_errors_match_the_code_and_the_template():
+    answered = re.findall(r'\{ (\d{3}), "(\w+)" \}', (ROOT / "src/http/errors.c").read_text())
+    answered += re.findall(r'return (\d{3}) .*"code":"(\w+)"',
+                           (ROOT / "nginx/cee.conf.in").read_text())
+    rows = re.findall(r"^\| `(\w+)` \| ([\d, ]+) \|", section("Errors"), re.M)
+    assert {(status, code) for code, statuses in rows
+            for status in statuses.split(", ")} == set(answered)
+
+
+def test_request_fields_match_the_parser():
+    source = (ROOT / "src/api/cee/request.c").read_text()
+    fields = re.findall(r'"(\w+)"', re.search(r"request_fields\[\] = \{(.*?)\}", source, re.S)[1])
+    assert set(re.findall(r"^\| `(\w+)` \|", section("Request"), re.M)) == set(fields)
+
+
+def test_openapi_has_the_routes_of_the_route_table_and_their_access():
+    table = {(method, path): access for method, path, access in routes()}
+    assert set(OPERATIONS) == set(table) | {("GET", path) for path in SERVED_BY_NGINX}
+    for route, access in table.items():
+        assert (OPERATIONS[route].get("security") == []) == (access == "PUBLIC"), route
+
+
+def test_openapi_s_schemas_are_sound_and_the_check_can_fail():
+    for schema in SPEC["components"]["schemas"].values():
+        jsonschema.Draft202012Validator.check_schema(strict(schema))
+    for wrong in {"error": "x"}, {"error": "x", "code": 1}, {"error": "x", "code": "y", "z": 1}:
+        with pytest.raises(jsonschema.ValidationError):
+            validate(wrong, named("Error"))
