@@ -39,7 +39,7 @@ static enum verdict judge_output(struct run_result *run, const struct job_reques
 		return matches ? VERDICT_OK : VERDICT_WRONG_ANSWER;
 	if (matches)
 		run->difference.line = run->difference.column = 1;
-	run->difference.message = "the output was cut at MAX_OUTPUT_BYTES";
+	run->difference.kind = DIFFERENCE_CUT;
 	return VERDICT_WRONG_ANSWER;
 }
 

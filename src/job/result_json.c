@@ -30,7 +30,7 @@ static void add_difference(cJSON *object, const struct difference *difference)
 	json_add_int(json, "column", (int64_t)difference->column);
 	json_add_slice(json, "expected", buf_slice(&difference->expected));
 	json_add_slice(json, "actual", buf_slice(&difference->actual));
-	json_add_text(json, "message", difference->message);
+	json_add_text(json, "message", difference_message(difference->kind));
 }
 
 static void add_run(cJSON *object, const struct run_result *run)

@@ -11,34 +11,11 @@
 #define CONTEXT_BYTES 30
 #define NUMBER_MAX_LEN 400
 
-#define OUTPUT_DIFFERS "the output differs"
-#define OUTPUT_SHORT "the output ends too early"
-#define OUTPUT_LONG "the output goes on past the expected end"
-
 /* One of the two outputs, and how far it has been read. */
 struct side {
 	struct slice text;
 	size_t at;
 };
-
-void difference_free(struct difference *difference)
-{
-	buf_free(&difference->expected);
-	buf_free(&difference->actual);
-	*difference = (struct difference){ 0 };
-}
-
-int compare_mode_parse(struct slice name, enum compare_mode *out)
-{
-	static const char *const names[] = { "lines", "exact", "tokens", "float" };
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (slice_is_nocase(name, names[i])) {
-			*out = (enum compare_mode)i;
-			return 0;
-		}
-	}
-	return -EINVAL;
-}
 
 static bool at_end(const struct side *side)
 {
@@ -89,9 +66,9 @@ static bool differ(const struct side *expected, const struct side *actual, bool 
 	}
 	add_excerpt(&difference->expected, expected, exact);
 	add_excerpt(&difference->actual, actual, exact);
-	difference->message = OUTPUT_DIFFERS;
+	difference->kind = DIFFERENCE_CONTENT;
 	if (at_end(actual) || at_end(expected))
-		difference->message = at_end(actual) ? OUTPUT_SHORT : OUTPUT_LONG;
+		difference->kind = at_end(actual) ? DIFFERENCE_TOO_SHORT : DIFFERENCE_TOO_LONG;
 	return false;
 }
 

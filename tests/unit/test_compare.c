@@ -138,7 +138,7 @@ TEST(a_difference_says_where_and_what)
 		assert_int_equal(found.column, cases[i].column);
 		assert_string_equal(buf_text(&found.expected), cases[i].want);
 		assert_string_equal(buf_text(&found.actual), cases[i].got);
-		assert_mentions(found.message, cases[i].message);
+		assert_mentions(difference_message(found.kind), cases[i].message);
 	}
 }
 
