@@ -45,7 +45,7 @@ static int run_pools(const struct settings *settings, const struct languages *la
 int cli_api(int argc, char **argv, const struct settings *settings)
 {
 	if (argc > 1)
-		return cli_usage("api takes no argument, but got \"%s\"", argv[1]);
+		return report_bad_usage("api takes no argument, but got \"%s\"", argv[1]);
 	log_set_component("api");
 	process_raise_file_limit();
 

@@ -1,13 +1,11 @@
 /*
- * The subcommands. Each returns the exit code: 0, 1 for a failure or CLI_EXIT_USAGE. argv[0] is
+ * The subcommands. Each returns the exit code: 0, 1 for a failure or EXIT_BAD_USAGE. argv[0] is
  * the subcommand's name; --config and --help have been dealt with.
  */
 #pragma once
 
-#include "base/cleanup.h"
+#include "base/exit_status.h"
 #include "config/settings.h"
-
-#define CLI_EXIT_USAGE 2
 
 int cli_serve(int argc, char **argv, const struct settings *settings);
 int cli_api(int argc, char **argv, const struct settings *settings);
@@ -29,8 +27,3 @@ int cli_doctor(int argc, char **argv, const struct settings *settings);
 extern const char cli_serve_help[], cli_api_help[], cli_worker_help[], cli_redis_help[],
 	cli_nginx_help[], cli_run_help[], cli_verify_help[], cli_images_help[], cli_keys_help[],
 	cli_dead_letters_help[], cli_doctor_help[];
-
-/* Prints "cee: " and the message on stderr, and returns 1. */
-int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
-/* The same with a pointer to --help, and returns CLI_EXIT_USAGE. */
-int cli_usage(const char *format, ...) PRINTF_LIKE(1, 2);

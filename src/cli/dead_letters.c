@@ -69,10 +69,10 @@ static int list(struct store *store, int argc, char **argv)
 {
 	bool json = argc == 1 && strcmp(argv[0], "--json") == 0;
 	if (argc > 0 && !json)
-		return cli_usage("dead-letters list takes only --json");
+		return report_bad_usage("dead-letters list takes only --json");
 	struct error err;
 	int r = json ? print_records(store, &err) : print_table(store, &err);
-	return r < 0 ? cli_fail("%s", err.message) : 0;
+	return r < 0 ? report_failure("%s", err.message) : 0;
 }
 
 static int show(struct store *store, const char *id, struct error *err)
@@ -120,23 +120,24 @@ static const struct action {
 static int apply(struct store *store, const struct action *action, int argc, char **argv)
 {
 	if (argc == 0 || (argc > 1 && !action->takes_many))
-		return cli_usage("dead-letters %s takes %s", action->name,
-				 action->takes_many ? "job ids or --all" : "one job id");
+		return report_bad_usage("dead-letters %s takes %s", action->name,
+					action->takes_many ? "job ids or --all" : "one job id");
 	auto_strv struct strv ids = { 0 };
 	struct error err;
 	bool all = action->takes_many && argc == 1 && strcmp(argv[0], "--all") == 0;
 	if (all && store_dead_letter_ids(store, &ids, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	for (int i = 0; !all && i < argc; i++) {
 		char id[JOB_ID_SIZE];
 		if (!job_id_parse(slice_of(argv[i]), id))
-			return cli_usage("%s is no job id", utf8_excerpt(slice_of(argv[i])).text);
+			return report_bad_usage("%s is no job id",
+						utf8_excerpt(slice_of(argv[i])).text);
 		strv_add(&ids, id);
 	}
 	int exit_code = 0;
 	for (size_t i = 0; i < ids.count; i++)
 		if (action->apply(store, ids.items[i], &err) < 0)
-			exit_code = cli_fail("%s", err.message);
+			exit_code = report_failure("%s", err.message);
 	return exit_code;
 }
 
@@ -145,7 +146,7 @@ int cli_dead_letters(int argc, char **argv, const struct settings *settings)
 	auto_store struct store *store = NULL;
 	struct error err;
 	if (store_open(settings, &store, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	if (argc == 1 || argv[1][0] == '-')
 		return list(store, argc - 1, argv + 1);
 	if (strcmp(argv[1], "list") == 0)
@@ -153,5 +154,6 @@ int cli_dead_letters(int argc, char **argv, const struct settings *settings)
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
 		if (strcmp(argv[1], actions[i].name) == 0)
 			return apply(store, &actions[i], argc - 2, argv + 2);
-	return cli_usage("dead-letters has no action %s", utf8_excerpt(slice_of(argv[1])).text);
+	return report_bad_usage("dead-letters has no action %s",
+				utf8_excerpt(slice_of(argv[1])).text);
 }

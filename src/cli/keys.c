@@ -216,16 +216,16 @@ int cli_keys(int argc, char **argv, const struct settings *settings)
 		if (strcmp(argv[1], actions[i].name) == 0)
 			action = &actions[i];
 	if (!action)
-		return cli_usage("keys needs one of create, list, revoke and limits");
+		return report_bad_usage("keys needs one of create, list, revoke and limits");
 
 	struct error err;
 	struct arguments arguments = { 0 };
 	if (parse_arguments(argc - 1, argv + 1, action, &arguments, &err) < 0)
-		return cli_usage("%s", err.message);
+		return report_bad_usage("%s", err.message);
 	auto_store struct store *store = NULL;
 	if (store_open(settings, &store, &err) < 0 || action->run(store, &arguments, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	if (fflush(stdout) != 0)
-		return cli_fail("cannot write the output: %s", strerror(errno));
+		return report_failure("cannot write the output: %s", strerror(errno));
 	return 0;
 }

@@ -28,7 +28,7 @@ struct command {
 static int list_settings(int argc, char **argv, UNUSED const struct settings *settings)
 {
 	if (argc > 1)
-		return cli_usage("settings: unexpected argument \"%s\"", argv[1]);
+		return report_bad_usage("settings: unexpected argument \"%s\"", argv[1]);
 	settings_describe(stdout);
 	return 0;
 }
@@ -117,7 +117,7 @@ static int dispatch(const struct command *command, int argc, char **argv, const 
 	CLEANUP(settings_free) struct settings settings;
 	struct error err;
 	if (settings_load(&settings, config_path ? config_path : installed, &err) < 0) {
-		cli_fail("%s", err.message);
+		report_failure("%s", err.message);
 		return command->kind == COMMAND_DAEMON ? PREFORK_EXIT_FATAL : 1;
 	}
 	log_set_level((enum log_level)settings.log_level);
@@ -132,7 +132,7 @@ int main(int argc, char **argv)
 	struct options options = { 0 };
 	argc = take_options(argc, argv, &options);
 	if (argc < 0)
-		return cli_usage("--config needs a file");
+		return report_bad_usage("--config needs a file");
 	if (options.version) {
 		puts(PACKAGE_STRING);
 		return 0;
@@ -140,7 +140,7 @@ int main(int argc, char **argv)
 	if (argc < 2 || strcmp(argv[1], "help") == 0) {
 		bool asked = options.help || argc >= 2;
 		print_help(asked ? stdout : stderr);
-		return asked ? 0 : CLI_EXIT_USAGE;
+		return asked ? 0 : EXIT_BAD_USAGE;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		const struct command *command = &commands[i];
@@ -151,5 +151,5 @@ int main(int argc, char **argv)
 		printf("%s.\n\n%s", command->summary, command->help);
 		return 0;
 	}
-	return cli_usage("unknown command \"%s\"", argv[1]);
+	return report_bad_usage("unknown command \"%s\"", argv[1]);
 }

@@ -52,7 +52,7 @@ int cli_nginx(int argc, char **argv, const struct settings *settings)
 		else if (option == 'H')
 			http = true;
 		else
-			return cli_usage("nginx: bad option \"%s\"", argv[optind - 1]);
+			return report_bad_usage("nginx: bad option \"%s\"", argv[optind - 1]);
 	}
 
 	const char *action = optind == argc - 1 ? argv[optind] : "";
@@ -70,6 +70,7 @@ int cli_nginx(int argc, char **argv, const struct settings *settings)
 	else if (strcmp(action, "remove") == 0 && !http && !prefix)
 		rc = nginx_site_remove(&site, &err);
 	else
-		return cli_usage("nginx takes install, refresh, remove or print, with its options");
-	return rc < 0 ? cli_fail("%s", err.message) : 0;
+		return report_bad_usage(
+			"nginx takes install, refresh, remove or print, with its options");
+	return rc < 0 ? report_failure("%s", err.message) : 0;
 }

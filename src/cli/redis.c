@@ -20,7 +20,7 @@ int cli_redis(int argc, char **argv, const struct settings *settings)
 	if (argc == 2 && slice_is(slice_of(argv[1]), "--needed"))
 		return settings->redis_private ? 0 : 1;
 	if (argc > 1)
-		return cli_usage("redis does not take \"%s\"", argv[1]);
+		return report_bad_usage("redis does not take \"%s\"", argv[1]);
 	if (!settings->redis_private) {
 		puts("REDIS_URL is set, so no private Redis is needed.");
 		return 0;
@@ -30,6 +30,6 @@ int cli_redis(int argc, char **argv, const struct settings *settings)
 	if (geteuid() != 0 || (process_account(settings->cee_user, &account, &err) == 0 &&
 			       state_prepare(settings, &account, &err) == 0))
 		private_redis_exec(settings, "", &err);
-	cli_fail("%s", err.message);
+	report_failure("%s", err.message);
 	return PREFORK_EXIT_FATAL;
 }

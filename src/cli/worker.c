@@ -12,8 +12,8 @@ const char cli_worker_help[] =
 int cli_worker(int argc, char **argv, const struct settings *settings)
 {
 	if (argc > 1)
-		return cli_usage("worker takes no argument, but got %s", argv[1]);
+		return report_bad_usage("worker takes no argument, but got %s", argv[1]);
 	struct error err;
 	int r = worker_run(settings, &err);
-	return r < 0 ? cli_fail("%s", err.message) : r;
+	return r < 0 ? report_failure("%s", err.message) : r;
 }

@@ -2,16 +2,17 @@
  * `cee run`: a client of the HTTP API, with its user's privileges. It trusts the server with the
  * files that it was given, and trusts nothing in the answer.
  */
+#include "client/run.h"
+
 #include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
 
-#include "api/cee/request.h"
 #include "base/alloc.h"
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/io.h"
-#include "cli/commands.h"
+#include "base/relative_path.h"
 #include "client/run_http.h"
 #include "client/run_report.h"
 #include "client/run_request.h"
@@ -138,7 +139,7 @@ static int save_file(const char *dir, const cJSON *file, struct error *err)
 {
 	auto_buf struct buf name = { 0 };
 	auto_buf struct buf bytes = { 0 };
-	if (request_clean_path(slice_of(file->string), &name, err) < 0)
+	if (relative_path_clean(slice_of(file->string), &name, err) < 0)
 		return error_wrap(err, EINVAL, "a returned file");
 	if (base64_decode(&bytes, slice_of(json_get_text(file, "base64", ""))) < 0)
 		return error_set(err, EBADMSG, "the returned file %s is damaged", buf_text(&name));
@@ -197,21 +198,17 @@ static void fill_closed_streams(void)
 	close_fd(&fd);
 }
 
-int cli_run(int argc, char **argv, UNUSED const struct settings *settings)
+int run_program(const struct run_options *options)
 {
 	fill_closed_streams();
 	struct error err;
-	CLEANUP(run_options_free) struct run_options options;
-	if (run_options_parse(argc, argv, &options, &err) < 0)
-		return cli_usage("run: %s", err.message);
-
 	CLEANUP(client_free) struct client client = { 0 };
 	client.events = (struct run_events){
 		.handle = on_event,
 		.context = &client,
 		.max_bytes = RUN_MAX_ANSWER_BYTES,
 	};
-	int code = run(&client, &options, &err);
+	int code = run(&client, options, &err);
 	if (code >= 0)
 		return code;
 	run_report_note("%s", err.message);

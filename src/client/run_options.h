@@ -1,7 +1,6 @@
 /* The command line of `cee run`. */
 #pragma once
 
-#include "base/error.h"
 #include "base/strv.h"
 
 /* Strings are borrowed from argv or the environment; one that was not given is NULL. */
@@ -22,7 +21,3 @@ struct run_options {
 	struct strv args;
 	struct strv output_globs;
 };
-
-/* Free the options whatever the outcome. */
-int run_options_parse(int argc, char **argv, struct run_options *out, struct error *err);
-void run_options_free(struct run_options *options);

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/exit_status.h"
 #include "base/io.h"
 #include "base/utf8.h"
-#include "cli/commands.h"
 #include "job/verdict.h"
 
 #define MAX_NAME_COLUMNS 40
@@ -23,7 +23,7 @@ void run_report_note(const char *format, ...)
 	va_end(args);
 	auto_buf struct buf safe = { 0 };
 	utf8_printable(&safe, slice_of(message));
-	cli_fail("%s", buf_text(&safe));
+	report_failure("%s", buf_text(&safe));
 }
 
 static void print(struct run_report *report, int fd, struct slice bytes)

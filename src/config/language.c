@@ -4,11 +4,11 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "api/cee/request.h"
 #include "base/alloc.h"
 #include "base/field.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/relative_path.h"
 #include "base/utf8.h"
 
 #define ID_BYTES "abcdefghijklmnopqrstuvwxyz0123456789_+#.-"
@@ -109,7 +109,7 @@ static int check_entry(struct language *language, struct error *err)
 	if (!made_of(language->image, ALPHANUMERIC "._-/:@"))
 		return error_set(err, EINVAL, "image is not the name of an image");
 	auto_buf struct buf filename = { 0 };
-	if (request_clean_path(slice_of(language->filename), &filename, err) < 0)
+	if (relative_path_clean(slice_of(language->filename), &filename, err) < 0)
 		return error_wrap(err, EINVAL, "filename");
 	free(language->filename);
 	language->filename = buf_take(&filename);

@@ -1,66 +1,13 @@
 /* `cee doctor`: checks this host from the settings to a finished job. It keeps its privileges. */
 #include "diagnose/doctor.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/process.h"
-#include "base/utf8.h"
-#include "cli/commands.h"
-
-const char cli_doctor_help[] =
-	"Usage: cee doctor\n"
-	"\n"
-	"Checks the settings, cgroups, Docker, images, Redis, Postgres, nginx, sockets and\n"
-	"SELinux labels, as far as APP_MODE puts them on this host, and runs one job. Each fault\n"
-	"comes with its remedy, and makes the exit code 1. Run it as root, with the engine's\n"
-	"settings.\n";
-
-PRINTF_LIKE(4, 0)
-static void report(const struct doctor *doctor, const char *label, const char *remedy,
-		   const char *format, va_list args)
-{
-	char text[2048];
-	vsnprintf(text, sizeof(text), format, args);
-	auto_buf struct buf line = { 0 };
-	utf8_printable(&line, slice_of(text));
-	printf("%-5s %-9s %s\n", label, doctor->check, buf_text(&line));
-	if (remedy)
-		printf("      remedy:   %s\n", remedy);
-	fflush(stdout);
-}
-
-#define REPORT(label, remedy)                                                                      \
-	do {                                                                                       \
-		va_list args;                                                                      \
-		va_start(args, format);                                                            \
-		report(doctor, label, remedy, format, args);                                       \
-		va_end(args);                                                                      \
-	} while (0)
-
-void doctor_ok(struct doctor *doctor, const char *format, ...)
-{
-	REPORT("ok", NULL);
-}
-
-void doctor_skip(struct doctor *doctor, const char *format, ...)
-{
-	REPORT("skip", NULL);
-}
-
-void doctor_warn(struct doctor *doctor, const char *remedy, const char *format, ...)
-{
-	REPORT("warn", remedy);
-}
-
-void doctor_fault(struct doctor *doctor, const char *remedy, const char *format, ...)
-{
-	doctor->faults++;
-	REPORT("FAIL", remedy);
-}
+#include "diagnose/doctor_checks.h"
 
 static void check_settings(struct doctor *doctor)
 {
@@ -106,10 +53,8 @@ static const struct {
 	{ "job", MODE_BOTH, doctor_check_job },
 };
 
-int cli_doctor(int argc, char **argv, const struct settings *settings)
+int doctor_run(const struct settings *settings)
 {
-	if (argc > 1)
-		return cli_usage("doctor does not take \"%s\"", argv[1]);
 	if (settings->log_level != LEVEL_DEBUG)
 		log_set_level(LEVEL_ERROR);
 

@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/io.h"
-#include "diagnose/doctor.h"
+#include "diagnose/doctor_checks.h"
 #include "host/nginx_site.h"
 
 #define HTTP_TIMEOUT_MS 15000L

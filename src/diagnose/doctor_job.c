@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/paths.h"
 #include "base/utf8.h"
-#include "diagnose/doctor.h"
+#include "diagnose/doctor_checks.h"
 #include "store/queue/accept.h"
 #include "store/queue/jobs.h"
 #include "store/queue/workers.h"

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
-#include "diagnose/doctor.h"
+#include "diagnose/doctor_checks.h"
 #include "store/history/history.h"
 #include "store/redis/store.h"
 

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/json.h"
-#include "diagnose/doctor.h"
+#include "diagnose/doctor_checks.h"
 #include "launcher/docker/client.h"
 #include "launcher/docker/limits.h"
 #include "launcher/launcher.h"

@@ -1,27 +1,11 @@
-/* What the two forms of `cee verify` share. */
+/* `cee verify`: checks languages, or containment, in real sandboxes. */
 #pragma once
 
 #include "config/language.h"
-#include "job/result.h"
-#include "launcher/launcher.h"
 
-struct verifier {
-	const struct settings *settings;
-	const struct languages *languages;
-	struct launcher_client launcher;
-	struct launcher_status status;
-};
-
-/* Put in the environment before the launcher starts, so that a probe can look for it. */
-#define VERIFY_SECRET_VARIABLE "CEE_VERIFY_SECRET"
-
-/* What the launcher knows of a configured language. */
-const struct launcher_language *verify_survey(const struct verifier *verifier,
-					      const struct language *language);
-/* Why a run failed, as one printable line. The caller frees it. */
-char *verify_explain(const struct run_result *run, const char *cause);
-/* The first line that is not blank, without control characters. The caller frees it. */
-char *verify_first_line(struct slice text);
-
-/* Prints what holds, and returns the exit code. `wanted` may be NULL. */
-int verify_containment(struct verifier *verifier, const struct language *wanted);
+/*
+ * Runs the health checks of the `count` chosen languages; or, with `containment`, the probes, in
+ * the first chosen language if there is one. Prints the findings, and returns the exit status.
+ */
+int verify_run(const struct settings *settings, const struct languages *languages,
+	       const struct language **chosen, size_t count, bool containment);

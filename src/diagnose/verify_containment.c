@@ -1,4 +1,6 @@
 /* `cee verify --containment`: runs verify_probe.py in real sandboxes, against bait made here. */
+#include "diagnose/verify_containment.h"
+
 #include <netinet/in.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -10,9 +12,8 @@
 
 #include "base/alloc.h"
 #include "base/embed.h"
+#include "base/exit_status.h"
 #include "base/io.h"
-#include "cli/commands.h"
-#include "diagnose/verify.h"
 #include "worker/execute.h"
 
 EMBED(probe_source, "src/diagnose/verify_probe.py");
@@ -231,14 +232,14 @@ int verify_containment(struct verifier *verifier, const struct language *wanted)
 	const struct settings *settings = verifier->settings;
 	const struct language *language = choose_language(verifier, wanted);
 	if (!language)
-		return cli_fail(
+		return report_failure(
 			"the probes need python3, and could not run it in %s; see `cee verify`",
 			wanted ? wanted->image : "any language's image");
 	auto_json cJSON *facts = cJSON_CreateObject();
 	CLEANUP(bait_remove) struct bait bait = { .tcp = -1, .udp = -1, .abstract = -1 };
 	struct error err = { 0 };
 	if (bait_lay(&bait, facts, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	add_limits(facts, settings, language);
 
 	if (settings->sandbox_backend == BACKEND_NATIVE)
@@ -256,5 +257,5 @@ int verify_containment(struct verifier *verifier, const struct language *wanted)
 		failed += run_batch(verifier, language, &checks[first], end - first,
 				    buf_slice(&text));
 	}
-	return failed ? cli_fail("%zu of %zu checks failed", failed, ARRAY_SIZE(checks)) : 0;
+	return failed ? report_failure("%zu of %zu checks failed", failed, ARRAY_SIZE(checks)) : 0;
 }

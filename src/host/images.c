@@ -1,49 +1,18 @@
 /* `cee images`: runs with the operator's own access to Docker. Building is images/build's job. */
-#include <getopt.h>
+#include "host/images.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/exit_status.h"
 #include "base/json.h"
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/utf8.h"
-#include "cli/commands.h"
-#include "config/language.h"
 #include "launcher/docker/image.h"
 #include "launcher/native/rootfs.h"
-
-const char cli_images_help[] =
-	"Usage: cee images [list [LANGUAGE...]]\n"
-	"       cee images build [OPTION]... LANGUAGE...|all\n"
-	"       cee images pull LANGUAGE...|all\n"
-	"       cee images export LANGUAGE...|all\n"
-	"\n"
-	"  list    Show each language's image, its version and whether it is here.\n"
-	"  build   Build the images that are missing or out of date.\n"
-	"  pull    Fetch the images from the registry that LANGUAGES_CONFIG names.\n"
-	"  export  Unpack the images into NATIVE_ROOTFS_DIR for the native backend.\n"
-	"          With SANDBOX_BACKEND=native, build and pull do this too.\n"
-	"\n"
-	"`all` passes over, and names, the languages that the command cannot apply to.\n"
-	"\n"
-	"Options of build:\n"
-	"  --dir DIR      Look for NAME/Dockerfile, for the image cee-NAME, in DIR first.\n"
-	"  --base SOURCE  Take Debian from `registry` or `mmdebstrap`; `auto` tries both.\n"
-	"  --refresh      Fetch Debian and every package again, to pick up their updates.\n";
-
-struct images {
-	const struct settings *settings;
-	struct docker *docker;
-	const struct language *chosen[LANGUAGES_MAX];
-	size_t count;
-	/* The languages were not named one by one. */
-	bool all;
-	const char *extra_dir;
-	/* Passed on to images/build. */
-	struct strv build_options;
-};
 
 static bool is_native(const struct images *images)
 {
@@ -54,7 +23,7 @@ static bool is_native(const struct images *images)
 static int pass_over(const struct images *images, const struct language *language, const char *why)
 {
 	if (!images->all)
-		return cli_fail("%s: %s", language->id, why);
+		return report_failure("%s: %s", language->id, why);
 	fprintf(stderr, "%s: skipped: %s\n", language->id, why);
 	return 0;
 }
@@ -95,7 +64,7 @@ static int find_root(const struct images *images, const struct language *languag
 	return 0;
 }
 
-static int list_images(const struct images *images)
+int images_list(const struct images *images)
 {
 	int id_width = (int)strlen("LANGUAGE");
 	for (size_t i = 0; i < images->count; i++)
@@ -109,7 +78,7 @@ static int list_images(const struct images *images)
 		struct error err;
 		if ((is_native(images) ? find_root : find_in_docker)(images, language, &found,
 								     &err) < 0)
-			return cli_fail("%s", err.message);
+			return report_failure("%s", err.message);
 		if (i == 0)
 			printf(row, id_width, "LANGUAGE", "STATE", "VERSION", "SIZE", "IMAGE");
 		struct excerpt version = utf8_excerpt(slice_of(found.image.version));
@@ -133,12 +102,12 @@ static int export_image(const struct images *images, const struct language *lang
 	if (r >= 0)
 		r = rootfs_export(images->settings, language->image, &err);
 	if (r < 0)
-		return cli_fail("%s: %s", language->id, err.message);
+		return report_failure("%s: %s", language->id, err.message);
 	fprintf(stderr, "%s: %s\n", language->id, r ? "exported" : "the export is up to date");
 	return 0;
 }
 
-static int export_images(const struct images *images)
+int images_export(const struct images *images)
 {
 	int status = 0;
 	for (size_t i = 0; i < images->count; i++)
@@ -180,7 +149,7 @@ static char *build_obstacle(const struct language *language, const char *name)
 	return NULL;
 }
 
-static int build_images(const struct images *images)
+int images_build(const struct images *images)
 {
 	auto_strv struct strv argv = { 0 };
 	strv_push(&argv, paths_data("images/build"));
@@ -209,9 +178,9 @@ static int build_images(const struct images *images)
 	struct error err;
 	int r = process_run((const char *const *)argv.items, NULL, 0, &err);
 	if (r < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	status |= r != 0;
-	return is_native(images) ? status | export_images(&built) : status;
+	return is_native(images) ? status | images_export(&built) : status;
 }
 
 static void print_progress(void *context, const char *line)
@@ -233,113 +202,14 @@ static int pull_image(const struct images *images, const struct language *langua
 	struct error err;
 	if (docker_image_pull(images->docker, language->image, print_progress, (void *)language,
 			      &err) < 0)
-		return cli_fail("%s: %s", language->id, err.message);
+		return report_failure("%s: %s", language->id, err.message);
 	return is_native(images) ? export_image(images, language) : 0;
 }
 
-static int pull_images(const struct images *images)
+int images_pull(const struct images *images)
 {
 	int status = 0;
 	for (size_t i = 0; i < images->count; i++)
 		status |= pull_image(images, images->chosen[i]);
-	return status;
-}
-
-static const struct action {
-	const char *name;
-	int (*run)(const struct images *images);
-} actions[] = {
-	{ "list", list_images },
-	{ "build", build_images },
-	{ "pull", pull_images },
-	{ "export", export_images },
-};
-
-static int parse_options(int argc, char **argv, struct images *images)
-{
-	static const struct option options[] = {
-		{ "dir", required_argument, NULL, 'd' },
-		{ "base", required_argument, NULL, 'b' },
-		{ "refresh", no_argument, NULL, 'r' },
-		{ 0 },
-	};
-	optind = 0;
-	opterr = 0;
-	for (int found, at = 0; (found = getopt_long(argc, argv, ":", options, &at)) != -1;) {
-		if (found == ':')
-			return cli_usage("%s needs a value", argv[optind - 1]);
-		if (found == '?')
-			return cli_usage("unknown option %s", argv[optind - 1]);
-		strv_push(&images->build_options, xasprintf("--%s", options[at].name));
-		if (found != 'r')
-			strv_add(&images->build_options, optarg);
-		if (found == 'd')
-			images->extra_dir = optarg;
-	}
-	return 0;
-}
-
-/* Takes names as separate words or with commas, as `scripts/up --languages` does. */
-static int choose(struct images *images, const struct languages *languages, char **words)
-{
-	auto_strv struct strv names = { 0 };
-	for (; *words; words++)
-		strv_split(&names, slice_of(*words), ',');
-	images->all = names.count == 0 || strv_contains(&names, "all");
-
-	bool wanted[LANGUAGES_MAX] = { 0 };
-	for (size_t i = 0; i < names.count; i++) {
-		const struct language *language = NULL;
-		struct error err;
-		if (strcmp(names.items[i], "all") == 0)
-			continue;
-		if (languages_require(languages, slice_of(names.items[i]), &language, &err) < 0)
-			return cli_usage("%s", err.message);
-		wanted[language - languages->items] = true;
-	}
-	for (size_t i = 0; i < languages->count; i++)
-		if (images->all || wanted[i])
-			images->chosen[images->count++] = &languages->items[i];
-	return 0;
-}
-
-static int run_action(struct images *images, char **words)
-{
-	const char *name = *words ? *words++ : "list";
-	const struct action *action = NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
-		if (strcmp(name, actions[i].name) == 0)
-			action = &actions[i];
-	if (!action)
-		return cli_usage("\"%s\" is none of list, build, pull and export", name);
-	if (action->run != build_images && images->build_options.count)
-		return cli_usage("%s is an option of build", images->build_options.items[0]);
-	if (action->run != list_images && !*words)
-		return cli_usage("name the languages to %s, or `all`", name);
-
-	struct error err;
-	auto_languages struct languages languages = { 0 };
-	if (languages_load(images->settings, &languages, &err) < 0)
-		return cli_fail("%s", err.message);
-	int status = choose(images, &languages, words);
-	if (status)
-		return status;
-	if (docker_open(images->settings->docker_host, &images->docker, &err) < 0)
-		return cli_fail("%s", err.message);
-	if (action->run != list_images && docker_ping(images->docker, &err) < 0)
-		status = cli_fail("%s", err.message);
-	else
-		status = action->run(images);
-	docker_close(images->docker);
-	return status;
-}
-
-int cli_images(int argc, char **argv, const struct settings *settings)
-{
-	struct images images = { .settings = settings };
-	int status = parse_options(argc, argv, &images);
-	if (status == 0)
-		status = run_action(&images, argv + optind);
-	strv_free(&images.build_options);
 	return status;
 }

@@ -3,16 +3,18 @@
  * that it was started with, in order to restart them, and reads nothing that a client or a job
  * wrote. Each part gives up what it does not need.
  */
+#include "host/serve.h"
+
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/exit_status.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/prefork.h"
-#include "cli/commands.h"
 #include "host/port.h"
 #include "host/private_nginx.h"
 #include "host/private_redis.h"
@@ -23,14 +25,6 @@
 /* Beyond SHUTDOWN_GRACE_MS, for the worker to put jobs back and remove its sandboxes. */
 #define WORKER_CLEANUP_MS 60000
 #define REDIS_FLUSH_MS 30000
-
-const char cli_serve_help[] =
-	"Usage: cee serve\n"
-	"\n"
-	"Runs all that APP_MODE names in the foreground: the API tier behind a private nginx,\n"
-	"the worker, and a private Redis unless REDIS_URL is set. A part that dies is restarted.\n"
-	"Data and pid files are in CEE_STATE_DIR. SIGTERM or Ctrl-C lets running jobs finish,\n"
-	"and then stops everything; queued jobs wait for the next start.\n";
 
 /* The worker drains first, so that clients still get the results of the jobs that it finishes. */
 enum stop_stage {
@@ -169,23 +163,21 @@ static int serve(const struct settings *settings, const struct account *account)
 {
 	struct error err;
 	if (settings->redis_private && check_redis(settings, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	if (settings->app_mode == MODE_WORKER)
 		return run_parts(settings);
 
 	if (settings_check_listen(settings, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	auto_close int claim = port_claim(settings, &err);
 	if (claim < 0 || private_nginx_prepare(settings, account, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	log_info("serving on %s port %d", settings->listen_address, (int)settings->port);
 	return run_parts(settings);
 }
 
-int cli_serve(int argc, char **argv, const struct settings *settings)
+int serve_run(const struct settings *settings)
 {
-	if (argc > 1)
-		return cli_usage("serve does not take \"%s\"", argv[1]);
 	/* Unprivileged parts must be able to read what root writes for them. */
 	umask(022);
 
@@ -193,10 +185,10 @@ int cli_serve(int argc, char **argv, const struct settings *settings)
 	struct account account;
 	if (process_account(settings->cee_user, &account, &err) < 0 ||
 	    state_prepare(settings, &account, &err) < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 	auto_close int lock = state_lock(settings, &err);
 	if (lock < 0)
-		return cli_fail("%s", err.message);
+		return report_failure("%s", err.message);
 
 	int code = serve(settings, &account);
 	state_set_pid(settings, "serve", 0);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/relative_path.h"
 #include "base/utf8.h"
 
 #define PAGE_BYTES 4096
@@ -105,7 +106,7 @@ struct collection {
 /* A program may well name a file in a way that a result cannot hold. */
 static bool is_returnable(const struct job_result *result, struct slice name, struct buf *path)
 {
-	if (!utf8_valid(name) || request_clean_path(name, path, NULL) < 0)
+	if (!utf8_valid(name) || relative_path_clean(name, path, NULL) < 0)
 		return false;
 	for (size_t i = 0; i < result->file_count; i++)
 		if (strcmp(result->files[i].path, buf_text(path)) == 0)

@@ -6,6 +6,7 @@
 #include "api/cee/request_files.h"
 #include "base/alloc.h"
 #include "base/field.h"
+#include "base/relative_path.h"
 #include "base/utf8.h"
 
 #define DEFAULT_TOLERANCE 1e-6
@@ -160,7 +161,7 @@ static int read_globs(const cJSON *body, struct job_request *request, struct err
 			   &globs, err);
 	for (size_t i = 0; i < globs.count && r == 0; i++) {
 		auto_buf struct buf glob = { 0 };
-		r = request_clean_path(slice_of(globs.items[i]), &glob, err);
+		r = relative_path_clean(slice_of(globs.items[i]), &glob, err);
 		if (r < 0)
 			return error_wrap(err, r, "output_files[%zu]", i);
 		strv_push(&request->output_files, buf_take(&glob));

@@ -10,7 +10,6 @@
 #define REQUEST_MAX_ARGS 256
 /* All of one run's arguments together. */
 #define REQUEST_MAX_ARGS_BYTES (120 * KIB)
-#define REQUEST_MAX_PATH_BYTES 255
 #define REQUEST_MAX_GLOBS 64
 #define REQUEST_MAX_NAME_BYTES 255
 
@@ -66,9 +65,3 @@ int request_parse(struct slice body, const struct languages *languages, struct j
 		  struct error *err);
 void request_free(struct job_request **owner);
 #define auto_request CLEANUP(request_free)
-
-/*
- * Checks a path as `files` takes it, and adds its plain form to `out`. Also for the paths that
- * come back from a sandbox.
- */
-int request_clean_path(struct slice path, struct buf *out, struct error *err);

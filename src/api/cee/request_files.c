@@ -1,51 +1,11 @@
 #include "api/cee/request_files.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/field.h"
+#include "base/relative_path.h"
 #include "base/utf8.h"
-
-static int check_path_bytes(struct slice path, struct error *err)
-{
-	if (path.len > REQUEST_MAX_PATH_BYTES)
-		return error_set(err, E2BIG, "the path has %zu bytes; the limit is %d", path.len,
-				 REQUEST_MAX_PATH_BYTES);
-	for (size_t i = 0; i < path.len; i++)
-		if (iscntrl((unsigned char)path.data[i]))
-			return error_set(err, EINVAL, "the path holds a control character");
-	if (!utf8_valid(path))
-		return error_set(err, EINVAL, "the path is not UTF-8");
-	if (slice_starts_with(path, "/"))
-		return error_set(err, EINVAL,
-				 "the path is absolute; it must be relative to the work folder");
-	if (slice_contains(path, '\\'))
-		return error_set(err, EINVAL,
-				 "the path holds a backslash; separate folders with /");
-	return 0;
-}
-
-int request_clean_path(struct slice path, struct buf *out, struct error *err)
-{
-	int r = check_path_bytes(path, err);
-	if (r < 0)
-		return r;
-	auto_buf struct buf clean = { 0 };
-	struct slice rest = path;
-	struct slice part = { 0 };
-	while (slice_split(&rest, '/', &part)) {
-		if (slice_is(part, ".."))
-			return error_set(err, EINVAL,
-					 "the path climbs out of the work folder with \"..\"");
-		if (part.len && !slice_is(part, "."))
-			buf_printf(&clean, "%s%.*s", clean.len ? "/" : "", SLICE_ARGS(part));
-	}
-	if (!clean.len || slice_is(part, ".") || slice_ends_with(path, "/"))
-		return error_set(err, EINVAL, "the path names no file");
-	buf_add_slice(out, buf_slice(&clean));
-	return 0;
-}
 
 static bool has_extension(const char *path, const struct strv *extensions)
 {
@@ -120,7 +80,7 @@ static int add_member(struct job_request *request, const cJSON *member, struct e
 	json_unpack_text(&given, member->string);
 	struct field_name name = field_name("files[\"%s\"]", utf8_excerpt(buf_slice(&given)).text);
 	auto_buf struct buf path = { 0 };
-	int r = request_clean_path(buf_slice(&given), &path, err);
+	int r = relative_path_clean(buf_slice(&given), &path, err);
 	if (r < 0)
 		return error_wrap(err, r, "%s", name.text);
 	return add_file(request, buf_text(&path), member, name.text, err);

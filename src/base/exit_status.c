@@ -1,12 +1,12 @@
-/* What a subcommand says when it fails. */
+#include "base/exit_status.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/utf8.h"
-#include "cli/commands.h"
 
 /* A message may quote a user's text, which must do nothing to the terminal. */
-PRINTF_LIKE(1, 0) static void complain(const char *format, va_list args)
+PRINTF_LIKE(1, 0) static void print_message(const char *format, va_list args)
 {
 	char message[4096];
 	vsnprintf(message, sizeof(message), format, args);
@@ -20,21 +20,21 @@ PRINTF_LIKE(1, 0) static void complain(const char *format, va_list args)
 	fprintf(stderr, "cee: %s", buf_text(&text));
 }
 
-int cli_fail(const char *format, ...)
+int report_failure(const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
-	complain(format, args);
+	print_message(format, args);
 	va_end(args);
 	return 1;
 }
 
-int cli_usage(const char *format, ...)
+int report_bad_usage(const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
-	complain(format, args);
+	print_message(format, args);
 	va_end(args);
 	fputs("Add --help to see the usage.\n", stderr);
-	return CLI_EXIT_USAGE;
+	return EXIT_BAD_USAGE;
 }

@@ -1,4 +1,4 @@
-#include "client/run_options.h"
+#include "client/run.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -112,7 +112,8 @@ static int take_option(int letter, const char *word, struct run_options *out, st
 	}
 }
 
-int run_options_parse(int argc, char **argv, struct run_options *out, struct error *err)
+/* Free the options whatever the outcome. */
+static int parse_options(int argc, char **argv, struct run_options *out, struct error *err)
 {
 	const char *url = getenv("CEE_URL");
 	*out = (struct run_options){
@@ -141,9 +142,18 @@ int run_options_parse(int argc, char **argv, struct run_options *out, struct err
 	return 0;
 }
 
-void run_options_free(struct run_options *options)
+static void free_options(struct run_options *options)
 {
 	strv_free(&options->files);
 	strv_free(&options->args);
 	strv_free(&options->output_globs);
+}
+
+int cli_run(int argc, char **argv, UNUSED const struct settings *settings)
+{
+	struct error err;
+	CLEANUP(free_options) struct run_options options;
+	if (parse_options(argc, argv, &options, &err) < 0)
+		return report_bad_usage("run: %s", err.message);
+	return run_program(&options);
 }

@@ -1,0 +1,24 @@
+/* What the two forms of `cee verify` share. */
+#pragma once
+
+#include "config/language.h"
+#include "job/result.h"
+#include "launcher/launcher.h"
+
+struct verifier {
+	const struct settings *settings;
+	const struct languages *languages;
+	struct launcher_client launcher;
+	struct launcher_status status;
+};
+
+/* Put in the environment before the launcher starts, so that a probe can look for it. */
+#define VERIFY_SECRET_VARIABLE "CEE_VERIFY_SECRET"
+
+/* What the launcher knows of a configured language. */
+const struct launcher_language *verify_survey(const struct verifier *verifier,
+					      const struct language *language);
+/* Why a run failed, as one printable line. The caller frees it. */
+char *verify_explain(const struct run_result *run, const char *cause);
+/* The first line that is not blank, without control characters. The caller frees it. */
+char *verify_first_line(struct slice text);
