@@ -1,6 +1,7 @@
 /*
  * The subcommands. Each returns the exit code: 0, 1 for a failure or EXIT_BAD_USAGE. argv[0] is
- * the subcommand's name; --config and --help have been dealt with.
+ * the subcommand's name; --config and --help have been dealt with. `settings` is NULL for a
+ * subcommand that main.c lists as reading none.
  */
 #pragma once
 
@@ -12,13 +13,13 @@ int cli_api(int argc, char **argv, const struct settings *settings);
 int cli_worker(int argc, char **argv, const struct settings *settings);
 int cli_redis(int argc, char **argv, const struct settings *settings);
 int cli_nginx(int argc, char **argv, const struct settings *settings);
-/* A client: it gets no settings (NULL). */
 int cli_run(int argc, char **argv, const struct settings *settings);
 int cli_verify(int argc, char **argv, const struct settings *settings);
 int cli_images(int argc, char **argv, const struct settings *settings);
 int cli_keys(int argc, char **argv, const struct settings *settings);
 int cli_dead_letters(int argc, char **argv, const struct settings *settings);
 int cli_doctor(int argc, char **argv, const struct settings *settings);
+int cli_tables(int argc, char **argv, const struct settings *settings);
 
 /*
  * What `cee NAME --help` prints after its summary, starting with "Usage: cee NAME". Each is
@@ -26,4 +27,4 @@ int cli_doctor(int argc, char **argv, const struct settings *settings);
  */
 extern const char cli_serve_help[], cli_api_help[], cli_worker_help[], cli_redis_help[],
 	cli_nginx_help[], cli_run_help[], cli_verify_help[], cli_images_help[], cli_keys_help[],
-	cli_dead_letters_help[], cli_doctor_help[];
+	cli_dead_letters_help[], cli_doctor_help[], cli_tables_help[];

@@ -53,6 +53,8 @@ static const struct command commands[] = {
 	  "Check this host, and say how to mend each fault" },
 	{ "settings", list_settings, COMMAND_CLIENT, "Usage: cee settings\n",
 	  "List every setting with its default" },
+	{ "tables", cli_tables, COMMAND_CLIENT, cli_tables_help,
+	  "Print the program's own tables, for tests and tools" },
 };
 
 static void print_help(FILE *out)

@@ -10,36 +10,47 @@ EMBED(lib_running, "src/store/queue/lua/lib/running.lua");
 EMBED(lib_claiming, "src/store/queue/lua/lib/claiming.lua");
 EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
 
-/* Defines script_NAME as the libraries that are given, and then FOLDER/lua/NAME.lua. */
-#define SCRIPT(folder, name, ...)                                                                  \
-	EMBED(name##_lua, "src/store/" #folder "/lua/" #name ".lua");                              \
-	struct store_script script_##name = { .parts = { __VA_ARGS__, name##_lua } }
-
 #define QUEUE_LIBS lib_common, lib_counters, lib_storage, lib_queue
 
-SCRIPT(queue, accept, QUEUE_LIBS);
-SCRIPT(queue, withdraw, QUEUE_LIBS);
-SCRIPT(queue, claim, QUEUE_LIBS, lib_running, lib_claiming);
-SCRIPT(queue, renew, QUEUE_LIBS, lib_running);
-SCRIPT(queue, finish, QUEUE_LIBS, lib_running, lib_claiming);
-SCRIPT(queue, release, QUEUE_LIBS, lib_running);
-SCRIPT(queue, cancel, QUEUE_LIBS, lib_running);
-SCRIPT(queue, sweep, QUEUE_LIBS, lib_running);
-SCRIPT(queue, record, lib_common);
-SCRIPT(queue, request, lib_common);
-SCRIPT(queue, progress, lib_common);
-SCRIPT(queue, list, lib_common);
-SCRIPT(queue, purge, lib_common);
-SCRIPT(queue, heartbeat, lib_common, lib_counters, lib_workers);
-SCRIPT(queue, retire, lib_common, lib_workers);
-SCRIPT(queue, workers, lib_common, lib_workers);
-SCRIPT(queue, metrics, lib_common, lib_counters, lib_storage, lib_workers);
-SCRIPT(queue, stats, lib_common, lib_counters);
-SCRIPT(accounts, usage, lib_common, lib_counters);
-SCRIPT(accounts, limits, lib_common);
-SCRIPT(accounts, ratelimit, lib_common);
-SCRIPT(history, backlog_read, lib_common);
-SCRIPT(history, backlog_acknowledge, lib_common, lib_storage);
+/* Every script: its folder, its name, and the libraries that go before FOLDER/lua/NAME.lua. */
+#define EACH_SCRIPT(SCRIPT)                                                                        \
+	SCRIPT(queue, accept, QUEUE_LIBS)                                                          \
+	SCRIPT(queue, withdraw, QUEUE_LIBS)                                                        \
+	SCRIPT(queue, claim, QUEUE_LIBS, lib_running, lib_claiming)                                \
+	SCRIPT(queue, renew, QUEUE_LIBS, lib_running)                                              \
+	SCRIPT(queue, finish, QUEUE_LIBS, lib_running, lib_claiming)                               \
+	SCRIPT(queue, release, QUEUE_LIBS, lib_running)                                            \
+	SCRIPT(queue, cancel, QUEUE_LIBS, lib_running)                                             \
+	SCRIPT(queue, sweep, QUEUE_LIBS, lib_running)                                              \
+	SCRIPT(queue, record, lib_common)                                                          \
+	SCRIPT(queue, request, lib_common)                                                         \
+	SCRIPT(queue, progress, lib_common)                                                        \
+	SCRIPT(queue, list, lib_common)                                                            \
+	SCRIPT(queue, purge, lib_common)                                                           \
+	SCRIPT(queue, heartbeat, lib_common, lib_counters, lib_workers)                            \
+	SCRIPT(queue, retire, lib_common, lib_workers)                                             \
+	SCRIPT(queue, workers, lib_common, lib_workers)                                            \
+	SCRIPT(queue, metrics, lib_common, lib_counters, lib_storage, lib_workers)                 \
+	SCRIPT(queue, stats, lib_common, lib_counters)                                             \
+	SCRIPT(accounts, usage, lib_common, lib_counters)                                          \
+	SCRIPT(accounts, limits, lib_common)                                                       \
+	SCRIPT(accounts, ratelimit, lib_common)                                                    \
+	SCRIPT(history, backlog_read, lib_common)                                                  \
+	SCRIPT(history, backlog_acknowledge, lib_common, lib_storage)
+
+#define DEFINE_SCRIPT(folder, id, ...)                                                             \
+	EMBED(id##_lua, "src/store/" #folder "/lua/" #id ".lua");                                  \
+	struct store_script script_##id = { .name = #id, .parts = { __VA_ARGS__, id##_lua } };
+EACH_SCRIPT(DEFINE_SCRIPT)
+
+#define SCRIPT_ADDRESS(folder, id, ...) &script_##id,
+const struct store_script *const store_scripts[] = { EACH_SCRIPT(SCRIPT_ADDRESS) NULL };
+
+void script_source(const struct store_script *script, struct buf *out)
+{
+	for (size_t i = 0; i < STORE_SCRIPT_PARTS && script->parts[i]; i++)
+		buf_add_slice(out, script->parts[i]());
+}
 
 struct store_args script_args(const struct store *store)
 {

@@ -1,4 +1,4 @@
-/* What the files of the store share, and nothing outside it uses: above all, its Lua scripts. */
+/* The store's Lua scripts, and what else its files share. Outside it, only `cee tables` looks. */
 #pragma once
 
 #include "job/record.h"
@@ -8,6 +8,7 @@
 
 /* scripts.c defines them. */
 struct store_script {
+	const char *name;
 	/* Joined in order. */
 	struct slice (*parts[STORE_SCRIPT_PARTS])(void);
 	/* Filled in on first use. */
@@ -19,6 +20,12 @@ extern struct store_script script_accept, script_withdraw, script_claim, script_
 	script_progress, script_list, script_purge, script_heartbeat, script_retire, script_workers,
 	script_metrics, script_stats, script_usage, script_limits, script_ratelimit,
 	script_backlog_read, script_backlog_acknowledge;
+
+/* All of them, up to a NULL. */
+extern const struct store_script *const store_scripts[];
+
+/* Adds the script's text, with its libraries, as it is sent to Redis. */
+void script_source(const struct store_script *script, struct buf *out);
 
 /* The settings with which the arguments of each of these scripts start. */
 struct store_args script_args(const struct store *store);

@@ -155,8 +155,7 @@ int store_get_strings(struct store *store, const struct store_args *args, struct
 static int load_script(struct store *store, struct store_script *script, struct error *err)
 {
 	auto_buf struct buf source = { 0 };
-	for (size_t i = 0; i < STORE_SCRIPT_PARTS && script->parts[i]; i++)
-		buf_add_slice(&source, script->parts[i]());
+	script_source(script, &source);
 	auto_args struct store_args args = { 0 };
 	store_arg(&args, "SCRIPT");
 	store_arg(&args, "LOAD");
