@@ -13,6 +13,7 @@ AC_PROG_MKDIR_P
 PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([DEPS], [libcjson hiredis libcurl uuid libpq libseccomp libcrypto libsystemd])
+PKG_CHECK_MODULES([LAUNCHER], [libcjson libcurl libseccomp libcrypto])
 AC_CHECK_HEADER([fcgiapp.h], [], [AC_MSG_ERROR([libfcgi's headers are missing (libfcgi-dev or fcgi-devel)])])
 DEPS_LIBS="$DEPS_LIBS -lfcgi -lm"
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

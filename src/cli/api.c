@@ -6,8 +6,8 @@
 #include "base/prefork.h"
 #include "base/process.h"
 #include "cli/commands.h"
+#include "http/fastcgi_pool.h"
 #include "http/listeners.h"
-#include "http/pools.h"
 
 const char cli_api_help[] =
 	"Usage: cee api\n"
@@ -19,22 +19,22 @@ const char cli_api_help[] =
 static int run_pools(const struct settings *settings, const struct languages *languages,
 		     const struct listeners *listeners)
 {
-	struct pool requests = { settings, languages, listeners->request };
-	struct pool streams = { settings, languages, listeners->stream };
+	struct fastcgi_pool requests = { settings, languages, listeners->request };
+	struct fastcgi_pool streams = { settings, languages, listeners->stream };
 	const struct prefork_group groups[] = {
 		{
 			.name = "request",
 			.count = (size_t)settings->api_processes,
 			.run = request_pool_run,
 			.context = &requests,
-			.stop_grace_ms = POOL_STOP_GRACE_MS,
+			.stop_grace_ms = FASTCGI_STOP_GRACE_MS,
 		},
 		{
 			.name = "stream",
 			.count = (size_t)settings->stream_processes,
 			.run = stream_pool_run,
 			.context = &streams,
-			.stop_grace_ms = POOL_STOP_GRACE_MS,
+			.stop_grace_ms = FASTCGI_STOP_GRACE_MS,
 		},
 	};
 	log_info("serving with %zu request and %zu stream processes", groups[0].count,

@@ -213,6 +213,7 @@ int languages_parse(struct slice text, const struct settings *settings, struct l
 	r = check_aliases(&languages, err);
 	if (r < 0)
 		return r;
+	buf_add_slice(&languages.source, text);
 	*out = languages;
 	languages = (struct languages){ 0 };
 	return 0;
@@ -221,7 +222,7 @@ int languages_parse(struct slice text, const struct settings *settings, struct l
 int languages_load(const struct settings *settings, struct languages *out, struct error *err)
 {
 	auto_buf struct buf text = { 0 };
-	int r = io_read_file(settings->languages_config, MIB, &text, err);
+	int r = io_read_file(settings->languages_config, LANGUAGES_MAX_BYTES, &text, err);
 	if (r < 0)
 		return error_wrap(err, r, "LANGUAGES_CONFIG");
 	r = languages_parse(buf_slice(&text), settings, out, err);
@@ -241,6 +242,7 @@ void languages_free(struct languages *languages)
 		}
 	}
 	free(languages->items);
+	buf_free(&languages->source);
 	*languages = (struct languages){ 0 };
 }
 

@@ -1,11 +1,13 @@
 /* The languages of languages.json. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/strv.h"
 #include "config/settings.h"
 
 #define LANGUAGES_MAX 128
+#define LANGUAGES_MAX_BYTES MIB
 /* With its NUL. An id is made of a-z, 0-9 and "_+#.-". */
 #define LANGUAGE_ID_SIZE 33
 
@@ -38,6 +40,8 @@ struct language {
 struct languages {
 	struct language *items;
 	size_t count;
+	/* The text that they were read from. */
+	struct buf source;
 };
 
 /* A fault names the entry and the field. */

@@ -182,6 +182,38 @@ int settings_check_listen(const struct settings *settings, struct error *err)
 		settings->listen_address);
 }
 
+/* The text that assign() reads back as the same value. The caller frees it. */
+static char *value_text(const struct settings *settings, const struct setting *row)
+{
+	const void *field = (const char *)settings + row->offset;
+	auto_strv struct strv choices = { 0 };
+	switch (row->kind) {
+	case SETTING_TEXT:
+		return xstrdup(*(char *const *)field);
+	case SETTING_LIST:
+		return strv_join(field, ",");
+	case SETTING_FLAG:
+		return xstrdup(*(const bool *)field ? "true" : "false");
+	case SETTING_CHOICE:
+		strv_split(&choices, slice_of(row->choices), '|');
+		return xstrdup(choices.items[*(const int *)field]);
+	default:
+		return xasprintf("%" PRId64, *(const int64_t *)field);
+	}
+}
+
+void settings_export_for_launcher(const struct settings *settings)
+{
+	for (size_t i = 0; i < settings_count; i++) {
+		const struct setting *row = &settings_table[i];
+		auto_free char *value = value_text(settings, row);
+		if (row->secret)
+			unsetenv(row->name);
+		else if (setenv(row->name, value, 1) < 0)
+			abort();
+	}
+}
+
 void settings_describe(FILE *out)
 {
 	for (size_t i = 0; i < settings_count; i++)

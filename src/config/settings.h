@@ -105,5 +105,11 @@ void settings_free(struct settings *settings);
 /* Refuses a LISTEN_ADDRESS that would open an API without keys to other hosts unasked. */
 int settings_check_listen(const struct settings *settings, struct error *err);
 
+/*
+ * Puts every setting into this process's environment with the value that it has in `settings`, and
+ * takes out those that hold keys or passwords.
+ */
+void settings_export_for_launcher(const struct settings *settings);
+
 /* Prints each setting as "NAME=default", a tab, and what it does. */
 void settings_describe(FILE *out);

@@ -25,6 +25,8 @@ struct setting {
 	int64_t max;
 	/* Separated by "|", in the order of the field's enum. */
 	const char *choices;
+	/* It may hold a key or a password. */
+	bool secret;
 };
 
 extern const struct setting settings_table[];

@@ -6,9 +6,10 @@
 #include "base/io.h"
 #include "base/json.h"
 #include "diagnose/doctor_checks.h"
+#include "launcher/client.h"
 #include "launcher/docker/client.h"
 #include "launcher/docker/limits.h"
-#include "launcher/launcher.h"
+#include "launcher/spawn.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 

@@ -3,7 +3,8 @@
 
 #include "config/language.h"
 #include "job/result.h"
-#include "launcher/launcher.h"
+#include "launcher/client.h"
+#include "launcher/spawn.h"
 
 struct verifier {
 	const struct settings *settings;

@@ -12,7 +12,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/prefork.h"
-#include "http/pools.h"
+#include "http/fastcgi_pool.h"
 #include "http/routes.h"
 
 #define WRITE_TIMEOUT_MS 10000
@@ -96,7 +96,7 @@ static void api_close(struct api *api)
 
 int request_pool_run(void *context, size_t index UNUSED)
 {
-	const struct pool *pool = context;
+	const struct fastcgi_pool *pool = context;
 	CLEANUP(api_close)
 	struct api api = { .settings = pool->settings, .languages = pool->languages };
 	struct error err;

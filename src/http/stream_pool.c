@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "base/prefork.h"
 #include "http/fastcgi.h"
-#include "http/pools.h"
+#include "http/fastcgi_pool.h"
 #include "http/streams.h"
 #include "store/queue/sweep.h"
 #include "store/redis/subscriber.h"
@@ -130,7 +130,7 @@ static void finish_streams(struct loop *loop, int64_t duration_ms)
 
 int stream_pool_run(void *context, size_t index UNUSED)
 {
-	const struct pool *pool = context;
+	const struct fastcgi_pool *pool = context;
 	CLEANUP(loop_close) struct loop loop = { .epoll = -1, .listener = pool->listener };
 	struct error err;
 	int r = loop_open(&loop, pool->settings, &err);

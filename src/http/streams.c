@@ -9,8 +9,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "http/feed.h"
 #include "http/handover.h"
+#include "http/job_updates.h"
 
 #define KEEPALIVE_MS 15000
 /* No notice tells of a job that was lost with Redis's data. */
@@ -22,34 +22,34 @@
 
 TAILQ_HEAD(stream_list, stream);
 
-struct watch {
-	/* First, so that the tree of watches can be searched with a bare id. */
-	struct feed feed;
+struct followed_job {
+	/* First, so that the tree of jobs can be searched with a bare id. */
+	struct job_updates updates;
 	struct stream_list streams;
 };
 
 struct stream {
-	struct outlet outlet;
+	struct send_queue out;
 	struct handover request;
 	/* NULL until the request has been read. */
-	struct watch *watch;
+	struct followed_job *job;
 	/* The job has changed since this stream last read it. */
 	bool behind;
-	/* The end of the answer is in the outlet. */
+	/* The end of the answer is in `out`. */
 	bool ending;
 	/* `due`, `blocked` or NULL. */
 	struct stream_list *queue;
 	/* `keepalives`, `waits` or NULL. Each has one duration, and so is in order of time. */
 	struct stream_list *timer;
 	int64_t alarm_ms;
-	TAILQ_ENTRY(stream) in_all, in_watch, in_queue, in_timer;
+	TAILQ_ENTRY(stream) in_all, in_job, in_queue, in_timer;
 };
 
 struct streams {
 	struct store *store;
 	int epoll;
 	size_t count;
-	void *watches;
+	void *jobs;
 	struct stream_list all, due, blocked, keepalives, waits;
 	/* While Redis is away: when to ask it again. */
 	int64_t retry_at_ms;
@@ -102,41 +102,41 @@ static int compare_ids(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-static struct watch *find_watch(struct streams *streams, const char *id)
+static struct followed_job *find_job(struct streams *streams, const char *id)
 {
-	void **node = tfind(id, &streams->watches, compare_ids);
+	void **node = tfind(id, &streams->jobs, compare_ids);
 	return node ? *node : NULL;
 }
 
-static void join_watch(struct streams *streams, struct stream *stream)
+static void follow_job(struct streams *streams, struct stream *stream)
 {
-	struct watch *watch = find_watch(streams, stream->request.id);
-	if (!watch) {
-		watch = xcalloc(1, sizeof(*watch));
-		memcpy(watch->feed.id, stream->request.id, JOB_ID_SIZE);
-		TAILQ_INIT(&watch->streams);
-		if (!tsearch(watch, &streams->watches, compare_ids))
+	struct followed_job *job = find_job(streams, stream->request.id);
+	if (!job) {
+		job = xcalloc(1, sizeof(*job));
+		memcpy(job->updates.id, stream->request.id, JOB_ID_SIZE);
+		TAILQ_INIT(&job->streams);
+		if (!tsearch(job, &streams->jobs, compare_ids))
 			abort();
 	}
-	TAILQ_INSERT_TAIL(&watch->streams, stream, in_watch);
-	stream->watch = watch;
+	TAILQ_INSERT_TAIL(&job->streams, stream, in_job);
+	stream->job = job;
 }
 
 static void close_stream(struct streams *streams, struct stream *stream)
 {
-	struct watch *watch = stream->watch;
-	if (watch)
-		TAILQ_REMOVE(&watch->streams, stream, in_watch);
-	if (watch && TAILQ_EMPTY(&watch->streams)) {
-		tdelete(watch, &streams->watches, compare_ids);
-		feed_free(&watch->feed);
-		free(watch);
+	struct followed_job *job = stream->job;
+	if (job)
+		TAILQ_REMOVE(&job->streams, stream, in_job);
+	if (job && TAILQ_EMPTY(&job->streams)) {
+		tdelete(job, &streams->jobs, compare_ids);
+		job_updates_free(&job->updates);
+		free(job);
 	}
 	set_queue(stream, NULL);
 	set_timer(stream, NULL, 0);
 	TAILQ_REMOVE(&streams->all, stream, in_all);
 	streams->count--;
-	outlet_close(&stream->outlet);
+	send_queue_close(&stream->out);
 	handover_free(&stream->request);
 	free(stream);
 }
@@ -151,7 +151,7 @@ void streams_free(struct streams **streams)
 /* Sends what it can, and puts the stream where it then belongs. May free it. */
 static void flush(struct streams *streams, struct stream *stream)
 {
-	int r = outlet_flush(&stream->outlet);
+	int r = send_queue_flush(&stream->out);
 	if (r == -EAGAIN)
 		set_queue(stream, &streams->blocked);
 	else if (r < 0 || stream->ending)
@@ -171,10 +171,10 @@ static void add_greeting(struct stream *stream)
 	if (!stream->request.finished)
 		buf_printf(&text, "data: {\"status\":\"subscribed\",\"id\":\"%s\"}\n\n",
 			   stream->request.id);
-	outlet_add(&stream->outlet, buf_slice(&text), false);
+	send_queue_add(&stream->out, buf_slice(&text), false);
 }
 
-static void add_result(struct stream *stream, const struct feed *feed)
+static void add_result(struct stream *stream, const struct job_updates *updates)
 {
 	auto_buf struct buf text = { 0 };
 	if (is_waiter(stream)) {
@@ -182,14 +182,14 @@ static void add_result(struct stream *stream, const struct feed *feed)
 		auto_free char *opening =
 			warnings ? xasprintf("{\"warnings\":%s,", warnings) : xstrdup("{");
 		exchange_print_head(&text, 200, JSON_TYPE,
-				    (int64_t)(strlen(opening) + feed->result_bytes),
+				    (int64_t)(strlen(opening) + updates->result_bytes),
 				    slice_of(stream->request.headers));
 		buf_add_text(&text, opening);
 	} else {
 		buf_add_text(&text, "data: {");
 	}
-	outlet_add(&stream->outlet, buf_slice(&text), false);
-	outlet_share(&stream->outlet, feed->result);
+	send_queue_add(&stream->out, buf_slice(&text), false);
+	send_queue_share(&stream->out, updates->result);
 	stream->ending = true;
 }
 
@@ -205,7 +205,7 @@ static void dismiss(struct streams *streams, struct stream *stream)
 				    slice_of(stream->request.headers));
 		buf_add_text(&text, accepted);
 	}
-	outlet_add(&stream->outlet, buf_slice(&text), true);
+	send_queue_add(&stream->out, buf_slice(&text), true);
 	stream->ending = true;
 	flush(streams, stream);
 }
@@ -214,7 +214,7 @@ static int read_request(struct stream *stream)
 {
 	CLEANUP(fastcgi_close) struct fastcgi_request request;
 	auto_buf struct buf body = { 0 };
-	int r = fastcgi_read(&request, stream->outlet.fd, &body, 0);
+	int r = fastcgi_read(&request, stream->out.fd, &body, 0);
 	if (r < 0)
 		return r;
 	return handover_read(fastcgi_param(&request, "QUERY_STRING"), &stream->request, NULL);
@@ -227,10 +227,10 @@ static void start(struct streams *streams, struct stream *stream)
 		close_stream(streams, stream);
 		return;
 	}
-	join_watch(streams, stream);
+	follow_job(streams, stream);
 	stream->behind = true;
 	if (is_waiter(stream)) {
-		stream->request.after = FEED_NO_EVENTS;
+		stream->request.after = UPDATES_NO_EVENTS;
 		set_timer(stream, &streams->waits, store_settings(streams->store)->wait_timeout_ms);
 	} else {
 		add_greeting(stream);
@@ -241,7 +241,7 @@ static void start(struct streams *streams, struct stream *stream)
 void streams_add(struct streams *streams, int fd)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
-	stream->outlet.fd = fd;
+	stream->out.fd = fd;
 	TAILQ_INSERT_TAIL(&streams->all, stream, in_all);
 	streams->count++;
 	set_timer(stream, &streams->keepalives, KEEPALIVE_MS);
@@ -256,7 +256,7 @@ void streams_on_event(struct streams *streams, struct stream *stream, uint32_t e
 {
 	if (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR))
 		close_stream(streams, stream);
-	else if (!stream->watch && (events & EPOLLIN))
+	else if (!stream->job && (events & EPOLLIN))
 		start(streams, stream);
 	else if (stream->queue == &streams->blocked && (events & EPOLLOUT))
 		flush(streams, stream);
@@ -264,7 +264,7 @@ void streams_on_event(struct streams *streams, struct stream *stream, uint32_t e
 
 static void wake(struct streams *streams, struct stream *stream)
 {
-	stream->watch->feed.fresh = false;
+	stream->job->updates.fresh = false;
 	stream->behind = true;
 	if (!stream->queue)
 		set_queue(stream, &streams->due);
@@ -277,22 +277,22 @@ void streams_on_notice(void *context, const char *job_id)
 	if (!job_id) {
 		for (stream = TAILQ_FIRST(&streams->all); stream;
 		     stream = TAILQ_NEXT(stream, in_all))
-			if (stream->watch)
+			if (stream->job)
 				wake(streams, stream);
 		return;
 	}
-	struct watch *watch = find_watch(streams, job_id);
-	if (!watch)
+	struct followed_job *job = find_job(streams, job_id);
+	if (!job)
 		return;
-	for (stream = TAILQ_FIRST(&watch->streams); stream; stream = TAILQ_NEXT(stream, in_watch))
+	for (stream = TAILQ_FIRST(&job->streams); stream; stream = TAILQ_NEXT(stream, in_job))
 		wake(streams, stream);
 }
 
 static void catch_up(struct streams *streams, struct stream *stream)
 {
-	struct feed *feed = &stream->watch->feed;
+	struct job_updates *updates = &stream->job->updates;
 	struct error err;
-	int r = feed_read(feed, streams->store, stream->request.after, &err);
+	int r = job_updates_read(updates, streams->store, stream->request.after, &err);
 	if (r == -ENOENT) {
 		dismiss(streams, stream);
 		return;
@@ -305,26 +305,26 @@ static void catch_up(struct streams *streams, struct stream *stream)
 		return;
 	}
 	streams->retry_at_ms = 0;
-	stream->request.after = feed->last;
-	stream->behind = feed->more;
-	if (feed->events)
-		outlet_share(&stream->outlet, feed->events);
-	if (feed->complete)
-		add_result(stream, feed);
+	stream->request.after = updates->last;
+	stream->behind = updates->more;
+	if (updates->events)
+		send_queue_share(&stream->out, updates->events);
+	if (updates->complete)
+		add_result(stream, updates);
 	flush(streams, stream);
 }
 
 static void keep_alive(struct streams *streams, struct stream *stream)
 {
-	if (!stream->watch) {
+	if (!stream->job) {
 		close_stream(streams, stream);
 		return;
 	}
 	set_timer(stream, &streams->keepalives, KEEPALIVE_MS);
-	if (clock_ms() - stream->watch->feed.read_at_ms >= RECHECK_MS)
+	if (clock_ms() - stream->job->updates.read_at_ms >= RECHECK_MS)
 		streams_on_notice(streams, stream->request.id);
 	if (stream->queue != &streams->blocked) {
-		outlet_add(&stream->outlet, SLICE(": keep-alive\n\n"), false);
+		send_queue_add(&stream->out, SLICE(": keep-alive\n\n"), false);
 		flush(streams, stream);
 	}
 }
@@ -375,7 +375,7 @@ void streams_dismiss(struct streams *streams)
 	struct stream *next;
 	for (struct stream *stream = TAILQ_FIRST(&streams->all); stream; stream = next) {
 		next = TAILQ_NEXT(stream, in_all);
-		if (stream->watch)
+		if (stream->job)
 			dismiss(streams, stream);
 	}
 }

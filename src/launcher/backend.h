@@ -20,19 +20,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "config/language.h"
+#include "protocol/launcher_messages.h"
 
-#define SANDBOX_OPEN_FILES 4096
 #define SANDBOX_TMPFS_INODES 16384
 
-/* The root file system that a language's sandboxes start from. */
-struct sandbox_image {
-	char id[80];	  /* changes whenever the content does */
-	char version[96]; /* the label cee.version, or empty */
-};
-
 /* The CPU quota and the pid limit are the same for all sandboxes, and come from the settings. */
-struct sandbox_spec {
+struct sandbox_plan {
 	const struct language *language;
 	const struct sandbox_image *image;
 	uint64_t memory_bytes;
@@ -43,13 +36,6 @@ struct sandbox_spec {
 struct sandbox {
 	int fd;		  /* a stream socket; `destroy` closes it */
 	bool multiplexed; /* what is read from `fd` comes in Docker's stream format */
-};
-
-/* As seen from outside, since the sandbox was made. */
-struct sandbox_usage {
-	bool counted; /* false when the two counters cannot be read */
-	uint64_t oom_kills;
-	uint64_t cpu_ns;
 };
 
 /* A backend makes this the first member of its own structure. */
@@ -81,7 +67,7 @@ struct backend_ops {
 			  struct error *err);
 
 	/* Leaves nothing behind when it fails. */
-	int (*create)(struct backend *backend, const struct sandbox_spec *spec,
+	int (*create)(struct backend *backend, const struct sandbox_plan *plan,
 		      struct sandbox **out, struct error *err);
 	/* Raises or lowers the limit. If it fails, the job goes on in a fresh sandbox. */
 	int (*set_memory)(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,

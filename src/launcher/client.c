@@ -1,4 +1,5 @@
-/* The slots' side of the line to the launcher. */
+#include "launcher/client.h"
+
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "protocol/launcher_messages.h"
+#include "base/packet.h"
 
 #define STATUS_TIMEOUT_MS 2000
 
@@ -15,24 +16,24 @@ static int open_pair(int ends[2])
 	return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -errno : 0;
 }
 
-int launcher_door_open(struct launcher_door *out, struct error *err)
+int launcher_socket_open(struct launcher_socket *out, struct error *err)
 {
 	int ends[2];
 	if (open_pair(ends) < 0)
 		return error_errno(err, "cannot make the launcher's socket");
-	*out = (struct launcher_door){ ends[0], ends[1] };
+	*out = (struct launcher_socket){ ends[0], ends[1] };
 	return 0;
 }
 
-void launcher_door_close(struct launcher_door *door)
+void launcher_socket_close(struct launcher_socket *launcher_socket)
 {
-	close_fd(&door->launcher_fd);
-	close_fd(&door->client_fd);
+	close_fd(&launcher_socket->launcher_fd);
+	close_fd(&launcher_socket->client_fd);
 }
 
 void launcher_client_init(struct launcher_client *client, int client_fd)
 {
-	*client = (struct launcher_client){ .door_fd = client_fd, .fd = -1 };
+	*client = (struct launcher_client){ .connect_fd = client_fd, .fd = -1 };
 }
 
 void launcher_client_close(struct launcher_client *client)
@@ -48,7 +49,7 @@ static int reconnect(struct launcher_client *client)
 	if (rc < 0)
 		return rc;
 	client->fd = ends[0];
-	rc = protocol_send(client->door_fd, "", 1, ends[1]);
+	rc = packet_send(client->connect_fd, "", 1, ends[1]);
 	close(ends[1]);
 	return rc;
 }
@@ -64,12 +65,12 @@ int launcher_send(struct launcher_client *client, const struct launcher_request 
 {
 	int rc = -ENOTCONN;
 	if (client->fd >= 0)
-		rc = protocol_send(client->fd, request, sizeof(*request), -1);
-	/* The other requests are about a sandbox, which went with the old line. */
+		rc = packet_send(client->fd, request, sizeof(*request), -1);
+	/* The other requests are about a sandbox, which was destroyed when the connection broke. */
 	if (rc < 0 && (request->verb == LAUNCHER_STATUS || request->verb == LAUNCHER_ACQUIRE)) {
 		rc = reconnect(client);
 		if (rc == 0)
-			rc = protocol_send(client->fd, request, sizeof(*request), -1);
+			rc = packet_send(client->fd, request, sizeof(*request), -1);
 	}
 	return rc < 0 ? lost(client, rc, err) : 0;
 }
@@ -77,7 +78,7 @@ int launcher_send(struct launcher_client *client, const struct launcher_request 
 static int receive_whole(struct launcher_client *client, void *out, size_t len, int *passed_fd,
 			 struct error *err)
 {
-	ssize_t received = protocol_receive(client->fd, out, len, passed_fd);
+	ssize_t received = packet_receive(client->fd, out, len, passed_fd);
 	if (received != (ssize_t)len)
 		return lost(client, received < 0 ? (int)received : -ECONNRESET, err);
 	return 0;

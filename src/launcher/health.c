@@ -11,7 +11,7 @@
 #include "launcher/monitor.h"
 
 #define CHECK_MS 1000
-#define SURVEY_MS 3000
+#define IMAGE_CHECK_MS 3000
 #define SWEEP_MS 30000
 
 #define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, text)
@@ -21,11 +21,11 @@ struct health {
 	const struct languages *languages;
 	struct backend *backend;
 	int fatal_fd;
-	pthread_t watcher, puller;
+	pthread_t check_thread, pull_thread;
 	atomic_bool pulling;
 
-	/* The watcher's own. */
-	int64_t next_survey_ms, next_sweep_ms;
+	/* Only the checking thread uses these. */
+	int64_t next_image_check_ms, next_sweep_ms;
 	bool pull_started;
 
 	struct monitor monitor;
@@ -39,7 +39,7 @@ static void set_ready(struct health *health)
 	if (!health->status.ready)
 		log_info("the sandbox backend is ready");
 	health->status.ready = true;
-	health->status.surveyed = true;
+	health->status.images_checked = true;
 	health->status.reason[0] = '\0';
 }
 
@@ -68,14 +68,14 @@ static void record_image(struct health *health, size_t index, const struct sandb
 	struct launcher_language *entry = &health->status.languages[index];
 	if (entry->available && !image)
 		log_warn("%s can no longer run: %s", entry->id, reason);
-	else if (image && health->status.surveyed && strcmp(entry->image.id, image->id) != 0)
+	else if (image && health->status.images_checked && strcmp(entry->image.id, image->id) != 0)
 		log_info("%s now runs on image %s", entry->id, image->id);
 	entry->available = image != NULL;
 	entry->image = image ? *image : (struct sandbox_image){ 0 };
 	COPY_TEXT(entry->reason, reason);
 }
 
-static int survey(struct health *health, struct error *err)
+static int check_images(struct health *health, struct error *err)
 {
 	struct backend *backend = health->backend;
 	for (size_t i = 0; i < health->languages->count; i++) {
@@ -86,7 +86,7 @@ static int survey(struct health *health, struct error *err)
 			return rc;
 		record_image(health, i, rc < 0 ? NULL : &image, rc < 0 ? err->message : "");
 	}
-	health->next_survey_ms = clock_ms() + SURVEY_MS;
+	health->next_image_check_ms = clock_ms() + IMAGE_CHECK_MS;
 	return 0;
 }
 
@@ -132,18 +132,18 @@ static void start_pulling(struct health *health)
 		return;
 	health->pull_started = true;
 	health->pulling = true;
-	health->puller = thread_start(pull_missing, health);
+	health->pull_thread = thread_start(pull_missing, health);
 }
 
-static bool look(struct health *health)
+static bool check_once(struct health *health)
 {
 	if (health_ready(health, NULL) < 0)
-		health->next_survey_ms = health->next_sweep_ms = 0;
+		health->next_image_check_ms = health->next_sweep_ms = 0;
 
 	struct error err;
 	int rc = health->backend->ops->check(health->backend, &err);
-	if (rc == 0 && clock_ms() >= health->next_survey_ms)
-		rc = survey(health, &err);
+	if (rc == 0 && clock_ms() >= health->next_image_check_ms)
+		rc = check_images(health, &err);
 	if (rc == 0)
 		set_ready(health);
 	else if (rc == -ENOTSUP)
@@ -153,7 +153,7 @@ static bool look(struct health *health)
 	return rc == 0;
 }
 
-static bool rest(struct health *health)
+static bool pause_between_checks(struct health *health)
 {
 	MONITOR_HOLD(&health->monitor);
 	if (!health->stopping)
@@ -161,15 +161,15 @@ static bool rest(struct health *health)
 	return !health->stopping && !health->fatal;
 }
 
-static void *watch(void *context)
+static void *check_repeatedly(void *context)
 {
 	struct health *health = context;
-	for (bool ready = health_ready(health, NULL) == 0;; ready = look(health)) {
+	for (bool ready = health_ready(health, NULL) == 0;; ready = check_once(health)) {
 		if (ready)
 			start_pulling(health);
 		if (ready && clock_ms() >= health->next_sweep_ms)
 			sweep(health);
-		if (!rest(health))
+		if (!pause_between_checks(health))
 			return NULL;
 	}
 }
@@ -187,8 +187,8 @@ struct health *health_start(const struct settings *settings, const struct langua
 	for (size_t i = 0; i < languages->count; i++)
 		COPY_TEXT(health->status.languages[i].id, languages->items[i].id);
 
-	look(health);
-	health->watcher = thread_start(watch, health);
+	check_once(health);
+	health->check_thread = thread_start(check_repeatedly, health);
 	return health;
 }
 
@@ -198,14 +198,14 @@ bool health_stop(struct health *health)
 	health->stopping = true;
 	monitor_notify(&health->monitor);
 	monitor_unlock(&health->monitor);
-	pthread_join(health->watcher, NULL);
+	pthread_join(health->check_thread, NULL);
 
 	if (health_ready(health, NULL) == 0)
 		sweep(health);
 	if (health->pulling)
 		return false;
 	if (health->pull_started)
-		pthread_join(health->puller, NULL);
+		pthread_join(health->pull_thread, NULL);
 	free(health);
 	return true;
 }

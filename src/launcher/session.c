@@ -7,18 +7,18 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "protocol/launcher_messages.h"
+#include "base/packet.h"
 
 /* Beyond its runs, how long a job may keep a sandbox without a word. */
-#define LOAN_SLACK_MS 120000
+#define SILENCE_SLACK_MS 120000
 #define SAMPLE_MS 100
 #define SPARE_SESSIONS 32
 
 struct session {
 	struct sessions *shared;
 	int fd;
-	struct loan loan;
-	struct launcher_order order;
+	struct pooled_sandbox held;
+	struct checked_request request;
 	struct launcher_reply reply;
 };
 
@@ -26,37 +26,37 @@ static int handle_status(struct session *session)
 {
 	auto_free struct launcher_status *status = xcalloc(1, sizeof(*status));
 	health_status(session->shared->health, status);
-	pool_status(session->shared->pool, status);
-	return protocol_send(session->fd, status, sizeof(*status), -1);
+	warm_pool_status(session->shared->pool, status);
+	return packet_send(session->fd, status, sizeof(*status), -1);
 }
 
 static int handle_acquire(struct session *session)
 {
 	struct sessions *shared = session->shared;
 	struct launcher_reply *reply = &session->reply;
-	pool_discard(shared->pool, &session->loan);
-	int rc = pool_lend(shared->pool, session->order.language, session->order.memory_bytes,
-			   &session->loan, &reply->error);
+	warm_pool_discard(shared->pool, &session->held);
+	int rc = warm_pool_take(shared->pool, session->request.language,
+				session->request.memory_bytes, &session->held, &reply->error);
 	if (rc < 0)
 		return rc;
-	reply->multiplexed = session->loan.sandbox->multiplexed;
+	reply->multiplexed = session->held.sandbox->multiplexed;
 	reply->oom_is_fatal = shared->backend->oom_is_fatal;
 	reply->nproc = shared->backend->nproc;
-	return shared->backend->ops->usage(shared->backend, session->loan.sandbox, false,
+	return shared->backend->ops->usage(shared->backend, session->held.sandbox, false,
 					   &reply->usage, &reply->error);
 }
 
 static int handle_set_memory(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
-	struct loan *loan = &session->loan;
-	uint64_t bytes = session->order.memory_bytes;
-	if (session->order.language != loan->language)
+	struct pooled_sandbox *held = &session->held;
+	uint64_t bytes = session->request.memory_bytes;
+	if (session->request.language != held->language)
 		return error_set(&session->reply.error, EPERM, "the sandbox has another language");
-	if (bytes == loan->memory_bytes)
+	if (bytes == held->memory_bytes)
 		return 0;
-	int rc = backend->ops->set_memory(backend, loan->sandbox, bytes, &session->reply.error);
-	loan->memory_bytes = rc < 0 ? 0 : bytes;
+	int rc = backend->ops->set_memory(backend, held->sandbox, bytes, &session->reply.error);
+	held->memory_bytes = rc < 0 ? 0 : bytes;
 	return rc;
 }
 
@@ -69,10 +69,10 @@ static int handle_usage(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
 	struct launcher_reply *reply = &session->reply;
-	bool ended = session->order.verb == LAUNCHER_AUTOPSY;
+	bool ended = session->request.verb == LAUNCHER_FINAL_USAGE;
 	if (ended && handle_probe(session) < 0)
 		return -EHOSTDOWN;
-	int rc = backend->ops->usage(backend, session->loan.sandbox, ended, &reply->usage,
+	int rc = backend->ops->usage(backend, session->held.sandbox, ended, &reply->usage,
 				     &reply->error);
 	if (rc == -EHOSTDOWN)
 		health_report_away(session->shared->health, &reply->error);
@@ -82,14 +82,14 @@ static int handle_usage(struct session *session)
 static int handle_kill(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
-	if (session->loan.sandbox)
-		backend->ops->kill(backend, session->loan.sandbox);
+	if (session->held.sandbox)
+		backend->ops->kill(backend, session->held.sandbox);
 	return 0;
 }
 
 static int handle_release(struct session *session)
 {
-	pool_discard(session->shared->pool, &session->loan);
+	warm_pool_discard(session->shared->pool, &session->held);
 	return 0;
 }
 
@@ -102,7 +102,7 @@ static const struct {
 	[LAUNCHER_ACQUIRE] = { handle_acquire, .replied = true },
 	[LAUNCHER_SET_MEMORY] = { handle_set_memory, .needs_sandbox = true, .replied = true },
 	[LAUNCHER_USAGE] = { handle_usage, .needs_sandbox = true, .replied = true },
-	[LAUNCHER_AUTOPSY] = { handle_usage, .needs_sandbox = true, .replied = true },
+	[LAUNCHER_FINAL_USAGE] = { handle_usage, .needs_sandbox = true, .replied = true },
 	[LAUNCHER_PROBE] = { handle_probe, .replied = true },
 	[LAUNCHER_KILL] = { handle_kill },
 	[LAUNCHER_RELEASE] = { handle_release },
@@ -110,10 +110,10 @@ static const struct {
 
 static int send_reply(struct session *session, int code)
 {
-	bool lends = code == 0 && session->order.verb == LAUNCHER_ACQUIRE;
+	bool with_socket = code == 0 && session->request.verb == LAUNCHER_ACQUIRE;
 	session->reply.code = code;
-	return protocol_send(session->fd, &session->reply, sizeof(session->reply),
-			     lends ? session->loan.sandbox->fd : -1);
+	return packet_send(session->fd, &session->reply, sizeof(session->reply),
+			   with_socket ? session->held.sandbox->fd : -1);
 }
 
 /* An error ends the session. */
@@ -121,9 +121,9 @@ static int answer(struct session *session, struct slice packet)
 {
 	struct error *err = &session->reply.error;
 	memset(&session->reply, 0, sizeof(session->reply));
-	int rc = protocol_check(packet, session->shared->settings, session->shared->languages,
-				&session->order, err);
-	if (rc == 0 && requests[session->order.verb].needs_sandbox && !session->loan.sandbox)
+	int rc = launcher_request_check(packet, session->shared->settings,
+					session->shared->languages, &session->request, err);
+	if (rc == 0 && requests[session->request.verb].needs_sandbox && !session->held.sandbox)
 		rc = error_set(err, EPERM, "the client holds no sandbox");
 	if (rc < 0) {
 		error_prefix(err, "the launcher refused a request");
@@ -131,25 +131,25 @@ static int answer(struct session *session, struct slice packet)
 		send_reply(session, rc);
 		return rc;
 	}
-	rc = requests[session->order.verb].handle(session);
-	return requests[session->order.verb].replied ? send_reply(session, rc) : rc;
+	rc = requests[session->request.verb].handle(session);
+	return requests[session->request.verb].replied ? send_reply(session, rc) : rc;
 }
 
 /* A frozen slot must not keep a sandbox for ever. */
 static int64_t silence_deadline_ms(const struct session *session)
 {
-	if (!session->loan.sandbox)
+	if (!session->held.sandbox)
 		return INT64_MAX;
 	const struct language *language =
-		&session->shared->languages->items[session->loan.language];
-	return clock_ms() + language->compile_timeout_ms + language->timeout_ms + LOAN_SLACK_MS;
+		&session->shared->languages->items[session->held.language];
+	return clock_ms() + language->compile_timeout_ms + language->timeout_ms + SILENCE_SLACK_MS;
 }
 
 /* Where an OOM takes the sandbox's counters with it, they are read now and then beforehand. */
 static bool await_request(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
-	struct sandbox *sandbox = session->loan.sandbox;
+	struct sandbox *sandbox = session->held.sandbox;
 	bool sampling = sandbox && backend->oom_is_fatal;
 	int64_t deadline_ms = silence_deadline_ms(session);
 	struct pollfd fds[] = { { session->fd, POLLIN }, { session->shared->stop_fd, POLLIN } };
@@ -170,7 +170,7 @@ static int serve_one(struct session *session)
 		return -ECANCELED;
 
 	char packet[sizeof(struct launcher_request) + 1];
-	ssize_t len = protocol_receive(session->fd, packet, sizeof(packet), NULL);
+	ssize_t len = packet_receive(session->fd, packet, sizeof(packet), NULL);
 	if (len <= 0)
 		return -ECONNRESET;
 	return answer(session, slice_at((struct slice){ packet, sizeof(packet) }, 0, (size_t)len));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "launcher/monitor.h"
-#include "launcher/pool.h"
+#include "launcher/warm_pool.h"
 
 /* What the sessions share. */
 struct sessions {
@@ -10,7 +10,7 @@ struct sessions {
 	const struct languages *languages;
 	struct backend *backend;
 	struct health *health;
-	struct pool *pool;
+	struct warm_pool *pool;
 	int stop_fd; /* an eventfd; every session ends once it is readable */
 
 	struct monitor monitor;

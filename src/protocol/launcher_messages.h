@@ -1,20 +1,52 @@
 /*
- * What a client may ask of the launcher, and the answers. Each is one packet. Both ends are the
- * same program, so the structures travel as they are.
+ * What a client may ask of the launcher, and the answers. Each is one packet. Both programs come
+ * from one build (see launcher/spawn.h), so the structures travel as they are.
  */
 #pragma once
 
-#include "launcher/launcher.h"
+#include "config/language.h"
+
+/* The hard limit on descriptors in every sandbox. */
+#define SANDBOX_OPEN_FILES 4096
+
+/* The root file system that a language's sandboxes start from. */
+struct sandbox_image {
+	char id[80];	  /* changes whenever the content does */
+	char version[96]; /* the label cee.version, or empty */
+};
+
+/* As seen from outside, since the sandbox was made. */
+struct sandbox_usage {
+	bool counted; /* false when the two counters cannot be read */
+	uint64_t oom_kills;
+	uint64_t cpu_ns;
+};
+
+struct launcher_language {
+	char id[LANGUAGE_ID_SIZE];
+	bool available;
+	struct sandbox_image image;
+	char reason[256]; /* why it is not available */
+};
+
+struct launcher_status {
+	bool ready;
+	bool images_checked; /* `languages` has been filled in; it is kept while not ready */
+	char reason[512];    /* why it is not ready */
+	uint64_t pool_hits, pool_misses; /* since this launcher started */
+	uint32_t language_count;
+	struct launcher_language languages[LANGUAGES_MAX]; /* in the configured order */
+};
 
 enum launcher_verb {
 	LAUNCHER_STATUS = 1, /* answered by a struct launcher_status */
 	LAUNCHER_ACQUIRE,    /* the reply comes with the sandbox's socket */
 	LAUNCHER_SET_MEMORY,
 	LAUNCHER_USAGE,
-	LAUNCHER_AUTOPSY, /* the usage of a sandbox that has ended, or was killed */
-	LAUNCHER_PROBE,	  /* -EHOSTDOWN if the backend is away */
-	LAUNCHER_KILL,	  /* not answered */
-	LAUNCHER_RELEASE, /* not answered */
+	LAUNCHER_FINAL_USAGE, /* the usage of a sandbox that has ended, or was killed */
+	LAUNCHER_PROBE,	      /* -EHOSTDOWN if the backend is away */
+	LAUNCHER_KILL,	      /* not answered */
+	LAUNCHER_RELEASE,     /* not answered */
 	LAUNCHER_VERB_END,
 };
 
@@ -36,28 +68,18 @@ struct launcher_reply {
 };
 
 /* A request that has passed every check. */
-struct launcher_order {
+struct checked_request {
 	enum launcher_verb verb;
 	size_t language; /* an index of the configured languages */
 	uint64_t memory_bytes;
 };
 
 /* -EPERM for anything but a known verb, a configured language and limits within its maxima. */
-int protocol_check(struct slice packet, const struct settings *settings,
-		   const struct languages *languages, struct launcher_order *out,
-		   struct error *err);
+int launcher_request_check(struct slice packet, const struct settings *settings,
+			   const struct languages *languages, struct checked_request *out,
+			   struct error *err);
 
 /* The most that a sandbox may hold for a job: its files, their snapshot and one input. */
-uint64_t protocol_max_held_bytes(const struct settings *settings, const struct language *language);
+uint64_t sandbox_max_held_bytes(const struct settings *settings, const struct language *language);
 /* The limit of a sandbox whose program may use `memory_mb`. */
-uint64_t protocol_memory_bytes(uint64_t memory_mb, uint64_t held_bytes);
-
-/* Neither waits. `passed_fd` is -1 for none. Receiving returns the packet's true length. */
-int protocol_send(int fd, const void *data, size_t len, int passed_fd);
-ssize_t protocol_receive(int fd, void *data, size_t len, int *passed_fd);
-
-/* The two halves of a client's call, between which it may wait on `client->fd` as it likes. */
-int launcher_send(struct launcher_client *client, const struct launcher_request *request,
-		  struct error *err);
-int launcher_receive(struct launcher_client *client, struct launcher_reply *out, int *sandbox_fd,
-		     struct error *err);
+uint64_t sandbox_memory_bytes(uint64_t memory_mb, uint64_t held_bytes);

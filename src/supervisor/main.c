@@ -15,17 +15,17 @@
 #include <sys/stat.h>
 
 #include "base/io.h"
-#include "supervisor/outbox.h"
+#include "supervisor/confinement.h"
+#include "supervisor/frame_writer.h"
 #include "supervisor/run.h"
 #include "supervisor/scratch.h"
-#include "supervisor/shield.h"
 #include "supervisor/workdir.h"
 
 #define WORK_FOLDER "/app"
 
 struct supervisor {
 	int child_signal_fd;
-	struct buf outbox;
+	struct buf unsent;
 	struct buf input;
 	struct workdir workdir;
 	struct error err;
@@ -61,13 +61,13 @@ static int handle_stdin(struct supervisor *self, const struct frame *frame)
 
 static int handle_run(struct supervisor *self, const struct frame *frame)
 {
-	struct run_context context = { self->child_signal_fd, &self->outbox, &self->input,
+	struct run_context context = { self->child_signal_fd, &self->unsent, &self->input,
 				       &self->workdir.snapshot };
-	struct frame_run order;
-	int rc = frame_parse_run(frame->payload, &order);
-	rc = rc < 0 ? malformed(self, frame) : run_program(&context, &order, &self->err);
-	strv_free(&order.args);
-	strv_free(&order.env);
+	struct frame_run step;
+	int rc = frame_parse_run(frame->payload, &step);
+	rc = rc < 0 ? malformed(self, frame) : run_program(&context, &step, &self->err);
+	strv_free(&step.args);
+	strv_free(&step.env);
 	buf_free(&self->input);
 	unlock_work_folder();
 	return rc;
@@ -88,7 +88,7 @@ static int handle_seal(struct supervisor *self, const struct frame *frame)
 	if (rc == 0 && (flags & SEAL_SNAPSHOT))
 		rc = workdir_take_snapshot(&self->workdir, &self->err);
 	if (rc == 0)
-		frame_add_number(&self->outbox, FRAME_SEALED, workdir_bytes(&self->workdir));
+		frame_add_number(&self->unsent, FRAME_SEALED, workdir_bytes(&self->workdir));
 	return rc;
 }
 
@@ -100,13 +100,13 @@ static int handle_export(struct supervisor *self, UNUSED const struct frame *fra
 	if (rc < 0)
 		return rc;
 	for (size_t at = 0; at < snapshot->len; at += FRAME_CHUNK_BYTES) {
-		frame_add(&self->outbox, FRAME_ARCHIVE,
+		frame_add(&self->unsent, FRAME_ARCHIVE,
 			  slice_at(buf_slice(snapshot), at, FRAME_CHUNK_BYTES));
-		outbox_flush(&self->outbox);
+		frame_writer_flush(&self->unsent);
 	}
 	if (temporary)
 		buf_free(snapshot);
-	frame_add_number(&self->outbox, FRAME_END, 0);
+	frame_add_number(&self->unsent, FRAME_END, 0);
 	return 0;
 }
 
@@ -122,7 +122,7 @@ static int handle_collect(struct supervisor *self, const struct frame *frame)
 	struct frame_collect wanted;
 	int rc = frame_parse_collect(frame->payload, &wanted);
 	if (rc == 0)
-		workdir_collect(&wanted, &self->outbox);
+		workdir_collect(&wanted, &self->unsent);
 	strv_free(&wanted.globs);
 	return rc < 0 ? malformed(self, frame) : 0;
 }
@@ -141,7 +141,7 @@ static const struct {
 static int dispatch(struct supervisor *self, const struct frame *frame)
 {
 	if (frame->type != FRAME_DATA)
-		workdir_settle(&self->workdir);
+		workdir_close_file(&self->workdir);
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
 		if ((int)handlers[i].type == frame->type)
 			return handlers[i].handle(self, frame);
@@ -151,18 +151,18 @@ static int dispatch(struct supervisor *self, const struct frame *frame)
 /* Returns 0 when the slot has gone. */
 static int serve(struct supervisor *self)
 {
-	auto_buf struct buf inbox = { 0 };
+	auto_buf struct buf received = { 0 };
 	for (;;) {
-		outbox_flush(&self->outbox);
+		frame_writer_flush(&self->unsent);
 		struct pollfd slot = { .fd = STDIN_FILENO, .events = POLLIN };
 		poll(&slot, 1, -1);
-		ssize_t len = io_read_some(STDIN_FILENO, &inbox, FRAME_CHUNK_BYTES);
+		ssize_t len = io_read_some(STDIN_FILENO, &received, FRAME_CHUNK_BYTES);
 		if (len == -EAGAIN || len == -EINTR)
 			continue;
 		if (len <= 0)
 			return 0;
 
-		struct slice rest = buf_slice(&inbox);
+		struct slice rest = buf_slice(&received);
 		struct frame frame;
 		int rc;
 		while ((rc = frame_next(&rest, &frame)) == 0)
@@ -170,7 +170,7 @@ static int serve(struct supervisor *self)
 				return -EIO;
 		if (rc != -EAGAIN)
 			return error_set(&self->err, rc, "a frame is too long");
-		buf_consume(&inbox, inbox.len - rest.len);
+		buf_consume(&received, received.len - rest.len);
 	}
 }
 
@@ -201,7 +201,7 @@ static int prepare(struct supervisor *self)
 		return error_errno(&self->err, "cannot enter " WORK_FOLDER);
 	umask(0);
 	prepare_environment();
-	return shield_raise(&self->err);
+	return confinement_complete(&self->err);
 }
 
 int main(int argc, char **argv)
@@ -214,16 +214,16 @@ int main(int argc, char **argv)
 	}
 
 	static struct supervisor self = { .workdir.file_fd = -1 };
-	int rc = argc > 1 ? shield_change_user(argv[1], &self.err) : 0;
+	int rc = argc > 1 ? confinement_change_user(argv[1], &self.err) : 0;
 	if (rc == 0)
 		rc = prepare(&self);
 	if (rc == 0) {
-		frame_add_number(&self.outbox, FRAME_HELLO, FRAME_VERSION);
+		frame_add_number(&self.unsent, FRAME_HELLO, FRAME_VERSION);
 		rc = serve(&self);
 	}
 	if (rc == 0)
 		return EXIT_SUCCESS;
-	frame_add(&self.outbox, FRAME_FAULT, slice_of(self.err.message));
-	outbox_flush(&self.outbox);
+	frame_add(&self.unsent, FRAME_FAULT, slice_of(self.err.message));
+	frame_writer_flush(&self.unsent);
 	return EXIT_FAILURE;
 }

@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "supervisor/frame_writer.h"
 #include "supervisor/meter.h"
-#include "supervisor/outbox.h"
 #include "supervisor/program.h"
 
 #define STALL_MS 1000
@@ -30,7 +30,7 @@ enum {
 
 struct run {
 	const struct run_context *context;
-	const struct frame_run *order;
+	const struct frame_run *step;
 	int ours[PIPE_COUNT];
 	int theirs[PIPE_COUNT];
 	struct slice input;
@@ -39,7 +39,7 @@ struct run {
 	pid_t pid; /* 0 once it is reaped */
 	int64_t began_ns;
 	int64_t quiet_until_ms; /* 0 once that is over */
-	int64_t flowing_ms;	/* when the outbox last had room */
+	int64_t flowing_ms;	/* when the unsent last had room */
 	struct meter meter;
 	struct frame_exit ending;
 };
@@ -114,11 +114,11 @@ static bool forward_output(struct run *run, int stream)
 	if (len <= 0)
 		return false;
 
-	size_t kept = MIN((size_t)len, run->order->max_output_bytes - run->sent_bytes[stream]);
+	size_t kept = MIN((size_t)len, run->step->max_output_bytes - run->sent_bytes[stream]);
 	run->sent_bytes[stream] += kept;
 	if (kept < (size_t)len)
 		run->ending.flags |= stream == PIPE_STDOUT ? EXIT_STDOUT_CUT : EXIT_STDERR_CUT;
-	frame_add_chunks(run->context->outbox, stream == PIPE_STDOUT ? FRAME_STDOUT : FRAME_STDERR,
+	frame_add_chunks(run->context->unsent, stream == PIPE_STDOUT ? FRAME_STDOUT : FRAME_STDERR,
 			 (struct slice){ chunk, kept });
 	return true;
 }
@@ -165,14 +165,14 @@ static void wait_and_serve(struct run *run, int64_t until_ms)
 		SLOT_GONE,
 		COUNT
 	};
-	struct buf *outbox = run->context->outbox;
-	bool room = outbox->len < OUTBOX_FULL_BYTES;
+	struct buf *unsent = run->context->unsent;
+	bool room = unsent->len < FRAME_WRITER_FULL_BYTES;
 	struct pollfd fds[COUNT] = {
 		[PIPE_STDIN] = { run->ours[PIPE_STDIN], POLLOUT },
 		[PIPE_STDOUT] = { room ? run->ours[PIPE_STDOUT] : -1, POLLIN },
 		[PIPE_STDERR] = { room ? run->ours[PIPE_STDERR] : -1, POLLIN },
 		[CHILDREN] = { run->context->child_signal_fd, POLLIN },
-		[SLOT_WRITABLE] = { outbox->len > 0 && !run->quiet_until_ms ? STDOUT_FILENO : -1,
+		[SLOT_WRITABLE] = { unsent->len > 0 && !run->quiet_until_ms ? STDOUT_FILENO : -1,
 				    POLLOUT },
 		[SLOT_GONE] = { STDIN_FILENO, POLLRDHUP },
 	};
@@ -191,20 +191,20 @@ static void wait_and_serve(struct run *run, int64_t until_ms)
 
 static void push_output(struct run *run)
 {
-	struct buf *outbox = run->context->outbox;
-	if (clock_ms() < run->quiet_until_ms && outbox->len < OUTBOX_FULL_BYTES)
+	struct buf *unsent = run->context->unsent;
+	if (clock_ms() < run->quiet_until_ms && unsent->len < FRAME_WRITER_FULL_BYTES)
 		return;
 	run->quiet_until_ms = 0;
-	outbox_push(outbox);
-	if (outbox->len < OUTBOX_FULL_BYTES)
+	frame_writer_push(unsent);
+	if (unsent->len < FRAME_WRITER_FULL_BYTES)
 		run->flowing_ms = clock_ms();
 	else if (clock_ms() - run->flowing_ms >= STALL_MS)
 		run->ending.flags |= EXIT_STALLED;
 }
 
-static void watch(struct run *run)
+static void serve_until_end(struct run *run)
 {
-	int64_t limit_ns = (int64_t)run->order->wall_ms * NS_PER_MS;
+	int64_t limit_ns = (int64_t)run->step->wall_ms * NS_PER_MS;
 	int64_t deadline_ms = (run->began_ns + limit_ns) / NS_PER_MS + 1;
 	meter_start(&run->meter);
 	run->flowing_ms = clock_ms();
@@ -239,7 +239,7 @@ static int conclude(struct run *run, struct error *err)
 		while (forward_output(run, stream))
 			continue;
 	run->ending.peak_bytes = MAX(run->ending.peak_bytes, run->meter.peak_bytes);
-	frame_add_exit(run->context->outbox, &run->ending);
+	frame_add_exit(run->context->unsent, &run->ending);
 	return 0;
 }
 
@@ -254,18 +254,18 @@ static int start(struct run *run, struct error *err)
 	if (run->pid < 0)
 		return error_errno(err, "cannot start the program");
 	if (run->pid == 0)
-		program_exec(run->order, run->theirs, run->theirs[PIPE_REPORT]);
-	frame_add(run->context->outbox, FRAME_STARTED, SLICE(""));
+		program_exec(run->step, run->theirs, run->theirs[PIPE_REPORT]);
+	frame_add(run->context->unsent, FRAME_STARTED, SLICE(""));
 	return 0;
 }
 
-int run_program(const struct run_context *context, const struct frame_run *order, struct error *err)
+int run_program(const struct run_context *context, const struct frame_run *step, struct error *err)
 {
-	struct run run = { .context = context, .order = order, .input = buf_slice(context->input) };
+	struct run run = { .context = context, .step = step, .input = buf_slice(context->input) };
 	int rc = start(&run, err);
 	close_pipes(run.theirs);
 	if (rc == 0) {
-		watch(&run);
+		serve_until_end(&run);
 		rc = conclude(&run, err);
 	}
 	close_pipes(run.ours);

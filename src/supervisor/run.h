@@ -6,11 +6,10 @@
 
 struct run_context {
 	int child_signal_fd; /* a signalfd for SIGCHLD */
-	struct buf *outbox;
+	struct buf *unsent;
 	const struct buf *input;
 	const struct buf *snapshot;
 };
 
 /* Queues STARTED, the output and EXIT. An error means that the program did not run. */
-int run_program(const struct run_context *context, const struct frame_run *order,
-		struct error *err);
+int run_program(const struct run_context *context, const struct frame_run *step, struct error *err);

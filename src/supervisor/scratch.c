@@ -64,7 +64,7 @@ static bool has_shared_memory_or_queues(void)
 	return memory.info.shm_tot > 0 || queues.info.msgpool > 0;
 }
 
-/* gVisor cannot list these two kinds, but it numbers them in order. */
+/* gVisor cannot list these two kinds, but it numbers them in step. */
 static int remove_by_counting(struct error *err)
 {
 	for (int id = 0; has_shared_memory_or_queues(); id++) {

@@ -99,7 +99,7 @@ static int move_to_top(int parent_fd, const char *name, int top_fd)
 }
 
 /* Removes a folder of the top, whose own folders move up: so depth costs no stack. */
-static int dissolve(int top_fd, const char *name)
+static int remove_top_folder(int top_fd, const char *name)
 {
 	auto_strv struct strv names = { 0 };
 	auto_close int fd = list_folder(top_fd, name, &names);
@@ -127,7 +127,7 @@ int tree_empty(const char *folder)
 		for (size_t i = 0; i < names.count; i++) {
 			int rc = remove_file(fd, names.items[i]);
 			if (rc == -EISDIR)
-				rc = dissolve(fd, names.items[i]);
+				rc = remove_top_folder(fd, names.items[i]);
 			if (rc < 0)
 				return rc;
 		}

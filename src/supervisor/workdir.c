@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "supervisor/outbox.h"
+#include "supervisor/frame_writer.h"
 #include "supervisor/tree.h"
 
 #define TMP "/tmp/"
@@ -22,7 +22,7 @@ static void make_parents(char *path)
 	}
 }
 
-void workdir_settle(struct workdir *workdir)
+void workdir_close_file(struct workdir *workdir)
 {
 	if (workdir->file_fd >= 0 && workdir->file_modified_ns > 0) {
 		struct timespec when = { (time_t)(workdir->file_modified_ns / NS_PER_SECOND),
@@ -34,7 +34,7 @@ void workdir_settle(struct workdir *workdir)
 
 static int begin_entry(struct workdir *workdir, const struct frame_entry *entry)
 {
-	workdir_settle(workdir);
+	workdir_close_file(workdir);
 	free(workdir->file_path);
 	char *path = workdir->file_path = slice_dup(entry->path);
 	make_parents(path);
@@ -154,8 +154,8 @@ static int drain_by_comparing(struct packer *packer)
 
 static int drain_to_slot(struct packer *packer)
 {
-	if (packer->frames->len >= OUTBOX_FULL_BYTES)
-		outbox_flush(packer->frames);
+	if (packer->frames->len >= FRAME_WRITER_FULL_BYTES)
+		frame_writer_flush(packer->frames);
 	return 0;
 }
 
@@ -192,7 +192,7 @@ int workdir_restore(struct workdir *workdir, struct error *err)
 			return error_set(err, EBADMSG, "the work folder's snapshot is malformed");
 		rc = workdir_receive(workdir, &frame, err);
 	}
-	workdir_settle(workdir);
+	workdir_close_file(workdir);
 	return rc;
 }
 
@@ -229,9 +229,9 @@ static int collect_entry(void *context, const struct tree_entry *entry)
 	return 0;
 }
 
-void workdir_collect(const struct frame_collect *wanted, struct buf *outbox)
+void workdir_collect(const struct frame_collect *wanted, struct buf *unsent)
 {
-	struct collector collector = { { outbox, drain_to_slot }, *wanted };
+	struct collector collector = { { unsent, drain_to_slot }, *wanted };
 	tree_walk(".", false, collect_entry, &collector);
-	frame_add_number(outbox, FRAME_END, collector.truncated);
+	frame_add_number(unsent, FRAME_END, collector.truncated);
 }

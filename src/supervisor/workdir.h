@@ -17,7 +17,7 @@ struct workdir {
 /* Takes an ENTRY or DATA frame. */
 int workdir_receive(struct workdir *workdir, const struct frame *frame, struct error *err);
 /* Completes the file that was received last. */
-void workdir_settle(struct workdir *workdir);
+void workdir_close_file(struct workdir *workdir);
 
 /* The memory that the folder's files take. */
 uint64_t workdir_bytes(const struct workdir *workdir);
@@ -27,4 +27,4 @@ int workdir_take_snapshot(struct workdir *workdir, struct error *err);
 int workdir_restore(struct workdir *workdir, struct error *err);
 
 /* Sends the regular files that match, and END. */
-void workdir_collect(const struct frame_collect *wanted, struct buf *outbox);
+void workdir_collect(const struct frame_collect *wanted, struct buf *unsent);

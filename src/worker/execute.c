@@ -7,8 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "worker/execute_files.h"
-#include "worker/execute_run.h"
+#include "worker/step.h"
+#include "worker/work_folder.h"
 
 /* However much the earlier tests printed, each later one may return this much of each stream. */
 #define TEST_MIN_STREAM_BYTES (2 * KIB)

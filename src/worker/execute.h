@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #include "job/result.h"
-#include "launcher/launcher.h"
+#include "launcher/client.h"
 
 enum execute_order {
 	EXECUTE_CONTINUE,

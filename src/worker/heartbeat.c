@@ -18,7 +18,7 @@
 /* While jobs cannot be taken, so that they are again as soon as they can. */
 #define QUICK_INTERVAL_MS 100
 
-struct pulse {
+struct heartbeat_state {
 	const struct worker *worker;
 	struct launcher_client launcher;
 	struct launcher_status status;
@@ -33,26 +33,26 @@ struct pulse {
 	int64_t next_beat_ms;
 };
 
-static const char *version_of(const struct pulse *pulse, size_t index)
+static const char *version_of(const struct heartbeat_state *state, size_t index)
 {
-	const struct sandbox_image *image = &pulse->status.languages[index].image;
-	const struct sandbox_image *checked = &pulse->checked[index];
+	const struct sandbox_image *image = &state->status.languages[index].image;
+	const struct sandbox_image *checked = &state->checked[index];
 	return !image->version[0] && strcmp(image->id, checked->id) == 0 ? checked->version
 									 : image->version;
 }
 
-static void read_status(struct pulse *pulse)
+static void read_status(struct heartbeat_state *state)
 {
-	struct launcher_status *status = &pulse->status;
-	launcher_status(&pulse->launcher, status);
-	if (!status->surveyed)
+	struct launcher_status *status = &state->status;
+	launcher_status(&state->launcher, status);
+	if (!status->images_checked)
 		return;
-	json_free(&pulse->languages);
-	pulse->languages = cJSON_CreateObject();
+	json_free(&state->languages);
+	state->languages = cJSON_CreateObject();
 	for (size_t i = 0; i < status->language_count; i++)
 		if (status->languages[i].available)
-			json_add_text(pulse->languages, status->languages[i].id,
-				      version_of(pulse, i));
+			json_add_text(state->languages, status->languages[i].id,
+				      version_of(state, i));
 }
 
 /* Logs a trouble when it begins or changes, and `relief` when it ends. */
@@ -73,49 +73,49 @@ static int64_t increase(uint64_t now, uint64_t counted)
 	return (int64_t)(now >= counted ? now - counted : now);
 }
 
-static int send_beat(struct pulse *pulse, struct error *err)
+static int send_beat(struct heartbeat_state *state, struct error *err)
 {
-	const struct settings *settings = pulse->worker->settings;
-	const struct launcher_status *status = &pulse->status;
+	const struct settings *settings = state->worker->settings;
+	const struct launcher_status *status = &state->status;
 	bool native = settings->sandbox_backend == BACKEND_NATIVE;
 	struct heartbeat beat = {
-		.instance = pulse->worker->instance,
+		.instance = state->worker->instance,
 		.backend = native ? "native" : "docker",
 		.runtime = native ? "" : settings->docker_runtime,
 		.slots = settings->max_workers,
 		.ready = status->ready,
 		.reason = status->reason,
-		.languages = pulse->languages,
-		.pool_hits = increase(status->pool_hits, pulse->counted_hits),
-		.pool_misses = increase(status->pool_misses, pulse->counted_misses),
+		.languages = state->languages,
+		.pool_hits = increase(status->pool_hits, state->counted_hits),
+		.pool_misses = increase(status->pool_misses, state->counted_misses),
 	};
-	int r = store_heartbeat(pulse->worker->store, &beat, err);
+	int r = store_heartbeat(state->worker->store, &beat, err);
 	/* A launcher that does not answer has not lost its counts. */
-	if (r == 0 && status->surveyed) {
-		pulse->counted_hits = status->pool_hits;
-		pulse->counted_misses = status->pool_misses;
+	if (r == 0 && status->images_checked) {
+		state->counted_hits = status->pool_hits;
+		state->counted_misses = status->pool_misses;
 	}
 	return r;
 }
 
-static void beat(struct pulse *pulse)
+static void beat(struct heartbeat_state *state)
 {
-	read_status(pulse);
-	bool ready = pulse->status.ready;
-	if (ready == pulse->was_ready && clock_ms() < pulse->next_beat_ms)
+	read_status(state);
+	bool ready = state->status.ready;
+	if (ready == state->was_ready && clock_ms() < state->next_beat_ms)
 		return;
 	/* At first the launcher is merely starting, which is no trouble. */
-	if (pulse->next_beat_ms > 0 || ready)
-		report(&pulse->backend_trouble, ready ? "" : pulse->status.reason,
+	if (state->next_beat_ms > 0 || ready)
+		report(&state->backend_trouble, ready ? "" : state->status.reason,
 		       "taking no jobs: ", "taking jobs");
 	struct error err;
-	int r = send_beat(pulse, &err);
+	int r = send_beat(state, &err);
 	if (r == 0) {
-		pulse->was_ready = ready;
-		pulse->next_beat_ms = clock_ms() + BEAT_INTERVAL_MS;
-		r = store_sweep(pulse->worker->store, &err);
+		state->was_ready = ready;
+		state->next_beat_ms = clock_ms() + BEAT_INTERVAL_MS;
+		r = store_sweep(state->worker->store, &err);
 	}
-	report(&pulse->redis_trouble, r < 0 ? err.message : "", "", "Redis answers");
+	report(&state->redis_trouble, r < 0 ? err.message : "", "", "Redis answers");
 }
 
 static enum execute_order beat_during_check(void *context)
@@ -124,18 +124,18 @@ static enum execute_order beat_during_check(void *context)
 	return prefork_stopping() ? EXECUTE_ABANDON : EXECUTE_CONTINUE;
 }
 
-static void check_version(struct pulse *pulse, size_t index)
+static void check_version(struct heartbeat_state *state, size_t index)
 {
-	const struct worker *worker = pulse->worker;
+	const struct worker *worker = state->worker;
 	const struct language *language = &worker->languages.items[index];
-	struct sandbox_image *checked = &pulse->checked[index];
-	*checked = pulse->status.languages[index].image;
+	struct sandbox_image *checked = &state->checked[index];
+	*checked = state->status.languages[index].image;
 	if (!language->health_check_command[0])
 		return;
 
 	struct launcher_client launcher;
-	launcher_client_init(&launcher, worker->door.client_fd);
-	struct execute_hooks hooks = { .context = pulse,
+	launcher_client_init(&launcher, worker->launcher_socket.client_fd);
+	struct execute_hooks hooks = { .context = state,
 				       .tick = beat_during_check,
 				       .tick_ms = BEAT_INTERVAL_MS / 2 };
 	auto_result struct job_result result = { 0 };
@@ -159,14 +159,14 @@ static void check_version(struct pulse *pulse, size_t index)
 	}
 }
 
-static void check_one_unlabelled_image(struct pulse *pulse)
+static void check_one_unlabelled_image(struct heartbeat_state *state)
 {
-	const struct launcher_status *status = &pulse->status;
+	const struct launcher_status *status = &state->status;
 	for (size_t i = 0; status->ready && i < status->language_count; i++) {
 		const struct launcher_language *language = &status->languages[i];
 		if (language->available && !language->image.version[0] &&
-		    strcmp(language->image.id, pulse->checked[i].id) != 0) {
-			check_version(pulse, i);
+		    strcmp(language->image.id, state->checked[i].id) != 0) {
+			check_version(state, i);
 			return;
 		}
 	}
@@ -174,30 +174,30 @@ static void check_one_unlabelled_image(struct pulse *pulse)
 
 int heartbeat_run(const struct worker *worker)
 {
-	auto_free struct pulse *pulse = xcalloc(1, sizeof(*pulse));
-	pulse->worker = worker;
-	pulse->languages = cJSON_CreateObject();
+	auto_free struct heartbeat_state *state = xcalloc(1, sizeof(*state));
+	state->worker = worker;
+	state->languages = cJSON_CreateObject();
 	for (size_t i = 0; i < worker->languages.count; i++)
-		json_add_text(pulse->languages, worker->languages.items[i].id, "");
-	launcher_client_init(&pulse->launcher, worker->door.client_fd);
+		json_add_text(state->languages, worker->languages.items[i].id, "");
+	launcher_client_init(&state->launcher, worker->launcher_socket.client_fd);
 	/* What an earlier heartbeat of this worker saw, it has counted. */
-	read_status(pulse);
-	pulse->counted_hits = pulse->status.pool_hits;
-	pulse->counted_misses = pulse->status.pool_misses;
+	read_status(state);
+	state->counted_hits = state->status.pool_hits;
+	state->counted_misses = state->status.pool_misses;
 
 	int64_t pause_ms = 0;
 	while (prefork_sleep_ms(pause_ms)) {
-		beat(pulse);
-		check_one_unlabelled_image(pulse);
-		pause_ms = clock_left_ms(pulse->next_beat_ms);
-		if (!pulse->status.ready || pause_ms == 0)
+		beat(state);
+		check_one_unlabelled_image(state);
+		pause_ms = clock_left_ms(state->next_beat_ms);
+		if (!state->status.ready || pause_ms == 0)
 			pause_ms = QUICK_INTERVAL_MS;
 	}
 
 	struct error err;
 	if (store_retire(worker->store, worker->instance, &err) < 0)
 		log_warn("cannot sign off: %s", err.message);
-	launcher_client_close(&pulse->launcher);
-	json_free(&pulse->languages);
+	launcher_client_close(&state->launcher);
+	json_free(&state->languages);
 	return 0;
 }

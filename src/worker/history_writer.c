@@ -34,13 +34,13 @@ struct writer {
 /* Returns the number of jobs written. */
 static int write_batch(struct writer *writer, int64_t wait_ms, struct error *err)
 {
-	auto_outbox_batch struct outbox_batch batch = { 0 };
-	int r = outbox_read(writer->store, BATCH_JOBS, wait_ms, &batch, err);
+	auto_backlog_batch struct backlog_batch batch = { 0 };
+	int r = backlog_read(writer->store, BATCH_JOBS, wait_ms, &batch, err);
 	if (r < 0 || batch.count == 0)
 		return r;
 	r = history_write(writer->history, &batch, err);
 	if (r == 0)
-		r = outbox_acknowledge(writer->store, &batch, err);
+		r = backlog_acknowledge(writer->store, &batch, err);
 	return r < 0 ? r : (int)batch.count;
 }
 
@@ -105,7 +105,7 @@ int history_writer_run(const struct settings *settings)
 	struct writer writer = { .settings = settings, .store = store, .history = history };
 	serve(&writer);
 
-	/* What this leaves stays in the outbox, for the next writer. */
+	/* What this leaves stays in the backlog, for the next writer. */
 	int64_t deadline_ms = clock_ms() + LAST_WRITES_MS;
 	while (writer.ready && clock_ms() < deadline_ms && write_batch(&writer, 0, NULL) > 0)
 		continue;

@@ -1,4 +1,4 @@
-/* The process that copies jobs from the outbox in Redis to Postgres, and deletes old history. */
+/* The process that copies jobs from the backlog in Redis to Postgres, and deletes old history. */
 #pragma once
 
 #include "config/settings.h"

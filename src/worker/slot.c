@@ -11,7 +11,7 @@
 #include "base/log.h"
 #include "base/prefork.h"
 #include "worker/execute.h"
-#include "worker/live.h"
+#include "worker/live_events.h"
 
 /* A job wakes an idle slot at once. This only bounds the wait after a lost wake-up. */
 #define IDLE_WAIT_MS 2000
@@ -26,9 +26,9 @@ struct slot {
 	const struct worker *worker;
 	struct claimant claimant;
 	struct launcher_client launcher;
-	struct keeper *keeper;
+	struct lease_renewer *renewer;
 	struct execute_hooks hooks;
-	struct live_feed feed;
+	struct live_events events;
 	/* The last trouble with claiming that was logged. */
 	struct error trouble;
 	/* 0 until a stop has been noticed. */
@@ -52,7 +52,7 @@ static enum execute_order on_tick(void *context)
 		slot->hooks.wake_fds[1] = -1;
 		slot->hooks.tick_ms = STOPPING_TICK_MS;
 	}
-	enum lease_state state = keeper_state(slot->keeper);
+	enum lease_state state = lease_renewer_state(slot->renewer);
 	if (state == LEASE_CANCELLED)
 		return EXECUTE_CANCEL;
 	return state == LEASE_LOST || out_of_grace(slot, 0) ? EXECUTE_ABANDON : EXECUTE_CONTINUE;
@@ -60,17 +60,17 @@ static enum execute_order on_tick(void *context)
 
 static void on_status(void *context, const char *status)
 {
-	live_status(&((struct slot *)context)->feed, status);
+	live_status(&((struct slot *)context)->events, status);
 }
 
 static void on_output(void *context, const char *stream, int test, struct slice bytes)
 {
-	live_output(&((struct slot *)context)->feed, stream, test, bytes);
+	live_output(&((struct slot *)context)->events, stream, test, bytes);
 }
 
 static void on_test(void *context, size_t index, const struct job_result *result)
 {
-	live_test(&((struct slot *)context)->feed, index, &result->tests[index]);
+	live_test(&((struct slot *)context)->events, index, &result->tests[index]);
 }
 
 /* Returns as execute_job() does. */
@@ -84,11 +84,11 @@ static int run(struct slot *slot, const struct claim *claim, struct job_result *
 		result_fail(result, err->message);
 		return 0;
 	}
-	slot->feed = (struct live_feed){ .keeper = slot->keeper, .run = claim->run };
+	slot->events = (struct live_events){ .renewer = slot->renewer, .run = claim->run };
 	slot->hooks = (struct execute_hooks){
 		.context = slot,
 		.tick = on_tick,
-		.wake_fds = { keeper_fd(slot->keeper), prefork_stop_fd() },
+		.wake_fds = { lease_renewer_fd(slot->renewer), prefork_stop_fd() },
 		.status = request->live ? on_status : NULL,
 		.output = request->live ? on_output : NULL,
 		.test = request->live ? on_test : NULL,
@@ -151,7 +151,7 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 static void handle_failure(struct slot *slot, const struct lease *lease, int code,
 			   const struct error *err)
 {
-	if (code == -ECANCELED && keeper_state(slot->keeper) == LEASE_LOST) {
+	if (code == -ECANCELED && lease_renewer_state(slot->renewer) == LEASE_LOST) {
 		log_warn("the lease was lost, so this run is dropped");
 	} else if (code == -ECANCELED) {
 		log_info("stopping, so the job goes back to the queue");
@@ -174,7 +174,7 @@ static void work(struct slot *slot, const struct claim *claim, struct claim *nex
 	struct error err;
 	int r = run(slot, claim, &result, &err);
 	auto_buf struct buf unsent = { 0 };
-	struct event_lines events = { .skipped = keeper_end_run(slot->keeper, &unsent) };
+	struct event_lines events = { .skipped = lease_renewer_end_run(slot->renewer, &unsent) };
 	events.text = buf_slice(&unsent);
 	if (r < 0) {
 		execute_release(&slot->launcher);
@@ -209,9 +209,9 @@ static void serve(struct slot *slot)
 		if (claim.reply) {
 			struct claim next = { 0 };
 			log_set_job(claim.lease.job_id);
-			keeper_hold(slot->keeper, &claim.lease);
+			lease_renewer_hold(slot->renewer, &claim.lease);
 			work(slot, &claim, &next);
-			keeper_let_go(slot->keeper);
+			lease_renewer_drop(slot->renewer);
 			log_set_job(NULL);
 			claim_free(&claim);
 			claim = next;
@@ -230,14 +230,14 @@ int slot_run(const struct worker *worker, size_t index)
 		.claimant = { .instance = worker->instance, .slot = index, .pid = getpid() },
 	};
 	struct error err;
-	if (keeper_start(worker->settings, &slot.keeper, &err) < 0) {
+	if (lease_renewer_start(worker->settings, &slot.renewer, &err) < 0) {
 		log_error("%s", err.message);
 		return 1;
 	}
-	launcher_client_init(&slot.launcher, worker->door.client_fd);
+	launcher_client_init(&slot.launcher, worker->launcher_socket.client_fd);
 	serve(&slot);
 	launcher_client_close(&slot.launcher);
-	keeper_stop(slot.keeper);
+	lease_renewer_stop(slot.renewer);
 	strv_free(&slot.claimant.wake_lists);
 	return 0;
 }

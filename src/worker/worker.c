@@ -1,7 +1,7 @@
 /*
  * The worker's master keeps the privileges that it was started with, only to pass them to each new
  * launcher. It reads nothing from a job or from the network. Every other child becomes CEE_USER
- * before it does anything, and keeps only the clients' end of the launcher's door.
+ * before it does anything, and keeps only the clients' end of the launcher's socket.
  */
 #include "worker/worker.h"
 
@@ -10,6 +10,7 @@
 #include "base/prefork.h"
 #include "base/process.h"
 #include "job/id.h"
+#include "launcher/spawn.h"
 #include "worker/heartbeat.h"
 #include "worker/history_writer.h"
 #include "worker/slot.h"
@@ -21,7 +22,8 @@
 
 static bool drop_privileges(struct worker *worker)
 {
-	close_fd(&worker->door.launcher_fd);
+	close_fd(&worker->launcher_socket.launcher_fd);
+	close_fd(&worker->launcher_program_fd);
 	struct error err;
 	if (process_drop_privileges(worker->settings->cee_user, &err) == 0)
 		return true;
@@ -32,8 +34,11 @@ static bool drop_privileges(struct worker *worker)
 static int run_launcher(void *context, UNUSED size_t index)
 {
 	struct worker *worker = context;
-	close_fd(&worker->door.client_fd);
-	return launcher_main(worker->settings, &worker->languages, worker->door.launcher_fd);
+	struct error err;
+	launcher_exec(worker->launcher_program_fd, worker->settings, &worker->languages,
+		      worker->launcher_socket.launcher_fd, -1, &err);
+	log_error("%s", err.message);
+	return PREFORK_EXIT_FATAL;
 }
 
 static int run_slot(void *context, size_t index)
@@ -49,7 +54,7 @@ static int run_heartbeat(void *context, UNUSED size_t index)
 static int run_history(void *context, UNUSED size_t index)
 {
 	struct worker *worker = context;
-	close_fd(&worker->door.client_fd);
+	close_fd(&worker->launcher_socket.client_fd);
 	return drop_privileges(worker) ? history_writer_run(worker->settings) : PREFORK_EXIT_FATAL;
 }
 
@@ -85,18 +90,24 @@ static int prepare(struct worker *worker, struct error *err)
 		r = languages_load(settings, &worker->languages, err);
 	if (r == 0)
 		r = store_open(settings, &worker->store, err);
-	return r < 0 ? r : launcher_door_open(&worker->door, err);
+	if (r < 0)
+		return r;
+	worker->launcher_program_fd = launcher_program_open(err);
+	if (worker->launcher_program_fd < 0)
+		return worker->launcher_program_fd;
+	return launcher_socket_open(&worker->launcher_socket, err);
 }
 
 int worker_run(const struct settings *settings, struct error *err)
 {
 	log_set_worker(settings->worker_id);
-	struct worker worker = { .settings = settings };
+	struct worker worker = { .settings = settings, .launcher_program_fd = -1 };
 	int r = prepare(&worker, err);
 	if (r == 0) {
 		r = supervise(&worker);
-		launcher_door_close(&worker.door);
+		launcher_socket_close(&worker.launcher_socket);
 	}
+	close_fd(&worker.launcher_program_fd);
 	store_close(&worker.store);
 	languages_free(&worker.languages);
 	free(worker.instance);

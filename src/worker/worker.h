@@ -3,14 +3,15 @@
 
 #include "config/language.h"
 #include "config/settings.h"
-#include "launcher/launcher.h"
+#include "launcher/client.h"
 #include "store/redis/store.h"
 
 /* What the master hands to each child. */
 struct worker {
 	const struct settings *settings;
 	struct languages languages;
-	struct launcher_door door;
+	struct launcher_socket launcher_socket;
+	int launcher_program_fd;
 	/* Not connected in the master, so each child gets a connection of its own. */
 	struct store *store;
 	/* Names this run of the worker in Redis; WORKER_ID names all of its runs. */

@@ -74,7 +74,7 @@ def unprivileged(monkeypatch):
         # The checkout may be closed to that account.
         folder = Path(name)
         os.chown(folder, account.pw_uid, account.pw_gid)
-        for program in CEE, CEE.with_name("cee-supervisor"):
+        for program in CEE, CEE.with_name("cee-launcher"), CEE.with_name("cee-supervisor"):
             shutil.copy(program, folder)
         (folder / "images").mkdir()
         shutil.copy(ROOT / "images/hosts", folder / "images")

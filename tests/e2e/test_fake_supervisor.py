@@ -59,6 +59,7 @@ def fooled():
         folder = Path(name)
         folder.chmod(0o755)
         shutil.copy(CEE, folder / "cee")
+        shutil.copy(CEE.with_name("cee-launcher"), folder)
         (folder / ".source-tree").symlink_to(ROOT)
         subprocess.run(["cc", "-static", "-o", folder / "cee-supervisor",
                         Path(__file__).with_name("fake_supervisor.c")], check=True)

@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <sys/socket.h>
 
+#include "base/packet.h"
 #include "fuzz.h"
 #include "protocol/frame.h"
 #include "protocol/launcher_messages.h"
@@ -81,9 +82,9 @@ static void read_as_slot(struct slice in, bool oom_is_fatal)
 	shutdown(sandbox[1], SHUT_WR);
 	struct launcher_reply reply = { .oom_is_fatal = oom_is_fatal };
 	for (int i = 0; i < LAUNCHER_REPLIES; i++)
-		protocol_send(line[1], &reply, sizeof(reply), i == 0 ? sandbox[0] : -1);
+		packet_send(line[1], &reply, sizeof(reply), i == 0 ? sandbox[0] : -1);
 
-	struct launcher_client launcher = { .door_fd = -1, .fd = line[0] };
+	struct launcher_client launcher = { .connect_fd = -1, .fd = line[0] };
 	struct execute_hooks hooks = { .output = check_output };
 	auto_result struct job_result result = { 0 };
 	struct error err;

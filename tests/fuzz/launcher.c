@@ -15,9 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct languages languages = { items, ARRAY_SIZE(items) };
 	struct slice packet = { (const char *)data, size };
-	struct launcher_order order;
+	struct checked_request order;
 	struct error err;
-	if (protocol_check(packet, &settings, &languages, &order, &err) < 0)
+	if (launcher_request_check(packet, &settings, &languages, &order, &err) < 0)
 		return 0;
 	assert(order.verb >= LAUNCHER_STATUS && order.verb < LAUNCHER_VERB_END);
 	assert(order.language < languages.count);

@@ -7,8 +7,8 @@
 #include "http/address.h"
 #include "http/fastcgi.h"
 #include "http/origin.h"
-#include "http/outlet.h"
 #include "http/query.h"
+#include "http/send_queue.h"
 #include "store/accounts/keys.h"
 #include "unit.h"
 
@@ -126,26 +126,26 @@ TEST(tenant_names_are_short_and_printable)
 		assert_int_equal(keys_check_tenant(bad[i], NULL), -EINVAL);
 }
 
-TEST(an_outlet_resumes_where_the_peer_stalled)
+TEST(an_send_queue_resumes_where_the_peer_stalled)
 {
 	int fds[2];
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds), 0);
 	auto_close int peer = fds[1];
-	struct outlet outlet = { .fd = fds[0] };
+	struct send_queue out = { .fd = fds[0] };
 	auto_buf struct buf large = { 0 };
 	for (int i = 0; large.len < 8 * MIB; i++)
 		buf_printf(&large, "%d ", i);
 
 	struct payload *shared = payload_new(buf_slice(&large), true);
-	outlet_add(&outlet, SLICE("head"), false);
-	outlet_share(&outlet, shared);
+	send_queue_add(&queue, SLICE("head"), false);
+	send_queue_share(&queue, shared);
 	payload_drop(&shared);
-	assert_int_equal(outlet_flush(&outlet), -EAGAIN);
+	assert_int_equal(send_queue_flush(&queue), -EAGAIN);
 	auto_buf struct buf got = { 0 };
-	while (outlet_flush(&outlet) == -EAGAIN)
+	while (send_queue_flush(&queue) == -EAGAIN)
 		assert_true(io_read_some(peer, &got, 50001) > 0);
 	assert_int_equal(payload_total_bytes(), 0);
-	outlet_close(&outlet);
+	send_queue_close(&queue);
 	assert_int_equal(io_read_all(peer, 16 * MIB, &got), 0);
 
 	auto_buf struct buf expected = { 0 };
@@ -181,7 +181,7 @@ int main(void)
 		cmocka_unit_test(addresses_group_by_host),
 		cmocka_unit_test(csv_cells_are_never_formulas),
 		cmocka_unit_test(tenant_names_are_short_and_printable),
-		cmocka_unit_test(an_outlet_resumes_where_the_peer_stalled),
+		cmocka_unit_test(an_send_queue_resumes_where_the_peer_stalled),
 		cmocka_unit_test(no_value_can_add_an_nginx_directive),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

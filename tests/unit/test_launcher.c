@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/packet.h"
+#include "launcher/client.h"
 #include "launcher/owner.h"
 #include "launcher/session.h"
 #include "protocol/launcher_messages.h"
@@ -31,19 +33,19 @@ static void assert_refused(struct slice packet, const char *cause)
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), 0);
 	auto_close int fd = ends[0];
 	session_start(&sessions, ends[1]);
-	assert_int_equal(protocol_send(fd, packet.data, packet.len, -1), 0);
+	assert_int_equal(packet_send(fd, packet.data, packet.len, -1), 0);
 
 	struct launcher_reply reply;
 	int passed_fd;
 	assert_int_equal(io_wait(fd, POLLRDHUP, clock_ms() + 60000), 0);
-	assert_int_equal(protocol_receive(fd, &reply, sizeof(reply), &passed_fd), sizeof(reply));
+	assert_int_equal(packet_receive(fd, &reply, sizeof(reply), &passed_fd), sizeof(reply));
 	assert_int_equal(reply.code, -EPERM);
 	assert_int_equal(passed_fd, -1);
 	assert_mentions(reply.error.message, cause);
 	sessions_stop(&sessions);
 }
 
-TEST(requests_outside_the_table_end_the_line)
+TEST(requests_outside_the_table_end_the_connection)
 {
 	static const struct {
 		struct launcher_request request;
@@ -58,7 +60,7 @@ TEST(requests_outside_the_table_end_the_line)
 		{ { LAUNCHER_SET_MEMORY, UINT32_MAX, 0, "c" }, "memory limit" },
 		{ { LAUNCHER_SET_MEMORY, 128, 0, "c" }, "holds no sandbox" },
 		{ { LAUNCHER_USAGE }, "holds no sandbox" },
-		{ { LAUNCHER_AUTOPSY }, "holds no sandbox" },
+		{ { LAUNCHER_FINAL_USAGE }, "holds no sandbox" },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_refused(packet_of(&cases[i].request), cases[i].cause);
@@ -71,24 +73,25 @@ TEST(requests_outside_the_table_end_the_line)
 TEST(the_maxima_themselves_are_allowed)
 {
 	struct launcher_request request = { LAUNCHER_ACQUIRE, 512, 129 * MIB, "c" };
-	struct launcher_order order;
-	assert_int_equal(protocol_check(packet_of(&request), &settings, &languages, &order, NULL),
-			 0);
+	struct checked_request order;
+	assert_int_equal(
+		launcher_request_check(packet_of(&request), &settings, &languages, &order, NULL),
+		0);
 	assert_int_equal(order.memory_bytes, (512 + 129 + 4) * MIB);
 }
 
 TEST(a_missing_launcher_is_not_ready)
 {
-	struct launcher_door door;
-	assert_int_equal(launcher_door_open(&door, NULL), 0);
-	close_fd(&door.launcher_fd);
+	struct launcher_socket launcher_socket;
+	assert_int_equal(launcher_socket_open(&launcher_socket, NULL), 0);
+	close_fd(&launcher_socket.launcher_fd);
 	struct launcher_client client;
-	launcher_client_init(&client, door.client_fd);
+	launcher_client_init(&client, launcher_socket.client_fd);
 	static struct launcher_status status = { .ready = true };
 	launcher_status(&client, &status);
 	assert_false(status.ready);
 	assert_mentions(status.reason, "the launcher is away");
-	launcher_door_close(&door);
+	launcher_socket_close(&launcher_socket);
 }
 
 TEST(an_owner_is_one_process_of_one_instance)
@@ -110,7 +113,7 @@ TEST(an_owner_is_one_process_of_one_instance)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(requests_outside_the_table_end_the_line),
+		cmocka_unit_test(requests_outside_the_table_end_the_connection),
 		cmocka_unit_test(the_maxima_themselves_are_allowed),
 		cmocka_unit_test(a_missing_launcher_is_not_ready),
 		cmocka_unit_test(an_owner_is_one_process_of_one_instance),

@@ -77,23 +77,23 @@ static void forget(struct docker_host *host, struct container *container)
 	close_fd(&container->base.fd);
 	cgroup_close(&container->group);
 	MONITOR_HOLD(&host->monitor);
-	struct container **link = &host->containers;
-	while (*link != container)
-		link = &(*link)->next;
-	*link = container->next;
+	struct container **next = &host->containers;
+	while (*next != container)
+		next = &(*next)->next;
+	*next = container->next;
 	free(container);
 }
 
 static int define(struct docker_host *host, const struct container *container,
-		  const struct sandbox_spec *spec, struct error *err)
+		  const struct sandbox_plan *plan, struct error *err)
 {
 	struct sandbox_image found;
 	auto_json cJSON *image = NULL;
-	int rc = docker_image_inspect(host->docker, spec->image->id, &found, &image, err);
+	int rc = docker_image_inspect(host->docker, plan->image->id, &found, &image, err);
 	if (rc < 0)
 		return rc;
 	const cJSON *volumes = json_get(json_get(image, "Config"), "Volumes");
-	auto_json cJSON *body = docker_spec(&host->common, spec, volumes);
+	auto_json cJSON *body = docker_container_config(&host->common, plan, volumes);
 	auto_free char *path = xasprintf("/containers/create?name=%s", container->name);
 	return docker_call(host->docker, &(struct docker_call){ "POST", path, body }, NULL, err);
 }
@@ -119,18 +119,18 @@ static int start(struct docker_host *host, struct container *container, struct e
 	return 0;
 }
 
-static int create(struct docker_host *host, const struct sandbox_spec *spec, struct sandbox **out,
+static int create(struct docker_host *host, const struct sandbox_plan *plan, struct sandbox **out,
 		  struct error *err)
 {
 	struct container *container = enlist(host);
-	struct sandbox_spec first = *spec;
+	struct sandbox_plan first = *plan;
 	if (!host->common.gvisor)
-		first.memory_bytes = MAX(spec->memory_bytes, START_BYTES);
+		first.memory_bytes = MAX(plan->memory_bytes, START_BYTES);
 	int rc = define(host, container, &first, err);
 	if (rc == 0)
 		rc = start(host, container, err);
-	if (rc == 0 && first.memory_bytes != spec->memory_bytes)
-		rc = container_set_memory(&host->base, &container->base, spec->memory_bytes, err);
+	if (rc == 0 && first.memory_bytes != plan->memory_bytes)
+		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
 	if (rc == 0) {
 		*out = &container->base;
 		return 0;
@@ -142,11 +142,11 @@ static int create(struct docker_host *host, const struct sandbox_spec *spec, str
 	return rc;
 }
 
-int container_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
+int container_create(struct backend *backend, const struct sandbox_plan *plan, struct sandbox **out,
 		     struct error *err)
 {
 	struct docker_host *host = host_of(backend);
-	int rc = create(host, spec, out, err);
+	int rc = create(host, plan, out, err);
 	/*
 	 * sudo leaves a daemon a hard RLIMIT_CORE of 0, which root in a container may not raise.
 	 * The supervisor then keeps that limit, as it does on the native backend.
@@ -154,7 +154,7 @@ int container_create(struct backend *backend, const struct sandbox_spec *spec, s
 	if (rc != -EIO || !strstr(err->message, "rlimit type 4: operation not permitted"))
 		return rc;
 	host->common.core_limit_is_stuck = true;
-	return create(host, spec, out, err);
+	return create(host, plan, out, err);
 }
 
 static void read_counters(struct container *container)
@@ -182,7 +182,7 @@ int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint6
 {
 	struct docker_host *host = host_of(backend);
 	struct container *container = container_of(sandbox);
-	int64_t limit = docker_spec_memory(&host->common, bytes);
+	int64_t limit = docker_container_memory(&host->common, bytes);
 	read_counters(container);
 	uint64_t oom_kills = container->usage.oom_kills;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "launcher/docker/client.h"
-#include "launcher/docker/spec.h"
+#include "launcher/docker/container_config.h"
 #include "launcher/monitor.h"
 
 struct container;
@@ -19,7 +19,7 @@ struct docker_host {
 	unsigned long serial;
 };
 
-int container_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
+int container_create(struct backend *backend, const struct sandbox_plan *plan, struct sandbox **out,
 		     struct error *err);
 int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
 			 struct error *err);

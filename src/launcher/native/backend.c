@@ -13,8 +13,8 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "config/language.h"
-#include "launcher/native/box.h"
 #include "launcher/native/rootfs.h"
+#include "launcher/native/sandbox.h"
 #include "launcher/syscalls.h"
 
 #ifndef MFD_EXEC
@@ -71,7 +71,7 @@ static int try_host(struct native *native, struct error *err)
 		return error_set(err, EIO,
 				 "cannot use the memory, cpu and pids cgroup controllers: %s",
 				 strerror(-rc));
-	return box_try_limits(native, err);
+	return native_sandbox_try_limits(native, err);
 }
 
 static int set_up(struct native *native, struct error *err)
@@ -91,7 +91,7 @@ static int set_up(struct native *native, struct error *err)
 static void native_close(struct backend *backend)
 {
 	struct native *native = native_of(backend);
-	box_retry_stuck(native);
+	native_sandbox_retry_stuck(native);
 	cgroup_close(&native->parent);
 	close_fd(&native->supervisor_fd);
 	free(native->filter.filter);
@@ -125,11 +125,11 @@ const struct backend_ops native_backend = {
 	.open = native_open,
 	.close = native_close,
 	.check = native_check,
-	.sweep = box_sweep,
+	.sweep = native_sandbox_sweep,
 	.find_image = native_find_image,
-	.create = box_create,
-	.set_memory = box_set_memory,
-	.usage = box_usage,
-	.kill = box_kill,
-	.destroy = box_destroy,
+	.create = native_sandbox_create,
+	.set_memory = native_sandbox_set_memory,
+	.usage = native_sandbox_usage,
+	.kill = native_sandbox_kill,
+	.destroy = native_sandbox_destroy,
 };

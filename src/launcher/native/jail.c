@@ -23,25 +23,12 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "launcher/backend.h"
-#include "launcher/native/spawn.h"
+#include "launcher/native/clone.h"
+#include "launcher/native/jail_root.h"
 
 #define START_TIMEOUT_MS 30000
 /* The kernel numbers namespaces from here up, and gives out the lowest number that is free. */
 #define FIRST_NAMESPACE_INODE 0xf0000000U
-
-struct report {
-	int code;
-	char step[96];
-};
-
-void jail_must(const struct jail *jail, long result, const char *step)
-{
-	if (result >= 0)
-		return;
-	struct report report = { .code = errno };
-	memcpy(report.step, step, strnlen(step, sizeof(report.step) - 1));
-	_exit(write(jail->report_fd, &report, sizeof(report)) < 0 ? 2 : 1);
-}
 
 /*
  * No two pid namespaces on one kernel have the same inode number, and this one keeps its number
@@ -156,7 +143,7 @@ static long clone_into_namespaces(struct jail *jail, int *pidfd)
 		args.flags |= CLONE_INTO_CGROUP;
 		args.cgroup = (uint64_t)cgroup->dir[0];
 	}
-	return spawn_clone3(args, become_supervisor, jail);
+	return clone_and_run(args, become_supervisor, jail);
 }
 
 /* The pipe closes unwritten when the supervisor is executed. */
@@ -165,7 +152,7 @@ static int await_start(int report_fd, struct error *err)
 	int rc = io_wait(report_fd, POLLIN, clock_ms() + START_TIMEOUT_MS);
 	if (rc < 0)
 		return error_set(err, rc, "the sandbox did not start: %s", strerror(-rc));
-	struct report report = { 0 };
+	struct jail_failure report = { 0 };
 	ssize_t count = read(report_fd, &report, sizeof(report));
 	if (count < 0)
 		return error_errno(err, "cannot hear from the sandbox");

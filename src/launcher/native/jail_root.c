@@ -3,6 +3,8 @@
  * above it a few files made for this job. Unlike a bind mount, an overlay has inodes of its own,
  * so one job can neither lock the image's files against another nor watch which ones it opens.
  */
+#include "launcher/native/jail_root.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +15,6 @@
 
 #include "base/io.h"
 #include "launcher/backend.h"
-#include "launcher/native/jail.h"
 #include "launcher/native/rootfs.h"
 
 /* A tmpfs that only this mount namespace sees. Any folder that every host has would do. */

@@ -5,18 +5,18 @@
 #include "store/scripts.h"
 
 /* Lua takes only a few thousand arguments at once. */
-#define OUTBOX_MAX_BATCH 1000
+#define BACKLOG_MAX_BATCH 1000
 
-void outbox_batch_free(struct outbox_batch *batch)
+void backlog_batch_free(struct backlog_batch *batch)
 {
 	for (size_t i = 0; i < batch->count; i++)
 		record_free(&batch->entries[i].record);
 	free(batch->entries);
 	store_reply_free(&batch->reply);
-	*batch = (struct outbox_batch){ 0 };
+	*batch = (struct backlog_batch){ 0 };
 }
 
-static void read_entry(const redisReply *reply, struct outbox_entry *out)
+static void read_entry(const redisReply *reply, struct backlog_entry *out)
 {
 	const redisReply *fields = reply_at(reply_at(reply, 0), 1);
 	record_from_reply(reply_at(reply, 0), &out->record);
@@ -27,12 +27,13 @@ static void read_entry(const redisReply *reply, struct outbox_entry *out)
 	out->request = reply_slice(reply_at(reply, 2));
 }
 
-int outbox_read(struct store *store, size_t max_count, int64_t wait_ms, struct outbox_batch *out,
-		struct error *err)
+int backlog_read(struct store *store, size_t max_count, int64_t wait_ms, struct backlog_batch *out,
+		 struct error *err)
 {
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, store_settings(store)->worker_id);
-	store_arg_int(&args, max_count < OUTBOX_MAX_BATCH ? (int64_t)max_count : OUTBOX_MAX_BATCH);
+	store_arg_int(&args,
+		      max_count < BACKLOG_MAX_BATCH ? (int64_t)max_count : BACKLOG_MAX_BATCH);
 	auto_reply redisReply *reply = NULL;
 	int r = store_run(store, &script_backlog_read, &args, &reply, err);
 	if (r < 0)
@@ -57,7 +58,7 @@ int outbox_read(struct store *store, size_t max_count, int64_t wait_ms, struct o
 	return 0;
 }
 
-int outbox_acknowledge(struct store *store, const struct outbox_batch *batch, struct error *err)
+int backlog_acknowledge(struct store *store, const struct backlog_batch *batch, struct error *err)
 {
 	if (batch->count == 0)
 		return 0;

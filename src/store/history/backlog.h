@@ -10,7 +10,7 @@
 #include "job/record.h"
 #include "store/redis/store.h"
 
-struct outbox_entry {
+struct backlog_entry {
 	/* With the whole result, once the job has ended. */
 	struct job_record record;
 	/* Rises with each change of the job. */
@@ -26,21 +26,21 @@ struct outbox_entry {
 };
 
 /* Starts zeroed. The slices borrow from `reply`. */
-struct outbox_batch {
-	struct outbox_entry *entries;
+struct backlog_batch {
+	struct backlog_entry *entries;
 	size_t count;
 	redisReply *reply;
 };
 
-void outbox_batch_free(struct outbox_batch *batch);
-#define auto_outbox_batch CLEANUP(outbox_batch_free)
+void backlog_batch_free(struct backlog_batch *batch);
+#define auto_backlog_batch CLEANUP(backlog_batch_free)
 
 /*
- * Reads the oldest entries, up to `max_count` and about 8 MiB, and leaves them in the outbox. If
+ * Reads the oldest entries, up to `max_count` and about 8 MiB, and leaves them in the backlog. If
  * there are none, waits up to `wait_ms` for one. Writers take turns: for a few seconds after one
  * got entries, the others get none.
  */
-int outbox_read(struct store *store, size_t max_count, int64_t wait_ms, struct outbox_batch *out,
-		struct error *err);
-/* Call once the batch is committed. A job that has changed meanwhile stays in the outbox. */
-int outbox_acknowledge(struct store *store, const struct outbox_batch *batch, struct error *err);
+int backlog_read(struct store *store, size_t max_count, int64_t wait_ms, struct backlog_batch *out,
+		 struct error *err);
+/* Call once the batch is committed. A job that has changed meanwhile stays in the backlog. */
+int backlog_acknowledge(struct store *store, const struct backlog_batch *batch, struct error *err);

@@ -22,7 +22,8 @@ int history_open_for_writing(const struct settings *settings, struct history **o
 	return r;
 }
 
-static int write_entry(struct history *history, const struct outbox_entry *entry, struct error *err)
+static int write_entry(struct history *history, const struct backlog_entry *entry,
+		       struct error *err)
 {
 	const struct job_record *record = &entry->record;
 	auto_params struct sql_params params = { 0 };
@@ -50,7 +51,7 @@ static int write_entry(struct history *history, const struct outbox_entry *entry
 	return sql_run(history, write_job_sql().data, &params, NULL, err);
 }
 
-int history_write(struct history *history, const struct outbox_batch *batch, struct error *err)
+int history_write(struct history *history, const struct backlog_batch *batch, struct error *err)
 {
 	int r = history_begin(history, err);
 	for (size_t i = 0; r == 0 && i < batch->count; i++)

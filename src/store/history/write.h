@@ -9,7 +9,7 @@ int history_open_for_writing(const struct settings *settings, struct history **o
 			     struct error *err);
 
 /* Writes all of the entries or none. One that is repeated or out of date changes nothing. */
-int history_write(struct history *history, const struct outbox_batch *batch, struct error *err);
+int history_write(struct history *history, const struct backlog_batch *batch, struct error *err);
 
 /* Deletes some of the jobs older than `days` (0 is none), and returns how many. */
 int history_prune(struct history *history, int64_t days, struct error *err);

@@ -85,7 +85,7 @@ local function reclaim(wanted, limit)
 	return #entries == limit
 end
 
--- Puts a job that has changed in the history's outbox.
+-- Puts a job that has changed in the history's backlog.
 local function note_change(job)
 	if not (job.version or settings.history) then
 		return

@@ -1,4 +1,4 @@
-#include "launcher/native/box.h"
+#include "launcher/native/sandbox.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@
 
 #define REAP_TIMEOUT_MS 10000
 
-struct box {
+struct native_sandbox {
 	struct sandbox base;
 	/* Of its control group: "cee.INSTANCE.LAUNCHER.NUMBER". */
 	char name[112];
@@ -26,12 +26,12 @@ struct box {
 	int pidfd;
 	/* Holds the lock that keeps an export from removing the root. */
 	int folder_fd;
-	struct box *next_stuck;
+	struct native_sandbox *next_stuck;
 };
 
-static struct box *box_of(struct sandbox *sandbox)
+static struct native_sandbox *native_sandbox_of(struct sandbox *base)
 {
-	return (struct box *)sandbox;
+	return (struct native_sandbox *)base;
 }
 
 static int cgroup_error(struct error *err, int rc, const char *action)
@@ -39,23 +39,24 @@ static int cgroup_error(struct error *err, int rc, const char *action)
 	return rc < 0 ? error_set(err, EIO, "cannot %s: %s", action, strerror(-rc)) : 0;
 }
 
-static int make_cgroup(struct native *native, struct box *box, uint64_t memory_bytes,
+static int make_cgroup(struct native *native, struct native_sandbox *sandbox, uint64_t memory_bytes,
 		       struct error *err)
 {
 	const struct settings *settings = native->settings;
-	(void)snprintf(box->name, sizeof(box->name), "cee.%s.%s.%llu", native->owner.instance,
-		       native->owner.launcher, atomic_fetch_add(&native->made, 1));
-	int rc = cgroup_create(&native->parent, box->name, &box->cgroup);
+	(void)snprintf(sandbox->name, sizeof(sandbox->name), "cee.%s.%s.%llu",
+		       native->owner.instance, native->owner.launcher,
+		       atomic_fetch_add(&native->made, 1));
+	int rc = cgroup_create(&native->parent, sandbox->name, &sandbox->cgroup);
 	if (rc < 0)
 		return cgroup_error(err, rc, "make a control group");
-	rc = cgroup_set_memory(&box->cgroup, memory_bytes);
+	rc = cgroup_set_memory(&sandbox->cgroup, memory_bytes);
 	if (rc < 0)
 		return cgroup_error(err, rc, "limit memory and swap");
-	rc = cgroup_set_cpu(&box->cgroup, (uint64_t)settings->docker_cpu_quota,
+	rc = cgroup_set_cpu(&sandbox->cgroup, (uint64_t)settings->docker_cpu_quota,
 			    (uint64_t)settings->docker_cpu_period);
 	if (rc < 0)
 		return cgroup_error(err, rc, "apply DOCKER_CPU_QUOTA and DOCKER_CPU_PERIOD");
-	rc = cgroup_set_pids(&box->cgroup, (uint64_t)settings->docker_pids_limit);
+	rc = cgroup_set_pids(&sandbox->cgroup, (uint64_t)settings->docker_pids_limit);
 	return cgroup_error(err, rc, "apply DOCKER_PIDS_LIMIT");
 }
 
@@ -74,13 +75,14 @@ static void read_accounts(int root_fd, const char *path, const char *omit, struc
 			buf_printf(out, "%.*s\n", SLICE_ARGS(line));
 }
 
-static int start_supervisor(struct native *native, struct box *box, const struct sandbox_spec *spec,
-			    const struct rootfs *root, struct error *err)
+static int start_supervisor(struct native *native, struct native_sandbox *sandbox,
+			    const struct sandbox_plan *plan, const struct rootfs *root,
+			    struct error *err)
 {
-	box->folder_fd = open(root->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (box->folder_fd < 0 || flock(box->folder_fd, LOCK_SH | LOCK_NB) < 0)
+	sandbox->folder_fd = open(root->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (sandbox->folder_fd < 0 || flock(sandbox->folder_fd, LOCK_SH | LOCK_NB) < 0)
 		return error_errno(err, "cannot use %s", root->folder);
-	auto_close int files = openat(box->folder_fd, ROOTFS_FILES, O_PATH | O_CLOEXEC);
+	auto_close int files = openat(sandbox->folder_fd, ROOTFS_FILES, O_PATH | O_CLOEXEC);
 	auto_buf struct buf passwd = { 0 };
 	auto_buf struct buf group = { 0 };
 	read_accounts(files, "etc/passwd", JAIL_USER ":", &passwd);
@@ -89,101 +91,102 @@ static int start_supervisor(struct native *native, struct box *box, const struct
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot make a socket");
-	box->base.fd = ends[0];
+	sandbox->base.fd = ends[0];
 	auto_close int inner = ends[1];
 	char *const no_env[] = { NULL };
-	const struct jail_plan plan = {
+	const struct jail_plan jail = {
 		.folder = root->folder,
 		.env = root->env.count ? root->env.items : no_env,
 		.passwd = buf_slice(&passwd),
 		.group = buf_slice(&group),
-		.tmpfs_bytes = spec->tmpfs_bytes,
+		.tmpfs_bytes = plan->tmpfs_bytes,
 		.uid_base = (uid_t)native->settings->native_uid_base,
-		.cgroup = &box->cgroup,
+		.cgroup = &sandbox->cgroup,
 		.filter = &native->filter,
 		.supervisor_fd = native->supervisor_fd,
 		.stream_fd = inner,
 	};
-	box->pidfd = jail_start(&plan, err);
-	return box->pidfd < 0 ? box->pidfd : 0;
+	sandbox->pidfd = jail_start(&jail, err);
+	return sandbox->pidfd < 0 ? sandbox->pidfd : 0;
 }
 
-void box_kill(UNUSED struct backend *backend, struct sandbox *sandbox)
+void native_sandbox_kill(UNUSED struct backend *backend, struct sandbox *base)
 {
-	struct box *box = box_of(sandbox);
-	if (box->pidfd < 0)
+	struct native_sandbox *sandbox = native_sandbox_of(base);
+	if (sandbox->pidfd < 0)
 		return;
-	jail_kill(box->pidfd);
+	jail_kill(sandbox->pidfd);
 	/* Pid 1 would end the others, but only after its turn among them under the CPU quota. */
-	(void)cgroup_kill(&box->cgroup);
+	(void)cgroup_kill(&sandbox->cgroup);
 }
 
 /* Frees a killed sandbox once its processes are gone, or leaves it for a later sweep. */
-static int dismantle(struct native *native, struct box *box, int64_t deadline_ms)
+static int dismantle(struct native *native, struct native_sandbox *sandbox, int64_t deadline_ms)
 {
-	int rc = box->pidfd >= 0 ? jail_reap(box->pidfd, deadline_ms) : 0;
+	int rc = sandbox->pidfd >= 0 ? jail_reap(sandbox->pidfd, deadline_ms) : 0;
 	if (rc == 0) {
-		close_fd(&box->pidfd);
-		close_fd(&box->folder_fd);
-		cgroup_close(&box->cgroup);
-		rc = cgroup_remove(&native->parent, box->name);
+		close_fd(&sandbox->pidfd);
+		close_fd(&sandbox->folder_fd);
+		cgroup_close(&sandbox->cgroup);
+		rc = cgroup_remove(&native->parent, sandbox->name);
 	}
 	if (rc == 0) {
-		free(box);
+		free(sandbox);
 		return 0;
 	}
 	pthread_mutex_lock(&native->stuck_lock);
-	box->next_stuck = native->stuck;
-	native->stuck = box;
+	sandbox->next_stuck = native->stuck;
+	native->stuck = sandbox;
 	pthread_mutex_unlock(&native->stuck_lock);
 	return rc;
 }
 
-int box_destroy(struct backend *backend, struct sandbox *sandbox, struct error *err)
+int native_sandbox_destroy(struct backend *backend, struct sandbox *base, struct error *err)
 {
-	box_kill(backend, sandbox);
-	close_fd(&sandbox->fd);
-	int rc = dismantle(native_of(backend), box_of(sandbox), clock_ms() + REAP_TIMEOUT_MS);
+	native_sandbox_kill(backend, base);
+	close_fd(&base->fd);
+	int rc = dismantle(native_of(backend), native_sandbox_of(base),
+			   clock_ms() + REAP_TIMEOUT_MS);
 	return cgroup_error(err, rc, "remove a killed sandbox yet");
 }
 
-static struct box *new_box(void)
+static struct native_sandbox *new_sandbox(void)
 {
-	struct box *box = xcalloc(1, sizeof(*box));
-	box->base.fd = box->pidfd = box->folder_fd = -1;
-	return box;
+	struct native_sandbox *sandbox = xcalloc(1, sizeof(*sandbox));
+	sandbox->base.fd = sandbox->pidfd = sandbox->folder_fd = -1;
+	return sandbox;
 }
 
-int box_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
-	       struct error *err)
+int native_sandbox_create(struct backend *backend, const struct sandbox_plan *plan,
+			  struct sandbox **out, struct error *err)
 {
 	struct native *native = native_of(backend);
 	auto_rootfs struct rootfs root = { 0 };
-	int rc = rootfs_load(native->settings, spec->language->image, &root, err);
+	int rc = rootfs_load(native->settings, plan->language->image, &root, err);
 	if (rc < 0)
 		return rc;
-	struct box *box = new_box();
-	rc = make_cgroup(native, box, spec->memory_bytes, err);
+	struct native_sandbox *sandbox = new_sandbox();
+	rc = make_cgroup(native, sandbox, plan->memory_bytes, err);
 	if (rc == 0)
-		rc = start_supervisor(native, box, spec, &root, err);
+		rc = start_supervisor(native, sandbox, plan, &root, err);
 	if (rc < 0)
-		(void)box_destroy(backend, &box->base, NULL);
+		(void)native_sandbox_destroy(backend, &sandbox->base, NULL);
 	else
-		*out = &box->base;
+		*out = &sandbox->base;
 	return rc;
 }
 
-int box_set_memory(UNUSED struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
-		   struct error *err)
+int native_sandbox_set_memory(UNUSED struct backend *backend, struct sandbox *base, uint64_t bytes,
+			      struct error *err)
 {
-	int rc = cgroup_set_memory(&box_of(sandbox)->cgroup, bytes);
+	int rc = cgroup_set_memory(&native_sandbox_of(base)->cgroup, bytes);
 	return cgroup_error(err, rc, "change the memory limit");
 }
 
-int box_usage(UNUSED struct backend *backend, struct sandbox *sandbox, UNUSED bool ended,
-	      struct sandbox_usage *out, struct error *err)
+int native_sandbox_usage(UNUSED struct backend *backend, struct sandbox *base, UNUSED bool ended,
+			 struct sandbox_usage *out, struct error *err)
 {
-	const struct cgroup *cgroup = &box_of(sandbox)->cgroup;
+	const struct cgroup *cgroup = &native_sandbox_of(base)->cgroup;
 	struct sandbox_usage usage = { .counted = true };
 	int rc = cgroup_oom_kills(cgroup, &usage.oom_kills);
 	if (rc == 0)
@@ -193,23 +196,23 @@ int box_usage(UNUSED struct backend *backend, struct sandbox *sandbox, UNUSED bo
 	return cgroup_error(err, rc, "read the sandbox's usage");
 }
 
-int box_try_limits(struct native *native, struct error *err)
+int native_sandbox_try_limits(struct native *native, struct error *err)
 {
-	struct box *box = new_box();
-	int rc = make_cgroup(native, box, (uint64_t)native->settings->docker_memory_limit, err);
-	(void)box_destroy(&native->base, &box->base, NULL);
+	struct native_sandbox *sandbox = new_sandbox();
+	int rc = make_cgroup(native, sandbox, (uint64_t)native->settings->docker_memory_limit, err);
+	(void)native_sandbox_destroy(&native->base, &sandbox->base, NULL);
 	return rc;
 }
 
-void box_retry_stuck(struct native *native)
+void native_sandbox_retry_stuck(struct native *native)
 {
 	pthread_mutex_lock(&native->stuck_lock);
-	struct box *box = TAKE_PTR(native->stuck);
+	struct native_sandbox *sandbox = TAKE_PTR(native->stuck);
 	pthread_mutex_unlock(&native->stuck_lock);
-	while (box) {
-		struct box *next = box->next_stuck;
-		(void)dismantle(native, box, clock_ms());
-		box = next;
+	while (sandbox) {
+		struct native_sandbox *next = sandbox->next_stuck;
+		(void)dismantle(native, sandbox, clock_ms());
+		sandbox = next;
 	}
 }
 
@@ -225,10 +228,10 @@ static bool is_orphan(const struct native *native, const char *name)
 }
 
 /* A dead launcher's sandboxes die with it, so it leaves little but their empty control groups. */
-int box_sweep(struct backend *backend, struct error *err)
+int native_sandbox_sweep(struct backend *backend, struct error *err)
 {
 	struct native *native = native_of(backend);
-	box_retry_stuck(native);
+	native_sandbox_retry_stuck(native);
 	struct dirent **entries;
 	int count = scandirat(native->parent.dir[0], ".", &entries, NULL, NULL);
 	if (count < 0)

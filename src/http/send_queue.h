@@ -14,19 +14,19 @@ void payload_drop(struct payload **payload);
 size_t payload_total_bytes(void);
 
 /* Enough for a batch of events, then a result in two pieces. */
-#define OUTLET_PAYLOADS 3
+#define SEND_QUEUE_PAYLOADS 3
 
-struct outlet {
+struct send_queue {
 	int fd;
-	struct payload *queue[OUTLET_PAYLOADS];
+	struct payload *payloads[SEND_QUEUE_PAYLOADS];
 	size_t count;
 	/* Of the first in the queue. */
 	size_t sent_bytes;
 };
 
 /* The queue must have room: fill it only after a flush has emptied it. */
-void outlet_share(struct outlet *outlet, struct payload *payload);
-void outlet_add(struct outlet *outlet, struct slice bytes, bool last);
+void send_queue_share(struct send_queue *queue, struct payload *payload);
+void send_queue_add(struct send_queue *queue, struct slice bytes, bool last);
 /* 0 once the queue is empty; -EAGAIN while the peer is not reading. */
-int outlet_flush(struct outlet *outlet);
-void outlet_close(struct outlet *outlet);
+int send_queue_flush(struct send_queue *queue);
+void send_queue_close(struct send_queue *queue);

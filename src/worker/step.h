@@ -1,7 +1,7 @@
 /* One compilation, run or test, as seen from outside the sandbox. */
 #pragma once
 
-#include "worker/execute_link.h"
+#include "worker/sandbox_connection.h"
 
 struct run_order {
 	const char *line;

@@ -1,15 +1,15 @@
 /* What was last read from Redis of one job, ready to send, for all the streams that follow it. */
 #pragma once
 
-#include "http/outlet.h"
+#include "http/send_queue.h"
 #include "job/id.h"
 #include "store/redis/store.h"
 
 /* As `after`: the result alone is wanted. */
-#define FEED_NO_EVENTS (-1)
+#define UPDATES_NO_EVENTS (-1)
 
 /* Zeroed but for `id`, it is empty and stale. */
-struct feed {
+struct job_updates {
 	char id[JOB_ID_SIZE];
 	/* Cleared when the job has changed. */
 	bool fresh;
@@ -29,6 +29,7 @@ struct feed {
 	size_t result_bytes;
 };
 
-/* Asks Redis, unless the feed already has just that. -ENOENT if the job is gone. */
-int feed_read(struct feed *feed, struct store *store, int64_t after, struct error *err);
-void feed_free(struct feed *feed);
+/* Asks Redis, unless the updates already has just that. -ENOENT if the job is gone. */
+int job_updates_read(struct job_updates *updates, struct store *store, int64_t after,
+		     struct error *err);
+void job_updates_free(struct job_updates *updates);

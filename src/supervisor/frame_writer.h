@@ -4,9 +4,9 @@
 #include "protocol/frame.h"
 
 /* Past this many queued bytes, stop producing more. */
-#define OUTBOX_FULL_BYTES (128 * KIB)
+#define FRAME_WRITER_FULL_BYTES (128 * KIB)
 
 /* Writes what stdout takes at once. Exits if the slot has gone. */
-void outbox_push(struct buf *outbox);
+void frame_writer_push(struct buf *unsent);
 /* Writes everything, however long the slot takes. */
-void outbox_flush(struct buf *outbox);
+void frame_writer_flush(struct buf *unsent);

@@ -9,7 +9,7 @@
 #include "launcher/cgroup.h"
 #include "launcher/owner.h"
 
-struct box;
+struct native_sandbox;
 
 struct native {
 	struct backend base;
@@ -21,7 +21,7 @@ struct native {
 	atomic_ullong made;
 	/* Sandboxes that were killed but would not go; a sweep tries again. */
 	pthread_mutex_t stuck_lock;
-	struct box *stuck;
+	struct native_sandbox *stuck;
 };
 
 static inline struct native *native_of(struct backend *backend)
@@ -30,17 +30,17 @@ static inline struct native *native_of(struct backend *backend)
 }
 
 /* Members of `native_backend`. */
-int box_create(struct backend *backend, const struct sandbox_spec *spec, struct sandbox **out,
-	       struct error *err);
-int box_set_memory(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
-		   struct error *err);
-int box_usage(struct backend *backend, struct sandbox *sandbox, bool ended,
-	      struct sandbox_usage *out, struct error *err);
-void box_kill(struct backend *backend, struct sandbox *sandbox);
-int box_destroy(struct backend *backend, struct sandbox *sandbox, struct error *err);
-int box_sweep(struct backend *backend, struct error *err);
+int native_sandbox_create(struct backend *backend, const struct sandbox_plan *plan,
+			  struct sandbox **out, struct error *err);
+int native_sandbox_set_memory(struct backend *backend, struct sandbox *base, uint64_t bytes,
+			      struct error *err);
+int native_sandbox_usage(struct backend *backend, struct sandbox *base, bool ended,
+			 struct sandbox_usage *out, struct error *err);
+void native_sandbox_kill(struct backend *backend, struct sandbox *base);
+int native_sandbox_destroy(struct backend *backend, struct sandbox *base, struct error *err);
+int native_sandbox_sweep(struct backend *backend, struct error *err);
 
 /* Makes a control group with every limit, and removes it again. */
-int box_try_limits(struct native *native, struct error *err);
+int native_sandbox_try_limits(struct native *native, struct error *err);
 /* Removes those of the stuck sandboxes whose processes have gone by now. */
-void box_retry_stuck(struct native *native);
+void native_sandbox_retry_stuck(struct native *native);

@@ -4,15 +4,15 @@
 #include "config/language.h"
 
 /* How long a child may take to stop. */
-#define POOL_STOP_GRACE_MS 15000
+#define FASTCGI_STOP_GRACE_MS 15000
 
-struct pool {
+struct fastcgi_pool {
 	const struct settings *settings;
 	const struct languages *languages;
 	/* A non-blocking, listening unix socket that the pool's processes share. */
 	int listener;
 };
 
-/* `context` is a struct pool. */
+/* `context` is a struct fastcgi_pool. */
 int request_pool_run(void *context, size_t index);
 int stream_pool_run(void *context, size_t index);

@@ -1,4 +1,4 @@
-#include "worker/execute_link.h"
+#include "worker/sandbox_connection.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -80,7 +80,7 @@ static int call(struct link *link, struct launcher_request request, struct launc
 static struct launcher_request with_limit(const struct link *link, enum launcher_verb verb,
 					  int64_t memory_mb, uint64_t held_bytes)
 {
-	uint64_t max_held_bytes = protocol_max_held_bytes(link->settings, link->language);
+	uint64_t max_held_bytes = sandbox_max_held_bytes(link->settings, link->language);
 	return (struct launcher_request){ verb, (uint32_t)memory_mb,
 					  MIN(held_bytes, max_held_bytes) };
 }
@@ -137,7 +137,7 @@ int link_measure(struct link *link)
 int link_autopsy(struct link *link)
 {
 	link->alive = false;
-	return ask_usage(link, LAUNCHER_AUTOPSY);
+	return ask_usage(link, LAUNCHER_FINAL_USAGE);
 }
 
 void link_kill(struct link *link)

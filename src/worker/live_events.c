@@ -1,4 +1,4 @@
-#include "worker/live.h"
+#include "worker/live_events.h"
 
 #include "job/record.h"
 
@@ -13,30 +13,30 @@ static void format_event(struct buf *line, const char *name, const cJSON *data)
 	buf_add_byte(line, '\n');
 }
 
-static bool fits(const struct live_feed *feed, const struct buf *line)
+static bool fits(const struct live_events *events, const struct buf *line)
 {
-	return feed->bytes + line->len <= LIVE_MAX_BYTES;
+	return events->bytes + line->len <= LIVE_MAX_BYTES;
 }
 
-static void publish(struct live_feed *feed, const struct buf *line)
+static void publish(struct live_events *events, const struct buf *line)
 {
-	feed->bytes += line->len;
-	keeper_publish(feed->keeper, buf_slice(line));
+	events->bytes += line->len;
+	lease_renewer_publish(events->renewer, buf_slice(line));
 }
 
-void live_status(struct live_feed *feed, const char *status)
+void live_status(struct live_events *events, const char *status)
 {
 	auto_json cJSON *data = cJSON_CreateObject();
 	json_add_text(data, "status", status);
-	json_add_int(data, "attempt", feed->run);
+	json_add_int(data, "attempt", events->run);
 	auto_buf struct buf line = { 0 };
 	format_event(&line, "status", data);
-	publish(feed, &line);
+	publish(events, &line);
 }
 
-void live_output(struct live_feed *feed, const char *stream, int test, struct slice bytes)
+void live_output(struct live_events *events, const char *stream, int test, struct slice bytes)
 {
-	if (feed->output_ended)
+	if (events->output_ended)
 		return;
 	auto_json cJSON *data = cJSON_CreateObject();
 	json_add_bytes(data, "text", "base64", bytes);
@@ -44,20 +44,20 @@ void live_output(struct live_feed *feed, const char *stream, int test, struct sl
 		json_add_int(data, "test", test);
 	auto_buf struct buf line = { 0 };
 	format_event(&line, stream, data);
-	feed->output_ended = !fits(feed, &line);
-	if (!feed->output_ended)
-		publish(feed, &line);
+	events->output_ended = !fits(events, &line);
+	if (!events->output_ended)
+		publish(events, &line);
 }
 
-void live_test(struct live_feed *feed, size_t index, const struct test_result *test)
+void live_test(struct live_events *events, size_t index, const struct test_result *test)
 {
 	auto_json cJSON *data = test_result_json(test);
 	json_add_int(data, "index", (int64_t)index);
 	auto_buf struct buf line = { 0 };
 	format_event(&line, "test", data);
-	if (!fits(feed, &line)) {
+	if (!fits(events, &line)) {
 		result_json_abridge(data, RECORD_LIST_OUTPUT_BYTES);
 		format_event(&line, "test", data);
 	}
-	publish(feed, &line);
+	publish(events, &line);
 }

@@ -1,4 +1,4 @@
-#include "launcher/native/spawn.h"
+#include "launcher/native/clone.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -20,7 +20,7 @@
  * the child borrows them, and the stack below this frame, while the calling thread waits. It must
  * never return into this frame, which C cannot promise.
  */
-long spawn_clone3(struct clone_args args, void (*body)(void *), void *context)
+long clone_and_run(struct clone_args args, void (*body)(void *), void *context)
 {
 	args.flags |= CLONE_VM | CLONE_VFORK;
 	long result = SYS_clone3;
@@ -41,7 +41,7 @@ long spawn_clone3(struct clone_args args, void (*body)(void *), void *context)
 
 #else
 
-long spawn_clone3(struct clone_args args, void (*body)(void *), void *context)
+long clone_and_run(struct clone_args args, void (*body)(void *), void *context)
 {
 	long pid = syscall(SYS_clone3, &args, sizeof(args));
 	if (pid == 0) {

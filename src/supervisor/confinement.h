@@ -4,10 +4,10 @@
 #include "base/error.h"
 
 /* As root: becomes that user and group for good, without any capability. */
-int shield_change_user(const char *number, struct error *err);
+int confinement_change_user(const char *number, struct error *err);
 
 /*
  * Checks that the runtime has confined us, and adds a seccomp filter that keeps programs off pid 1.
  * They share its uid, so Linux would let them lower its limits and priority, and gVisor kill it.
  */
-int shield_raise(struct error *err);
+int confinement_complete(struct error *err);

@@ -1,4 +1,4 @@
-#include "launcher/pool.h"
+#include "launcher/warm_pool.h"
 
 #include <poll.h>
 #include <string.h>
@@ -23,11 +23,11 @@
 
 struct entry {
 	struct entry *next;
-	struct loan loan;
+	struct pooled_sandbox held;
 	struct sandbox_image image;
 };
 
-struct pool {
+struct warm_pool {
 	const struct settings *settings;
 	const struct languages *languages;
 	struct backend *backend;
@@ -47,23 +47,23 @@ struct pool {
 
 /* These two call the backend, so the lock must not be held. */
 
-static void destroy(struct pool *pool, struct entry *entry)
+static void destroy(struct warm_pool *pool, struct entry *entry)
 {
 	struct error err;
-	if (pool->backend->ops->destroy(pool->backend, entry->loan.sandbox, &err) < 0)
+	if (pool->backend->ops->destroy(pool->backend, entry->held.sandbox, &err) < 0)
 		log_warn("a sandbox will be removed later: %s", err.message);
 	free(entry);
 }
 
-static int create(struct pool *pool, struct entry *entry, struct error *err)
+static int create(struct warm_pool *pool, struct entry *entry, struct error *err)
 {
-	const struct language *language = &pool->languages->items[entry->loan.language];
-	int rc = health_image(pool->health, entry->loan.language, &entry->image, err);
+	const struct language *language = &pool->languages->items[entry->held.language];
+	int rc = health_image(pool->health, entry->held.language, &entry->image, err);
 	if (rc < 0)
 		return rc;
-	struct sandbox_spec spec = { language, &entry->image, entry->loan.memory_bytes,
+	struct sandbox_plan plan = { language, &entry->image, entry->held.memory_bytes,
 				     (uint64_t)language->tmpfs_mb * MIB };
-	rc = pool->backend->ops->create(pool->backend, &spec, &entry->loan.sandbox, err);
+	rc = pool->backend->ops->create(pool->backend, &plan, &entry->held.sandbox, err);
 	if (rc == -EHOSTDOWN)
 		health_report_away(pool->health, err);
 	return rc < 0 ? error_wrap(err, rc, "cannot make a sandbox for %s", language->id) : 0;
@@ -71,43 +71,43 @@ static int create(struct pool *pool, struct entry *entry, struct error *err)
 
 /* From here on, a static function needs the lock unless it takes it. */
 
-static void add_ready(struct pool *pool, struct entry *entry)
+static void add_ready(struct warm_pool *pool, struct entry *entry)
 {
 	entry->next = pool->ready;
 	pool->ready = entry;
 	pool->ready_count++;
-	pool->demand.languages[entry->loan.language].warm++;
+	pool->demand.languages[entry->held.language].warm++;
 }
 
-static struct entry *unlink_ready(struct pool *pool, struct entry **link)
+static struct entry *unlink_ready(struct warm_pool *pool, struct entry **next)
 {
-	struct entry *entry = *link;
-	*link = entry->next;
+	struct entry *entry = *next;
+	*next = entry->next;
 	pool->ready_count--;
-	pool->demand.languages[entry->loan.language].warm--;
+	pool->demand.languages[entry->held.language].warm--;
 	return entry;
 }
 
-static struct entry *take_ready(struct pool *pool, size_t language)
+static struct entry *take_ready(struct warm_pool *pool, size_t language)
 {
-	for (struct entry **link = &pool->ready; *link; link = &(*link)->next)
-		if ((*link)->loan.language == language)
-			return unlink_ready(pool, link);
+	for (struct entry **next = &pool->ready; *next; next = &(*next)->next)
+		if ((*next)->held.language == language)
+			return unlink_ready(pool, next);
 	return NULL;
 }
 
-static void add_used(struct pool *pool, struct entry *entry)
+static void add_used(struct warm_pool *pool, struct entry *entry)
 {
-	struct entry **link = &pool->used;
-	while (*link)
-		link = &(*link)->next;
-	*link = entry;
+	struct entry **next = &pool->used;
+	while (*next)
+		next = &(*next)->next;
+	*next = entry;
 	entry->next = NULL;
 	pool->used_count++;
 	monitor_notify(&pool->monitor);
 }
 
-static bool destroy_oldest(struct pool *pool)
+static bool destroy_oldest(struct warm_pool *pool)
 {
 	struct entry *entry = pool->used;
 	if (!entry)
@@ -122,28 +122,28 @@ static bool destroy_oldest(struct pool *pool)
 
 static bool has_ended(const struct entry *entry)
 {
-	struct pollfd stream = { entry->loan.sandbox->fd, POLLRDHUP };
+	struct pollfd stream = { entry->held.sandbox->fd, POLLRDHUP };
 	return poll(&stream, 1, 0) > 0;
 }
 
-static bool is_stale(struct pool *pool, const struct entry *entry)
+static bool is_stale(struct warm_pool *pool, const struct entry *entry)
 {
 	struct sandbox_image image;
-	return has_ended(entry) || health_image(pool->health, entry->loan.language, &image, NULL) ||
+	return has_ended(entry) || health_image(pool->health, entry->held.language, &image, NULL) ||
 	       strcmp(image.id, entry->image.id) != 0;
 }
 
-static void inspect(struct pool *pool)
+static void inspect(struct warm_pool *pool)
 {
 	int64_t now_ms = clock_ms();
 	if (now_ms < pool->next_inspection_ms)
 		return;
 	pool->next_inspection_ms = now_ms + INSPECT_MS;
-	for (struct entry **link = &pool->ready; *link;) {
-		if (is_stale(pool, *link))
-			add_used(pool, unlink_ready(pool, link));
+	for (struct entry **next = &pool->ready; *next;) {
+		if (is_stale(pool, *next))
+			add_used(pool, unlink_ready(pool, next));
 		else
-			link = &(*link)->next;
+			next = &(*next)->next;
 	}
 	for (size_t i = 0; i < pool->demand.count; i++) {
 		struct sandbox_image image;
@@ -152,7 +152,7 @@ static void inspect(struct pool *pool)
 	}
 }
 
-static size_t capacity(const struct pool *pool)
+static size_t capacity(const struct warm_pool *pool)
 {
 	const struct settings *settings = pool->settings;
 	if (!settings->warm_pool_enabled)
@@ -163,27 +163,27 @@ static size_t capacity(const struct pool *pool)
 }
 
 /* Under the limit that most jobs of the language begin with. Does not need the lock. */
-static int create_warm(struct pool *pool, struct entry *entry, struct error *err)
+static int create_warm(struct warm_pool *pool, struct entry *entry, struct error *err)
 {
-	const struct language *language = &pool->languages->items[entry->loan.language];
+	const struct language *language = &pool->languages->items[entry->held.language];
 	int64_t memory_mb =
 		language->compile_command[0] ? language->compile_memory_mb : language->memory_mb;
-	entry->loan.memory_bytes = protocol_memory_bytes((uint64_t)memory_mb, 0);
+	entry->held.memory_bytes = sandbox_memory_bytes((uint64_t)memory_mb, 0);
 	int rc = create(pool, entry, err);
 	if (rc < 0)
 		return rc;
 	/* It is warm once it has greeted; the greeting is left for the slot. */
 	int64_t deadline_ms = clock_ms() + pool->settings->docker_call_timeout_ms;
-	if (io_wait(entry->loan.sandbox->fd, POLLIN, deadline_ms) < 0 || has_ended(entry))
+	if (io_wait(entry->held.sandbox->fd, POLLIN, deadline_ms) < 0 || has_ended(entry))
 		return error_set(err, EIO, "the supervisor of a %s sandbox did not start",
 				 language->id);
 	return 0;
 }
 
-static void fill(struct pool *pool, size_t language)
+static void fill(struct warm_pool *pool, size_t language)
 {
 	struct entry *entry = xcalloc(1, sizeof(*entry));
-	entry->loan.language = language;
+	entry->held.language = language;
 	pool->filling++;
 	pool->demand.languages[language].warm++;
 	monitor_unlock(&pool->monitor);
@@ -202,18 +202,18 @@ static void fill(struct pool *pool, size_t language)
 		log_warn("the warm pool goes without: %s", err.message);
 		pool->retry_ms[language] = clock_ms() + RETRY_MS;
 	}
-	if (entry->loan.sandbox)
+	if (entry->held.sandbox)
 		add_used(pool, entry);
 	else
 		free(entry);
 }
 
-static bool has_room(const struct pool *pool)
+static bool has_room(const struct warm_pool *pool)
 {
 	return pool->ready_count + pool->filling < capacity(pool);
 }
 
-static bool refill(struct pool *pool)
+static bool refill(struct warm_pool *pool)
 {
 	ssize_t neediest = demand_neediest(&pool->demand);
 	if (neediest < 0 || pool->filling >= pool->max_filling)
@@ -229,9 +229,9 @@ static bool refill(struct pool *pool)
 	return true;
 }
 
-static void *do_chores(void *context)
+static void *maintain(void *context)
 {
-	struct pool *pool = context;
+	struct warm_pool *pool = context;
 	MONITOR_HOLD(&pool->monitor);
 	while (!pool->stopping) {
 		inspect(pool);
@@ -248,20 +248,20 @@ static void *do_chores(void *context)
 }
 
 /* A pause never grows while chores are waiting, so a stream of jobs cannot starve them. */
-static void pause_chores(struct pool *pool, int64_t pause_ms)
+static void pause_maintenance(struct warm_pool *pool, int64_t pause_ms)
 {
 	int64_t until_ms = clock_ms() + pause_ms;
 	bool waiting = pool->used || has_room(pool);
 	pool->resume_ms = waiting ? MIN(pool->resume_ms, until_ms) : until_ms;
 }
 
-static struct entry *take_warm(struct pool *pool, size_t language)
+static struct entry *take_warm(struct warm_pool *pool, size_t language)
 {
 	MONITOR_HOLD(&pool->monitor);
 	if (pool->used_count > MAX_BACKLOG)
 		destroy_oldest(pool);
 	demand_note_job(&pool->demand, language);
-	pause_chores(pool, JOB_PAUSE_MS);
+	pause_maintenance(pool, JOB_PAUSE_MS);
 	struct entry *entry;
 	while ((entry = take_ready(pool, language)) && is_stale(pool, entry))
 		add_used(pool, entry);
@@ -269,18 +269,18 @@ static struct entry *take_warm(struct pool *pool, size_t language)
 }
 
 /* Returns the entry with the limit in force, or NULL. Counts the hit or miss. */
-static struct entry *fit_warm(struct pool *pool, struct entry *entry, uint64_t memory_bytes)
+static struct entry *fit_warm(struct warm_pool *pool, struct entry *entry, uint64_t memory_bytes)
 {
 	struct error err;
 	int rc = entry ? 0 : -ENOENT;
-	if (entry && entry->loan.memory_bytes != memory_bytes)
-		rc = pool->backend->ops->set_memory(pool->backend, entry->loan.sandbox,
+	if (entry && entry->held.memory_bytes != memory_bytes)
+		rc = pool->backend->ops->set_memory(pool->backend, entry->held.sandbox,
 						    memory_bytes, &err);
 
 	MONITOR_HOLD(&pool->monitor);
 	if (rc == 0) {
 		pool->hits++;
-		entry->loan.memory_bytes = memory_bytes;
+		entry->held.memory_bytes = memory_bytes;
 		return entry;
 	}
 	pool->misses++;
@@ -291,43 +291,44 @@ static struct entry *fit_warm(struct pool *pool, struct entry *entry, uint64_t m
 	return NULL;
 }
 
-int pool_lend(struct pool *pool, size_t language, uint64_t memory_bytes, struct loan *out,
-	      struct error *err)
+int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
+		   struct pooled_sandbox *out, struct error *err)
 {
-	struct entry cold = { .loan = { .language = language, .memory_bytes = memory_bytes } };
+	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes } };
 	int rc = health_image(pool->health, language, &cold.image, err);
 	if (rc < 0)
 		return rc;
 	auto_free struct entry *warm = fit_warm(pool, take_warm(pool, language), memory_bytes);
 	rc = warm ? 0 : create(pool, &cold, err);
 	if (rc == 0)
-		*out = warm ? warm->loan : cold.loan;
+		*out = warm ? warm->held : cold.held;
 	return rc;
 }
 
-void pool_discard(struct pool *pool, struct loan *loan)
+void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held)
 {
-	if (!loan->sandbox)
+	if (!held->sandbox)
 		return;
 	struct entry *entry = xcalloc(1, sizeof(*entry));
-	entry->loan = *loan;
-	*loan = (struct loan){ 0 };
+	entry->held = *held;
+	*held = (struct pooled_sandbox){ 0 };
 	MONITOR_HOLD(&pool->monitor);
-	pause_chores(pool, RESULT_PAUSE_MS);
+	pause_maintenance(pool, RESULT_PAUSE_MS);
 	add_used(pool, entry);
 }
 
-void pool_status(struct pool *pool, struct launcher_status *out)
+void warm_pool_status(struct warm_pool *pool, struct launcher_status *out)
 {
 	MONITOR_HOLD(&pool->monitor);
 	out->pool_hits = pool->hits;
 	out->pool_misses = pool->misses;
 }
 
-struct pool *pool_start(const struct settings *settings, const struct languages *languages,
-			struct backend *backend, struct health *health)
+struct warm_pool *warm_pool_start(const struct settings *settings,
+				  const struct languages *languages, struct backend *backend,
+				  struct health *health)
 {
-	struct pool *pool = xcalloc(1, sizeof(*pool));
+	struct warm_pool *pool = xcalloc(1, sizeof(*pool));
 	pool->settings = settings;
 	pool->languages = languages;
 	pool->backend = backend;
@@ -338,11 +339,11 @@ struct pool *pool_start(const struct settings *settings, const struct languages 
 	long half_cores = sysconf(_SC_NPROCESSORS_ONLN) / 2;
 	pool->max_filling = (size_t)MAX(1, MIN(half_cores, THREADS - 1));
 	for (size_t i = 0; i < THREADS; i++)
-		pool->threads[i] = thread_start(do_chores, pool);
+		pool->threads[i] = thread_start(maintain, pool);
 	return pool;
 }
 
-void pool_stop(struct pool *pool)
+void warm_pool_stop(struct warm_pool *pool)
 {
 	monitor_lock(&pool->monitor);
 	pool->stopping = true;

@@ -1,7 +1,7 @@
 /* A job's files, on their way into a sandbox and out of it. The host opens none of them. */
 #pragma once
 
-#include "worker/execute_link.h"
+#include "worker/sandbox_connection.h"
 
 /* The memory that the request's files take in a sandbox. */
 uint64_t files_bytes(const struct job_request *request);

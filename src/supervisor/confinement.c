@@ -1,4 +1,4 @@
-#include "supervisor/shield.h"
+#include "supervisor/confinement.h"
 
 #include <endian.h>
 #include <grp.h>
@@ -34,7 +34,7 @@ static const struct {
 	{ SYS_sched_setscheduler, 0, EPERM },
 };
 
-int shield_change_user(const char *number, struct error *err)
+int confinement_change_user(const char *number, struct error *err)
 {
 	int64_t id;
 	if (slice_to_int(slice_of(number), 1, INT32_MAX, &id) < 0)
@@ -88,10 +88,10 @@ static int add_filter(void)
 	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
 }
 
-int shield_raise(struct error *err)
+int confinement_complete(struct error *err)
 {
 	int rc = check_confinement(err);
 	if (rc == 0 && add_filter() < 0)
-		return error_errno(err, "cannot shield the supervisor");
+		return error_errno(err, "cannot protect the supervisor");
 	return rc;
 }

@@ -1,4 +1,4 @@
-#include "launcher/docker/spec.h"
+#include "launcher/docker/container_config.h"
 
 #include <inttypes.h>
 
@@ -12,7 +12,7 @@
 #define GVISOR_PIDS_FACTOR 6
 #define GVISOR_KERNEL_PIDS 128
 
-int64_t docker_spec_memory(const struct docker_template *common, uint64_t sandbox_bytes)
+int64_t docker_container_memory(const struct docker_template *common, uint64_t sandbox_bytes)
 {
 	return (int64_t)(sandbox_bytes + (common->gvisor ? GVISOR_KERNEL_BYTES : 0));
 }
@@ -33,10 +33,10 @@ static void add_ulimit(cJSON *ulimits, const char *name, int64_t value)
 }
 
 static void add_limits(cJSON *host, const struct docker_template *common,
-		       const struct sandbox_spec *spec)
+		       const struct sandbox_plan *plan)
 {
 	const struct settings *settings = common->settings;
-	int64_t memory_bytes = docker_spec_memory(common, spec->memory_bytes);
+	int64_t memory_bytes = docker_container_memory(common, plan->memory_bytes);
 	json_add_int(host, "Memory", memory_bytes);
 	json_add_int(host, "MemorySwap", memory_bytes);
 	json_add_int(host, "CpuPeriod", settings->docker_cpu_period);
@@ -69,7 +69,7 @@ static void add_tmpfs(cJSON *tmpfs, const char *target, const char *access, uint
 }
 
 static void add_file_systems(cJSON *host, const struct docker_template *common,
-			     const struct sandbox_spec *spec, const cJSON *volumes)
+			     const struct sandbox_plan *plan, const cJSON *volumes)
 {
 	cJSON_AddTrueToObject(host, "ReadonlyRootfs");
 	cJSON *mounts = cJSON_AddArrayToObject(host, "Mounts");
@@ -77,9 +77,9 @@ static void add_file_systems(cJSON *host, const struct docker_template *common,
 	add_bind(mounts, common->hosts_path, "/etc/hosts");
 
 	cJSON *tmpfs = cJSON_AddObjectToObject(host, "Tmpfs");
-	add_tmpfs(tmpfs, "/app", "mode=0755,uid=" JOB_ID ",gid=" JOB_ID, spec->tmpfs_bytes);
-	add_tmpfs(tmpfs, "/tmp", "mode=1777", spec->tmpfs_bytes);
-	add_tmpfs(tmpfs, "/dev/shm", "mode=1777", spec->tmpfs_bytes);
+	add_tmpfs(tmpfs, "/app", "mode=0755,uid=" JOB_ID ",gid=" JOB_ID, plan->tmpfs_bytes);
+	add_tmpfs(tmpfs, "/tmp", "mode=1777", plan->tmpfs_bytes);
+	add_tmpfs(tmpfs, "/dev/shm", "mode=1777", plan->tmpfs_bytes);
 
 	/* An image's VOLUME would be a folder on the host's disk, writable and without bound. */
 	const cJSON *volume;
@@ -119,11 +119,11 @@ static void add_supervisor(cJSON *config, cJSON *host, const struct docker_templ
 	cJSON_AddItemToObject(host, "CapAdd", cJSON_CreateStringArray(needed, ARRAY_SIZE(needed)));
 }
 
-cJSON *docker_spec(const struct docker_template *common, const struct sandbox_spec *spec,
-		   const cJSON *volumes)
+cJSON *docker_container_config(const struct docker_template *common,
+			       const struct sandbox_plan *plan, const cJSON *volumes)
 {
 	cJSON *config = cJSON_CreateObject();
-	json_add_text(config, "Image", spec->image->id);
+	json_add_text(config, "Image", plan->image->id);
 	json_add_text(config, "WorkingDir", "/");
 	json_add_text(config, "Hostname", "sandbox");
 	json_add_text(config, "StopSignal", "SIGKILL");
@@ -136,11 +136,11 @@ cJSON *docker_spec(const struct docker_template *common, const struct sandbox_sp
 	json_add_text(labels, DOCKER_INSTANCE_LABEL, common->owner.instance);
 	json_add_text(labels, DOCKER_LAUNCHER_LABEL, common->owner.launcher);
 	json_add_text(labels, "cee.state_dir", common->settings->cee_state_dir);
-	json_add_text(labels, "cee.language", spec->language->id);
+	json_add_text(labels, "cee.language", plan->language->id);
 
 	cJSON *host = cJSON_AddObjectToObject(config, "HostConfig");
-	add_limits(host, common, spec);
-	add_file_systems(host, common, spec, volumes);
+	add_limits(host, common, plan);
+	add_file_systems(host, common, plan, volumes);
 	add_isolation(host, common);
 	add_supervisor(config, host, common);
 	return config;

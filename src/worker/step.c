@@ -1,4 +1,4 @@
-#include "worker/execute_run.h"
+#include "worker/step.h"
 
 #include <inttypes.h>
 #include <signal.h>

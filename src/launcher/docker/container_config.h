@@ -22,8 +22,8 @@ struct docker_template {
 };
 
 /* The container's limit for a sandbox's: gVisor's kernel lives inside it too. */
-int64_t docker_spec_memory(const struct docker_template *common, uint64_t sandbox_bytes);
+int64_t docker_container_memory(const struct docker_template *common, uint64_t sandbox_bytes);
 
 /* The body of a create call. `volumes` is the image's Config.Volumes, or NULL. */
-cJSON *docker_spec(const struct docker_template *common, const struct sandbox_spec *spec,
-		   const cJSON *volumes);
+cJSON *docker_container_config(const struct docker_template *common,
+			       const struct sandbox_plan *plan, const cJSON *volumes);

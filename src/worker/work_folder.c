@@ -1,4 +1,4 @@
-#include "worker/execute_files.h"
+#include "worker/work_folder.h"
 
 #include <string.h>
 #include <sys/param.h>

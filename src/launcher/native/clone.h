@@ -7,4 +7,4 @@
  * Runs `body`, which must execute a program or exit, in a new process. It may share the caller's
  * memory and stack, as after vfork(). Returns the pid, or a negative errno.
  */
-long spawn_clone3(struct clone_args args, void (*body)(void *), void *context);
+long clone_and_run(struct clone_args args, void (*body)(void *), void *context);

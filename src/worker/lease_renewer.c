@@ -1,0 +1,233 @@
+#include "worker/lease_renewer.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "store/redis/subscriber.h"
+
+#define RENEWALS_PER_LEASE 5
+/* Events that come within this time of a call to Redis go out together in the next. */
+#define MIN_CALL_GAP_MS 20
+#define RETRY_MS 200
+
+struct lease_renewer {
+	pthread_t thread;
+	/* These three belong to the thread. */
+	struct store *store;
+	struct store_subscriber *cancels;
+	int64_t earliest_call_ms;
+
+	int64_t renew_interval_ms;
+	int to_thread_fd;
+	int to_slot_fd;
+
+	/* Guards the rest, and is never held during a call to Redis. */
+	pthread_mutex_t lock;
+	bool stopping;
+	/* Its token is empty between jobs. */
+	struct lease lease;
+	enum lease_state state;
+	int64_t renew_at_ms;
+	/* A cancellation may have come for this job; or for the next, during its claim. */
+	bool may_be_cancelled;
+	bool next_may_be_cancelled;
+	struct buf events;
+	int64_t event_count;
+	int64_t sent_count;
+};
+
+static void drain(int fd)
+{
+	eventfd_t ignored;
+	eventfd_read(fd, &ignored);
+}
+
+static void note_cancellation(void *context, const char *job_id)
+{
+	struct lease_renewer *renewer = context;
+	pthread_mutex_lock(&renewer->lock);
+	renewer->next_may_be_cancelled = true;
+	if (!job_id || strcmp(job_id, renewer->lease.job_id) == 0)
+		renewer->may_be_cancelled = true;
+	pthread_mutex_unlock(&renewer->lock);
+}
+
+/* When the next call to Redis is due; between jobs, when to look again. Needs the lock. */
+static int64_t due_ms(const struct lease_renewer *renewer)
+{
+	if (!renewer->lease.token[0] || renewer->state == LEASE_LOST)
+		return clock_ms() + renewer->renew_interval_ms;
+	bool urgent = renewer->may_be_cancelled || renewer->events.len > 0;
+	if (urgent || renewer->renew_at_ms < renewer->earliest_call_ms)
+		return renewer->earliest_call_ms;
+	return renewer->renew_at_ms;
+}
+
+/* Needs the lock, and gives it up for the call. */
+static void renew(struct lease_renewer *renewer)
+{
+	struct lease lease = renewer->lease;
+	auto_buf struct buf events = { 0 };
+	buf_add_slice(&events, buf_slice(&renewer->events));
+	struct event_lines lines = { renewer->sent_count, buf_slice(&events) };
+	int64_t event_count = renewer->event_count;
+	renewer->may_be_cancelled = false;
+
+	pthread_mutex_unlock(&renewer->lock);
+	enum lease_state state = LEASE_HELD;
+	/* The heartbeat logs an outage, once for the whole worker. */
+	int r = store_renew(renewer->store, &lease, lines, &state, NULL);
+	pthread_mutex_lock(&renewer->lock);
+
+	renewer->earliest_call_ms = clock_ms() + (r < 0 ? RETRY_MS : MIN_CALL_GAP_MS);
+	if (strcmp(lease.token, renewer->lease.token) != 0)
+		return;
+	renewer->renew_at_ms = clock_ms() + (r < 0 ? 0 : renewer->renew_interval_ms);
+	if (r < 0)
+		return;
+	buf_consume(&renewer->events, events.len);
+	renewer->sent_count = event_count;
+	if (state != renewer->state)
+		eventfd_write(renewer->to_slot_fd, 1);
+	renewer->state = state;
+}
+
+static void *run_thread(void *context)
+{
+	struct lease_renewer *renewer = context;
+	struct pollfd fds[] = {
+		{ .fd = renewer->to_thread_fd, .events = POLLIN },
+		{ .fd = store_subscriber_fd(renewer->cancels), .events = POLLIN },
+	};
+	for (;;) {
+		pthread_mutex_lock(&renewer->lock);
+		if (renewer->lease.token[0] && due_ms(renewer) <= clock_ms())
+			renew(renewer);
+		int64_t deadline_ms = due_ms(renewer);
+		bool stopping = renewer->stopping;
+		pthread_mutex_unlock(&renewer->lock);
+		if (stopping)
+			return NULL;
+		if (poll(fds, ARRAY_SIZE(fds), clock_left_ms(deadline_ms)) <= 0)
+			continue;
+		if (fds[0].revents)
+			drain(renewer->to_thread_fd);
+		if (fds[1].revents)
+			store_subscriber_dispatch(renewer->cancels, note_cancellation, renewer);
+	}
+}
+
+static void lease_renewer_free(struct lease_renewer *renewer)
+{
+	store_close(&renewer->store);
+	store_subscriber_close(&renewer->cancels);
+	close_fd(&renewer->to_thread_fd);
+	close_fd(&renewer->to_slot_fd);
+	buf_free(&renewer->events);
+	pthread_mutex_destroy(&renewer->lock);
+	free(renewer);
+}
+
+/* With every signal blocked, so that they all go to the slot's main thread. */
+static int start_thread(struct lease_renewer *renewer, struct error *err)
+{
+	sigset_t all;
+	sigset_t before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int code = pthread_create(&renewer->thread, NULL, run_thread, renewer);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return code ? error_set(err, code, "cannot start a thread: %s", strerror(code)) : 0;
+}
+
+int lease_renewer_start(const struct settings *settings, struct lease_renewer **out,
+			struct error *err)
+{
+	struct lease_renewer *renewer = xcalloc(1, sizeof(*renewer));
+	pthread_mutex_init(&renewer->lock, NULL);
+	renewer->renew_interval_ms = settings->lease_ms / RENEWALS_PER_LEASE;
+	renewer->to_thread_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	renewer->to_slot_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	int r = renewer->to_thread_fd < 0 || renewer->to_slot_fd < 0
+			? error_errno(err, "cannot make an eventfd")
+			: store_open(settings, &renewer->store, err);
+	if (r == 0)
+		r = store_subscriber_open(settings, STORE_CANCELS_CHANNEL, &renewer->cancels, err);
+	if (r == 0)
+		r = start_thread(renewer, err);
+	if (r < 0)
+		lease_renewer_free(renewer);
+	else
+		*out = renewer;
+	return r;
+}
+
+void lease_renewer_stop(struct lease_renewer *renewer)
+{
+	pthread_mutex_lock(&renewer->lock);
+	renewer->stopping = true;
+	pthread_mutex_unlock(&renewer->lock);
+	eventfd_write(renewer->to_thread_fd, 1);
+	pthread_join(renewer->thread, NULL);
+	lease_renewer_free(renewer);
+}
+
+void lease_renewer_hold(struct lease_renewer *renewer, const struct lease *lease)
+{
+	pthread_mutex_lock(&renewer->lock);
+	renewer->lease = *lease;
+	renewer->state = LEASE_HELD;
+	renewer->renew_at_ms = clock_ms() + renewer->renew_interval_ms;
+	renewer->event_count = renewer->sent_count = 0;
+	renewer->may_be_cancelled = renewer->next_may_be_cancelled;
+	/* Otherwise the thread looks again before the first renewal is due. */
+	if (renewer->may_be_cancelled)
+		eventfd_write(renewer->to_thread_fd, 1);
+	pthread_mutex_unlock(&renewer->lock);
+}
+
+int64_t lease_renewer_end_run(struct lease_renewer *renewer, struct buf *unsent_events)
+{
+	pthread_mutex_lock(&renewer->lock);
+	renewer->next_may_be_cancelled = false;
+	buf_add_slice(unsent_events, buf_slice(&renewer->events));
+	int64_t sent_count = renewer->sent_count;
+	pthread_mutex_unlock(&renewer->lock);
+	return sent_count;
+}
+
+void lease_renewer_drop(struct lease_renewer *renewer)
+{
+	pthread_mutex_lock(&renewer->lock);
+	renewer->lease = (struct lease){ 0 };
+	buf_free(&renewer->events);
+	pthread_mutex_unlock(&renewer->lock);
+}
+
+int lease_renewer_fd(const struct lease_renewer *renewer)
+{
+	return renewer->to_slot_fd;
+}
+
+enum lease_state lease_renewer_state(struct lease_renewer *renewer)
+{
+	drain(renewer->to_slot_fd);
+	pthread_mutex_lock(&renewer->lock);
+	enum lease_state state = renewer->state;
+	pthread_mutex_unlock(&renewer->lock);
+	return state;
+}
+
+void lease_renewer_publish(struct lease_renewer *renewer, struct slice line)
+{
+	pthread_mutex_lock(&renewer->lock);
+	buf_add_slice(&renewer->events, line);
+	renewer->event_count++;
+	pthread_mutex_unlock(&renewer->lock);
+	eventfd_write(renewer->to_thread_fd, 1);
+}
