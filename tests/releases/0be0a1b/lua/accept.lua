@@ -1,0 +1,85 @@
+-- Gives the admission's name, and then the id and status, or the limit and seconds to wait.
+
+-- About what Redis needs for a job's record, keys and index entries.
+local OVERHEAD_BYTES = 2048
+
+local id, tenant, language = text_arg(), text_arg(), text_arg()
+local timeout_ms, memory_mb, live = text_arg(), text_arg(), text_arg()
+local idempotency, digest = text_arg(), text_arg()
+local max_depth, min_replicas = number_arg(), number_arg()
+local body = text_arg()
+local bytes = #body + OVERHEAD_BYTES
+
+local function refuse(cause, limit, wait)
+	count('refusals:' .. cause)
+	return { cause, limit or 0, math.ceil((wait or 0) / SECOND) }
+end
+
+local function repeat_of(first)
+	if first.digest ~= digest then
+		return refuse('idempotency_conflict')
+	end
+	-- Also a write for WAIT, which covers only what came before this connection's last one.
+	update_job(first, 'repeated', 1)
+	return { 'repeated', first.id, first.status }
+end
+
+-- Spares the job that WAIT would have withdrawn. An account may lack the right to INFO.
+local function replicas_missing()
+	local info = redis.pcall('INFO', 'replication')
+	return type(info) == 'string' and select(2, info:gsub('state=online', '')) < min_replicas
+end
+
+local function storage_full()
+	if stored_bytes() + bytes <= settings.max_stored then
+		return false
+	end
+	reclaim(bytes, 200)
+	return stored_bytes() + bytes > settings.max_stored
+end
+
+local function refusal()
+	if not announced(language) then
+		return refuse('language_unavailable')
+	end
+	local limits = call('HMGET', 'cee:tenant:' .. tenant, 'max_queued', 'cpu_seconds_per_day')
+	local max_queued, max_cpu = tonumber(limits[1]) or 0, tonumber(limits[2]) or 0
+	if max_cpu > 0 and number_at(usage_key(today, tenant), 'cpu_ns') >= max_cpu * 1e9 then
+		return refuse('quota_cpu', max_cpu, (today + 1) * DAY - now)
+	elseif max_queued > 0 and number_at('cee:queued', tenant) >= max_queued then
+		return refuse('quota_queued', max_queued, SECOND)
+	elseif call('LLEN', 'cee:job_queue') >= max_depth then
+		return refuse('queue_full', max_depth, 2 * SECOND)
+	elseif min_replicas > 0 and replicas_missing() then
+		return refuse('no_replicas', min_replicas, 2 * SECOND)
+	elseif storage_full() then
+		return refuse('storage_full', settings.max_stored / 1048576, 30 * SECOND)
+	end
+end
+
+local first_id = idempotency ~= '' and call('GET', 'cee:idempotency:' .. idempotency)
+local first = first_id and read_job(first_id)
+local answer = first and repeat_of(first) or refusal()
+if answer then
+	return answer
+end
+
+-- Creation times order the queue and the lists, so they rise strictly.
+local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
+local job = { id = id }
+update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
+	'timeout_ms', timeout_ms, 'memory_mb', memory_mb, 'live', live, 'bytes', bytes,
+	'created', digits(math.max(now, (newest or 0) + 1)))
+call('SET', 'cee:request:' .. id, body)
+if idempotency ~= '' then
+	update_job(job, 'idempotency', idempotency, 'digest', digest)
+	call('SET', 'cee:idempotency:' .. idempotency, id)
+end
+for _, index in ipairs({ 'all', 'tenant:' .. tenant, 'language:' .. language }) do
+	call('ZADD', 'cee:index:' .. index, job.created, id)
+end
+call('SADD', 'cee:tenants', tenant)
+charge(bytes)
+enqueue(job)
+note_change(job)
+return { 'accepted', id, 'queued' }

@@ -1,0 +1,2 @@
+allow_when_full()
+return claim(slot_args())

@@ -1,0 +1,51 @@
+-- Registers a worker for `lifetime` ms, and announces its languages.
+
+-- An announcement outlasts its worker by MAX_QUEUE_SECONDS, and at least this long.
+local MIN_ANNOUNCEMENT = 3600 * SECOND
+
+local instance, id, lifetime, slots = text_arg(), text_arg(), number_arg(), number_arg()
+-- The languages that it takes now, with spaces between.
+local takes = text_arg()
+local versions, description = text_arg(), text_arg()
+local pool_hits, pool_misses = number_arg(), number_arg()
+
+local function forget_absent_workers()
+	call('ZREMRANGEBYSCORE', 'cee:workers', '-inf', digits(now))
+	local absent = due_members('cee:announcers',
+		now - math.max(settings.max_wait, MIN_ANNOUNCEMENT), -1)
+	for _, worker in ipairs(absent) do
+		call('ZREM', 'cee:announcers', worker)
+		call('HDEL', 'cee:announcements', worker)
+	end
+	return #absent > 0
+end
+
+local function merge_announcements()
+	call('DEL', 'cee:languages')
+	-- The empty member keeps the set in being when workers are known and have no language.
+	call('SADD', 'cee:languages', '')
+	for _, announcement in ipairs(call('HVALS', 'cee:announcements')) do
+		for language in pairs(cjson.decode(announcement)) do
+			call('SADD', 'cee:languages', language)
+		end
+	end
+end
+
+allow_when_full()
+local key = 'cee:worker:' .. instance
+if call('HGET', key, 'takes') ~= takes then
+	wake_worker(instance, slots)
+end
+call('HSET', key, 'id', id, 'takes', takes, 'slots', slots, 'description', description)
+call('PEXPIRE', key, lifetime)
+call('ZADD', 'cee:workers', digits(now + lifetime * MS), instance)
+call('ZADD', 'cee:announcers', digits(now), id)
+if forget_absent_workers() or call('HGET', 'cee:announcements', id) ~= versions then
+	call('HSET', 'cee:announcements', id, versions)
+	merge_announcements()
+end
+if pool_hits + pool_misses > 0 then
+	count('pool_hits', pool_hits)
+	count('pool_misses', pool_misses)
+end
+return 0

@@ -1,0 +1,99 @@
+-- The start of every script: its arguments, Redis's clock and the caller's settings.
+-- docs/operations.md describes the keys. Times are microseconds since 1970.
+
+local call = redis.call
+local MS, SECOND, DAY = 1000, 1000000, 86400000000
+
+local taken = 0
+local function text_arg()
+	taken = taken + 1
+	return ARGV[taken]
+end
+
+local function number_arg()
+	return tonumber(text_arg())
+end
+
+local function other_args()
+	return { unpack(ARGV, taken + 1) }
+end
+
+-- In the order of script_args().
+local settings = {}
+settings.max_attempts = number_arg()
+settings.lease = number_arg() * MS
+settings.result_ttl = number_arg() * SECOND
+settings.job_ttl = number_arg() * SECOND
+settings.max_wait = number_arg() * SECOND
+settings.max_stored = number_arg()
+settings.history = number_arg() == 1
+
+local clock = call('TIME')
+local now = clock[1] * SECOND + clock[2]
+local today = math.floor(now / DAY)
+
+-- Lua's own conversion keeps 14 digits, too few for a time.
+local function digits(number)
+	return string.format('%d', number)
+end
+
+local function number_at(key, field)
+	return tonumber(call('HGET', key, field)) or 0
+end
+
+-- Nil if there is no such hash.
+local function read_hash(key)
+	local flat = call('HGETALL', key)
+	if #flat == 0 then
+		return nil
+	end
+	local hash = {}
+	for i = 1, #flat, 2 do
+		hash[flat[i]] = flat[i + 1]
+	end
+	return hash
+end
+
+local function read_job(id)
+	local job = read_hash('cee:job:' .. id)
+	if job then
+		job.id = id
+	end
+	return job
+end
+
+-- The job, if `viewer` may see it. The operator is ''.
+local function visible_job(id, viewer)
+	local job = read_job(id)
+	if job and (viewer == '' or viewer == job.tenant) then
+		return job
+	end
+end
+
+-- Takes names and values, and keeps the table in step with Redis.
+local function update_job(job, ...)
+	local changes = { ... }
+	for i = 1, #changes, 2 do
+		job[changes[i]] = changes[i + 1]
+	end
+	call('HSET', 'cee:job:' .. job.id, ...)
+end
+
+local function read_result(id)
+	return call('GET', 'cee:whole:' .. id) or call('GET', 'cee:brief:' .. id)
+end
+
+-- What record_from_reply() reads.
+local function record_reply(id, result)
+	return { id, call('HGETALL', 'cee:job:' .. id), result or '' }
+end
+
+local function due_members(key, time, limit)
+	return call('ZRANGEBYSCORE', key, '-inf', digits(time), 'LIMIT', 0, limit)
+end
+
+-- At maxmemory, Redis lets a script go on once it has deleted something. Every script that helps
+-- an accepted job to its end starts with this.
+local function allow_when_full()
+	call('DEL', 'cee:nothing')
+end

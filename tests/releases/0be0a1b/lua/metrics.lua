@@ -1,0 +1,33 @@
+-- Gives the counters, the gauges, the histograms' bounds, and the tenants' two tallies.
+
+local function age_of_first(key)
+	local time = call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]
+	return time and math.max(now - time, 0) or 0
+end
+
+local workers, ready, slots, busy = live_workers(), 0, 0, 0
+for _, worker in ipairs(workers) do
+	local description = cjson.decode(worker[1])
+	ready = ready + (description.ready and 1 or 0)
+	slots, busy = slots + description.slots, busy + worker[2]
+end
+
+local bounds = {}
+for name, seconds in pairs(HISTOGRAMS) do
+	bounds[#bounds + 1] = name
+	bounds[#bounds + 1] = table.concat(seconds, ' ') .. ' +Inf'
+end
+
+return {
+	call('HGETALL', 'cee:metrics'),
+	{
+		'queue_depth', call('LLEN', 'cee:job_queue'),
+		'queue_age', age_of_first('cee:index:status:queued'),
+		'running', call('ZCARD', 'cee:leases'),
+		'workers', #workers, 'workers_ready', ready, 'slots', slots, 'slots_busy', busy,
+		'dead_letters_listed', call('ZCARD', 'cee:index:dead'),
+		'outbox', call('ZCARD', 'cee:outbox'), 'outbox_age', age_of_first('cee:outbox'),
+		'stored', stored_bytes(), 'max_stored', settings.max_stored,
+	},
+	bounds, call('HGETALL', 'cee:queued'), call('HGETALL', 'cee:running'),
+}

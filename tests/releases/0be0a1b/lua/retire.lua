@@ -1,0 +1,5 @@
+local instance = text_arg()
+allow_when_full()
+wake_worker(instance, number_at('cee:worker:' .. instance, 'slots'))
+call('DEL', 'cee:worker:' .. instance)
+return call('ZREM', 'cee:workers', instance)

@@ -1,0 +1,14 @@
+-- Gives a tenant's limits and tallies, and each day's number and counts, oldest first.
+
+local tenant, day_count = text_arg(), number_arg()
+local days = {}
+for day = today - day_count + 1, today do
+	local counts = call('HGETALL', usage_key(day, tenant))
+	if #counts > 0 then
+		days[#days + 1] = { day, counts }
+	end
+end
+return {
+	'limits', call('HGETALL', 'cee:tenant:' .. tenant), 'days', days,
+	'queued', number_at('cee:queued', tenant), 'running', number_at('cee:running', tenant),
+}

@@ -1,0 +1,1 @@
+return { live_workers(), call('HVALS', 'cee:announcements') }
