@@ -4,6 +4,7 @@ import concurrent.futures
 import itertools
 import subprocess
 import threading
+from pathlib import Path
 
 import psutil
 import pytest
@@ -176,3 +177,13 @@ def test_a_crash_leaves_no_core_dump(engine):
     result = engine.run(language="python", code=(
         "import resource\nprint(*resource.getrlimit(resource.RLIMIT_CORE))"))
     assert result["stdout"] in (["1 1\n"] if may_raise else ["1 1\n", "0 0\n"])
+
+    # Where the host collects dumps itself, none may be made on purpose.
+    pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
+    stays_in_the_folder = pattern and "/" not in pattern and pattern[0] not in "|@"
+    if may_raise or stays_in_the_folder:
+        result = engine.run(language="python", code=hostile.CRASH)
+        assert result["stdout"] == "SIGABRT dumped=False files=0\n", result
+    if may_raise and stays_in_the_folder:
+        with Control(f"--ulimit=core={64 * MIB}") as unlimited:
+            assert unlimited.run(hostile.CRASH) == "SIGABRT dumped=True files=1\n"

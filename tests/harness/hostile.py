@@ -120,6 +120,22 @@ for _ in range(int(sys.argv[1])):
     sys.stderr.buffer.write(b"e" * (1 << 20))
 """
 
+# Asks for core dumps, lets a child crash, and says what the kernel made of that.
+CRASH = """
+import os, resource, signal, tempfile
+os.chdir(tempfile.mkdtemp())
+for limit in (resource.getrlimit(resource.RLIMIT_CORE)[1], 64 << 20):
+    try:
+        resource.setrlimit(resource.RLIMIT_CORE, (limit, limit))
+    except (OSError, ValueError):
+        pass
+if os.fork() == 0:
+    os.abort()
+status = os.wait()[1]
+print(signal.Signals(os.WTERMSIG(status)).name, f"dumped={os.WCOREDUMP(status)}",
+      f"files={len(os.listdir())}")
+"""
+
 # These print "hanging", and would then stay for two minutes.
 _HANG = "import os, signal, time\nprint('hanging', flush=True)%stime.sleep(120)"
 HANGS = {name: _HANG % code for name, code in {
