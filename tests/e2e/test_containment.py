@@ -22,7 +22,7 @@ from harness.wait import wait_for
 
 pytestmark = pytest.mark.containment
 
-PROBE = (ROOT / "src" / "cli" / "verify_probe.py").read_text()
+PROBE = (ROOT / "src" / "diagnose" / "verify_probe.py").read_text()
 SECRET = uuid.uuid4().hex
 STRANGER = 1950000000 + uuid.uuid4().int % 1000000  # a uid that owns nothing on the host
 
