@@ -19,7 +19,8 @@ WEAK_FLAGS = ["-O2", "-no-pie", "-fno-PIE", "-fno-stack-protector", "-fno-stack-
 
 @functools.cache
 def our_functions():
-    return {name for name, kind in symbols(*objects()).items() if kind in "Tt"}
+    defined = symbols("--defined-only", *objects())
+    return {name for name, kind in defined.items() if kind in "Tt"}
 
 
 def code_of(path, functions):
