@@ -219,6 +219,13 @@ void json_add_base64(cJSON *object, const char *name, struct slice bytes)
 	cJSON_AddStringToObject(object, name, buf_text(&text));
 }
 
+void json_add_strings(cJSON *object, const char *name, const struct strv *list)
+{
+	cJSON *array = cJSON_AddArrayToObject(object, name);
+	for (size_t i = 0; i < list->count; i++)
+		cJSON_AddItemToArray(array, json_text(slice_of(list->items[i])));
+}
+
 cJSON *json_append_object(cJSON *array)
 {
 	cJSON *object = cJSON_CreateObject();

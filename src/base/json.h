@@ -8,6 +8,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/strv.h"
 
 #define JSON_MAX_DEPTH 32
 #define JSON_MAX_VALUES 100000
@@ -49,6 +50,7 @@ void json_add_text(cJSON *object, const char *name, const char *text);
 /* Prints as digits at any size. */
 void json_add_int(cJSON *object, const char *name, int64_t value);
 void json_add_base64(cJSON *object, const char *name, struct slice bytes);
+void json_add_strings(cJSON *object, const char *name, const struct strv *list);
 /* Adds an empty object to the array, and returns it. */
 cJSON *json_append_object(cJSON *array);
 

@@ -16,7 +16,8 @@
 #define STARTER_OUTPUT "Hello, world!\n"
 
 /* The first language that a worker offers and that has a starter program, which goes to `code`. */
-static const struct language *pick_language(const struct doctor *doctor, const cJSON *offered,
+static const struct language *pick_language(const struct doctor *doctor,
+					    const struct announced_languages *offered,
 					    struct buf *code)
 {
 	for (size_t i = 0; i < doctor->languages.count; i++) {
@@ -24,8 +25,9 @@ static const struct language *pick_language(const struct doctor *doctor, const c
 		auto_free char *name =
 			xasprintf("images/%s/starter/%s", language->id, language->filename);
 		auto_free char *path = paths_data(name);
-		if (json_get_bool(json_get(offered, language->id), "available") &&
-		    io_read_file(path, MIB, code, NULL) == 0)
+		const struct announced_language *announced =
+			announced_languages_find(offered, language->id);
+		if (announced && announced->available && io_read_file(path, MIB, code, NULL) == 0)
 			return language;
 	}
 	return NULL;
@@ -95,7 +97,7 @@ void doctor_check_job(struct doctor *doctor)
 {
 	struct error err;
 	auto_store struct store *store = NULL;
-	auto_json cJSON *offered = NULL;
+	auto_announced_languages struct announced_languages offered = { 0 };
 	if (store_open(doctor->settings, &store, &err) < 0 ||
 	    store_get_languages(store, &offered, &err) < 0) {
 		doctor_skip(doctor, "no job can run without Redis");
@@ -108,7 +110,7 @@ void doctor_check_job(struct doctor *doctor)
 		return;
 	}
 	auto_buf struct buf code = { 0 };
-	const struct language *language = pick_language(doctor, offered, &code);
+	const struct language *language = pick_language(doctor, &offered, &code);
 	if (language)
 		run_starter(doctor, store, language, buf_slice(&code));
 	else

@@ -97,15 +97,12 @@ TEST(csv_cells_are_never_formulas)
 		{ "a;=1", "\"a;'=1\"" },    { "a,\"b", "\"a,\"\"b\"" },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		auto_json cJSON *tenants = NULL;
-		assert_int_equal(
-			json_parse(SLICE("[{\"days\":[{\"date\":\"2026-01-31\",\"jobs\":3,"
-					 "\"cpu_seconds\":1.5,\"verdicts\":{\"ok\":3}}]}]"),
-				   &tenants, NULL),
-			0);
-		json_add_text(tenants->child, "tenant", cases[i][0]);
+		auto_free char *name = xstrdup(cases[i][0]);
+		struct usage_day day = { "2026-01-31", .jobs = 3, .cpu_ns = 1500000000,
+					 .verdicts[VERDICT_OK] = 3 };
+		struct tenant_usage tenant = { .name = name, .days = &day, .day_count = 1 };
 		auto_buf struct buf csv = { 0 };
-		usage_print_csv(&csv, tenants);
+		usage_print_csv(&csv, &(struct usage){ &tenant, 1 });
 		auto_free char *row =
 			xasprintf("\r\n2026-01-31,%s,3,1.5,3,0,0,0,0,0,0,0\r\n", cases[i][1]);
 		assert_true(slice_ends_with(buf_slice(&csv), row));

@@ -1,14 +1,14 @@
-/* The routes that list or sum many jobs. A tenant gets its own part only. */
+/* The routes that list or sum many jobs. A tenant is shown only its own. */
 #include <string.h>
 
 #include "api/cee/handlers.h"
+#include "api/cee/stats_json.h"
 #include "api/cee/usage_csv.h"
+#include "api/cee/usage_json.h"
 #include "http/query.h"
 #include "job/verdict.h"
-#include "store/accounts/tenants.h"
 #include "store/queue/dead_letters.h"
 #include "store/queue/jobs.h"
-#include "store/queue/stats.h"
 
 #define DEFAULT_LIMIT 50
 #define MAX_LIMIT 500
@@ -148,18 +148,26 @@ void handle_stats(struct exchange *exchange)
 	static const char *const ranges[] = { "hour", "day", NULL };
 	const char *range = ranges[0];
 	struct error err;
-	auto_json cJSON *stats = NULL;
 	int r = query_choice(exchange->query, "range", ranges, &range, &err);
 	if (r < 0) {
 		fail_query(exchange, r, &err);
-	} else if (store_get_stats(exchange->api->store, caller_scope(&exchange->caller),
-				   range == ranges[0] ? STATS_HOUR : STATS_DAY, &stats, &err) < 0) {
-		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
-	} else {
-		cJSON_AddBoolToObject(stats, "playground",
-				      exchange->api->settings->playground_enabled);
-		exchange_reply_json(exchange, stats);
+		return;
 	}
+	struct store *store = exchange->api->store;
+	const char *tenant = caller_scope(&exchange->caller);
+	auto_stats struct stats stats = { 0 };
+	auto_workers struct workers workers = { 0 };
+	r = store_get_stats(store, tenant, range == ranges[0] ? STATS_HOUR : STATS_DAY, &stats,
+			    &err);
+	if (r == 0 && !tenant)
+		r = store_get_workers(store, &workers, &err);
+	if (r < 0) {
+		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
+		return;
+	}
+	auto_json cJSON *json = stats_to_json(&stats, range, tenant ? NULL : &workers);
+	cJSON_AddBoolToObject(json, "playground", exchange->api->settings->playground_enabled);
+	exchange_reply_json(exchange, json);
 }
 
 void handle_usage(struct exchange *exchange)
@@ -178,18 +186,16 @@ void handle_usage(struct exchange *exchange)
 		fail_query(exchange, r, &err);
 		return;
 	}
-	auto_json cJSON *tenants = NULL;
-	if (store_get_usage(exchange->api->store, tenant, days, &tenants, &err) < 0) {
+	auto_usage struct usage usage = { 0 };
+	if (store_get_usage(exchange->api->store, tenant, days, &usage, &err) < 0) {
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
 	} else if (format == formats[1]) {
-		usage_print_csv(&exchange->content, tenants);
+		usage_print_csv(&exchange->content, &usage);
 		exchange_header(exchange,
 				"Content-Disposition: attachment; filename=\"usage.csv\"");
 		exchange_reply(exchange, 200, "text/csv; charset=utf-8");
 	} else {
-		auto_json cJSON *usage = cJSON_CreateObject();
-		cJSON_AddBoolToObject(usage, "operator", exchange->caller.is_operator);
-		cJSON_AddItemToObject(usage, "tenants", TAKE_PTR(tenants));
-		exchange_reply_json(exchange, usage);
+		auto_json cJSON *json = usage_to_json(&usage, exchange->caller.is_operator);
+		exchange_reply_json(exchange, json);
 	}
 }

@@ -1,39 +1,34 @@
 /* The routes that describe the service itself. */
 #include "api/cee/handlers.h"
+#include "api/cee/metrics_text.h"
 #include "base/embed.h"
-#include "store/queue/metrics.h"
 #include "store/queue/workers.h"
 
 EMBED(openapi_json, "openapi.json");
 
 #define TEXT_TYPE "text/plain; charset=utf-8"
 
-static void add_strings(cJSON *object, const char *name, const struct strv *list)
-{
-	cJSON *array = cJSON_AddArrayToObject(object, name);
-	for (size_t i = 0; i < list->count; i++)
-		cJSON_AddItemToArray(array, json_text(slice_of(list->items[i])));
-}
-
-static cJSON *describe_language(const struct language *language, const cJSON *announced)
+/* `announced` is NULL for a language that no worker has announced. */
+static cJSON *describe_language(const struct language *language,
+				const struct announced_language *announced)
 {
 	cJSON *entry = cJSON_CreateObject();
 	json_add_text(entry, "id", language->id);
 	json_add_text(entry, "name", language->name);
-	json_add_text(entry, "version", json_get_text(announced, "version", ""));
-	add_strings(entry, "aliases", &language->aliases);
-	add_strings(entry, "extensions", &language->extensions);
+	json_add_text(entry, "version", announced ? announced->version : "");
+	json_add_strings(entry, "aliases", &language->aliases);
+	json_add_strings(entry, "extensions", &language->extensions);
 	json_add_text(entry, "filename", language->filename);
 	json_add_int(entry, "timeout_ms", language->timeout_ms);
 	json_add_int(entry, "memory_mb", language->memory_mb);
-	cJSON_AddBoolToObject(entry, "available", json_get_bool(announced, "available"));
+	cJSON_AddBoolToObject(entry, "available", announced && announced->available);
 	return entry;
 }
 
 void handle_languages(struct exchange *exchange)
 {
 	struct error err;
-	auto_json cJSON *announced = NULL;
+	auto_announced_languages struct announced_languages announced = { 0 };
 	if (store_get_languages(exchange->api->store, &announced, &err) < 0) {
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
 		return;
@@ -43,7 +38,8 @@ void handle_languages(struct exchange *exchange)
 	for (size_t i = 0; i < languages->count; i++) {
 		const struct language *language = &languages->items[i];
 		cJSON_AddItemToArray(
-			list, describe_language(language, json_get(announced, language->id)));
+			list, describe_language(language, announced_languages_find(&announced,
+										   language->id)));
 	}
 	exchange_reply_json(exchange, list);
 }
@@ -51,10 +47,13 @@ void handle_languages(struct exchange *exchange)
 void handle_metrics(struct exchange *exchange)
 {
 	struct error err;
-	if (store_print_metrics(exchange->api->store, &exchange->content, &err) < 0)
+	auto_metrics struct metrics metrics = { 0 };
+	if (store_get_metrics(exchange->api->store, &metrics, &err) < 0) {
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
-	else
-		exchange_reply(exchange, 200, "text/plain; version=0.0.4; charset=utf-8");
+		return;
+	}
+	metrics_print_text(&exchange->content, &metrics);
+	exchange_reply(exchange, 200, "text/plain; version=0.0.4; charset=utf-8");
 }
 
 void handle_health(struct exchange *exchange)

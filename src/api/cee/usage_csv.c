@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/cee/usage_json.h"
 #include "base/utf8.h"
-#include "job/verdict.h"
 
 static bool starts_formula(const char *text)
 {
@@ -18,7 +18,10 @@ static bool starts_formula(const char *text)
 	return false;
 }
 
-/* An apostrophe makes a cell text. Where the list separator is ";", a cell starts after one too. */
+/*
+ * A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. In
+ * locales whose list separator is ";" it also starts a new cell after each semicolon.
+ */
 static void add_text_cell(struct buf *out, const char *text)
 {
 	buf_add_byte(out, '"');
@@ -32,38 +35,34 @@ static void add_text_cell(struct buf *out, const char *text)
 	buf_add_byte(out, '"');
 }
 
-static void add_row(struct buf *out, const char *tenant, const cJSON *day)
+static void add_row(struct buf *out, const char *tenant, const struct usage_day *day)
 {
-	auto_buf struct buf cpu_seconds = { 0 };
-	json_print(&cpu_seconds, json_get(day, "cpu_seconds"));
-	buf_printf(out, "%s,", json_get_text(day, "date", ""));
+	buf_printf(out, "%s,", day->date);
 	add_text_cell(out, tenant);
-	buf_printf(out, ",%" PRId64 ",%s", json_get_int(day, "jobs", 0), buf_text(&cpu_seconds));
-	for (int i = 0; i < JOB_VERDICT_COUNT; i++)
-		buf_printf(
-			out, ",%" PRId64,
-			json_get_int(json_get(day, "verdicts"), verdict_name((enum verdict)i), 0));
+	buf_printf(out, ",%" PRId64 ",", day->jobs);
+	auto_json cJSON *cpu_seconds = usage_cpu_seconds(day);
+	json_print(out, cpu_seconds);
+	for (enum verdict verdict = 0; verdict < JOB_VERDICT_COUNT; verdict++)
+		buf_printf(out, ",%" PRId64, day->verdicts[verdict]);
 	buf_add_text(out, "\r\n");
 }
 
-void usage_print_csv(struct buf *out, const cJSON *tenants)
+void usage_print_csv(struct buf *out, const struct usage *usage)
 {
 	auto_buf struct buf rows = { 0 };
-	bool is_ascii = true;
-	const cJSON *tenant;
-	const cJSON *day;
-	cJSON_ArrayForEach(tenant, tenants) {
-		const cJSON *days = json_get(tenant, "days");
-		cJSON_ArrayForEach(day, days)
-			add_row(&rows, json_get_text(tenant, "tenant", ""), day);
+	for (size_t i = 0; i < usage->tenant_count; i++) {
+		const struct tenant_usage *tenant = &usage->tenants[i];
+		for (size_t day = 0; day < tenant->day_count; day++)
+			add_row(&rows, tenant->name, &tenant->days[day]);
 	}
+	bool is_ascii = true;
 	for (size_t i = 0; i < rows.len; i++)
 		is_ascii &= (unsigned char)rows.data[i] < 0x80;
 
-	/* Excel needs the mark to read UTF-8; scripts are better off without it. */
+	/* Excel reads UTF-8 only after a byte-order mark, which scripts are better off without. */
 	buf_printf(out, "%sdate,tenant,jobs,cpu_seconds", is_ascii ? "" : UTF8_BOM);
-	for (int i = 0; i < JOB_VERDICT_COUNT; i++)
-		buf_printf(out, ",%s", verdict_name((enum verdict)i));
+	for (enum verdict verdict = 0; verdict < JOB_VERDICT_COUNT; verdict++)
+		buf_printf(out, ",%s", verdict_name(verdict));
 	buf_add_text(out, "\r\n");
 	buf_add_slice(out, buf_slice(&rows));
 }

@@ -1,11 +1,7 @@
-/* Tenants' limits, and what they have used. */
+/* Tenants, and the limits that the operator has set for each. */
 #pragma once
 
-#include "base/json.h"
 #include "store/redis/store.h"
-
-/* Usage is kept for this long. */
-#define USAGE_MAX_DAYS 400
 
 /* 0 is no limit; for `rate_limit_rpm`, none of the tenant's own. */
 struct tenant_limits {
@@ -26,9 +22,8 @@ int store_get_limits(struct store *store, const char *tenant, struct tenant_limi
 int store_set_limits(struct store *store, const char *tenant, struct tenant_limits limits,
 		     struct error *err);
 
-/*
- * The "tenants" array of /usage, by name: one tenant, or with NULL all. Each has those of the last
- * `days` days (UTC) on which a job of its own ended, oldest first.
- */
-int store_get_usage(struct store *store, const char *tenant, int64_t days, cJSON **out,
-		    struct error *err);
+/* Reads the fields of a tenant's hash, as HGETALL gives them. For the store's own use. */
+struct tenant_limits tenant_limits_from_reply(const redisReply *fields);
+
+/* Adds the names of all known tenants, sorted. */
+int store_list_tenants(struct store *store, struct strv *out, struct error *err);

@@ -26,12 +26,56 @@ int store_heartbeat(struct store *store, const struct heartbeat *beat, struct er
 /* Takes a stopping worker off the list, and wakes its idle slots. */
 int store_retire(struct store *store, const char *instance, struct error *err);
 
-/*
- * The live workers, as an array of {id, backend, runtime, slots, busy, ready, reason,
- * languages: [id], versions: {id: version}}.
- */
-int store_get_workers(struct store *store, cJSON **out, struct error *err);
-/* {id: {version, available}} of the announced languages. Available: a ready worker has it. */
-int store_get_languages(struct store *store, cJSON **out, struct error *err);
+/* A worker, as its last heartbeat described it. */
+struct live_worker {
+	char *id;
+	char *backend;
+	char *runtime;
+	int64_t slots;
+	int64_t busy_slots;
+	bool ready;
+	/* Why it is not ready, or "". */
+	char *reason;
+	/* The ids of the languages that it can run. */
+	struct strv languages;
+	/* False for a worker of the first release, which knows nothing of features. */
+	bool announces_features;
+	struct strv features;
+	/* Negative if it announces none. */
+	int64_t memory_mb;
+};
+
+struct workers {
+	struct live_worker *items;
+	size_t count;
+};
+
+void workers_free(struct workers *workers);
+#define auto_workers CLEANUP(workers_free)
+
+int store_get_workers(struct store *store, struct workers *out, struct error *err);
+
+/* A language that some worker has announced, even if that worker is now away. */
+struct announced_language {
+	char *id;
+	char *version;
+	/* A ready worker has it. */
+	bool available;
+};
+
+struct announced_languages {
+	struct announced_language *items;
+	size_t count;
+};
+
+void announced_languages_free(struct announced_languages *languages);
+#define auto_announced_languages CLEANUP(announced_languages_free)
+
+/* NULL if no worker has announced it. */
+const struct announced_language *
+announced_languages_find(const struct announced_languages *languages, const char *id);
+
+int store_get_languages(struct store *store, struct announced_languages *out, struct error *err);
+
 /* 0 if Redis answers and a worker is ready; -ESRCH, with the reason, if none is. */
 int store_check_ready(struct store *store, struct error *err);

@@ -58,3 +58,4 @@ struct slice reply_slice(const redisReply *reply);
 const char *reply_text(const redisReply *reply);
 /* An integer, or a string of digits. */
 int64_t reply_int(const redisReply *reply);
+int64_t reply_field_int(const redisReply *pairs, const char *name);

@@ -71,3 +71,8 @@ int64_t reply_int(const redisReply *reply)
 	int64_t value = 0;
 	return slice_to_int(reply_slice(reply), INT64_MIN, INT64_MAX, &value) == 0 ? value : 0;
 }
+
+int64_t reply_field_int(const redisReply *pairs, const char *name)
+{
+	return reply_int(reply_field(pairs, name));
+}

@@ -1,0 +1,171 @@
+#include "api/cee/metrics_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "job/verdict.h"
+
+static void print_value(struct buf *out, int64_t value, bool in_seconds)
+{
+	if (in_seconds)
+		buf_printf(out, " %" PRId64 ".%06" PRId64 "\n", value / 1000000, value % 1000000);
+	else
+		buf_printf(out, " %" PRId64 "\n", value);
+}
+
+static void print_label(struct buf *out, const char *name, const char *value)
+{
+	buf_printf(out, "%s=\"", name);
+	for (const char *at = value; *at; at++) {
+		if (*at == '\\' || *at == '"' || *at == '\n')
+			buf_add_byte(out, '\\');
+		buf_add_byte(out, (char)(*at == '\n' ? 'n' : *at));
+	}
+	buf_add_byte(out, '"');
+}
+
+static void print_number(struct buf *out, const struct metric_definition *metric, const void *field)
+{
+	const int64_t *value = field;
+	buf_add_text(out, metric->name);
+	print_value(out, *value, metric->in_seconds);
+}
+
+/* The first label takes each count's name, and the second, if there is one, its verdict. */
+static void print_counts(struct buf *out, const struct metric_definition *metric, const void *field)
+{
+	const struct named_counts *counts = field;
+	for (size_t i = 0; i < counts->count; i++) {
+		const struct named_count *count = &counts->items[i];
+		buf_printf(out, "%s{", metric->name);
+		print_label(out, metric->labels[0], count->name);
+		if (metric->labels[1]) {
+			buf_add_byte(out, ',');
+			print_label(out, metric->labels[1], count->verdict);
+		}
+		buf_add_byte(out, '}');
+		print_value(out, count->value, metric->in_seconds);
+	}
+}
+
+static void print_histogram(struct buf *out, const struct metric_definition *metric,
+			    const void *field)
+{
+	const struct histogram *histogram = field;
+	int64_t cumulative = 0;
+	for (size_t i = 0; i < histogram->buckets.count; i++) {
+		const struct named_count *bucket = &histogram->buckets.items[i];
+		cumulative += bucket->value;
+		buf_printf(out, "%s_bucket{le=\"%s\"}", metric->name, bucket->name);
+		print_value(out, cumulative, false);
+	}
+	buf_printf(out, "%s_sum", metric->name);
+	print_value(out, histogram->sum_us, metric->in_seconds);
+	buf_printf(out, "%s_count", metric->name);
+	print_value(out, cumulative, false);
+}
+
+static int64_t count_jobs_with_outcome(const struct named_counts *jobs, const char *outcome)
+{
+	int64_t total = 0;
+	for (size_t i = 0; i < jobs->count; i++) {
+		enum verdict verdict;
+		if (verdict_parse(slice_of(jobs->items[i].verdict), &verdict) == 0 &&
+		    strcmp(verdict_outcome(verdict), outcome) == 0)
+			total += jobs->items[i].value;
+	}
+	return total;
+}
+
+/* Sums counts of jobs by their verdicts' outcomes. An outcome that no job has had prints as 0. */
+static void print_outcomes(struct buf *out, const struct metric_definition *metric,
+			   const void *field)
+{
+	auto_strv struct strv outcomes = { 0 };
+	for (enum verdict verdict = 0; verdict < JOB_VERDICT_COUNT; verdict++)
+		if (!strv_contains(&outcomes, verdict_outcome(verdict)))
+			strv_add(&outcomes, verdict_outcome(verdict));
+	strv_sort(&outcomes);
+	for (size_t i = 0; i < outcomes.count; i++) {
+		buf_printf(out, "%s{", metric->name);
+		print_label(out, metric->labels[0], outcomes.items[i]);
+		buf_add_byte(out, '}');
+		print_value(out, count_jobs_with_outcome(field, outcomes.items[i]), false);
+	}
+}
+
+#define FIELD(name) .offset = offsetof(struct metrics, name)
+
+/* clang-format off */
+const struct metric_definition metric_definitions[] = {
+	{ "cee_jobs_total", "counter", "Jobs that have ended.",
+	  print_outcomes, FIELD(jobs_by_language), .labels = { "outcome" } },
+	{ "cee_job_execution_seconds", "histogram", "Time from a job's claim to its result.",
+	  print_histogram, FIELD(execution), .in_seconds = true },
+	{ "cee_job_queue_wait_seconds", "histogram",
+	  "Time from a job's acceptance to its first claim.",
+	  print_histogram, FIELD(queue_wait), .in_seconds = true },
+	{ "cee_job_end_to_end_seconds", "histogram", "Time from a job's acceptance to its end.",
+	  print_histogram, FIELD(end_to_end), .in_seconds = true },
+	{ "cee_queue_depth", "gauge", "Jobs that are waiting.",
+	  print_number, FIELD(queue_depth) },
+	{ "cee_queue_oldest_seconds", "gauge", "Age of the oldest waiting job.",
+	  print_number, FIELD(oldest_queued_us), .in_seconds = true },
+	{ "cee_jobs_running", "gauge", "Jobs that a slot holds.",
+	  print_number, FIELD(running) },
+	{ "cee_workers", "gauge", "Workers with a heartbeat.",
+	  print_number, FIELD(workers) },
+	{ "cee_workers_ready", "gauge", "Workers that take jobs.",
+	  print_number, FIELD(workers_ready) },
+	{ "cee_slots", "gauge", "Slots of all live workers.",
+	  print_number, FIELD(slots) },
+	{ "cee_slots_busy", "gauge", "Slots that hold a job.",
+	  print_number, FIELD(slots_busy) },
+	{ "cee_dead_letters", "gauge", "Dead letters on the list.",
+	  print_number, FIELD(dead_letters_listed) },
+	{ "cee_outbox_depth", "gauge", "Jobs whose state is not yet in the history.",
+	  print_number, FIELD(history_backlog_depth) },
+	{ "cee_outbox_lag_seconds", "gauge",
+	  "Age of the oldest change that is not yet in the history.",
+	  print_number, FIELD(history_backlog_age_us), .in_seconds = true },
+	{ "cee_stored_bytes", "gauge", "What counts toward MAX_STORED_MB.",
+	  print_number, FIELD(stored_bytes) },
+	{ "cee_stored_limit_bytes", "gauge", "MAX_STORED_MB.",
+	  print_number, FIELD(max_stored_bytes) },
+	{ "cee_job_retries_total", "counter", "Jobs that were queued again after a failed attempt.",
+	  print_number, FIELD(retries) },
+	{ "cee_job_releases_total", "counter",
+	  "Jobs that were given back without using an attempt.",
+	  print_number, FIELD(releases) },
+	{ "cee_dead_letters_total", "counter", "Jobs that used up their attempts.",
+	  print_number, FIELD(dead_letters) },
+	{ "cee_warm_pool_hits_total", "counter", "Sandboxes that were ready for their job.",
+	  print_number, FIELD(warm_pool_hits) },
+	{ "cee_warm_pool_misses_total", "counter", "Sandboxes that a job had to wait for.",
+	  print_number, FIELD(warm_pool_misses) },
+	{ "cee_refusals_total", "counter", "Requests that were refused.",
+	  print_counts, FIELD(refusals_by_cause), .labels = { "cause" } },
+	{ "cee_language_jobs_total", "counter", "Jobs that have ended, by language.",
+	  print_counts, FIELD(jobs_by_language), .labels = { "language", "verdict" } },
+	{ "cee_tenant_jobs_total", "counter", "Jobs that have ended, by tenant.",
+	  print_counts, FIELD(jobs_by_tenant), .labels = { "tenant", "verdict" } },
+	{ "cee_tenant_cpu_seconds_total", "counter", "CPU time of a tenant's jobs.",
+	  print_counts, FIELD(cpu_us_by_tenant), .in_seconds = true, .labels = { "tenant" } },
+	{ "cee_tenant_queue_depth", "gauge", "A tenant's waiting jobs.",
+	  print_counts, FIELD(queued_by_tenant), .labels = { "tenant" } },
+	{ "cee_tenant_jobs_running", "gauge", "A tenant's running jobs.",
+	  print_counts, FIELD(running_by_tenant), .labels = { "tenant" } },
+};
+/* clang-format on */
+
+const size_t metric_definition_count = ARRAY_SIZE(metric_definitions);
+
+void metrics_print_text(struct buf *out, const struct metrics *metrics)
+{
+	for (size_t i = 0; i < metric_definition_count; i++) {
+		const struct metric_definition *metric = &metric_definitions[i];
+		buf_printf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
+			   metric->name, metric->type);
+		metric->print(out, metric, (const char *)metrics + metric->offset);
+	}
+}
