@@ -123,12 +123,12 @@ TEST(tenant_names_are_short_and_printable)
 		assert_int_equal(keys_check_tenant(bad[i], NULL), -EINVAL);
 }
 
-TEST(an_send_queue_resumes_where_the_peer_stalled)
+TEST(a_send_queue_resumes_where_the_peer_stalled)
 {
 	int fds[2];
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds), 0);
 	auto_close int peer = fds[1];
-	struct send_queue out = { .fd = fds[0] };
+	struct send_queue queue = { .fd = fds[0] };
 	auto_buf struct buf large = { 0 };
 	for (int i = 0; large.len < 8 * MIB; i++)
 		buf_printf(&large, "%d ", i);
@@ -178,7 +178,7 @@ int main(void)
 		cmocka_unit_test(addresses_group_by_host),
 		cmocka_unit_test(csv_cells_are_never_formulas),
 		cmocka_unit_test(tenant_names_are_short_and_printable),
-		cmocka_unit_test(an_send_queue_resumes_where_the_peer_stalled),
+		cmocka_unit_test(a_send_queue_resumes_where_the_peer_stalled),
 		cmocka_unit_test(no_value_can_add_an_nginx_directive),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
