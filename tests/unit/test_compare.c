@@ -1,11 +1,20 @@
 /* The four comparisons, against versions that are simple enough to be right at a glance. */
+#include <malloc.h>
+
 #include "base/strv.h"
-#include "judge/compare.h"
+#include "compare_reference.h"
 #include "unit.h"
 
 #define auto_difference CLEANUP(difference_free)
 #define ROUNDS 40000
 #define TOLERANCE 0.25
+
+static bool compare_output(enum compare_mode mode, double tolerance, struct slice expected,
+			   struct slice actual, struct difference *difference)
+{
+	struct comparison how = { mode, tolerance };
+	return compare_in_pieces(&how, expected, actual, actual.len, difference);
+}
 
 static void trim_end(struct buf *text, const char *bytes)
 {
@@ -151,12 +160,123 @@ TEST(an_error_of_just_the_tolerance_passes)
 		compare_output(COMPARE_FLOAT, 1e-6, SLICE("1e9"), SLICE("1000001001"), &found));
 }
 
+TEST(ignore_case_folds_ascii_letters_and_nothing_else)
+{
+	for (enum compare_mode mode = COMPARE_LINES; mode <= COMPARE_FLOAT; mode++) {
+		struct comparison how = { .mode = mode, .ignore_case = true };
+		for (int byte = '!'; byte <= 0xFF; byte++) {
+			/* Long enough to be compared both a word and a byte at a time. */
+			char expected[11];
+			char actual[11];
+			memset(expected, byte, sizeof(expected));
+			memset(actual, byte ^ 0x20, sizeof(actual));
+			auto_difference struct difference found = { 0 };
+			bool same = compare_in_pieces(&how, (struct slice){ expected, 11 },
+						      (struct slice){ actual, 11 }, 11, &found);
+			assert_int_equal(same, isalpha(byte) != 0);
+		}
+		auto_difference struct difference found = { 0 };
+		assert_false(compare_in_pieces(&how, SLICE("Yes 1"), SLICE("YES 2"), 2, &found));
+		assert_int_equal(found.column, 5);
+		assert_string_equal(buf_text(&found.expected), "Yes 1");
+		assert_string_equal(buf_text(&found.actual), "YES 2");
+	}
+}
+
+/* Mostly one short piece; now and then a run that outgrows an excerpt, or a number's limit. */
+static void add_run(unsigned *seed, struct buf *text)
+{
+	static const struct slice pieces[] = {
+		SLICE(" "),    SLICE(" "),	SLICE("\t"),   SLICE("\n"), SLICE("\n"),
+		SLICE("\r\n"), SLICE("\r"),	SLICE("\f"),   SLICE("a"),  SLICE("A"),
+		SLICE("ż"),    SLICE("😀"),	SLICE("\0"),   SLICE("0"),  SLICE("1"),
+		SLICE(".1"),   SLICE("e"),	SLICE("\x80"), SLICE(""),   SLICE("-"),
+		SLICE("\xE2"), SLICE(UTF8_BOM),
+	};
+	static const size_t longest[] = { 1, 1, 1, 1, 1, 1, 1, 1, 1, 3, 3, 40, 100, 450 };
+	struct slice piece = pieces[pick(seed, ARRAY_SIZE(pieces))];
+	for (size_t n = 1 + pick(seed, longest[pick(seed, ARRAY_SIZE(longest))]); n; n--)
+		buf_add_slice(text, piece);
+}
+
+static void make_long_pair(unsigned *seed, struct buf *expected, struct buf *actual)
+{
+	for (size_t count = pick(seed, 12); count; count--) {
+		auto_buf struct buf run = { 0 };
+		add_run(seed, &run);
+		size_t sides = pick(seed, 10);
+		if (sides != 0)
+			buf_add_slice(expected, buf_slice(&run));
+		if (sides != 1)
+			buf_add_slice(actual, buf_slice(&run));
+	}
+}
+
+TEST(the_answer_is_that_of_the_whole_output_however_it_is_cut)
+{
+	unsigned seed = 15;
+	for (int round = 0; round < ROUNDS * 2; round++) {
+		auto_buf struct buf want = { 0 };
+		auto_buf struct buf got = { 0 };
+		(pick(&seed, 3) ? make_long_pair : make_pair)(&seed, &want, &got);
+		struct comparison how = { (enum compare_mode)pick(&seed, 4), TOLERANCE,
+					  pick(&seed, 2) };
+		size_t piece_lens[] = { 1, 2 + pick(&seed, 7), 1 + pick(&seed, 200), got.len };
+		for (size_t i = 0; i < ARRAY_SIZE(piece_lens); i++)
+			if (!comparer_agrees(&how, buf_slice(&want), buf_slice(&got),
+					     piece_lens[i]))
+				fail_msg("round %d, mode %d, pieces of %zu: [%s] and [%s]", round,
+					 how.mode, piece_lens[i], buf_text(&want), buf_text(&got));
+	}
+}
+
+static size_t heap_bytes(void)
+{
+	struct mallinfo2 heap = mallinfo2();
+	return heap.uordblks + heap.hblkhd;
+}
+
+TEST(a_long_line_token_or_run_of_blanks_is_not_kept)
+{
+	static const struct {
+		enum compare_mode mode;
+		char filler;
+		size_t line, column;
+	} cases[] = {
+		{ COMPARE_LINES, ' ', 1, 2 },
+		{ COMPARE_LINES, '\n', 1 + 8 * MIB, 1 },
+		{ COMPARE_TOKENS, ' ', 1, 2 + 8 * MIB },
+		{ COMPARE_FLOAT, '0', 1, 1 },
+		{ COMPARE_EXACT, 'x', 1, 2 },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char filler[4 * KIB];
+		memset(filler, cases[i].filler, sizeof(filler));
+		struct comparison how = { .mode = cases[i].mode };
+		auto_comparer struct comparer *comparer = comparer_new(&how, SLICE("1"));
+		size_t heap_before = heap_bytes();
+		comparer_feed(comparer, SLICE("1"));
+		for (size_t fed = 0; fed < 8 * MIB; fed += sizeof(filler))
+			comparer_feed(comparer, (struct slice){ filler, sizeof(filler) });
+		comparer_feed(comparer, SLICE("2"));
+		assert_int_equal(heap_bytes(), heap_before);
+
+		auto_difference struct difference found = { 0 };
+		assert_false(comparer_finish(comparer, &found));
+		assert_int_equal(found.line, cases[i].line);
+		assert_int_equal(found.column, cases[i].column);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_mode_agrees_with_its_reference),
 		cmocka_unit_test(a_difference_says_where_and_what),
 		cmocka_unit_test(an_error_of_just_the_tolerance_passes),
+		cmocka_unit_test(ignore_case_folds_ascii_letters_and_nothing_else),
+		cmocka_unit_test(the_answer_is_that_of_the_whole_output_however_it_is_cut),
+		cmocka_unit_test(a_long_line_token_or_run_of_blanks_is_not_kept),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,154 @@
+/* The modes `tokens` and `float`: words between white space, which `float` may read as numbers. */
+#include <float.h>
+#include <math.h>
+
+#include "judge/comparer_state.h"
+
+static bool is_space(char byte)
+{
+	return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static size_t skip_space(struct slice text, size_t at)
+{
+	while (at < text.len && is_space(text.data[at]))
+		at++;
+	return at;
+}
+
+static size_t skip_token(struct slice text, size_t at)
+{
+	while (at < text.len && !is_space(text.data[at]))
+		at++;
+	return at;
+}
+
+/* Decimal and finite only: "nan", "inf" and "0x10" are words, and match only themselves. */
+static bool read_number(struct slice token, double *out)
+{
+	char text[NUMBER_MAX_LEN + 1];
+	if (!token.len || token.len > NUMBER_MAX_LEN)
+		return false;
+	memcpy(text, token.data, token.len);
+	text[token.len] = '\0';
+	char *end = NULL;
+	*out = strtod(text, &end);
+	return strspn(text, "0123456789+-.eE") == token.len && !*end && isfinite(*out);
+}
+
+static bool numbers_agree(struct slice expected, struct slice actual, double tolerance)
+{
+	double want = 0;
+	double got = 0;
+	if (!read_number(expected, &want) || !read_number(actual, &got))
+		return false;
+	/* The slack is for an error that equals the tolerance in decimal, but not in binary. */
+	double slack = tolerance > 0 ? 2 * DBL_EPSILON * fmax(fabs(want), fabs(got)) : 0;
+	return fabs(want - got) <= tolerance * fmax(1, fabs(want)) + slack;
+}
+
+static bool may_be_number(const struct comparer *comparer)
+{
+	return comparer->how.mode == COMPARE_FLOAT && comparer->tokens.len <= NUMBER_MAX_LEN;
+}
+
+static void end_token(struct comparer *comparer)
+{
+	struct tokens_state *token = &comparer->tokens;
+	struct slice text = { token->text, token->len };
+	if ((!token->text_differs && token->len == token->expected.len) ||
+	    (may_be_number(comparer) &&
+	     numbers_agree(token->expected, text, comparer->how.tolerance)))
+		comparer->expected_at += token->expected.len;
+	else
+		comparer->differs = true;
+	token->len = 0;
+}
+
+/* Reads the part of a token that is in this piece. Returns where it stopped. */
+static size_t read_token(struct comparer *comparer, struct slice piece, size_t from)
+{
+	struct tokens_state *token = &comparer->tokens;
+	size_t to = skip_token(piece, from);
+	size_t len = to - from;
+	if (!token->text_differs)
+		token->text_differs =
+			comparer_common_len(comparer, comparer->expected_at + token->len,
+					    piece.data + from, len) < len;
+	token->len += len;
+	if (may_be_number(comparer))
+		memcpy(token->text + token->len - len, piece.data + from, len);
+	else if (token->text_differs)
+		comparer->differs = true;
+	if (to < piece.len && !comparer->differs)
+		end_token(comparer);
+	return to;
+}
+
+/*
+ * Between tokens: passes over white space, and over the whole tokens that equal the expected ones.
+ * Returns the start of a token that needs a closer look, or the end of the piece.
+ */
+static size_t skip_equal_tokens(struct comparer *comparer, struct slice piece, size_t at)
+{
+	struct slice expected = comparer->expected;
+	size_t expected_at = comparer->expected_at;
+	for (;;) {
+		at = skip_space(piece, at);
+		expected_at = skip_space(expected, expected_at);
+		size_t same =
+			comparer_common_len(comparer, expected_at, piece.data + at, piece.len - at);
+		bool both_tokens_end = at + same < piece.len && is_space(piece.data[at + same]) &&
+				       expected_at + same < expected.len &&
+				       is_space(expected.data[expected_at + same]);
+		while (!both_tokens_end && same && !is_space(piece.data[at + same - 1]))
+			same--;
+		if (!same)
+			break;
+		at += same;
+		expected_at += same;
+	}
+	comparer->expected_at = expected_at;
+	return at;
+}
+
+static void start_token(struct comparer *comparer, size_t at_in_piece)
+{
+	size_t start = comparer->expected_at;
+	size_t end = skip_token(comparer->expected, start);
+	comparer->tokens.expected = (struct slice){ comparer->expected.data + start, end - start };
+	comparer->tokens.text_differs = false;
+	comparer->marks.named[MARK_MISMATCH].offset = comparer->marks.end.offset + at_in_piece;
+}
+
+static void tokens_read(struct comparer *comparer, struct slice piece)
+{
+	size_t at = 0;
+	while (at < piece.len && !comparer->differs) {
+		if (!comparer->tokens.len) {
+			at = skip_equal_tokens(comparer, piece, at);
+			if (at == piece.len)
+				break;
+			start_token(comparer, at);
+		}
+		at = read_token(comparer, piece, at);
+	}
+	comparer->settled =
+		comparer->differs &&
+		comparer_fills_excerpt(comparer, comparer->marks.end.offset + piece.len);
+}
+
+static bool tokens_finish(struct comparer *comparer, struct difference *difference)
+{
+	if (!comparer->differs && comparer->tokens.len)
+		end_token(comparer);
+	comparer->expected_at = skip_space(comparer->expected, comparer->expected_at);
+	if (!comparer->differs && comparer->expected_at == comparer->expected.len)
+		return true;
+	const struct marks *marks = &comparer->marks;
+	const struct mark *place = comparer->differs ? &marks->named[MARK_MISMATCH] : &marks->end;
+	comparer_describe(comparer, place, marks->end.offset, difference);
+	return false;
+}
+
+const struct matcher tokens_matcher = { .read = tokens_read, .finish = tokens_finish };
