@@ -13,7 +13,10 @@ void base64_encode(struct buf *out, struct slice bytes)
 	buf_commit(out, (size_t)len);
 }
 
-/* The digits alone, in the standard alphabet. libcrypto would take padding anywhere. */
+/*
+ * Copies the base64 digits of `text`, in the standard alphabet, without white space or padding.
+ * The padding is checked here, because libcrypto would accept it anywhere in the text.
+ */
 static int gather_digits(struct slice text, struct buf *digits)
 {
 	char *next = buf_reserve(digits, text.len + 3);

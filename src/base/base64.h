@@ -4,5 +4,8 @@
 #include "base/buf.h"
 
 void base64_encode(struct buf *out, struct slice bytes);
-/* Takes either alphabet, line breaks and missing padding. -EINVAL leaves `out` as it was. */
+/*
+ * Accepts the standard and the URL-safe alphabet, line breaks, and missing padding. Bad input is
+ * -EINVAL, and leaves `out` as it was.
+ */
 int base64_decode(struct buf *out, struct slice text);

@@ -22,7 +22,7 @@ void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 /* For untrusted bytes: adds what fits in a total of `max_bytes`. False if some were dropped. */
 bool buf_add_capped(struct buf *buf, struct slice bytes, size_t max_bytes);
 
-/* Room for `count` more bytes; buf_commit() then says how many were written there. */
+/* Returns room for `count` more bytes. Write there, then tell buf_commit() how many. */
 char *buf_reserve(struct buf *buf, size_t count);
 void buf_commit(struct buf *buf, size_t count);
 
@@ -32,7 +32,7 @@ void buf_consume(struct buf *buf, size_t count);
 void buf_truncate(struct buf *buf, size_t len);
 
 struct slice buf_slice(const struct buf *buf);
-/* Never NULL. */
+/* The bytes as a C string: "" for an empty buffer, never NULL. */
 const char *buf_text(const struct buf *buf);
 /* Hands the terminated bytes to the caller, and leaves the buffer empty. Never NULL. */
 char *buf_take(struct buf *buf);

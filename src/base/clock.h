@@ -7,10 +7,10 @@
 #define NS_PER_SECOND INT64_C(1000000000)
 #define RFC3339_SIZE 40
 
-/* Monotonic. */
+/* The monotonic clock, for durations and deadlines. */
 int64_t clock_ns(void);
 int64_t clock_ms(void);
-/* Since 1970. */
+/* The wall clock, since 1970. */
 int64_t clock_unix_us(void);
 
 /* What is left until the deadline, as a timeout for poll(): never negative. */
@@ -18,5 +18,5 @@ int clock_left_ms(int64_t deadline_ms);
 /* A handled signal ends the sleep early. */
 void clock_sleep_ms(int64_t ms);
 
-/* Such as "2026-01-31T09:30:00.123456Z". */
+/* Writes a time in UTC, such as "2026-01-31T09:30:00.123456Z". */
 void clock_format(int64_t unix_us, char out[RFC3339_SIZE]);

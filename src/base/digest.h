@@ -3,9 +3,19 @@
 
 #include "base/slice.h"
 
-/* In lower-case hex: digest_hex(bytes).text. */
+#define DIGEST_BYTES 32
+
 struct digest {
-	char text[65];
+	unsigned char bytes[DIGEST_BYTES];
 };
 
-struct digest digest_hex(struct slice bytes);
+struct digest digest_of(struct slice bytes);
+/* Takes the same time wherever they differ, so it may compare secrets. */
+bool digest_equal(const struct digest *a, const struct digest *b);
+
+/* The digest of some bytes in lower-case hex: digest_hex(bytes).text. */
+struct digest_text {
+	char text[2 * DIGEST_BYTES + 1];
+};
+
+struct digest_text digest_hex(struct slice bytes);

@@ -6,7 +6,7 @@
 
 /* Works on a copy, since the arguments and `suffix` may point into the message. */
 PRINTF_LIKE(3, 0)
-static void compose(struct error *err, const char *suffix, const char *format, va_list args)
+static void set_message(struct error *err, const char *suffix, const char *format, va_list args)
 {
 	int saved = errno;
 	struct error composed;
@@ -24,7 +24,7 @@ void error_format(struct error *err, const char *format, ...)
 	va_list args;
 	va_start(args, format);
 	if (err)
-		compose(err, NULL, format, args);
+		set_message(err, NULL, format, args);
 	va_end(args);
 }
 
@@ -34,7 +34,7 @@ int error_format_errno(struct error *err, const char *format, ...)
 	va_list args;
 	va_start(args, format);
 	if (err)
-		compose(err, strerror(code), format, args);
+		set_message(err, strerror(code), format, args);
 	va_end(args);
 	return code;
 }
@@ -44,6 +44,6 @@ void error_prefix(struct error *err, const char *format, ...)
 	va_list args;
 	va_start(args, format);
 	if (err)
-		compose(err, err->message, format, args);
+		set_message(err, err->message, format, args);
 	va_end(args);
 }

@@ -16,7 +16,10 @@ struct error {
 /* Puts "context: " before the message that is there. */
 #define error_wrap(err, code, ...) (error_prefix((err), __VA_ARGS__), error_negative(code))
 
-/* The macros keep the sign in sight of static analysis, which does not follow variadic calls. */
+/*
+ * The three above are macros around this inline function so that static analysis can see that
+ * their result is negative: it does not look inside variadic functions.
+ */
 static inline int error_negative(int code)
 {
 	if (code < 0)
@@ -25,7 +28,7 @@ static inline int error_negative(int code)
 	return negated < 0 ? negated : -EIO;
 }
 
-/* These keep errno; error_format_errno() returns it. */
+/* These only set the message. They leave errno unchanged; error_format_errno() returns it. */
 void error_format(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 int error_format_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -5,7 +5,7 @@
 
 #include "base/utf8.h"
 
-/* A message may quote a user's text, which must do nothing to the terminal. */
+/* A message may quote a user's text, so escape whatever a terminal would act on. */
 PRINTF_LIKE(1, 0) static void print_message(const char *format, va_list args)
 {
 	char message[4096];

@@ -27,7 +27,7 @@ int field_text(const cJSON *value, const char *name, const char **out, struct er
 		return 0;
 	if (!cJSON_IsString(value))
 		return field_wrong_type(value, name, "a string", err);
-	/* A packed NUL is the only invalid text that a tree can hold. */
+	/* A parsed string is invalid UTF-8 only where it holds a NUL, as JSON_PACKED_NUL. */
 	if (!utf8_valid(slice_of(value->valuestring)))
 		return error_set(err, EINVAL, "%s must not hold a NUL character", name);
 	*out = value->valuestring;

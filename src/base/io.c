@@ -101,7 +101,7 @@ int io_write_file(const char *path, struct slice bytes, mode_t mode, struct erro
 
 static int make_dir(const char *path, mode_t mode, struct error *err)
 {
-	/* The mode is meant as it is given, whatever the umask. */
+	/* chmod() restores the bits of `mode` that the umask took away. */
 	if (mkdir(path, mode) == 0 && chmod(path, mode) == 0)
 		return 0;
 	int code = errno;
@@ -156,7 +156,7 @@ int io_listen_unix(const char *path, mode_t mode, int backlog, struct error *err
 	if (fd < 0)
 		return fd;
 	unlink(path);
-	/* By the umask, since chmod() would follow a link that was put in the socket's place. */
+	/* Set the mode by umask: chmod() would follow a link swapped in for the socket. */
 	mode_t mask = umask(~mode & 0777);
 	int bound = bind(fd, (struct sockaddr *)&address, sizeof(address));
 	umask(mask);

@@ -8,7 +8,7 @@
 
 /* Waits for poll() events: 0, -ETIMEDOUT or another negative errno. */
 int io_wait(int fd, short events, int64_t deadline_ms);
-/* Writes everything. The deadline binds a non-blocking descriptor; 0 is none. */
+/* Writes everything. The deadline (0 for none) applies only to a non-blocking descriptor. */
 int io_write_all(int fd, struct slice bytes, int64_t deadline_ms);
 /* One read() of up to `count` bytes onto `out`: the number read, 0 at the end, or -errno. */
 ssize_t io_read_some(int fd, struct buf *out, size_t count);
@@ -24,7 +24,7 @@ int io_make_dirs(const char *path, mode_t mode, struct error *err);
 /* As rm -rf, within one file system, following no link. */
 int io_remove_tree(const char *path, struct error *err);
 
-/* A listening stream socket, in place of a stale one. Returns the descriptor. */
+/* Removes any file at `path`, listens there, and returns the descriptor. */
 int io_listen_unix(const char *path, mode_t mode, int backlog, struct error *err);
 /* A connected, non-blocking stream socket. Returns the descriptor. */
 int io_connect_unix(const char *path, struct error *err);

@@ -10,7 +10,7 @@
 #include "base/json_scan.h"
 #include "base/utf8.h"
 
-#define EXACT_MAX 9007199254740992.0
+#define MAX_EXACT_INTEGER 9007199254740992.0
 
 static void *allocate(size_t size)
 {
@@ -47,39 +47,34 @@ void json_unpack_text(struct buf *out, const char *packed)
 	add_replacing(out, slice_of(packed), SLICE(JSON_PACKED_NUL), SLICE("\0"));
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char *repeated_key(const cJSON *object)
 {
 	size_t count = 0;
 	auto_free const char **keys = xcalloc((size_t)cJSON_GetArraySize(object), sizeof(*keys));
 	for (const cJSON *member = object->child; member; member = member->next)
 		keys[count++] = member->string;
-	qsort(keys, count, sizeof(*keys), by_text);
+	qsort(keys, count, sizeof(*keys), compare_strings);
 	for (size_t i = 1; i < count; i++)
 		if (strcmp(keys[i - 1], keys[i]) == 0)
 			return keys[i];
 	return NULL;
 }
 
-/* The scan has bounded the depth. */
-static int refuse_repeats(const cJSON *value, struct error *err)
+/* The recursion is bounded, because json_scan() has refused JSON that is nested too deeply. */
+static int refuse_repeated_keys(const cJSON *value, struct error *err)
 {
 	const char *key = cJSON_IsObject(value) ? repeated_key(value) : NULL;
 	if (key)
 		return error_set(err, EINVAL, "the key \"%s\" is repeated in one object",
 				 utf8_excerpt(slice_of(key)).text);
 	for (const cJSON *child = value->child; child; child = child->next)
-		if (refuse_repeats(child, err) < 0)
+		if (refuse_repeated_keys(child, err) < 0)
 			return -EINVAL;
 	return 0;
 }
 
-static int grammar_fault(struct slice text, const struct buf *packed, const char *where,
-			 struct error *err)
+static int report_grammar_error(struct slice text, const struct buf *packed, const char *where,
+				struct error *err)
 {
 	auto_buf struct buf before = { 0 };
 	add_replacing(&before, slice_at(buf_slice(packed), 0, (size_t)(where - packed->data)),
@@ -106,8 +101,8 @@ int json_parse(struct slice text, cJSON **out, struct error *err)
 	const char *end = packed.data;
 	auto_json cJSON *json = cJSON_ParseWithLengthOpts(packed.data, packed.len + 1, &end, true);
 	if (!json)
-		return grammar_fault(text, &packed, end, err);
-	r = refuse_repeats(json, err);
+		return report_grammar_error(text, &packed, end, err);
+	r = refuse_repeated_keys(json, err);
 	if (r < 0)
 		return r;
 	*out = TAKE_PTR(json);
@@ -166,7 +161,7 @@ int json_to_int(const cJSON *value, int64_t *out)
 	double number = 0;
 	if (json_to_number(value, &number) < 0 || number != floor(number))
 		return -EINVAL;
-	*out = (int64_t)fmax(-EXACT_MAX, fmin(number, EXACT_MAX));
+	*out = (int64_t)fmax(-MAX_EXACT_INTEGER, fmin(number, MAX_EXACT_INTEGER));
 	return 0;
 }
 
@@ -233,16 +228,16 @@ cJSON *json_append_object(cJSON *array)
 	return object;
 }
 
-void json_add_bytes(cJSON *object, const char *name, const char *twin, struct slice bytes)
+void json_add_bytes(cJSON *object, const char *name, const char *base64_name, struct slice bytes)
 {
 	json_add_slice(object, name, bytes);
 	if (!utf8_valid(bytes))
-		json_add_base64(object, twin, bytes);
+		json_add_base64(object, base64_name, bytes);
 }
 
-void json_get_bytes(struct buf *out, const cJSON *object, const char *name, const char *twin)
+void json_get_bytes(struct buf *out, const cJSON *object, const char *name, const char *base64_name)
 {
-	const char *encoded = json_get_text(object, twin, NULL);
+	const char *encoded = json_get_text(object, base64_name, NULL);
 	if (!encoded || base64_decode(out, slice_of(encoded)) < 0)
 		json_unpack_text(out, json_get_text(object, name, ""));
 }

@@ -1,6 +1,7 @@
 /*
- * cJSON made safe for any bytes. Parse and print only through these functions: inside a tree a
- * NUL is held as the bytes C0 80, which no valid text has, so that cJSON does not cut there.
+ * cJSON made safe for any bytes. Parse and print only through these functions: cJSON would end a
+ * string at a NUL, so inside a parsed tree a NUL is "packed" as the bytes C0 80, which never occur
+ * in valid UTF-8.
  */
 #pragma once
 
@@ -16,7 +17,7 @@
 void json_free(cJSON **json);
 #define auto_json CLEANUP(json_free)
 
-/* Makes cJSON's allocations ones that cannot fail. */
+/* Makes cJSON allocate as base/alloc.h does, so that none of its functions fails for memory. */
 void json_init(void);
 
 /*
@@ -28,7 +29,7 @@ int json_parse(struct slice text, cJSON **out, struct error *err);
 /* Adds the value, on one line. */
 void json_print(struct buf *out, const cJSON *json);
 
-/* By exact name. NULL when it is absent or null, or when `object` is NULL or no object. */
+/* A member by its exact name. NULL if it is absent or null, or `object` is NULL or no object. */
 cJSON *json_get(const cJSON *object, const char *name);
 const char *json_get_text(const cJSON *object, const char *name, const char *fallback);
 int64_t json_get_int(const cJSON *object, const char *name, int64_t fallback);
@@ -38,7 +39,7 @@ bool json_get_bool(const cJSON *object, const char *name);
 int json_to_number(const cJSON *value, double *out);
 /* Reads 2000, 2000.0 or "2000" alike. -EINVAL for all else; saturates at +-2^53. */
 int json_to_int(const cJSON *value, int64_t *out);
-/* Adds the bytes of a tree's string or key, with its NULs. */
+/* Adds a string or key of a parsed tree to `out`, with its packed NULs as real ones. */
 void json_unpack_text(struct buf *out, const char *packed);
 /* "a string", "an array" and so on, for messages. */
 const char *json_type_name(const cJSON *value);
@@ -47,13 +48,17 @@ const char *json_type_name(const cJSON *value);
 cJSON *json_text(struct slice bytes);
 void json_add_slice(cJSON *object, const char *name, struct slice bytes);
 void json_add_text(cJSON *object, const char *name, const char *text);
-/* Prints as digits at any size. */
+/* Prints with all its digits, even where a double would round it. */
 void json_add_int(cJSON *object, const char *name, int64_t value);
 void json_add_base64(cJSON *object, const char *name, struct slice bytes);
 void json_add_strings(cJSON *object, const char *name, const struct strv *list);
 /* Adds an empty object to the array, and returns it. */
 cJSON *json_append_object(cJSON *array);
 
-/* Any bytes, as a text field and, if they are not UTF-8, a twin that holds them in base64. */
-void json_add_bytes(cJSON *object, const char *name, const char *twin, struct slice bytes);
-void json_get_bytes(struct buf *out, const cJSON *object, const char *name, const char *twin);
+/*
+ * Writes and reads any bytes as the text field `name`. Where they are not UTF-8 that loses some,
+ * so a second field, `base64_name`, then holds them exactly.
+ */
+void json_add_bytes(cJSON *object, const char *name, const char *base64_name, struct slice bytes);
+void json_get_bytes(struct buf *out, const cJSON *object, const char *name,
+		    const char *base64_name);

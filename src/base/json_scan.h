@@ -1,10 +1,13 @@
-/* The pass that comes before cJSON, for what it would take in silence or at too high a cost. */
+/*
+ * A check of JSON text before cJSON parses it. cJSON accepts some invalid text without a word, and
+ * would allocate for any number of values.
+ */
 #pragma once
 
 #include "base/buf.h"
 #include "base/error.h"
 
-/* How a tree holds NUL. */
+/* Stands for NUL in the strings of a parsed tree, since cJSON's strings end at a real one. */
 #define JSON_PACKED_NUL "\xC0\x80"
 
 /*

@@ -8,7 +8,7 @@ enum log_level {
 	LEVEL_INFO,
 	LEVEL_WARN,
 	LEVEL_ERROR,
-	/* For log_set_level() alone. */
+	/* Given to log_set_level(), turns logging off. No line has this level. */
 	LEVEL_NONE
 };
 

@@ -3,7 +3,7 @@
 
 /* The caller frees each result. */
 
-/* This program. */
+/* The path of the running program. */
 char *paths_self(void);
 /* A file by its name in the source tree: "languages.json", "images/build", "web/dist". */
 char *paths_data(const char *name);

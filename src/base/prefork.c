@@ -16,19 +16,19 @@
 #include "base/log.h"
 
 #define DEFAULT_GRACE_MS 10000
-/* A child that dies younger than this waits ever longer for its replacement. */
-#define SETTLED_MS 2000
-#define FIRST_DELAY_MS 50
-#define MAX_DELAY_MS 2000
+/* Each time that a child dies younger than this, the delay before its restart doubles. */
+#define STABLE_AFTER_MS 2000
+#define FIRST_RESTART_DELAY_MS 50
+#define MAX_RESTART_DELAY_MS 2000
 #define IDLE_MS 60000
 
 struct child {
 	const struct prefork_group *group;
 	size_t index;
-	/* 0 while there is none. */
+	/* 0 while it is not running. */
 	pid_t pid;
 	int64_t started_ms;
-	int64_t delay_ms;
+	int64_t restart_delay_ms;
 	bool told_to_stop;
 	/* When to start it, or when to kill it once it has been told to stop. */
 	int64_t due_ms;
@@ -44,7 +44,7 @@ struct master {
 static volatile sig_atomic_t stop_requested;
 static int stop_fd = -1;
 
-static void note_stop(UNUSED int number)
+static void on_stop_signal(UNUSED int number)
 {
 	int saved = errno;
 	uint64_t one = 1;
@@ -55,7 +55,8 @@ static void note_stop(UNUSED int number)
 
 void prefork_catch_stop(bool restart)
 {
-	struct sigaction action = { .sa_handler = note_stop, .sa_flags = restart ? SA_RESTART : 0 };
+	struct sigaction action = { .sa_handler = on_stop_signal,
+				    .sa_flags = restart ? SA_RESTART : 0 };
 	sigaction(SIGTERM, &action, NULL);
 }
 
@@ -81,7 +82,7 @@ static _Noreturn void run_child(const struct child *child, pid_t master_pid)
 	stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (stop_fd < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != master_pid)
 		_exit(1);
-	/* Out of the terminal's reach, even after an exec has reset the signals. */
+	/* In a new session Ctrl-C cannot reach it, even once an exec has reset its signals. */
 	setsid();
 	unsetenv("NOTIFY_SOCKET");
 	signal(SIGINT, SIG_IGN);
@@ -100,7 +101,7 @@ static _Noreturn void run_child(const struct child *child, pid_t master_pid)
 	_exit(exit_code);
 }
 
-static void start(struct child *child)
+static void start_child(struct child *child)
 {
 	pid_t master_pid = getpid();
 	fflush(NULL);
@@ -109,7 +110,7 @@ static void start(struct child *child)
 		run_child(child, master_pid);
 	if (pid < 0) {
 		log_error("cannot start %s: %s", child->group->name, strerror(errno));
-		child->due_ms = clock_ms() + MAX_DELAY_MS;
+		child->due_ms = clock_ms() + MAX_RESTART_DELAY_MS;
 		return;
 	}
 	child->pid = pid;
@@ -139,7 +140,7 @@ static void begin_stop(struct master *master)
 	master->stopping = true;
 }
 
-static void note_death(struct master *master, struct child *child, int status)
+static void handle_child_exit(struct master *master, struct child *child, int status)
 {
 	const struct prefork_group *group = child->group;
 	pid_t pid = child->pid;
@@ -157,20 +158,21 @@ static void note_death(struct master *master, struct child *child, int status)
 		log_warn("%s (pid %d) exited with code %d", group->name, pid, WEXITSTATUS(status));
 	}
 
-	if (child->told_to_stop || clock_ms() - child->started_ms >= SETTLED_MS)
-		child->delay_ms = 0;
-	else if (child->delay_ms * 2 <= MAX_DELAY_MS)
-		child->delay_ms = child->delay_ms ? child->delay_ms * 2 : FIRST_DELAY_MS;
-	child->due_ms = clock_ms() + child->delay_ms;
+	if (child->told_to_stop || clock_ms() - child->started_ms >= STABLE_AFTER_MS)
+		child->restart_delay_ms = 0;
+	else if (child->restart_delay_ms * 2 <= MAX_RESTART_DELAY_MS)
+		child->restart_delay_ms = child->restart_delay_ms ? child->restart_delay_ms * 2
+								  : FIRST_RESTART_DELAY_MS;
+	child->due_ms = clock_ms() + child->restart_delay_ms;
 }
 
-static void reap(struct master *master)
+static void reap_children(struct master *master)
 {
 	int status = 0;
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
 		for (size_t i = 0; i < master->count; i++)
 			if (master->children[i].pid == pid)
-				note_death(master, &master->children[i], status);
+				handle_child_exit(master, &master->children[i], status);
 }
 
 static void stop_stage(struct master *master, int stage)
@@ -181,7 +183,7 @@ static void stop_stage(struct master *master, int stage)
 }
 
 /* The lowest stage with a live child, or -1. */
-static int live_stage(const struct master *master)
+static int lowest_live_stage(const struct master *master)
 {
 	int stage = -1;
 	for (size_t i = 0; i < master->count; i++) {
@@ -192,11 +194,14 @@ static int live_stage(const struct master *master)
 	return stage;
 }
 
-/* Starts and kills what is due, and returns when to look again. */
-static int64_t tend(struct master *master, int64_t next_ms)
+/*
+ * Starts the children whose restart is due, and kills those whose grace has run out. Returns the
+ * time of the next such event, or `next_ms` if that is sooner.
+ */
+static int64_t start_and_kill_due(struct master *master, int64_t next_ms)
 {
-	/* While stopping, the later stages still serve the earlier ones, so they are replaced. */
-	int stopped_stage = master->stopping ? live_stage(master) : -1;
+	/* During a stop, later stages are still restarted: the one that is stopping needs them. */
+	int stopped_stage = master->stopping ? lowest_live_stage(master) : -1;
 	for (size_t i = 0; i < master->count; i++) {
 		struct child *child = &master->children[i];
 		if (!child->pid && (child->group->stop_stage <= stopped_stage || master->exit_code))
@@ -207,7 +212,7 @@ static int64_t tend(struct master *master, int64_t next_ms)
 			kill(child->pid, SIGKILL);
 			child->due_ms = INT64_MAX;
 		} else if (child->due_ms <= clock_ms()) {
-			start(child);
+			start_child(child);
 		}
 		if (child->due_ms < next_ms)
 			next_ms = child->due_ms;
@@ -215,7 +220,7 @@ static int64_t tend(struct master *master, int64_t next_ms)
 	return next_ms;
 }
 
-static void await_signal(struct master *master, const sigset_t *signals, int64_t deadline_ms)
+static void wait_for_signal(struct master *master, const sigset_t *signals, int64_t deadline_ms)
 {
 	int64_t left_ms = clock_left_ms(deadline_ms);
 	struct timespec timeout = { left_ms / 1000, left_ms % 1000 * NS_PER_MS };
@@ -224,23 +229,24 @@ static void await_signal(struct master *master, const sigset_t *signals, int64_t
 		begin_stop(master);
 	else if (number == SIGHUP)
 		stop_stage(master, 0);
-	reap(master);
+	reap_children(master);
 }
 
 static void supervise(struct master *master, const sigset_t *signals)
 {
 	uint64_t watchdog_us = 0;
-	bool watched = sd_watchdog_enabled(0, &watchdog_us) > 0;
-	int64_t period_ms = watched ? (int64_t)(watchdog_us / 3000) + 1 : IDLE_MS;
+	bool has_watchdog = sd_watchdog_enabled(0, &watchdog_us) > 0;
+	int64_t period_ms = has_watchdog ? (int64_t)(watchdog_us / 3000) + 1 : IDLE_MS;
 
-	tend(master, 0);
+	start_and_kill_due(master, 0);
 	sd_notify(0, "READY=1");
-	while (!master->stopping || live_stage(master) >= 0) {
+	while (!master->stopping || lowest_live_stage(master) >= 0) {
 		if (master->stopping)
-			stop_stage(master, live_stage(master));
-		if (watched)
+			stop_stage(master, lowest_live_stage(master));
+		if (has_watchdog)
 			sd_notify(0, "WATCHDOG=1");
-		await_signal(master, signals, tend(master, clock_ms() + period_ms));
+		wait_for_signal(master, signals,
+				start_and_kill_due(master, clock_ms() + period_ms));
 	}
 }
 

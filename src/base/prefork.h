@@ -14,14 +14,14 @@
 struct prefork_group {
 	/* The log component, and the process name after "cee-". */
 	const char *name;
-	/* May be 0. */
+	/* The number of children, which may be 0. */
 	size_t count;
 	/* Runs in the child, and returns its exit code. It may exec. */
 	int (*run)(void *context, size_t index);
 	void *context;
-	/* On a stop, a stage gets its signal once all lower stages have ended. */
+	/* Groups stop in rising order of this, each once all those below it have ended. */
 	int stop_stage;
-	/* SIGTERM if 0. */
+	/* The signal that tells a child to stop; SIGTERM if 0. */
 	int stop_signal;
 	/* SIGKILL follows after this long; 10 s if 0. */
 	int64_t stop_grace_ms;
@@ -34,16 +34,16 @@ struct prefork_group {
  * Runs until SIGTERM or SIGINT, and returns the exit code. SIGHUP replaces the children of stage 0,
  * each as soon as it has stopped. Tells systemd of readiness and stopping, and feeds its watchdog.
  *
- * Children ignore SIGINT, SIGHUP and SIGPIPE, so a terminal's Ctrl-C reaches them only through
- * the master's order. They are killed if the master dies, and inherit its descriptors.
+ * Children ignore SIGINT, SIGHUP and SIGPIPE, so on Ctrl-C it is the master that stops them, in
+ * order. They are killed if the master dies, and inherit its descriptors.
  */
 int prefork_run(const struct prefork_group *groups, size_t count);
 
 /* In a child: whether SIGTERM has come. It interrupts blocking calls with EINTR. */
 bool prefork_stopping(void);
-/* In a child: a descriptor for poll() that is readable from then on. Do not read it. */
+/* In a child: a descriptor for poll() that is readable once SIGTERM has come. Do not read it. */
 int prefork_stop_fd(void);
-/* In a child: puts the SIGTERM handler back after a library took it; `restart` is SA_RESTART. */
+/* In a child: reinstalls the SIGTERM handler if a library replaced it. `restart` is SA_RESTART. */
 void prefork_catch_stop(bool restart);
 /* In a child: sleeps, and returns false at once on a stop. */
 bool prefork_sleep_ms(int64_t ms);

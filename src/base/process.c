@@ -54,7 +54,7 @@ int process_exec(const char *const argv[], struct error *err)
 	return error_errno(err, "cannot run %s", path);
 }
 
-static _Noreturn void become(const char *const argv[], int output_fd)
+static _Noreturn void exec_in_child(const char *const argv[], int output_fd)
 {
 	if (output_fd >= 0) {
 		dup2(output_fd, STDOUT_FILENO);
@@ -67,7 +67,7 @@ static _Noreturn void become(const char *const argv[], int output_fd)
 	_exit(EXIT_NOT_RUN);
 }
 
-static void collect(int fd, struct buf *output, int64_t deadline_ms)
+static void collect_output(int fd, struct buf *output, int64_t deadline_ms)
 {
 	size_t max_bytes = output->len + MIB;
 	while (io_wait(fd, POLLIN, deadline_ms) == 0 && io_read_some(fd, output, 64 * KIB) > 0) {
@@ -77,7 +77,7 @@ static void collect(int fd, struct buf *output, int64_t deadline_ms)
 	}
 }
 
-static int reap(pid_t pid, int64_t deadline_ms)
+static int wait_for_exit(pid_t pid, int64_t deadline_ms)
 {
 	int status = 0;
 	pid_t ended;
@@ -111,13 +111,13 @@ int process_run(const char *const argv[], struct buf *output, int64_t timeout_ms
 	if (pid < 0)
 		return error_errno(err, "cannot start %s", argv[0]);
 	if (pid == 0)
-		become(argv, writer);
+		exec_in_child(argv, writer);
 	close_fd(&writer);
 
 	int64_t deadline_ms = timeout_ms ? clock_ms() + timeout_ms : 0;
 	if (output)
-		collect(reader, output, deadline_ms);
-	int r = reap(pid, deadline_ms);
+		collect_output(reader, output, deadline_ms);
+	int r = wait_for_exit(pid, deadline_ms);
 	return r < 0 ? error_set(err, r, "%s did not finish: %s", argv[0], strerror(-r)) : r;
 }
 

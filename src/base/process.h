@@ -20,14 +20,14 @@ int process_exec(const char *const argv[], struct error *err);
 int process_run(const char *const argv[], struct buf *output, int64_t timeout_ms,
 		struct error *err);
 
-/* The account that unprivileged parts run as. */
+/* The account that the unprivileged processes run as. */
 struct account {
 	char name[64];
 	uid_t uid;
 	gid_t gid;
 };
 
-/* For root, the named account (root itself is refused); for anyone else, their own. */
+/* Called by root, looks up the named account, which must not be root. Else gives the caller's. */
 int process_account(const char *name, struct account *out, struct error *err);
 
 /*

@@ -30,15 +30,15 @@ int relative_path_clean(struct slice path, struct buf *out, struct error *err)
 		return r;
 	auto_buf struct buf clean = { 0 };
 	struct slice rest = path;
-	struct slice part = { 0 };
-	while (slice_split(&rest, '/', &part)) {
-		if (slice_is(part, ".."))
+	struct slice component = { 0 };
+	while (slice_split(&rest, '/', &component)) {
+		if (slice_is(component, ".."))
 			return error_set(err, EINVAL,
 					 "the path climbs out of the work folder with \"..\"");
-		if (part.len && !slice_is(part, "."))
-			buf_printf(&clean, "%s%.*s", clean.len ? "/" : "", SLICE_ARGS(part));
+		if (component.len && !slice_is(component, "."))
+			buf_printf(&clean, "%s%.*s", clean.len ? "/" : "", SLICE_ARGS(component));
 	}
-	if (!clean.len || slice_is(part, ".") || slice_ends_with(path, "/"))
+	if (!clean.len || slice_is(component, ".") || slice_ends_with(path, "/"))
 		return error_set(err, EINVAL, "the path names no file");
 	buf_add_slice(out, buf_slice(&clean));
 	return 0;

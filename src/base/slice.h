@@ -32,7 +32,10 @@ bool slice_contains(struct slice from, char byte);
 /* Skips `prefix` if it is there. */
 bool slice_consume(struct slice *from, const char *prefix);
 
-/* Takes the bytes up to the next `separator`, or all, off `rest`. False once it is empty. */
+/*
+ * Moves the bytes before the next `separator` (or all, if there is none) from `rest` to `piece`,
+ * and drops the separator. False if `rest` was empty.
+ */
 bool slice_split(struct slice *rest, char separator, struct slice *piece);
 
 /* A whole decimal number with an optional minus: -EINVAL, or -ERANGE outside min..max. */

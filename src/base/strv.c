@@ -39,7 +39,7 @@ void strv_split(struct strv *list, struct slice text, char separator)
 	}
 }
 
-static int by_text(const void *a, const void *b)
+int compare_strings(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
@@ -47,7 +47,7 @@ static int by_text(const void *a, const void *b)
 void strv_sort(struct strv *list)
 {
 	if (list->count > 1)
-		qsort((void *)list->items, list->count, sizeof(*list->items), by_text);
+		qsort((void *)list->items, list->count, sizeof(*list->items), compare_strings);
 }
 
 bool strv_contains(const struct strv *list, const char *text)

@@ -16,10 +16,13 @@ void strv_add(struct strv *list, const char *text);
 void strv_add_slice(struct strv *list, struct slice text);
 /* Takes ownership of `text`. */
 void strv_push(struct strv *list, char *text);
-/* Adds each trimmed, non-empty piece. */
+/* Cuts `text` at each separator, and adds each piece that is not blank, trimmed. */
 void strv_split(struct strv *list, struct slice text, char separator);
-/* By bytes. */
+/* Orders the strings by their bytes, as strcmp() does. */
 void strv_sort(struct strv *list);
 bool strv_contains(const struct strv *list, const char *text);
 /* The caller frees the result. */
 char *strv_join(const struct strv *list, const char *separator);
+
+/* strcmp() for qsort() on any array of strings. */
+int compare_strings(const void *a, const void *b);

@@ -6,7 +6,7 @@
 #define REPLACEMENT "\xEF\xBF\xBD"
 #define EXCERPT_BYTES 64
 
-static size_t announced_len(unsigned char lead)
+static size_t len_from_lead_byte(unsigned char lead)
 {
 	if (lead < 0x80)
 		return 1;
@@ -18,10 +18,10 @@ static size_t announced_len(unsigned char lead)
 }
 
 /* How many bytes at the start of `text` could belong to one valid character. */
-static size_t plausible_len(struct slice text)
+static size_t valid_start_len(struct slice text)
 {
 	const unsigned char *bytes = (const unsigned char *)text.data;
-	size_t wanted = announced_len(bytes[0]);
+	size_t wanted = len_from_lead_byte(bytes[0]);
 	if (wanted < 2)
 		return wanted;
 	/* The second byte rules out overlong forms, surrogates and what lies past U+10FFFF. */
@@ -39,8 +39,8 @@ size_t utf8_char_len(struct slice text)
 {
 	if (!text.len)
 		return 0;
-	size_t len = plausible_len(text);
-	return len == announced_len((unsigned char)text.data[0]) ? len : 0;
+	size_t len = valid_start_len(text);
+	return len == len_from_lead_byte((unsigned char)text.data[0]) ? len : 0;
 }
 
 static size_t valid_prefix_len(struct slice text)
@@ -66,8 +66,8 @@ size_t utf8_boundary(struct slice text)
 {
 	for (size_t back = 1; back <= 3 && back <= text.len; back++) {
 		struct slice tail = slice_at(text, text.len - back, back);
-		if (announced_len((unsigned char)tail.data[0]) > back &&
-		    plausible_len(tail) == back)
+		if (len_from_lead_byte((unsigned char)tail.data[0]) > back &&
+		    valid_start_len(tail) == back)
 			return text.len - back;
 	}
 	return text.len;
@@ -91,7 +91,7 @@ void utf8_repair(struct buf *out, struct slice text)
 	}
 }
 
-/* C0, DEL and C1: a terminal acts on each of them. */
+/* The C0 and C1 controls and DEL, which a terminal would act on instead of showing. */
 static bool is_control(const unsigned char *bytes, size_t len)
 {
 	if (len == 1)

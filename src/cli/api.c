@@ -1,6 +1,12 @@
 /*
- * cee api: the master of the request pool and the stream pool. It is root at most until it has its
- * sockets, and reads nothing from them.
+ * `cee api` is a master process over two groups of children, which nginx reaches over FastCGI:
+ *
+ *   request  API_PROCESSES of them, on request.sock. Each answers one request at a time.
+ *   stream   STREAM_PROCESSES of them, on stream.sock. Each holds many clients that wait for jobs.
+ *
+ * When a client must wait, a request process tells nginx to pass it on to stream.sock. The master
+ * opens the sockets, becomes CEE_USER, and from then on only restarts children; it reads no
+ * request.
  */
 #include "base/log.h"
 #include "base/prefork.h"

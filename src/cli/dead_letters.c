@@ -81,7 +81,7 @@ static int show(struct store *store, const char *id, struct error *err)
 	int r = store_get_dead_letter(store, id, &letter, err);
 	if (r < 0)
 		return r;
-	/* Printed anew, on one line; as a string if it is no JSON. */
+	/* Parse the request to print it on one line. If it is not JSON, print it as a string. */
 	auto_json cJSON *request = NULL;
 	if (json_parse(buf_slice(&letter.request), &request, NULL) < 0)
 		request = json_text(buf_slice(&letter.request));

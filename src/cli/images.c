@@ -60,7 +60,7 @@ static int parse_options(int argc, char **argv, struct images *images)
 }
 
 /* Takes names as separate words or with commas, as `scripts/up --languages` does. */
-static int choose(struct images *images, const struct languages *languages, char **words)
+static int choose_languages(struct images *images, const struct languages *languages, char **words)
 {
 	auto_strv struct strv names = { 0 };
 	for (; *words; words++)
@@ -101,7 +101,7 @@ static int run_action(struct images *images, char **words)
 	auto_languages struct languages languages = { 0 };
 	if (languages_load(images->settings, &languages, &err) < 0)
 		return report_failure("%s", err.message);
-	int status = choose(images, &languages, words);
+	int status = choose_languages(images, &languages, words);
 	if (status)
 		return status;
 	if (docker_open(images->settings->docker_host, &images->docker, &err) < 0)

@@ -34,7 +34,7 @@ const char cli_keys_help[] =
 struct arguments {
 	/* The tenant or the key; NULL if none was given. */
 	const char *subject;
-	/* Negative where none was given. */
+	/* A limit that was not given is negative. */
 	struct tenant_limits limits;
 	bool has_limits;
 	bool json;
@@ -47,8 +47,8 @@ static void print_json(const cJSON *json)
 	puts(buf_text(&text));
 }
 
-/* So that a change holds on every API host by the time that the command ends. */
-static void outlast_caches(void)
+/* API processes cache keys briefly. Waiting means that a change holds everywhere once we exit. */
+static void wait_for_caches_to_expire(void)
 {
 	clock_sleep_ms(ACCESS_CACHE_MS);
 }
@@ -77,7 +77,7 @@ static int create_key(struct store *store, const struct arguments *arguments, st
 		fputs("The API now needs a key. For one that sees every tenant, set API_KEYS.\n",
 		      stderr);
 	if (!was_required || arguments->has_limits)
-		outlast_caches();
+		wait_for_caches_to_expire();
 	return 0;
 }
 
@@ -113,7 +113,7 @@ static int revoke_key(struct store *store, const struct arguments *arguments, st
 {
 	int r = keys_revoke(store, slice_trim(slice_of(arguments->subject)), err);
 	if (r == 0)
-		outlast_caches();
+		wait_for_caches_to_expire();
 	return r;
 }
 
@@ -142,14 +142,14 @@ static int change_limits(struct store *store, const struct arguments *arguments,
 	if (arguments->json)
 		print_json(json);
 	if (arguments->limits.rate_limit_rpm >= 0)
-		outlast_caches();
+		wait_for_caches_to_expire();
 	return 0;
 }
 
 static const struct action {
 	const char *name;
-	/* What it must be given, or NULL. */
-	const char *needs;
+	/* Its required argument, as a message names it; NULL if it needs none. */
+	const char *required;
 	bool takes_limits;
 	bool takes_json;
 	int (*run)(struct store *store, const struct arguments *arguments, struct error *err);
@@ -201,8 +201,8 @@ static int parse_arguments(int argc, char **argv, const struct action *action,
 					 options[index].name, MAX_LIMIT);
 	}
 	out->subject = argv[optind];
-	if (action->needs && !out->subject)
-		return error_set(err, EINVAL, "keys %s needs %s", action->name, action->needs);
+	if (action->required && !out->subject)
+		return error_set(err, EINVAL, "keys %s needs %s", action->name, action->required);
 	if (argc - optind > 1)
 		return error_set(err, EINVAL, "keys %s takes one name; quote it if it has spaces",
 				 action->name);

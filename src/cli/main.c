@@ -1,4 +1,12 @@
-/* The command line: finds the subcommand, loads the settings and hands over. */
+/*
+ * The cee program. main() takes out the common options, finds the subcommand in the table below,
+ * loads the settings if it needs them, and calls it. A subcommand's file in cli/ holds its help
+ * and options; the work is done in the folders below.
+ *
+ * The daemons are `cee api` (FastCGI behind nginx) and `cee worker` (runs jobs), which meet only in
+ * Redis. `cee redis` runs that Redis, and `cee serve` runs all three and an nginx. The operator's
+ * tools run with their caller's privileges, and `cee run` is only a client of the HTTP API.
+ */
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,9 +20,10 @@
 enum command_kind {
 	/* Exits with PREFORK_EXIT_FATAL on a bad setting, so that nothing restarts it. */
 	COMMAND_DAEMON,
+	/* Exits with 1 on a bad setting. */
 	COMMAND_TOOL,
-	/* Reads no settings. */
-	COMMAND_CLIENT,
+	/* Does not load the settings, and is passed NULL for them. */
+	COMMAND_NO_SETTINGS,
 };
 
 struct command {
@@ -39,7 +48,7 @@ static const struct command commands[] = {
 	{ "api", cli_api, COMMAND_DAEMON, cli_api_help, "Run the API tier's FastCGI pools" },
 	{ "worker", cli_worker, COMMAND_DAEMON, cli_worker_help, "Run a worker" },
 	{ "redis", cli_redis, COMMAND_DAEMON, cli_redis_help, "Run the private Redis" },
-	{ "run", cli_run, COMMAND_CLIENT, cli_run_help, "Run a program on a server" },
+	{ "run", cli_run, COMMAND_NO_SETTINGS, cli_run_help, "Run a program on a server" },
 	{ "images", cli_images, COMMAND_TOOL, cli_images_help,
 	  "List, build, pull and export language images" },
 	{ "verify", cli_verify, COMMAND_TOOL, cli_verify_help,
@@ -51,9 +60,9 @@ static const struct command commands[] = {
 	  "Write the configuration for the system's nginx" },
 	{ "doctor", cli_doctor, COMMAND_TOOL, cli_doctor_help,
 	  "Check this host, and say how to mend each fault" },
-	{ "settings", list_settings, COMMAND_CLIENT, "Usage: cee settings\n",
+	{ "settings", list_settings, COMMAND_NO_SETTINGS, "Usage: cee settings\n",
 	  "List every setting with its default" },
-	{ "tables", cli_tables, COMMAND_CLIENT, cli_tables_help,
+	{ "tables", cli_tables, COMMAND_NO_SETTINGS, cli_tables_help,
 	  "Print the program's own tables, for tests and tools" },
 };
 
@@ -102,7 +111,10 @@ static int take_options(int argc, char **argv, struct options *options)
 	return kept;
 }
 
-/* An instance that is named by CEE_STATE_DIR is not the installed one, and skips its file. */
+/*
+ * The installed settings file, or NULL if there is none. Setting CEE_STATE_DIR in the environment
+ * starts a separate instance, which must not pick up the installed one's settings.
+ */
 static char *installed_config(void)
 {
 	auto_free char *path = getenv("CEE_STATE_DIR") ? NULL : paths_config();
@@ -111,7 +123,7 @@ static char *installed_config(void)
 
 static int dispatch(const struct command *command, int argc, char **argv, const char *config_path)
 {
-	if (command->kind == COMMAND_CLIENT)
+	if (command->kind == COMMAND_NO_SETTINGS)
 		return command->run(argc, argv, NULL);
 
 	log_set_component(command->name);

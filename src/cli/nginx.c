@@ -56,7 +56,7 @@ int cli_nginx(int argc, char **argv, const struct settings *settings)
 	}
 
 	const char *action = optind == argc - 1 ? argv[optind] : "";
-	/* nginx reads a relative path from its own prefix. */
+	/* Make --dir absolute, since nginx would resolve a relative path against its own prefix. */
 	auto_free char *absolute = realpath(dir, NULL);
 	const struct nginx_site site = { settings, absolute && *dir != '/' ? absolute : dir };
 	struct error err;

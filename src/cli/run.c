@@ -123,7 +123,7 @@ static int parse_options(int argc, char **argv, struct run_options *out, struct 
 	};
 	for (;;) {
 		const char *word = argv[optind];
-		/* The leading "-" keeps the order, so what is left at the end came after "--". */
+		/* The leading "-" makes getopt return files as option 1 and stop only at "--". */
 		int letter = getopt_long(argc, argv, "-:l:n", long_options, NULL);
 		if (letter == -1)
 			break;

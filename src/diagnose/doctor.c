@@ -1,4 +1,4 @@
-/* `cee doctor`: checks this host from the settings to a finished job. It keeps its privileges. */
+/* The order of `cee doctor`'s checks, and the first of them. It keeps the caller's privileges. */
 #include "diagnose/doctor.h"
 
 #include <stdio.h>
@@ -37,7 +37,7 @@ static void check_settings(struct doctor *doctor)
 
 static const struct {
 	const char *name;
-	/* The tier that it concerns. */
+	/* The APP_MODE of the hosts that need this check; MODE_BOTH for every host. */
 	enum app_mode tier;
 	void (*run)(struct doctor *doctor);
 } checks[] = {

@@ -15,7 +15,7 @@ void doctor_check_postgres(struct doctor *doctor);
 /* doctor_job.c */
 void doctor_check_job(struct doctor *doctor);
 
-/* doctor_front.c */
+/* doctor_api.c */
 void doctor_check_nginx(struct doctor *doctor);
 void doctor_check_sockets(struct doctor *doctor);
 void doctor_check_selinux(struct doctor *doctor);

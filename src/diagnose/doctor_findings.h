@@ -8,7 +8,7 @@ struct doctor {
 	const struct settings *settings;
 	/* Empty if languages.json is at fault. */
 	struct languages languages;
-	/* The check that is running. */
+	/* The name of the check that is running. */
 	const char *check;
 	size_t faults;
 };

@@ -1,4 +1,4 @@
-/* One job through the queue. */
+/* The doctor's last check: it submits a starter program to the queue, and awaits its result. */
 #include <string.h>
 
 #include "base/alloc.h"
@@ -12,7 +12,7 @@
 #include "store/queue/jobs.h"
 #include "store/queue/workers.h"
 
-#define JOB_PATIENCE_MS 120000
+#define JOB_WAIT_MS 120000
 #define STARTER_OUTPUT "Hello, world!\n"
 
 /* The first language that a worker offers and that has a starter program, which goes to `code`. */
@@ -56,7 +56,7 @@ static int submit(struct store *store, const struct language *language, struct s
 
 static int await_result(struct store *store, const char *id, cJSON **result, struct error *err)
 {
-	int64_t deadline_ms = clock_ms() + JOB_PATIENCE_MS;
+	int64_t deadline_ms = clock_ms() + JOB_WAIT_MS;
 	while (clock_left_ms(deadline_ms) > 0) {
 		auto_progress struct job_progress progress = { 0 };
 		int rc = store_get_progress(store, id, NULL, 0, 0, &progress, err);
@@ -67,7 +67,7 @@ static int await_result(struct store *store, const char *id, cJSON **result, str
 		clock_sleep_ms(50);
 	}
 	return error_set(err, ETIMEDOUT, "the job %s has not ended after %d s", id,
-			 JOB_PATIENCE_MS / 1000);
+			 JOB_WAIT_MS / 1000);
 }
 
 static void run_starter(struct doctor *doctor, struct store *store, const struct language *language,

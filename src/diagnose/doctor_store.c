@@ -1,4 +1,4 @@
-/* Redis and Postgres. */
+/* The doctor's checks of Redis and Postgres. */
 #include <string.h>
 #include <sys/stat.h>
 
@@ -18,7 +18,7 @@ static const struct durability_rule {
 	{ "maxmemory-policy", "noeviction", "a full Redis drops jobs", true },
 };
 
-/* False if there is something to say. */
+/* True if Redis follows the rule. Otherwise reports a warning or a fault. */
 static bool check_rule(struct doctor *doctor, struct store *store,
 		       const struct durability_rule *rule)
 {

@@ -1,4 +1,4 @@
-/* What a worker needs of its host. */
+/* The doctor's checks of what a worker needs: cgroups, Docker and images. */
 #include <linux/magic.h>
 #include <sys/vfs.h>
 

@@ -4,8 +4,8 @@
 
 #define MAX_LINE_BYTES 240
 
-const struct launcher_language *verify_survey(const struct verifier *verifier,
-					      const struct language *language)
+const struct launcher_language *verify_language_status(const struct verifier *verifier,
+						       const struct language *language)
 {
 	return &verifier->status.languages[language - verifier->languages->items];
 }
@@ -24,7 +24,7 @@ char *verify_first_line(struct slice text)
 	return buf_take(&shown);
 }
 
-/* A runtime's last words name the fault; its first are often only a heading. */
+/* The last line of a runtime's error names the cause; the first is often only a heading. */
 static struct slice last_line(struct slice text)
 {
 	struct slice line = { 0 };
@@ -34,7 +34,7 @@ static struct slice last_line(struct slice text)
 	return line;
 }
 
-char *verify_explain(const struct run_result *run, const char *cause)
+char *verify_explain_failure(const struct run_result *run, const char *cause)
 {
 	if (cause)
 		return verify_first_line(slice_of(cause));

@@ -17,9 +17,9 @@ struct verifier {
 #define VERIFY_SECRET_VARIABLE "CEE_VERIFY_SECRET"
 
 /* What the launcher knows of a configured language. */
-const struct launcher_language *verify_survey(const struct verifier *verifier,
-					      const struct language *language);
+const struct launcher_language *verify_language_status(const struct verifier *verifier,
+						       const struct language *language);
 /* Why a run failed, as one printable line. The caller frees it. */
-char *verify_explain(const struct run_result *run, const char *cause);
+char *verify_explain_failure(const struct run_result *run, const char *cause);
 /* The first line that is not blank, without control characters. The caller frees it. */
 char *verify_first_line(struct slice text);

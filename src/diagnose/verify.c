@@ -14,13 +14,13 @@
 #include "diagnose/verify_containment.h"
 #include "worker/execute.h"
 
-/* Sets `detail` to the version, or to what is wrong. */
+/* Runs a language's health check, and sets `detail` to its version or to what is wrong. */
 static bool check_language(struct verifier *verifier, const struct language *language,
 			   char **detail)
 {
-	const struct launcher_language *survey = verify_survey(verifier, language);
-	if (!survey->available) {
-		*detail = verify_first_line(slice_of(survey->reason));
+	const struct launcher_language *status = verify_language_status(verifier, language);
+	if (!status->available) {
+		*detail = verify_first_line(slice_of(status->reason));
 		return false;
 	}
 	const char *line = *language->health_check_command ? language->health_check_command : ":";
@@ -30,13 +30,14 @@ static bool check_language(struct verifier *verifier, const struct language *lan
 			       &result, &err);
 	const struct run_result *run = &result.run;
 	if (rc < 0 || run->verdict != VERDICT_OK) {
-		auto_free char *why = verify_explain(run, rc < 0 ? err.message : result.cause);
+		auto_free char *why =
+			verify_explain_failure(run, rc < 0 ? err.message : result.cause);
 		*detail = xasprintf("the health check failed: %s", why);
 		return false;
 	}
-	const struct buf *said = run->stdout_bytes.len ? &run->stdout_bytes : &run->stderr_bytes;
-	const char *label = survey->image.version;
-	*detail = verify_first_line(*label ? slice_of(label) : buf_slice(said));
+	const struct buf *output = run->stdout_bytes.len ? &run->stdout_bytes : &run->stderr_bytes;
+	const char *label = status->image.version;
+	*detail = verify_first_line(*label ? slice_of(label) : buf_slice(output));
 	return true;
 }
 

@@ -1,4 +1,7 @@
-/* `cee verify --containment`: runs verify_probe.py in real sandboxes, against bait made here. */
+/*
+ * `cee verify --containment` runs verify_probe.py in real sandboxes. Each probe reads `facts`, a
+ * JSON object of the limits in force and of targets on the host that it must be unable to reach.
+ */
 #include "diagnose/verify_containment.h"
 
 #include <netinet/in.h>
@@ -25,7 +28,7 @@ EMBED(probe_source, "src/diagnose/verify_probe.py");
 static const struct check {
 	const char *probe;
 	const char *claim;
-	/* How the probe ends when the claim holds. With VERDICT_OK it must also say so. */
+	/* How the probe ends when the claim holds. With VERDICT_OK it must print "holds". */
 	enum verdict verdict;
 } checks[] = {
 	{ "identity", "The job is not root", VERDICT_OK },
@@ -56,18 +59,18 @@ static const struct check {
 };
 
 /* A file and three listeners outside the sandbox, which a probe must fail to reach. */
-struct bait {
+struct probe_targets {
 	char marker_path[32];
 	int tcp, udp, abstract;
 };
 
-static void bait_remove(struct bait *bait)
+static void remove_targets(struct probe_targets *targets)
 {
-	if (*bait->marker_path)
-		unlink(bait->marker_path);
-	close_fd(&bait->tcp);
-	close_fd(&bait->udp);
-	close_fd(&bait->abstract);
+	if (*targets->marker_path)
+		unlink(targets->marker_path);
+	close_fd(&targets->tcp);
+	close_fd(&targets->udp);
+	close_fd(&targets->abstract);
 }
 
 static int listen_on_loopback(int type, const char *fact, cJSON *facts)
@@ -96,22 +99,22 @@ static int listen_abstract(cJSON *facts)
 	return take_fd(&fd);
 }
 
-static int bait_lay(struct bait *bait, cJSON *facts, struct error *err)
+static int create_targets(struct probe_targets *targets, cJSON *facts, struct error *err)
 {
 	const char *secret = getenv(VERIFY_SECRET_VARIABLE);
-	char path[sizeof(bait->marker_path)] = "/tmp/cee-verify-XXXXXX";
+	char path[sizeof(targets->marker_path)] = "/tmp/cee-verify-XXXXXX";
 	auto_close int marker = mkstemp(path);
 	if (marker >= 0)
-		memcpy(bait->marker_path, path, sizeof(path));
+		memcpy(targets->marker_path, path, sizeof(path));
 	if (marker < 0 || fchmod(marker, 0644) < 0 || io_write_all(marker, slice_of(secret), 0) < 0)
 		return error_errno(err, "cannot make a marker file in /tmp");
 	json_add_text(facts, "marker_path", path);
 	json_add_text(facts, "secret", secret);
 
-	bait->tcp = listen_on_loopback(SOCK_STREAM, "tcp_port", facts);
-	bait->udp = listen_on_loopback(SOCK_DGRAM, "udp_port", facts);
-	bait->abstract = listen_abstract(facts);
-	if (bait->tcp < 0 || bait->udp < 0 || bait->abstract < 0)
+	targets->tcp = listen_on_loopback(SOCK_STREAM, "tcp_port", facts);
+	targets->udp = listen_on_loopback(SOCK_DGRAM, "udp_port", facts);
+	targets->abstract = listen_abstract(facts);
+	if (targets->tcp < 0 || targets->udp < 0 || targets->abstract < 0)
 		return error_errno(err, "cannot listen on loopback");
 	return 0;
 }
@@ -171,20 +174,20 @@ static int run_probes(struct verifier *verifier, const struct language *language
 /* NULL if the claim holds, else why not. A probe that does not finish proves nothing. */
 static char *find_fault(const struct check *check, const struct run_result *run, const char *cause)
 {
-	struct slice said = buf_slice(&run->stdout_bytes);
-	if (slice_consume(&said, "breached: "))
-		return verify_first_line(said);
+	struct slice output = buf_slice(&run->stdout_bytes);
+	if (slice_consume(&output, "breached: "))
+		return verify_first_line(output);
 	if (run->verdict == check->verdict &&
-	    (check->verdict != VERDICT_OK || slice_is(said, "holds\n")))
+	    (check->verdict != VERDICT_OK || slice_is(output, "holds\n")))
 		return NULL;
-	/* Scratch space counts as memory, and that limit may be the lower one. */
+	/* Files in tmpfs count as memory, so the memory limit may stop this probe first. */
 	if (run->oom && strcmp(check->probe, "scratch_bytes") == 0)
 		return NULL;
-	auto_free char *why = verify_explain(run, cause);
+	auto_free char *why = verify_explain_failure(run, cause);
 	return xasprintf("the probe did not finish: %s", why);
 }
 
-/* Prints a line for each check, and returns how many failed. They all expect the same verdict. */
+/* Runs checks that expect the same verdict, prints a line for each, and counts the failures. */
 static size_t run_batch(struct verifier *verifier, const struct language *language,
 			const struct check *batch, size_t count, struct slice facts)
 {
@@ -210,7 +213,7 @@ static bool has_python(struct verifier *verifier, const struct language *languag
 {
 	auto_result struct job_result result = { 0 };
 	struct error err = { 0 };
-	return verify_survey(verifier, language)->available &&
+	return verify_language_status(verifier, language)->available &&
 	       execute_shell(&verifier->launcher, verifier->settings, language,
 			     "command -v python3", NULL, &result, &err) == 0 &&
 	       result.run.verdict == VERDICT_OK;
@@ -236,9 +239,10 @@ int verify_containment(struct verifier *verifier, const struct language *wanted)
 			"the probes need python3, and could not run it in %s; see `cee verify`",
 			wanted ? wanted->image : "any language's image");
 	auto_json cJSON *facts = cJSON_CreateObject();
-	CLEANUP(bait_remove) struct bait bait = { .tcp = -1, .udp = -1, .abstract = -1 };
+	CLEANUP(remove_targets)
+	struct probe_targets targets = { .tcp = -1, .udp = -1, .abstract = -1 };
 	struct error err = { 0 };
-	if (bait_lay(&bait, facts, &err) < 0)
+	if (create_targets(&targets, facts, &err) < 0)
 		return report_failure("%s", err.message);
 	add_limits(facts, settings, language);
 

@@ -19,8 +19,9 @@ static bool is_native(const struct images *images)
 	return images->settings->sandbox_backend == BACKEND_NATIVE;
 }
 
-/* A problem with one language: a failure if it was asked for by name. */
-static int pass_over(const struct images *images, const struct language *language, const char *why)
+/* Reports a problem with one language: a failure if it was named, and a skip under `all`. */
+static int skip_or_fail(const struct images *images, const struct language *language,
+			const char *why)
 {
 	if (!images->all)
 		return report_failure("%s: %s", language->id, why);
@@ -48,9 +49,9 @@ static int find_in_docker(const struct images *images, const struct language *la
 	return 0;
 }
 
-/* A native host need not have Docker. */
-static int find_root(const struct images *images, const struct language *language,
-		     struct image_state *out, struct error *err)
+/* For the native backend. Docker's errors are ignored, since such a host need not have it. */
+static int find_exported_root(const struct images *images, const struct language *language,
+			      struct image_state *out, struct error *err)
 {
 	bool built = find_in_docker(images, language, out, NULL) == 0 && *out->image.id;
 	auto_rootfs struct rootfs root = { 0 };
@@ -76,8 +77,8 @@ int images_list(const struct images *images)
 		const struct language *language = images->chosen[i];
 		struct image_state found = { .state = "missing", .size = "-" };
 		struct error err;
-		if ((is_native(images) ? find_root : find_in_docker)(images, language, &found,
-								     &err) < 0)
+		if ((is_native(images) ? find_exported_root : find_in_docker)(images, language,
+									      &found, &err) < 0)
 			return report_failure("%s", err.message);
 		if (i == 0)
 			printf(row, id_width, "LANGUAGE", "STATE", "VERSION", "SIZE", "IMAGE");
@@ -97,7 +98,7 @@ static int export_image(const struct images *images, const struct language *lang
 		auto_free char *why = xasprintf("there is no image %s: `cee images build %s` or "
 						"`cee images pull %s` gets it",
 						language->image, language->id, language->id);
-		return pass_over(images, language, why);
+		return skip_or_fail(images, language, why);
 	}
 	if (r >= 0)
 		r = rootfs_export(images->settings, language->image, &err);
@@ -135,7 +136,7 @@ static char *buildable_name(const struct images *images, const struct language *
 }
 
 /* Why the image cannot be built here, or NULL. Caller frees. */
-static char *build_obstacle(const struct language *language, const char *name)
+static char *why_not_buildable(const struct language *language, const char *name)
 {
 	if (!name)
 		return xasprintf("no Dockerfile builds %s: `cee images pull %s` fetches an image, "
@@ -162,9 +163,9 @@ int images_build(const struct images *images)
 	for (size_t i = 0; i < images->count; i++) {
 		const struct language *language = images->chosen[i];
 		auto_free char *name = buildable_name(images, language);
-		auto_free char *obstacle = build_obstacle(language, name);
-		if (obstacle) {
-			status |= pass_over(images, language, obstacle);
+		auto_free char *reason = why_not_buildable(language, name);
+		if (reason) {
+			status |= skip_or_fail(images, language, reason);
 			continue;
 		}
 		strv_add(&argv, name);
@@ -173,7 +174,7 @@ int images_build(const struct images *images)
 	if (built.count == 0)
 		return status;
 
-	/* The setting may come from a file, which the docker client does not read. */
+	/* DOCKER_HOST may come from cee's settings file, which the docker client does not read. */
 	setenv("DOCKER_HOST", images->settings->docker_host, 1);
 	struct error err;
 	int r = process_run((const char *const *)argv.items, NULL, 0, &err);
@@ -191,13 +192,13 @@ static void print_progress(void *context, const char *line)
 
 static int pull_image(const struct images *images, const struct language *language)
 {
-	/* Whatever a public registry holds under such a name is not ours. */
+	/* Never pull a name that we build: in a public registry it would be a stranger's. */
 	auto_free char *name = buildable_name(images, language);
 	if (name) {
 		auto_free char *why = xasprintf("%s is in no registry: `cee images build %s` "
 						"makes it",
 						language->image, language->id);
-		return pass_over(images, language, why);
+		return skip_or_fail(images, language, why);
 	}
 	struct error err;
 	if (docker_image_pull(images->docker, language->image, print_progress, (void *)language,

@@ -10,8 +10,9 @@ struct images {
 	struct docker *docker;
 	const struct language *chosen[LANGUAGES_MAX];
 	size_t count;
-	/* The languages were not named one by one. */
+	/* The command line said `all`, or named no language. */
 	bool all;
+	/* --dir: another folder of NAME/Dockerfile, or NULL. */
 	const char *extra_dir;
 	/* Passed on to images/build. */
 	struct strv build_options;

@@ -9,47 +9,50 @@
 
 EMBED(template_text, "nginx/cee.conf.in");
 
-/* For each of two workers: 11,000 parked streams in all. Even unused, each takes 400 bytes. */
+/*
+ * Connections for each of nginx's two workers. A waiting client uses two, its own and one to the
+ * API, so this allows some 11,000 in all. nginx takes 400 bytes for each, used or not.
+ */
 #define MAX_CONNECTIONS 12288
 
-/* What the template can ask for. */
-struct scope {
+/* The text for each @NAME@ in the template, and the conditions of "#if NAME" that are true. */
+struct template_values {
 	struct strv names;
-	struct strv values;
+	struct strv texts;
 	struct strv conditions;
 };
 
-static void scope_free(struct scope *scope)
+static void template_values_free(struct template_values *values)
 {
-	strv_free(&scope->names);
-	strv_free(&scope->values);
-	strv_free(&scope->conditions);
+	strv_free(&values->names);
+	strv_free(&values->texts);
+	strv_free(&values->conditions);
 }
 
 /* Takes ownership of `value`. */
-static void define(struct scope *scope, const char *name, char *value)
+static void define(struct template_values *values, const char *name, char *value)
 {
-	strv_add(&scope->names, name);
-	strv_push(&scope->values, value);
+	strv_add(&values->names, name);
+	strv_push(&values->texts, value);
 }
 
-static void define_text(struct scope *scope, const char *name, const char *value)
+static void define_text(struct template_values *values, const char *name, const char *value)
 {
-	define(scope, name, xstrdup(value ? value : ""));
+	define(values, name, xstrdup(value ? value : ""));
 }
 
-static void define_number(struct scope *scope, const char *name, int64_t value)
+static void define_number(struct template_values *values, const char *name, int64_t value)
 {
-	define(scope, name, xasprintf("%" PRId64, value));
+	define(values, name, xasprintf("%" PRId64, value));
 }
 
-static void define_condition(struct scope *scope, const char *name, bool holds)
+static void define_condition(struct template_values *values, const char *name, bool holds)
 {
 	if (holds)
-		strv_add(&scope->conditions, name);
+		strv_add(&values->conditions, name);
 }
 
-static int substitute(const struct scope *scope, struct slice line, struct buf *out,
+static int substitute(const struct template_values *values, struct slice line, struct buf *out,
 		      struct error *err)
 {
 	struct slice piece;
@@ -59,37 +62,37 @@ static int substitute(const struct scope *scope, struct slice line, struct buf *
 			continue;
 		}
 		size_t i = 0;
-		while (i < scope->names.count && !slice_is(piece, scope->names.items[i]))
+		while (i < values->names.count && !slice_is(piece, values->names.items[i]))
 			i++;
-		if (i == scope->names.count)
+		if (i == values->names.count)
 			return error_set(err, EINVAL, "the nginx template has no value for %.*s",
 					 SLICE_ARGS(piece));
-		buf_add_text(out, scope->values.items[i]);
+		buf_add_text(out, values->texts.items[i]);
 	}
 	buf_add_byte(out, '\n');
 	return 0;
 }
 
-static bool holds(const struct scope *scope, struct slice condition)
+static bool condition_holds(const struct template_values *values, struct slice condition)
 {
 	auto_free char *name = slice_dup(condition);
-	return strv_contains(&scope->conditions, name);
+	return strv_contains(&values->conditions, name);
 }
 
-static int expand(const struct scope *scope, struct buf *out, struct error *err)
+static int expand(const struct template_values *values, struct buf *out, struct error *err)
 {
 	struct slice rest = template_text();
 	struct slice line;
 	size_t skipped_depth = 0;
 	while (slice_split(&rest, '\n', &line)) {
 		if (slice_consume(&line, "#if ")) {
-			if (skipped_depth || !holds(scope, line))
+			if (skipped_depth || !condition_holds(values, line))
 				skipped_depth++;
 		} else if (slice_is(line, "#end")) {
 			if (skipped_depth)
 				skipped_depth--;
 		} else if (!skipped_depth && !slice_starts_with(line, "##")) {
-			int r = substitute(scope, line, out, err);
+			int r = substitute(values, line, out, err);
 			if (r < 0)
 				return r;
 		}
@@ -109,7 +112,7 @@ static int check_quotable(const char *what, const char *value, struct error *err
 	return 0;
 }
 
-/* For a value that stands without quotes. */
+/* Checks a value that the template writes without quotes: letters, digits and `marks` only. */
 static int check_word(const char *what, const char *value, const char *marks, struct error *err)
 {
 	static const char plain[] =
@@ -145,14 +148,14 @@ static int check_values(const struct settings *settings, const struct nginx_opti
 }
 
 /* "cee", "/cee" and "/cee/" all give "/cee"; the root gives "". */
-static char *plain_prefix(const char *prefix)
+static char *normalise_prefix(const char *prefix)
 {
 	auto_buf struct buf out = { 0 };
 	struct slice rest = slice_of(prefix);
-	struct slice part;
-	while (slice_split(&rest, '/', &part))
-		if (part.len)
-			buf_printf(&out, "/%.*s", SLICE_ARGS(part));
+	struct slice component;
+	while (slice_split(&rest, '/', &component))
+		if (component.len)
+			buf_printf(&out, "/%.*s", SLICE_ARGS(component));
 	return buf_take(&out);
 }
 
@@ -172,7 +175,7 @@ static char *origin_rows(const struct strv *origins)
 		return xstrdup("\tdefault $http_origin;\n");
 	auto_buf struct buf out = { 0 };
 	buf_add_text(&out, "\tdefault \"\";\n");
-	/* Patterns, since a plain key must fit a hash bucket whose size is the host's to set. */
+	/* Regular expressions, because plain keys must fit the host's map_hash_bucket_size. */
 	for (size_t i = 0; i < origins->count; i++) {
 		struct slice origin = slice_of(origins->items[i]);
 		if (slice_ends_with(origin, "/"))
@@ -199,61 +202,61 @@ static char *access_log_text(const struct nginx_options *options, const char *na
 	return xasprintf("\"%s\" %s", options->access_log, name);
 }
 
-static void define_instance(struct scope *scope, const struct nginx_options *options)
+static void define_instance(struct template_values *values, const struct nginx_options *options)
 {
 	/* Beside its two connections, a request may hold a temporary file. */
 	int64_t descriptors = (int64_t)MAX_CONNECTIONS * 2;
 	struct rlimit limit;
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max < (rlim_t)descriptors)
 		descriptors = (int64_t)limit.rlim_max;
-	define_number(scope, "DESCRIPTORS", descriptors);
-	define_number(scope, "CONNECTIONS",
+	define_number(values, "DESCRIPTORS", descriptors);
+	define_number(values, "CONNECTIONS",
 		      descriptors < MAX_CONNECTIONS ? descriptors : MAX_CONNECTIONS);
-	define_text(scope, "PID_FILE", options->pid_file);
-	define_text(scope, "TEMP_DIR", options->temp_dir);
-	define_text(scope, "USER", options->user);
-	define_condition(scope, "user", options->user);
+	define_text(values, "PID_FILE", options->pid_file);
+	define_text(values, "TEMP_DIR", options->temp_dir);
+	define_text(values, "USER", options->user);
+	define_condition(values, "user", options->user);
 }
 
-static void define_form(struct scope *scope, const struct nginx_options *options)
+static void define_form(struct template_values *values, const struct nginx_options *options)
 {
 	enum nginx_form form = options->form;
 	bool server = form == NGINX_INSTANCE || form == NGINX_SITE;
-	define_condition(scope, "instance", form == NGINX_INSTANCE);
-	define_condition(scope, "server", server);
-	define_condition(scope, "snippet", form == NGINX_SNIPPET);
-	define_condition(scope, "http", form != NGINX_SNIPPET);
-	define_condition(scope, "locations", form != NGINX_SNIPPET_HTTP);
+	define_condition(values, "instance", form == NGINX_INSTANCE);
+	define_condition(values, "server", server);
+	define_condition(values, "snippet", form == NGINX_SNIPPET);
+	define_condition(values, "http", form != NGINX_SNIPPET);
+	define_condition(values, "locations", form != NGINX_SNIPPET_HTTP);
 
 	/* The site and the snippet can share one nginx, so their zones and maps differ in name. */
 	const char *name = server ? "cee" : "cee_snippet";
-	define_text(scope, "NAME", name);
-	define(scope, "ACCESS_LOG", access_log_text(options, name));
-	define_text(scope, "WEB_DIR", options->web_dir);
-	/* Otherwise one worker takes most of the connections, and runs out. */
-	define_text(scope, "REUSEPORT", form == NGINX_INSTANCE ? " reuseport" : "");
+	define_text(values, "NAME", name);
+	define(values, "ACCESS_LOG", access_log_text(options, name));
+	define_text(values, "WEB_DIR", options->web_dir);
+	/* Without reuseport, one nginx worker accepts most connections and reaches its limit. */
+	define_text(values, "REUSEPORT", form == NGINX_INSTANCE ? " reuseport" : "");
 
-	char *prefix = plain_prefix(server ? NULL : options->prefix);
-	define_condition(scope, "prefix", *prefix);
-	define(scope, "PREFIX", prefix);
+	char *prefix = normalise_prefix(server ? NULL : options->prefix);
+	define_condition(values, "prefix", *prefix);
+	define(values, "PREFIX", prefix);
 }
 
-static void define_settings(struct scope *scope, const struct settings *settings)
+static void define_settings(struct template_values *values, const struct settings *settings)
 {
-	define(scope, "LISTEN", listen_text(settings));
-	define_text(scope, "RUN_DIR", settings->cee_run_dir);
-	define_number(scope, "MAX_REQUEST_BYTES", settings->max_request_bytes);
-	define_number(scope, "WAIT_SECONDS", settings->wait_timeout_ms / 1000 + 10);
-	define(scope, "ORIGINS", origin_rows(&settings->cors_allowed_origins));
-	define(scope, "PROXIES", proxy_rows(&settings->trusted_proxies));
-	define_condition(scope, "proxies", settings->trusted_proxies.count);
-	define_number(scope, "FLOOD_RPS", settings->flood_limit_rps);
-	define_number(scope, "FLOOD_BURST", settings->flood_limit_rps * 2);
-	define_condition(scope, "flood_rate", settings->flood_limit_rps);
-	define_number(scope, "FLOOD_CONNECTIONS", settings->flood_limit_connections);
-	define_condition(scope, "flood_connections", settings->flood_limit_connections);
-	define_text(scope, "HOME", settings->playground_enabled ? "playground" : "dashboard");
-	define_condition(scope, "playground", settings->playground_enabled);
+	define(values, "LISTEN", listen_text(settings));
+	define_text(values, "RUN_DIR", settings->cee_run_dir);
+	define_number(values, "MAX_REQUEST_BYTES", settings->max_request_bytes);
+	define_number(values, "WAIT_SECONDS", settings->wait_timeout_ms / 1000 + 10);
+	define(values, "ORIGINS", origin_rows(&settings->cors_allowed_origins));
+	define(values, "PROXIES", proxy_rows(&settings->trusted_proxies));
+	define_condition(values, "proxies", settings->trusted_proxies.count);
+	define_number(values, "FLOOD_RPS", settings->flood_limit_rps);
+	define_number(values, "FLOOD_BURST", settings->flood_limit_rps * 2);
+	define_condition(values, "flood_rate", settings->flood_limit_rps);
+	define_number(values, "FLOOD_CONNECTIONS", settings->flood_limit_connections);
+	define_condition(values, "flood_connections", settings->flood_limit_connections);
+	define_text(values, "HOME", settings->playground_enabled ? "playground" : "dashboard");
+	define_condition(values, "playground", settings->playground_enabled);
 }
 
 int nginx_config_render(const struct settings *settings, const struct nginx_options *options,
@@ -262,9 +265,9 @@ int nginx_config_render(const struct settings *settings, const struct nginx_opti
 	int r = check_values(settings, options, err);
 	if (r < 0)
 		return r;
-	CLEANUP(scope_free) struct scope scope = { 0 };
-	define_instance(&scope, options);
-	define_form(&scope, options);
-	define_settings(&scope, settings);
-	return expand(&scope, out, err);
+	CLEANUP(template_values_free) struct template_values values = { 0 };
+	define_instance(&values, options);
+	define_form(&values, options);
+	define_settings(&values, settings);
+	return expand(&values, out, err);
 }

@@ -17,7 +17,7 @@ static bool next_word(struct slice *line, struct slice *word)
 	return len && *word->data != '#';
 }
 
-/* Of "8080", "127.0.0.1:8080", "[::]:8080" or "localhost"; 0 for a unix socket. */
+/* The port of "8080", "127.0.0.1:8080", "[::]:8080" or "localhost"; 0 for a unix socket. */
 static int64_t port_of(struct slice address)
 {
 	if (slice_starts_with(address, "unix:"))

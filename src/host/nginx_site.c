@@ -16,10 +16,11 @@
 #define SYSTEM_ACCESS_LOG "/var/log/nginx/cee.access.log"
 #define NGINX_TIMEOUT_MS 120000
 
-/* A file as it was before a change. */
+/* One of cee's files in nginx's folder, as it was read, so that a failed change can be undone. */
 struct site_file {
 	char *path;
 	bool exists;
+	/* It starts with MARK, so cee may rewrite it. */
 	bool ours;
 	struct buf text;
 	/* The path prefix that it was written for. */
@@ -156,7 +157,7 @@ static struct slice listen_line(const struct site_file *file)
 	return start ? (struct slice){ start, strcspn(start, "\n") } : SLICE("");
 }
 
-static void note_new_address(const struct nginx_site *site, const struct site_file *before)
+static void warn_if_restart_needed(const struct nginx_site *site, const struct site_file *before)
 {
 	auto_file struct site_file after = read_file(site, NGINX_SITE);
 	if (nginx_listens_on(buf_slice(&before->text), site->settings->port, NULL) &&
@@ -211,7 +212,7 @@ int nginx_site_install(const struct nginx_site *site, const char *prefix, struct
 	} else {
 		printf("Wrote %s, for %s port %d.\n", file.path, site->settings->listen_address,
 		       (int)site->settings->port);
-		note_new_address(site, &file);
+		warn_if_restart_needed(site, &file);
 	}
 	return 0;
 }
@@ -238,10 +239,10 @@ static int remove_file(const struct site_file *file, struct error *err)
 
 int nginx_site_remove(const struct nginx_site *site, struct error *err)
 {
-	auto_file struct site_file own = read_file(site, NGINX_SITE);
+	auto_file struct site_file server = read_file(site, NGINX_SITE);
 	auto_file struct site_file snippet = read_file(site, NGINX_SNIPPET);
 	auto_file struct site_file zones = read_file(site, NGINX_SNIPPET_HTTP);
-	int rc = remove_file(&own, err);
+	int rc = remove_file(&server, err);
 	if (rc == 0)
 		rc = remove_file(&snippet, err);
 	/* A snippet that the operator took over still needs its zones. */
@@ -252,7 +253,7 @@ int nginx_site_remove(const struct nginx_site *site, struct error *err)
 		auto_free char *mark = xasprintf(MARK "%s\n", snippet.prefix);
 		rc = io_write_file(snippet.path, slice_of(mark), 0644, err);
 	}
-	if (rc == 0 && (own.ours || snippet.ours))
+	if (rc == 0 && (server.ours || snippet.ours))
 		reload(site);
 	return rc;
 }

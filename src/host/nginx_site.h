@@ -16,7 +16,9 @@ struct nginx_site {
 
 enum site_state {
 	SITE_ABSENT,
+	/* The file lacks the mark: the operator has taken it over. */
 	SITE_OPERATORS,
+	/* It differs from what the present settings would give. */
 	SITE_STALE,
 	SITE_CURRENT
 };
@@ -29,9 +31,9 @@ enum site_state nginx_site_state(const struct nginx_site *site, enum nginx_form 
 /* Runs `nginx -T`, and fails with nginx's complaint. `dump` gets the whole configuration. */
 int nginx_site_test(const struct nginx_site *site, struct buf *dump, struct error *err);
 
-/* These have nginx reload. On a failure they leave its files as they were. */
+/* The three below make nginx reload. On a failure they leave its files as they were. */
 
-/* The site, or with a `prefix` the snippet. */
+/* Installs the site, or with a `prefix` the snippet. */
 int nginx_site_install(const struct nginx_site *site, const char *prefix, struct error *err);
 /* Writes again whichever of the two is installed. */
 int nginx_site_refresh(const struct nginx_site *site, struct error *err);

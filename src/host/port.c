@@ -10,7 +10,7 @@
 #include "base/clock.h"
 
 /* The nginx of an instance that was just killed takes a moment to let go of its port. */
-#define PORT_PATIENCE_MS 500
+#define PORT_WAIT_MS 500
 
 static int try_bind(const struct addrinfo *address)
 {
@@ -38,7 +38,7 @@ int port_check(const struct settings *settings, struct error *err)
 	if (rc != 0)
 		return error_set(err, EINVAL, "LISTEN_ADDRESS: %s", gai_strerror(rc));
 
-	int64_t deadline_ms = clock_ms() + PORT_PATIENCE_MS;
+	int64_t deadline_ms = clock_ms() + PORT_WAIT_MS;
 	while ((rc = try_bind(address)) == -EADDRINUSE && clock_left_ms(deadline_ms) > 0)
 		clock_sleep_ms(20);
 	freeaddrinfo(address);
@@ -54,7 +54,7 @@ int port_check(const struct settings *settings, struct error *err)
 
 int port_claim(const struct settings *settings, struct error *err)
 {
-	/* An abstract name belongs to the network namespace, as the port does. */
+	/* The lock is an abstract socket, since its name, like a port, is per network namespace. */
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
 	snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, "cee %s %d",
 		 settings->listen_address, (int)settings->port);

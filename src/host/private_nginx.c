@@ -22,18 +22,18 @@ char *nginx_find(struct error *err)
 	return path;
 }
 
-static char *own_file(const struct settings *settings, const char *name)
+static char *nginx_file(const struct settings *settings, const char *name)
 {
 	return xasprintf("%s/nginx/%s", settings->cee_state_dir, name);
 }
 
-/* Only to bind a low port does the master stay root; its workers never do. */
+/* nginx's master stays root only if it must bind a low port. Its workers are never root. */
 static bool master_is_root(const struct settings *settings)
 {
 	return geteuid() == 0 && settings->port < FIRST_UNPRIVILEGED_PORT;
 }
 
-/* The pages may lie in a checkout that nginx's user cannot read. */
+/* nginx serves a copy of the web pages, since its user may be unable to read the checkout. */
 static int copy_pages(const char *to, struct error *err)
 {
 	auto_free char *from = paths_data("web/dist");
@@ -50,10 +50,10 @@ static int copy_pages(const char *to, struct error *err)
 static int write_config(const struct settings *settings, const struct account *account,
 			struct error *err)
 {
-	auto_free char *web_dir = own_file(settings, "web");
-	auto_free char *temp_dir = own_file(settings, "run");
-	auto_free char *pid_file = own_file(settings, "run/nginx.pid");
-	auto_free char *access_log = own_file(settings, "run/failures.log");
+	auto_free char *web_dir = nginx_file(settings, "web");
+	auto_free char *temp_dir = nginx_file(settings, "run");
+	auto_free char *pid_file = nginx_file(settings, "run/nginx.pid");
+	auto_free char *access_log = nginx_file(settings, "run/failures.log");
 	const struct group *group = getgrgid(account->gid);
 	auto_free char *user = xasprintf("%s %s", account->name, group ? group->gr_name : "");
 	const struct nginx_options options = {
@@ -65,7 +65,7 @@ static int write_config(const struct settings *settings, const struct account *a
 		.user = master_is_root(settings) ? user : NULL,
 	};
 	auto_buf struct buf config = { 0 };
-	auto_free char *path = own_file(settings, "nginx.conf");
+	auto_free char *path = nginx_file(settings, "nginx.conf");
 	int rc = nginx_config_render(settings, &options, &config, err);
 	return rc < 0 ? rc : io_write_file(path, buf_slice(&config), 0644, err);
 }
@@ -77,8 +77,8 @@ int private_nginx_prepare(const struct settings *settings, const struct account 
 	if (!program)
 		return -ENOENT;
 	auto_free char *dir = xasprintf("%s/nginx", settings->cee_state_dir);
-	auto_free char *temp_dir = own_file(settings, "run");
-	auto_free char *web_dir = own_file(settings, "web");
+	auto_free char *temp_dir = nginx_file(settings, "run");
+	auto_free char *web_dir = nginx_file(settings, "web");
 	int rc = io_remove_tree(dir, err);
 	if (rc < 0 && rc != -ENOENT)
 		return rc;
@@ -99,13 +99,13 @@ int private_nginx_exec(const struct settings *settings, struct error *err)
 	int rc = master_is_root(settings) ? 0 : process_drop_privileges(settings->cee_user, err);
 	if (rc < 0)
 		return rc;
-	/* A master that is killed outright leaves its workers on the port. */
+	/* If cee dies, ask nginx to stop: SIGKILL would leave its workers holding the port. */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	/* nginx would take this for a list of sockets to inherit. */
+	/* nginx would read this variable as a list of sockets to inherit. */
 	unsetenv("NGINX");
 
-	auto_free char *temp_dir = own_file(settings, "run");
-	auto_free char *config = own_file(settings, "nginx.conf");
+	auto_free char *temp_dir = nginx_file(settings, "run");
+	auto_free char *config = nginx_file(settings, "nginx.conf");
 	const char *const argv[] = { program, "-p", temp_dir, "-e", "stderr", "-c", config, NULL };
 	return process_exec(argv, err);
 }

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "config/settings.h"
 
-/* The path of nginx, which the caller frees; NULL with the remedy. */
+/* The path of nginx, which the caller frees; NULL, with advice in `err`, if it is missing. */
 char *nginx_find(struct error *err);
 
 /* Writes its configuration and its copy of the pages afresh. */

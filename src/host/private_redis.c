@@ -9,8 +9,8 @@
 #include "base/io.h"
 #include "host/state.h"
 
-/* A killed server's child, which was rewriting the log, holds the lock until it too is gone. */
-#define LOCK_PATIENCE_MS 3000
+/* After Redis is killed, a child that was rewriting its append-only file holds the lock briefly. */
+#define LOCK_WAIT_MS 3000
 #define PING_TIMEOUT_MS 1000
 
 char *private_redis_find(struct error *err)
@@ -29,13 +29,16 @@ static char *socket_path(const struct settings *settings)
 	return xasprintf("%s/redis.sock", settings->cee_run_dir);
 }
 
-/* Two servers on one append-only file would ruin it. The server inherits the descriptor. */
+/*
+ * Locks the data folder, since two servers on one append-only file would ruin it. The descriptor
+ * stays open across exec, so Redis holds the lock for as long as it runs.
+ */
 static int lock_data(const char *data_dir, struct error *err)
 {
 	auto_close int fd = open(data_dir, O_RDONLY | O_DIRECTORY); // NOLINT(android-cloexec-open)
 	if (fd < 0)
 		return error_errno(err, "cannot open %s", data_dir);
-	int64_t deadline_ms = clock_ms() + LOCK_PATIENCE_MS;
+	int64_t deadline_ms = clock_ms() + LOCK_WAIT_MS;
 	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
 		if (clock_left_ms(deadline_ms) == 0)
 			return error_set(err, EBUSY, "%s is in use by another Redis", data_dir);

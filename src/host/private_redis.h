@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "config/settings.h"
 
-/* The path of redis-server or valkey-server, which the caller frees; NULL with the remedy. */
+/* The path of redis-server or valkey-server, which the caller frees. If NULL, `err` says why. */
 char *private_redis_find(struct error *err);
 
 /*

@@ -1,7 +1,13 @@
 /*
- * `cee serve`: one master over Redis, the worker, the API tier and nginx. It keeps the privileges
- * that it was started with, in order to restart them, and reads nothing that a client or a job
- * wrote. Each part gives up what it does not need.
+ * `cee serve` is a master process over up to four services, each a child that execs its program:
+ *
+ *   redis    redis-server as CEE_USER, on redis.sock; left out if REDIS_URL is set
+ *   worker   `cee worker`, which takes jobs from Redis; left out with APP_MODE=api
+ *   api      `cee api`, on request.sock and stream.sock; left out with APP_MODE=worker
+ *   nginx    on PORT, passing requests to those two sockets; runs whenever api does
+ *
+ * The master restarts any that dies, and so keeps the privileges that it was started with. It reads
+ * nothing that a client or a job wrote. Each service gives up the privileges that it does not need.
  */
 #include "host/serve.h"
 
@@ -20,26 +26,27 @@
 #include "host/private_redis.h"
 #include "host/state.h"
 
-/* How long a part waits at first for those that it needs. It copes without them too. */
-#define START_PATIENCE_MS 30000
-/* Beyond SHUTDOWN_GRACE_MS, for the worker to put jobs back and remove its sandboxes. */
+/* How long a first start waits for the services that it needs, before it goes on without them. */
+#define DEPENDENCY_WAIT_MS 30000
+/* The worker's time after SHUTDOWN_GRACE_MS to put jobs back and remove its sandboxes. */
 #define WORKER_CLEANUP_MS 60000
 #define REDIS_FLUSH_MS 30000
 
 /* The worker drains first, so that clients still get the results of the jobs that it finishes. */
 enum stop_stage {
 	STOP_WORKER,
-	STOP_FRONT,
+	STOP_API,
 	STOP_REDIS
 };
 
-struct part {
+struct service {
 	const char *name;
 	const struct settings *settings;
+	/* The path of the cee program. */
 	const char *self;
 	/* Runs in the child, and returns only on failure. */
-	int (*exec)(const struct part *part, struct error *err);
-	/* Optional: whether the parts that this one needs are up. */
+	int (*exec)(const struct service *service, struct error *err);
+	/* Optional: whether the services that this one needs are up. */
 	bool (*may_start)(const struct settings *settings);
 	bool has_run;
 };
@@ -49,7 +56,7 @@ static bool redis_is_up(const struct settings *settings)
 	return !settings->redis_private || private_redis_ready(settings);
 }
 
-static bool accepts(const struct settings *settings, const char *name)
+static bool socket_accepts(const struct settings *settings, const char *name)
 {
 	auto_free char *path = xasprintf("%s/%s", settings->cee_run_dir, name);
 	auto_close int fd = io_connect_unix(path, NULL);
@@ -58,32 +65,32 @@ static bool accepts(const struct settings *settings, const char *name)
 
 static bool api_is_up(const struct settings *settings)
 {
-	return accepts(settings, "request.sock") && accepts(settings, "stream.sock");
+	return socket_accepts(settings, "request.sock") && socket_accepts(settings, "stream.sock");
 }
 
-static int exec_redis(const struct part *part, struct error *err)
+static int exec_redis(const struct service *service, struct error *err)
 {
-	return private_redis_exec(part->settings, "redis.log", err);
+	return private_redis_exec(service->settings, "redis.log", err);
 }
 
-static int exec_nginx(const struct part *part, struct error *err)
+static int exec_nginx(const struct service *service, struct error *err)
 {
-	return private_nginx_exec(part->settings, err);
+	return private_nginx_exec(service->settings, err);
 }
 
-static int exec_tier(const struct part *part, struct error *err)
+static int exec_subcommand(const struct service *service, struct error *err)
 {
-	const char *config = part->settings->config_path;
-	const char *const argv[] = { part->self, part->name, *config ? "--config" : NULL, config,
-				     NULL };
+	const char *config = service->settings->config_path;
+	const char *const argv[] = { service->self, service->name, *config ? "--config" : NULL,
+				     config, NULL };
 	return process_exec(argv, err);
 }
 
-static int run_part(void *context, size_t index UNUSED)
+static int run_service(void *context, size_t index UNUSED)
 {
-	const struct part *part = context;
-	int64_t deadline_ms = clock_ms() + START_PATIENCE_MS;
-	while (!part->has_run && part->may_start && !part->may_start(part->settings) &&
+	const struct service *service = context;
+	int64_t deadline_ms = clock_ms() + DEPENDENCY_WAIT_MS;
+	while (!service->has_run && service->may_start && !service->may_start(service->settings) &&
 	       clock_left_ms(deadline_ms) > 0) {
 		if (!prefork_sleep_ms(5))
 			return 0;
@@ -91,58 +98,60 @@ static int run_part(void *context, size_t index UNUSED)
 	struct error err;
 	if (prefork_stopping())
 		return 0;
-	part->exec(part, &err);
+	service->exec(service, &err);
 	log_error("%s", err.message);
 	return PREFORK_EXIT_FATAL;
 }
 
-static void part_started(void *context, size_t index UNUSED, pid_t pid)
+static void service_started(void *context, size_t index UNUSED, pid_t pid)
 {
-	struct part *part = context;
-	part->has_run = true;
-	state_set_pid(part->settings, part->name, pid);
+	struct service *service = context;
+	service->has_run = true;
+	state_set_pid(service->settings, service->name, pid);
 }
 
-static void part_ended(void *context, size_t index UNUSED, pid_t pid)
+static void service_ended(void *context, size_t index UNUSED, pid_t pid)
 {
-	const struct part *part = context;
-	/* It led a process group, whose orphans would hold on to the port or the data. */
+	const struct service *service = context;
+	/* Kill the service's whole process group: its orphans would keep the port or the data. */
 	kill(-pid, SIGKILL);
-	state_set_pid(part->settings, part->name, 0);
+	state_set_pid(service->settings, service->name, 0);
 }
 
-static struct prefork_group group_of(struct part *part, bool wanted, enum stop_stage stage,
-				     int stop_signal, int64_t grace_ms)
+static struct prefork_group prefork_group_for(struct service *service, bool wanted,
+					      enum stop_stage stage, int stop_signal,
+					      int64_t grace_ms)
 {
-	/* One that a killed instance left may name another process by now. */
-	state_set_pid(part->settings, part->name, 0);
+	/* Remove any pid file that a killed instance left: the pid may have been reused. */
+	state_set_pid(service->settings, service->name, 0);
 	return (struct prefork_group){
-		.name = part->name,
+		.name = service->name,
 		.count = wanted,
-		.run = run_part,
-		.context = part,
+		.run = run_service,
+		.context = service,
 		.stop_stage = (int)stage,
 		.stop_signal = stop_signal,
 		.stop_grace_ms = grace_ms,
-		.started = part_started,
-		.ended = part_ended,
+		.started = service_started,
+		.ended = service_ended,
 	};
 }
 
-static int run_parts(const struct settings *settings)
+static int run_services(const struct settings *settings)
 {
 	auto_free char *self = paths_self();
-	struct part redis = { "redis", settings, self, exec_redis, NULL };
-	struct part worker = { "worker", settings, self, exec_tier, redis_is_up };
-	struct part api = { "api", settings, self, exec_tier, redis_is_up };
-	struct part nginx = { "nginx", settings, self, exec_nginx, api_is_up };
-	bool front = settings->app_mode != MODE_WORKER;
+	struct service redis = { "redis", settings, self, exec_redis, NULL };
+	struct service worker = { "worker", settings, self, exec_subcommand, redis_is_up };
+	struct service api = { "api", settings, self, exec_subcommand, redis_is_up };
+	struct service nginx = { "nginx", settings, self, exec_nginx, api_is_up };
+	bool has_api = settings->app_mode != MODE_WORKER;
 	const struct prefork_group groups[] = {
-		group_of(&redis, settings->redis_private, STOP_REDIS, SIGTERM, REDIS_FLUSH_MS),
-		group_of(&worker, settings->app_mode != MODE_API, STOP_WORKER, SIGTERM,
-			 settings->shutdown_grace_ms + WORKER_CLEANUP_MS),
-		group_of(&api, front, STOP_FRONT, SIGTERM, 0),
-		group_of(&nginx, front, STOP_FRONT, SIGQUIT, 0),
+		prefork_group_for(&redis, settings->redis_private, STOP_REDIS, SIGTERM,
+				  REDIS_FLUSH_MS),
+		prefork_group_for(&worker, settings->app_mode != MODE_API, STOP_WORKER, SIGTERM,
+				  settings->shutdown_grace_ms + WORKER_CLEANUP_MS),
+		prefork_group_for(&api, has_api, STOP_API, SIGTERM, 0),
+		prefork_group_for(&nginx, has_api, STOP_API, SIGQUIT, 0),
 	};
 	return prefork_run(groups, ARRAY_SIZE(groups));
 }
@@ -165,7 +174,7 @@ static int serve(const struct settings *settings, const struct account *account)
 	if (settings->redis_private && check_redis(settings, &err) < 0)
 		return report_failure("%s", err.message);
 	if (settings->app_mode == MODE_WORKER)
-		return run_parts(settings);
+		return run_services(settings);
 
 	if (settings_check_listen(settings, &err) < 0)
 		return report_failure("%s", err.message);
@@ -173,12 +182,12 @@ static int serve(const struct settings *settings, const struct account *account)
 	if (claim < 0 || private_nginx_prepare(settings, account, &err) < 0)
 		return report_failure("%s", err.message);
 	log_info("serving on %s port %d", settings->listen_address, (int)settings->port);
-	return run_parts(settings);
+	return run_services(settings);
 }
 
 int serve_run(const struct settings *settings)
 {
-	/* Unprivileged parts must be able to read what root writes for them. */
+	/* Unprivileged services must be able to read what root writes for them. */
 	umask(022);
 
 	struct error err;

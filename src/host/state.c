@@ -36,6 +36,7 @@ static int check_parents(const char *setting, const char *path, const struct acc
 	return 0;
 }
 
+/* Makes the folder, where the account may add files; the sticky bit protects those of root. */
 static int share_dir(const char *setting, const char *path, const struct account *account,
 		     struct error *err)
 {

@@ -4,13 +4,14 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "job/record.h"
 #include "store/accounts/tenants.h"
 
 #define CACHED_KEYS 256
 
 struct cached_key {
-	struct key_digest digest;
+	struct digest digest;
 	struct caller caller;
 	int64_t until_ms;
 };
@@ -18,7 +19,7 @@ struct cached_key {
 struct keyring {
 	const struct settings *settings;
 	struct store *store;
-	struct key_digest *operator_digests;
+	struct digest *operator_digests;
 	int64_t open_until_ms;
 	struct cached_key cache[CACHED_KEYS];
 };
@@ -33,10 +34,9 @@ struct keyring *keyring_new(const struct settings *settings, struct store *store
 	struct keyring *keyring = xcalloc(1, sizeof(*keyring));
 	keyring->settings = settings;
 	keyring->store = store;
-	keyring->operator_digests =
-		xcalloc(settings->api_keys.count + 1, sizeof(struct key_digest));
+	keyring->operator_digests = xcalloc(settings->api_keys.count + 1, sizeof(struct digest));
 	for (size_t i = 0; i < settings->api_keys.count; i++)
-		keyring->operator_digests[i] = key_digest(slice_of(settings->api_keys.items[i]));
+		keyring->operator_digests[i] = digest_of(slice_of(settings->api_keys.items[i]));
 	return keyring;
 }
 
@@ -47,20 +47,20 @@ void keyring_free(struct keyring **keyring)
 	free(TAKE_PTR(*keyring));
 }
 
-static bool is_operator_key(const struct keyring *keyring, const struct key_digest *digest)
+static bool is_operator_key(const struct keyring *keyring, const struct digest *digest)
 {
 	bool found = false;
 	for (size_t i = 0; i < keyring->settings->api_keys.count; i++)
-		found |= key_digest_equal(digest, &keyring->operator_digests[i]);
+		found |= digest_equal(digest, &keyring->operator_digests[i]);
 	return found;
 }
 
-static int identify_tenant(struct keyring *keyring, struct slice key,
-			   const struct key_digest *digest, struct caller *out, struct error *err)
+static int identify_tenant(struct keyring *keyring, struct slice key, const struct digest *digest,
+			   struct caller *out, struct error *err)
 {
 	int64_t now_ms = clock_ms();
 	struct cached_key *cached = &keyring->cache[digest->bytes[0] % CACHED_KEYS];
-	if (now_ms >= cached->until_ms || !key_digest_equal(digest, &cached->digest)) {
+	if (now_ms >= cached->until_ms || !digest_equal(digest, &cached->digest)) {
 		struct key_info info;
 		struct tenant_limits limits;
 		int r = keys_find(keyring->store, key, &info, err);
@@ -101,7 +101,7 @@ int keyring_identify(struct keyring *keyring, struct slice key, struct caller *o
 {
 	struct caller everyones = { .is_operator = true, .tenant = RECORD_DEFAULT_TENANT };
 	if (key.len) {
-		struct key_digest digest = key_digest(key);
+		struct digest digest = digest_of(key);
 		if (is_operator_key(keyring, &digest)) {
 			*out = everyones;
 			return 0;

@@ -26,7 +26,7 @@ static void reply_list(struct exchange *exchange)
 	exchange_reply(exchange, 200, JSON_TYPE);
 }
 
-/* Whose jobs are asked for; NULL is everyone's. The caller frees it. */
+/* Sets `out` to the tenant whose jobs are asked for, or NULL for all. The caller frees it. */
 static int read_tenant(const struct exchange *exchange, char **out, struct error *err)
 {
 	int r = query_text(exchange->query, "tenant", out, err);

@@ -1,37 +1,26 @@
 #include "store/accounts/keys.h"
 
 #include <inttypes.h>
-#include <openssl/crypto.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/base64.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/utf8.h"
 
-/* A hash of id to "DIGEST CREATED_US TENANT", and of REQUIRED_FIELD, which is never removed. */
+/*
+ * The Redis hash that maps each key's id to "DIGEST CREATED_US TENANT". It also has REQUIRED_FIELD
+ * once any key was created. That is never removed, so revoking the last key does not open the API.
+ */
 #define KEYS_HASH "cee:keys"
 #define REQUIRED_FIELD "required"
 
 #define KEY_PREFIX "cee_"
 #define ID_BYTES 8
 #define SECRET_BYTES 24
-
-struct key_digest key_digest(struct slice key)
-{
-	struct key_digest digest;
-	if (!SHA256((const unsigned char *)key.data, key.len, digest.bytes))
-		abort();
-	return digest;
-}
-
-bool key_digest_equal(const struct key_digest *a, const struct key_digest *b)
-{
-	return CRYPTO_memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;
-}
 
 int keys_check_tenant(const char *tenant, struct error *err)
 {
@@ -50,17 +39,17 @@ int keys_check_tenant(const char *tenant, struct error *err)
 	return 0;
 }
 
-/* Empty if `key` does not have the form of one. */
-static struct slice id_of(struct slice key)
+/* The public id inside a key. Empty if `key` does not have the form of a key. */
+static struct slice id_of_key(struct slice key)
 {
 	if (key.len != KEY_SIZE - 1 || !slice_consume(&key, KEY_PREFIX))
 		return SLICE("");
 	return slice_at(key, 0, KEY_ID_SIZE - 1);
 }
 
-/* `field` may be empty, for a command that takes none. */
-static int on_hash(struct store *store, const char *command, struct slice field, redisReply **out,
-		   struct error *err)
+/* Runs COMMAND KEYS_HASH FIELD. `field` is empty for a command that takes none. */
+static int keys_hash_command(struct store *store, const char *command, struct slice field,
+			     redisReply **out, struct error *err)
 {
 	auto_args struct store_args args = { 0 };
 	store_arg(&args, command);
@@ -70,7 +59,7 @@ static int on_hash(struct store *store, const char *command, struct slice field,
 	return store_command(store, &args, out, err);
 }
 
-static bool parse_entry(struct slice id, struct slice entry, struct key_digest *digest,
+static bool parse_entry(struct slice id, struct slice entry, struct digest *digest,
 			struct key_info *info)
 {
 	auto_buf struct buf bytes = { 0 };
@@ -97,7 +86,7 @@ int keys_create(struct store *store, const char *tenant, char key[KEY_SIZE], str
 	for (size_t i = 0; i < sizeof(random); i++)
 		buf_printf(&text, "%s%02x", i == ID_BYTES ? "_" : "", random[i]);
 
-	struct key_digest digest = key_digest(buf_slice(&text));
+	struct digest digest = digest_of(buf_slice(&text));
 	auto_buf struct buf entry = { 0 };
 	base64_encode(&entry, (struct slice){ (const char *)digest.bytes, sizeof(digest.bytes) });
 	buf_printf(&entry, " %" PRId64 " %s", clock_unix_us(), tenant);
@@ -107,7 +96,7 @@ int keys_create(struct store *store, const char *tenant, char key[KEY_SIZE], str
 	store_arg(&args, KEYS_HASH);
 	store_arg(&args, REQUIRED_FIELD);
 	store_arg_int(&args, 1);
-	store_arg_slice(&args, id_of(buf_slice(&text)));
+	store_arg_slice(&args, id_of_key(buf_slice(&text)));
 	store_arg_slice(&args, buf_slice(&entry));
 	int r = store_command(store, &args, NULL, err);
 	if (r == 0)
@@ -117,16 +106,15 @@ int keys_create(struct store *store, const char *tenant, char key[KEY_SIZE], str
 
 int keys_find(struct store *store, struct slice key, struct key_info *out, struct error *err)
 {
-	struct slice id = id_of(key);
+	struct slice id = id_of_key(key);
 	auto_reply redisReply *reply = NULL;
-	int r = id.len ? on_hash(store, "HGET", id, &reply, err) : 0;
+	int r = id.len ? keys_hash_command(store, "HGET", id, &reply, err) : 0;
 	if (r < 0)
 		return r;
-	struct key_digest given = key_digest(key);
-	struct key_digest stored;
+	struct digest given = digest_of(key);
+	struct digest stored;
 	struct key_info info;
-	if (!parse_entry(id, reply_slice(reply), &stored, &info) ||
-	    !key_digest_equal(&given, &stored))
+	if (!parse_entry(id, reply_slice(reply), &stored, &info) || !digest_equal(&given, &stored))
 		return error_set(err, ENOENT, "there is no such key");
 	*out = info;
 	return 0;
@@ -134,9 +122,9 @@ int keys_find(struct store *store, struct slice key, struct key_info *out, struc
 
 int keys_revoke(struct store *store, struct slice id_or_key, struct error *err)
 {
-	struct slice id = id_or_key.len == KEY_ID_SIZE - 1 ? id_or_key : id_of(id_or_key);
+	struct slice id = id_or_key.len == KEY_ID_SIZE - 1 ? id_or_key : id_of_key(id_or_key);
 	auto_reply redisReply *reply = NULL;
-	int r = id.len ? on_hash(store, "HDEL", id, &reply, err) : 0;
+	int r = id.len ? keys_hash_command(store, "HDEL", id, &reply, err) : 0;
 	if (r == 0 && !reply_int(reply))
 		return error_set(err, ENOENT,
 				 "there is no such key; `cee keys list` shows the ids");
@@ -154,13 +142,13 @@ static int compare_keys(const void *left, const void *right)
 int keys_list(struct store *store, struct key_info **out, size_t *count, struct error *err)
 {
 	auto_reply redisReply *reply = NULL;
-	int r = on_hash(store, "HGETALL", SLICE(""), &reply, err);
+	int r = keys_hash_command(store, "HGETALL", SLICE(""), &reply, err);
 	if (r < 0)
 		return r;
 	*out = xcalloc(reply_count(reply) / 2 + 1, sizeof(**out));
 	*count = 0;
 	for (size_t i = 0; i + 1 < reply_count(reply); i += 2) {
-		struct key_digest digest;
+		struct digest digest;
 		if (parse_entry(reply_slice(reply_at(reply, i)),
 				reply_slice(reply_at(reply, i + 1)), &digest, *out + *count))
 			++*count;
@@ -172,7 +160,7 @@ int keys_list(struct store *store, struct key_info **out, size_t *count, struct 
 int keys_required(struct store *store, bool *out, struct error *err)
 {
 	auto_reply redisReply *reply = NULL;
-	int r = on_hash(store, "HEXISTS", SLICE(REQUIRED_FIELD), &reply, err);
+	int r = keys_hash_command(store, "HEXISTS", SLICE(REQUIRED_FIELD), &reply, err);
 	if (r == 0)
 		*out = reply_int(reply) != 0;
 	return r;

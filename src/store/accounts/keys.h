@@ -1,23 +1,15 @@
 /*
  * Tenants' API keys. A key is "cee_", a public id, "_" and 192 random bits. Only its SHA-256 is
- * stored; with that much chance in the key, a slow hash would add nothing.
+ * stored; nobody can guess that many random bits, so a slow password hash would add nothing.
  */
 #pragma once
 
 #include "store/redis/store.h"
 
-/* Each with its NUL. */
+/* Buffer sizes, which include the terminating NUL. */
 #define TENANT_NAME_SIZE 65
 #define KEY_ID_SIZE 17
 #define KEY_SIZE 70
-
-struct key_digest {
-	unsigned char bytes[32];
-};
-
-struct key_digest key_digest(struct slice key);
-/* In constant time. */
-bool key_digest_equal(const struct key_digest *a, const struct key_digest *b);
 
 struct key_info {
 	char id[KEY_ID_SIZE];
@@ -25,16 +17,16 @@ struct key_info {
 	int64_t created_us;
 };
 
-/* -EINVAL, with the cause, unless it is 1 to 64 bytes of printable UTF-8. */
+/* -EINVAL, with the cause, unless the name is 1 to 64 bytes of printable UTF-8. */
 int keys_check_tenant(const char *tenant, struct error *err);
 
-/* From then on the API needs a key, for good. */
+/* Writes a new key to `key`. From then on the API needs a key, even if all are revoked. */
 int keys_create(struct store *store, const char *tenant, char key[KEY_SIZE], struct error *err);
-/* -ENOENT unless `key` is a valid one. */
+/* Looks up the key that a client sent. -ENOENT if it is unknown or revoked. */
 int keys_find(struct store *store, struct slice key, struct key_info *out, struct error *err);
-/* By the key's id, or the key itself. -ENOENT if there is none. */
+/* Takes the key's id, or the key itself. -ENOENT if there is no such key. */
 int keys_revoke(struct store *store, struct slice id_or_key, struct error *err);
-/* By tenant, then oldest first. The caller frees the array. */
+/* Sorted by tenant, then oldest first. The caller frees the array. */
 int keys_list(struct store *store, struct key_info **out, size_t *count, struct error *err);
 /* Whether a key was ever created. */
 int keys_required(struct store *store, bool *out, struct error *err);

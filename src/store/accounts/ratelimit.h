@@ -1,4 +1,4 @@
-/* A limit on submissions that holds across API hosts, in every minute and not only on average. */
+/* The rate limit on submissions: a sliding window of one minute, shared by all API hosts. */
 #pragma once
 
 #include "store/redis/store.h"
@@ -6,10 +6,10 @@
 struct allowance {
 	bool granted;
 	int64_t remaining;
-	/* Until one more is allowed than now. At least 1. */
+	/* The time until `remaining` next rises. At least 1. */
 	int64_t reset_seconds;
 };
 
-/* Takes one of the `limit` that `subject` has in any minute. A refusal takes nothing. */
+/* Counts a submission by `subject`, unless it has made `limit` in the last minute. */
 int ratelimit_take(struct store *store, const char *subject, int64_t limit, struct allowance *out,
 		   struct error *err);

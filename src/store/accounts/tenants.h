@@ -3,7 +3,7 @@
 
 #include "store/redis/store.h"
 
-/* 0 is no limit; for `rate_limit_rpm`, none of the tenant's own. */
+/* 0 means no limit, except that a `rate_limit_rpm` of 0 leaves RATE_LIMIT_RPM in force. */
 struct tenant_limits {
 	int64_t max_queued;
 	int64_t max_running;
@@ -11,14 +11,14 @@ struct tenant_limits {
 	int64_t rate_limit_rpm;
 };
 
-/* The limits by number. A name is that of the field, here, in Redis and in JSON. */
+/* For loops over the limits. Each has the same name in the struct, in Redis and in JSON. */
 #define TENANT_LIMIT_COUNT 4
 const char *tenant_limit_name(size_t index);
 int64_t *tenant_limit(struct tenant_limits *limits, size_t index);
 
 int store_get_limits(struct store *store, const char *tenant, struct tenant_limits *out,
 		     struct error *err);
-/* Makes the tenant known. A negative field is left as it is. */
+/* Adds the tenant if it is new, and sets those of its limits that are not negative in `limits`. */
 int store_set_limits(struct store *store, const char *tenant, struct tenant_limits limits,
 		     struct error *err);
 

@@ -32,7 +32,7 @@ static int set_decoded(char **field, struct slice text, struct error *err)
 	return 0;
 }
 
-/* Takes the account off `rest`. It ends at the last @ before the path. */
+/* Takes USER:PASSWORD@ off the front of `rest`. It ends at the last @ before the path. */
 static int parse_account(struct slice *rest, struct redis_address *out, struct error *err)
 {
 	struct slice copy = *rest;
@@ -123,7 +123,7 @@ static int parse_socket(struct slice path, struct redis_address *out, struct err
 		return error_set(err, EINVAL, "a socket is written as unix:///absolute/path");
 	if (path.len >= sizeof(((struct sockaddr_un *)NULL)->sun_path))
 		return error_set(err, EINVAL, "the socket's path is longer than 107 bytes");
-	/* Not decoded: the private Redis's path is put here as it is. */
+	/* No percent-decoding: the private Redis's URL is made from a path without encoding it. */
 	out->socket_path = slice_dup(path);
 	return 0;
 }
@@ -147,7 +147,7 @@ static int parse_option(struct slice value, struct redis_address *out, struct er
 			 "sentinel_password");
 }
 
-static char *describe(const struct redis_address *address)
+static char *display_text(const struct redis_address *address)
 {
 	struct buf text = { 0 };
 	if (address->socket_path)
@@ -196,7 +196,7 @@ int redis_address_parse(struct slice url, struct redis_address *out, struct erro
 	int r = parse(slice_trim(url), out, err);
 	if (r < 0)
 		return error_wrap(err, r, "REDIS_URL");
-	out->display = describe(out);
+	out->display = display_text(out);
 	return 0;
 }
 

@@ -23,7 +23,7 @@ struct redis_address {
 	char *sentinel_user;
 	char *sentinel_password;
 	int64_t database;
-	/* Holds no password. */
+	/* The address for messages, without any password. */
 	char *display;
 };
 

@@ -6,13 +6,13 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "store/redis/dial.h"
+#include "store/redis/primary.h"
 #include "store/scripts.h"
 
 #define CALL_TIMEOUT_MS 3000
-#define DIAL_TIMEOUT_MS 1500
+#define CONNECT_TIMEOUT_MS 1500
 /* After a timeout, calls fail at once for this long, so that a hung Redis holds nobody up. */
-#define HOLD_OFF_MS 1000
+#define FAIL_FAST_MS 1000
 #define SENTINEL_CHECK_MS 2000
 
 struct store {
@@ -21,10 +21,10 @@ struct store {
 	redisContext *connection;
 	struct endpoint primary;
 	int64_t next_sentinel_check_ms;
-	int64_t held_off_until_ms;
+	int64_t fail_fast_until_ms;
 };
 
-/* Scripts are shared by all stores, and a slot has one store on each of two threads. */
+/* Guards each script's `sha1`, which all stores share: a slot has two, on two threads. */
 static pthread_mutex_t script_lock = PTHREAD_MUTEX_INITIALIZER;
 
 int store_open(const struct settings *settings, struct store **out, struct error *err)
@@ -41,7 +41,7 @@ void store_close(struct store **store)
 {
 	if (!*store)
 		return;
-	wire_close(&(*store)->connection);
+	redis_close(&(*store)->connection);
 	redis_address_free(&(*store)->address);
 	free(TAKE_PTR(*store));
 }
@@ -58,40 +58,41 @@ const char *store_address(const struct store *store)
 
 static int disconnect(struct store *store, int code, struct error *err)
 {
-	wire_close(&store->connection);
+	redis_close(&store->connection);
 	if (code == -ETIMEDOUT)
-		store->held_off_until_ms = clock_ms() + HOLD_OFF_MS;
+		store->fail_fast_until_ms = clock_ms() + FAIL_FAST_MS;
 	return error_wrap(err, code, "Redis at %s", store_address(store));
 }
 
+/* Whether Redis has closed the connection, or the Sentinels now name another primary. */
 static bool connection_is_stale(struct store *store)
 {
-	if (wire_readable(store->connection))
+	if (redis_readable(store->connection))
 		return true;
 	if (!store->address.master_name || clock_ms() < store->next_sentinel_check_ms)
 		return false;
 	store->next_sentinel_check_ms = clock_ms() + SENTINEL_CHECK_MS;
-	return dial_primary_moved(&store->address, &store->primary);
+	return primary_has_moved(&store->address, &store->primary);
 }
 
 static int ensure_connected(struct store *store, struct error *err)
 {
 	if (store->connection && !connection_is_stale(store))
 		return 0;
-	wire_close(&store->connection);
-	if (clock_ms() < store->held_off_until_ms)
+	redis_close(&store->connection);
+	if (clock_ms() < store->fail_fast_until_ms)
 		return error_set(err, ETIMEDOUT, "Redis at %s: it did not answer in time",
 				 store_address(store));
-	int r = dial_primary(&store->address, DIAL_TIMEOUT_MS, &store->connection, &store->primary,
-			     err);
+	int r = primary_connect(&store->address, CONNECT_TIMEOUT_MS, &store->connection,
+				&store->primary, err);
 	if (r < 0)
 		return disconnect(store, r, err);
-	wire_set_timeout(store->connection, CALL_TIMEOUT_MS);
+	redis_set_timeout(store->connection, CALL_TIMEOUT_MS);
 	store->next_sentinel_check_ms = clock_ms() + SENTINEL_CHECK_MS;
 	return 0;
 }
 
-static int refusal(struct store *store, const char *message, struct error *err)
+static int handle_error_reply(struct store *store, const char *message, struct error *err)
 {
 	error_format(err, "%s", message);
 	if (strstr(message, "READONLY"))
@@ -105,27 +106,27 @@ static int refusal(struct store *store, const char *message, struct error *err)
 }
 
 /* Sends `count` commands, which may block for `wait_ms` in all, and gives the last one's reply. */
-static int exchange(struct store *store, struct slice commands, size_t count, int64_t wait_ms,
-		    redisReply **out, struct error *err)
+static int send_and_read(struct store *store, struct slice commands, size_t count, int64_t wait_ms,
+			 redisReply **out, struct error *err)
 {
 	if (wait_ms > 0)
-		wire_set_timeout(store->connection, wait_ms + CALL_TIMEOUT_MS);
-	int r = wire_send(store->connection, commands, err);
+		redis_set_timeout(store->connection, wait_ms + CALL_TIMEOUT_MS);
+	int r = redis_send(store->connection, commands, err);
 	if (r < 0)
 		return disconnect(store, r, err);
 	auto_reply redisReply *reply = NULL;
 	do {
 		store_reply_free(&reply);
-		r = wire_read(store->connection, &reply, err);
+		r = redis_read(store->connection, &reply, err);
 		if (r < 0)
 			return disconnect(store, r, err);
 		if (count > 1 && reply->type == REDIS_REPLY_ERROR)
 			return disconnect(store, error_set(err, EPROTO, "%s", reply->str), err);
 	} while (--count > 0);
 	if (wait_ms > 0)
-		wire_set_timeout(store->connection, CALL_TIMEOUT_MS);
+		redis_set_timeout(store->connection, CALL_TIMEOUT_MS);
 	if (reply->type == REDIS_REPLY_ERROR)
-		return refusal(store, reply->str, err);
+		return handle_error_reply(store, reply->str, err);
 	if (out)
 		*out = TAKE_PTR(reply);
 	return 0;
@@ -138,8 +139,8 @@ int store_command(struct store *store, const struct store_args *args, redisReply
 	if (r < 0)
 		return r;
 	auto_buf struct buf command = { 0 };
-	wire_encode(&command, args);
-	return exchange(store, buf_slice(&command), 1, 0, out, err);
+	redis_encode(&command, args);
+	return send_and_read(store, buf_slice(&command), 1, 0, out, err);
 }
 
 int store_get_strings(struct store *store, const struct store_args *args, struct strv *out,
@@ -170,7 +171,7 @@ static int load_script(struct store *store, struct store_script *script, struct 
 	return 0;
 }
 
-/* False if the script has never been loaded. */
+/* Adds the EVALSHA command. False if this process has not yet loaded the script, so has no hash. */
 static bool encode_script(struct buf *out, const struct store_script *script,
 			  const struct store_args *args)
 {
@@ -194,7 +195,7 @@ static void encode_wait(struct buf *out, const struct strv *lists, int64_t wait_
 	auto_free char *seconds =
 		xasprintf("%d.%03d", (int)(wait_ms / 1000), (int)(wait_ms % 1000));
 	store_arg(&args, seconds);
-	wire_encode(out, &args);
+	redis_encode(out, &args);
 }
 
 /* -ENOEXEC if Redis does not have the script. */
@@ -210,7 +211,7 @@ static int try_script(struct store *store, const struct strv *lists, int64_t wai
 	int r = ensure_connected(store, err);
 	if (r < 0)
 		return r;
-	return exchange(store, buf_slice(&commands), wait_ms > 0 ? 2 : 1, wait_ms, out, err);
+	return send_and_read(store, buf_slice(&commands), wait_ms > 0 ? 2 : 1, wait_ms, out, err);
 }
 
 int store_run_after_wake(struct store *store, const struct strv *lists, int64_t wait_ms,
@@ -232,7 +233,7 @@ int store_run(struct store *store, struct store_script *script, const struct sto
 
 bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms)
 {
-	/* Never a new connection: WAIT there would confirm nothing, and succeed. */
+	/* WAIT covers only its own connection's writes, so on a new one it would always pass. */
 	if (!store->connection)
 		return false;
 	auto_args struct store_args args = { 0 };
@@ -240,8 +241,8 @@ bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms)
 	store_arg_int(&args, replicas);
 	store_arg_int(&args, wait_ms);
 	auto_buf struct buf command = { 0 };
-	wire_encode(&command, &args);
+	redis_encode(&command, &args);
 	auto_reply redisReply *reply = NULL;
-	return exchange(store, buf_slice(&command), 1, wait_ms, &reply, NULL) == 0 &&
+	return send_and_read(store, buf_slice(&command), 1, wait_ms, &reply, NULL) == 0 &&
 	       reply_int(reply) >= replicas;
 }

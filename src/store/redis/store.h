@@ -2,8 +2,9 @@
  * One process's connection to Redis. It connects on first use and again after any failure, and
  * every call has a deadline. Make it after the fork, and use it from one thread at a time.
  *
- * Every function under store/ returns 0 or a negative errno. Those that a header does not explain
- * mean that Redis is away or refused, and `err` says why. They are never -ENOENT.
+ * Every function under store/ returns 0 or a negative errno. An errno that the function's comment
+ * does not name means that Redis is unreachable or refused the call, and `err` says why. Such a
+ * failure is never -ENOENT.
  */
 #pragma once
 
@@ -18,7 +19,7 @@
 
 struct store;
 
-/* Only checks REDIS_URL: -EINVAL. `settings` must outlive the store. */
+/* Does not connect yet. -EINVAL for a malformed REDIS_URL. `settings` must outlive the store. */
 int store_open(const struct settings *settings, struct store **out, struct error *err);
 void store_close(struct store **store);
 #define auto_store CLEANUP(store_close)
@@ -48,14 +49,13 @@ void store_arg_int(struct store_args *args, int64_t value);
 int store_command(struct store *store, const struct store_args *args, redisReply **out,
 		  struct error *err);
 
-/* These take NULL and any type, and give NULL, empty or 0 for what is not there. */
+/* Readers of a reply. Given NULL or a reply of another type, they return NULL, "" or 0. */
 const redisReply *reply_at(const redisReply *array, size_t index);
 size_t reply_count(const redisReply *array);
 /* The value after `name` in a flat array of names and values. */
 const redisReply *reply_field(const redisReply *pairs, const char *name);
 struct slice reply_slice(const redisReply *reply);
-/* Never NULL. */
 const char *reply_text(const redisReply *reply);
-/* An integer, or a string of digits. */
+/* Reads an integer reply, or a string of digits. */
 int64_t reply_int(const redisReply *reply);
 int64_t reply_field_int(const redisReply *pairs, const char *name);

@@ -7,9 +7,9 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "store/redis/dial.h"
+#include "store/redis/primary.h"
 
-#define DIAL_TIMEOUT_MS 1000
+#define CONNECT_TIMEOUT_MS 1000
 #define RETRY_MS 200
 #define RETRY_AFTER_TIMEOUT_MS 2000
 #define PING_INTERVAL_MS 2000
@@ -18,7 +18,7 @@
 struct store_subscriber {
 	struct redis_address address;
 	char *channel;
-	/* Holds the timer and the connection, so that callers have one descriptor for good. */
+	/* Watches the timer and the connection, so the caller's descriptor survives reconnects. */
 	int epoll_fd;
 	int timer_fd;
 	redisContext *connection;
@@ -33,7 +33,7 @@ static void set_timer(const struct store_subscriber *subscriber, int64_t ms)
 	timerfd_settime(subscriber->timer_fd, 0, &when, NULL);
 }
 
-static int watch(const struct store_subscriber *subscriber, int fd, struct error *err)
+static int add_to_epoll(const struct store_subscriber *subscriber, int fd, struct error *err)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 	if (epoll_ctl(subscriber->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0)
@@ -48,7 +48,7 @@ static int open_descriptors(struct store_subscriber *subscriber, struct error *e
 	if (subscriber->epoll_fd < 0 || subscriber->timer_fd < 0)
 		return error_errno(err, "cannot set up the subscription");
 	set_timer(subscriber, 0);
-	return watch(subscriber, subscriber->timer_fd, err);
+	return add_to_epoll(subscriber, subscriber->timer_fd, err);
 }
 
 int store_subscriber_open(const struct settings *settings, const char *channel,
@@ -70,7 +70,7 @@ void store_subscriber_close(struct store_subscriber **subscriber)
 {
 	if (!*subscriber)
 		return;
-	wire_close(&(*subscriber)->connection);
+	redis_close(&(*subscriber)->connection);
 	close_fd(&(*subscriber)->timer_fd);
 	close_fd(&(*subscriber)->epoll_fd);
 	redis_address_free(&(*subscriber)->address);
@@ -83,11 +83,11 @@ int store_subscriber_fd(const struct store_subscriber *subscriber)
 	return subscriber->epoll_fd;
 }
 
-/* The confirmation comes as a message, like all that follows. */
+/* Connects and sends SUBSCRIBE without waiting: receive() reads Redis's confirmation. */
 static int subscribe(struct store_subscriber *subscriber, struct error *err)
 {
-	int r = dial_primary(&subscriber->address, DIAL_TIMEOUT_MS, &subscriber->connection,
-			     &subscriber->primary, err);
+	int r = primary_connect(&subscriber->address, CONNECT_TIMEOUT_MS, &subscriber->connection,
+				&subscriber->primary, err);
 	if (r < 0)
 		return r;
 	subscriber->unanswered_pings = 0;
@@ -95,25 +95,25 @@ static int subscribe(struct store_subscriber *subscriber, struct error *err)
 	store_arg(&args, "SUBSCRIBE");
 	store_arg(&args, subscriber->channel);
 	auto_buf struct buf command = { 0 };
-	wire_encode(&command, &args);
-	r = wire_send(subscriber->connection, buf_slice(&command), err);
-	return r < 0 ? r : watch(subscriber, subscriber->connection->fd, err);
+	redis_encode(&command, &args);
+	r = redis_send(subscriber->connection, buf_slice(&command), err);
+	return r < 0 ? r : add_to_epoll(subscriber, subscriber->connection->fd, err);
 }
 
 static int ping(struct store_subscriber *subscriber, struct error *err)
 {
 	if (subscriber->unanswered_pings++ == MAX_UNANSWERED_PINGS)
 		return error_set(err, ECONNRESET, "it does not answer");
-	if (dial_primary_moved(&subscriber->address, &subscriber->primary))
+	if (primary_has_moved(&subscriber->address, &subscriber->primary))
 		return error_set(err, ECONNRESET, "there is a new primary");
-	return wire_send(subscriber->connection, SLICE("*1\r\n$4\r\nPING\r\n"), err);
+	return redis_send(subscriber->connection, SLICE("*1\r\n$4\r\nPING\r\n"), err);
 }
 
 static int receive(struct store_subscriber *subscriber, store_notice_fn *notice, void *context,
 		   struct error *err)
 {
 	redisContext *connection = subscriber->connection;
-	if (!wire_readable(connection))
+	if (!redis_readable(connection))
 		return 0;
 	if (redisBufferRead(connection) != REDIS_OK)
 		return error_set(err, ECONNRESET, "%s", connection->errstr);
@@ -151,6 +151,6 @@ void store_subscriber_dispatch(struct store_subscriber *subscriber, store_notice
 	if (r == 0)
 		return;
 	log_debug("no subscription to Redis at %s: %s", subscriber->address.display, err.message);
-	wire_close(&subscriber->connection);
+	redis_close(&subscriber->connection);
 	set_timer(subscriber, r == -ETIMEDOUT ? RETRY_AFTER_TIMEOUT_MS : RETRY_MS);
 }

@@ -1,12 +1,12 @@
 /*
- * Wake-ups from Redis, for an event loop. The subscriber has a connection of its own, which it
- * checks and makes anew by itself; only making it blocks, and briefly.
+ * A subscription to a Redis channel, for an event loop. It has a connection of its own, which it
+ * pings, and reopens when that fails. It blocks only briefly: to connect, or to ask a Sentinel.
  */
 #pragma once
 
 #include "store/redis/store.h"
 
-/* Tells of every job that ends, and of every live job's new events. */
+/* Carries the id of each job that ends, and of each live job that has new events. */
 #define STORE_CHANGES_CHANNEL "cee:changes"
 
 struct store_subscriber;

@@ -1,4 +1,4 @@
-/* The arguments that go to Redis, and the replies that come back. */
+/* Builds the arguments that go to Redis, and reads the replies that come back. */
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -20,6 +20,6 @@ if granted then
 	call('PEXPIRE', key, WINDOW / MS)
 end
 
--- There are more than the limit only after it was lowered.
+-- The grant whose expiry allows one more: the oldest, or a later one if the limit was lowered.
 local frees_at = granted_at(math.max(used - limit, 0)) + WINDOW
 return { granted and 1 or 0, math.max(limit - used, 0), math.ceil((frees_at - now) / SECOND) }

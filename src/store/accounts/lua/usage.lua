@@ -1,4 +1,5 @@
--- Gives a tenant's limits and tallies, and each day's number and counts, oldest first.
+-- Gives a tenant's limits, its numbers of queued and running jobs, and for each day of use, oldest
+-- first, the day's number since 1970 and its counts.
 
 local tenant, day_count = text_arg(), number_arg()
 local days = {}

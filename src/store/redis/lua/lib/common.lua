@@ -92,8 +92,9 @@ local function due_members(key, time, limit)
 	return call('ZRANGEBYSCORE', key, '-inf', digits(time), 'LIMIT', 0, limit)
 end
 
--- At maxmemory, Redis lets a script go on once it has deleted something. Every script that helps
--- an accepted job to its end starts with this.
+-- At maxmemory Redis refuses a script's first write if that could take memory, but allows all that
+-- follow a first write. DEL takes none, so after this call the script may write. Every script that
+-- helps an accepted job to its end starts with it.
 local function allow_when_full()
 	call('DEL', 'cee:nothing')
 end

@@ -1,4 +1,4 @@
-/* The way from a client to the API: nginx, and the sockets behind it. */
+/* The doctor's checks of the way to the API: nginx, the sockets and their SELinux labels. */
 #include <curl/curl.h>
 #include <pwd.h>
 #include <string.h>
@@ -16,7 +16,7 @@
 static const char *const socket_names[] = { "request.sock", "stream.sock" };
 
 /* Whether `cee serve`, with its own nginx, runs this instance. */
-static bool is_served(const struct settings *settings)
+static bool is_run_by_serve(const struct settings *settings)
 {
 	auto_free char *path = xasprintf("%s/serve.pid", settings->cee_state_dir);
 	return access(path, F_OK) == 0;
@@ -47,7 +47,7 @@ static void check_socket(struct doctor *doctor, const char *path)
 	else if (stat(path, &status) < 0 || (status.st_mode & S_IWOTH))
 		doctor_fault(doctor, "give it the mode 0660, and nginx's group",
 			     "any user can connect to %s, past nginx's limits", path);
-	else if (!is_served(doctor->settings) && !system_nginx_can_use(&status))
+	else if (!is_run_by_serve(doctor->settings) && !system_nginx_can_use(&status))
 		doctor_warn(doctor,
 			    "set SocketGroup with `systemctl edit cee-request.socket "
 			    "cee-stream.socket`, or API_SOCKET_GROUP without systemd",
@@ -136,23 +136,23 @@ static void check_health(struct doctor *doctor)
 
 void doctor_check_nginx(struct doctor *doctor)
 {
-	if (is_served(doctor->settings)) {
+	if (is_run_by_serve(doctor->settings)) {
 		check_health(doctor);
 		return;
 	}
 	const struct nginx_site site = { doctor->settings, NGINX_SYSTEM_DIR };
-	enum site_state own = nginx_site_state(&site, NGINX_SITE);
+	enum site_state server = nginx_site_state(&site, NGINX_SITE);
 	enum site_state snippet = nginx_site_state(&site, NGINX_SNIPPET);
 	struct error err;
-	if (own == SITE_ABSENT && snippet == SITE_ABSENT)
+	if (server == SITE_ABSENT && snippet == SITE_ABSENT)
 		doctor_fault(doctor, "cee nginx install, or start cee serve",
 			     "nginx has neither cee's site nor its snippet");
 	else if (nginx_site_test(&site, NULL, &err) < 0)
 		doctor_fault(doctor, "correct it until nginx -t passes", "%s", err.message);
-	else if (own == SITE_STALE || snippet == SITE_STALE)
+	else if (server == SITE_STALE || snippet == SITE_STALE)
 		doctor_fault(doctor, "cee nginx refresh",
 			     "nginx's configuration is from other settings");
-	else if (own == SITE_ABSENT)
+	else if (server == SITE_ABSENT)
 		doctor_ok(doctor, "the snippet is installed, and nginx accepts its configuration");
 	else
 		check_health(doctor);

@@ -1,34 +1,37 @@
-#include "store/redis/wire.h"
+#include "store/redis/connection.h"
 
 #include <poll.h>
 #include <sys/socket.h>
 
-void wire_close(redisContext **connection)
+void redis_close(redisContext **connection)
 {
 	if (*connection)
 		redisFree(TAKE_PTR(*connection));
 }
 
-void wire_set_timeout(redisContext *connection, int64_t timeout_ms)
+void redis_set_timeout(redisContext *connection, int64_t timeout_ms)
 {
 	redisSetTimeout(connection,
 			(struct timeval){ timeout_ms / 1000, timeout_ms % 1000 * 1000 });
 }
 
-bool wire_readable(const redisContext *connection)
+bool redis_readable(const redisContext *connection)
 {
 	struct pollfd watched = { .fd = connection->fd, .events = POLLIN };
 	return poll(&watched, 1, 0) > 0;
 }
 
-void wire_encode(struct buf *out, const struct store_args *args)
+void redis_encode(struct buf *out, const struct store_args *args)
 {
 	buf_printf(out, "*%zu\r\n", args->count);
 	buf_add_slice(out, buf_slice(&args->encoded));
 }
 
-/* Not by hiredis, which copies a large command anew after each partial write and risks SIGPIPE. */
-int wire_send(redisContext *connection, struct slice bytes, struct error *err)
+/*
+ * Writes to the socket directly. hiredis would copy the rest of a large command after each partial
+ * write, and could raise SIGPIPE.
+ */
+int redis_send(redisContext *connection, struct slice bytes, struct error *err)
 {
 	while (bytes.len > 0) {
 		ssize_t sent = send(connection->fd, bytes.data, bytes.len, MSG_NOSIGNAL);
@@ -42,7 +45,7 @@ int wire_send(redisContext *connection, struct slice bytes, struct error *err)
 	return 0;
 }
 
-int wire_read(redisContext *connection, redisReply **out, struct error *err)
+int redis_read(redisContext *connection, redisReply **out, struct error *err)
 {
 	void *reply = NULL;
 	errno = 0;
@@ -55,19 +58,19 @@ int wire_read(redisContext *connection, redisReply **out, struct error *err)
 	return 0;
 }
 
-int wire_call(redisContext *connection, const char *const words[], redisReply **out,
-	      struct error *err)
+int redis_call(redisContext *connection, const char *const words[], redisReply **out,
+	       struct error *err)
 {
 	auto_args struct store_args args = { 0 };
 	for (size_t i = 0; words[i]; i++)
 		store_arg(&args, words[i]);
 	auto_buf struct buf command = { 0 };
-	wire_encode(&command, &args);
-	int r = wire_send(connection, buf_slice(&command), err);
+	redis_encode(&command, &args);
+	int r = redis_send(connection, buf_slice(&command), err);
 	if (r < 0)
 		return r;
 	auto_reply redisReply *reply = NULL;
-	r = wire_read(connection, &reply, err);
+	r = redis_read(connection, &reply, err);
 	if (r < 0)
 		return r;
 	if (reply->type == REDIS_REPLY_ERROR)

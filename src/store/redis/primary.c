@@ -1,4 +1,4 @@
-#include "store/redis/dial.h"
+#include "store/redis/primary.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -7,13 +7,13 @@
 
 #define SENTINEL_TIMEOUT_MS 500
 
-/* To `path` if it is not NULL, else to `endpoint`. */
+/* Connects to the unix socket `path`, or if that is NULL to `endpoint`. */
 static int open_connection(const char *path, const struct endpoint *endpoint, int64_t timeout_ms,
 			   redisContext **out, struct error *err)
 {
 	struct timeval timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000 };
 	errno = 0;
-	auto_wire redisContext *connection =
+	auto_redis redisContext *connection =
 		path ? redisConnectUnixWithTimeout(path, timeout)
 		     : redisConnectWithTimeout(endpoint->host, endpoint->port, timeout);
 	if (!connection || connection->err)
@@ -22,7 +22,7 @@ static int open_connection(const char *path, const struct endpoint *endpoint, in
 				 connection ? connection->errstr : "out of memory");
 	if (fcntl(connection->fd, F_SETFD, FD_CLOEXEC) < 0)
 		return error_errno(err, "cannot set up the connection");
-	wire_set_timeout(connection, timeout_ms);
+	redis_set_timeout(connection, timeout_ms);
 	*out = TAKE_PTR(connection);
 	return 0;
 }
@@ -31,18 +31,19 @@ static int log_in(redisContext *connection, const char *user, const char *passwo
 		  struct error *err)
 {
 	if (user)
-		return wire_call(connection,
-				 (const char *[]){ "AUTH", user, password ? password : "", NULL },
-				 NULL, err);
+		return redis_call(connection,
+				  (const char *[]){ "AUTH", user, password ? password : "", NULL },
+				  NULL, err);
 	if (password)
-		return wire_call(connection, (const char *[]){ "AUTH", password, NULL }, NULL, err);
+		return redis_call(connection, (const char *[]){ "AUTH", password, NULL }, NULL,
+				  err);
 	return 0;
 }
 
 static int ask_sentinel(const struct redis_address *address, const struct endpoint *sentinel,
 			struct endpoint *out, struct error *err)
 {
-	auto_wire redisContext *connection = NULL;
+	auto_redis redisContext *connection = NULL;
 	int r = open_connection(NULL, sentinel, SENTINEL_TIMEOUT_MS, &connection, err);
 	if (r < 0)
 		return r;
@@ -52,7 +53,7 @@ static int ask_sentinel(const struct redis_address *address, const struct endpoi
 	auto_reply redisReply *reply = NULL;
 	const char *question[] = { "SENTINEL", "get-master-addr-by-name", address->master_name,
 				   NULL };
-	r = wire_call(connection, question, &reply, err);
+	r = redis_call(connection, question, &reply, err);
 	if (r < 0)
 		return r;
 	if (reply_count(reply) != 2)
@@ -62,7 +63,7 @@ static int ask_sentinel(const struct redis_address *address, const struct endpoi
 	return 0;
 }
 
-static void demote_first_sentinel(struct redis_address *address)
+static void move_first_sentinel_last(struct redis_address *address)
 {
 	struct endpoint first = address->endpoints[0];
 	size_t last = address->endpoint_count - 1;
@@ -77,7 +78,7 @@ static int ask_sentinels(struct redis_address *address, struct endpoint *out, st
 		r = ask_sentinel(address, &address->endpoints[0], out, err);
 		if (r == 0)
 			return 0;
-		demote_first_sentinel(address);
+		move_first_sentinel_last(address);
 	}
 	return error_wrap(err, r, "no Sentinel names the primary");
 }
@@ -85,7 +86,7 @@ static int ask_sentinels(struct redis_address *address, struct endpoint *out, st
 static int check_role(redisContext *connection, struct error *err)
 {
 	auto_reply redisReply *reply = NULL;
-	int r = wire_call(connection, (const char *[]){ "ROLE", NULL }, &reply, err);
+	int r = redis_call(connection, (const char *[]){ "ROLE", NULL }, &reply, err);
 	if (r < 0)
 		return r;
 	if (!slice_is(reply_slice(reply_at(reply, 0)), "master"))
@@ -97,19 +98,19 @@ static int select_database(redisContext *connection, int64_t database, struct er
 {
 	char number[24];
 	snprintf(number, sizeof(number), "%" PRId64, database);
-	return wire_call(connection, (const char *[]){ "SELECT", number, NULL }, NULL, err);
+	return redis_call(connection, (const char *[]){ "SELECT", number, NULL }, NULL, err);
 }
 
 static int check_format(redisContext *connection, struct error *err)
 {
 	auto_reply redisReply *reply = NULL;
-	int r = wire_call(connection, (const char *[]){ "GET", "cee:format", NULL }, &reply, err);
+	int r = redis_call(connection, (const char *[]){ "GET", "cee:format", NULL }, &reply, err);
 	if (r < 0)
 		return r;
 	if (reply->type == REDIS_REPLY_NIL)
-		return wire_call(connection,
-				 (const char *[]){ "SETNX", "cee:format", STORE_FORMAT, NULL },
-				 NULL, err);
+		return redis_call(connection,
+				  (const char *[]){ "SETNX", "cee:format", STORE_FORMAT, NULL },
+				  NULL, err);
 	if (!slice_is(reply_slice(reply), STORE_FORMAT))
 		return error_set(
 			err, EPROTO,
@@ -121,7 +122,7 @@ static int check_format(redisContext *connection, struct error *err)
 static int connect_to(const struct redis_address *address, const struct endpoint *primary,
 		      int64_t timeout_ms, redisContext **out, struct error *err)
 {
-	auto_wire redisContext *connection = NULL;
+	auto_redis redisContext *connection = NULL;
 	int r = open_connection(address->socket_path, primary, timeout_ms, &connection, err);
 	if (r == 0)
 		r = log_in(connection, address->user, address->password, err);
@@ -136,8 +137,8 @@ static int connect_to(const struct redis_address *address, const struct endpoint
 	return r;
 }
 
-int dial_primary(struct redis_address *address, int64_t timeout_ms, redisContext **out,
-		 struct endpoint *primary, struct error *err)
+int primary_connect(struct redis_address *address, int64_t timeout_ms, redisContext **out,
+		    struct endpoint *primary, struct error *err)
 {
 	*primary = address->endpoints[0];
 	if (!address->master_name)
@@ -146,20 +147,20 @@ int dial_primary(struct redis_address *address, int64_t timeout_ms, redisContext
 	if (r < 0)
 		return r;
 	r = connect_to(address, primary, timeout_ms, out, err);
-	/* That Sentinel may be the one that is behind the times. */
+	/* The Sentinel may have named a former primary, so ask another one next time. */
 	if (r < 0)
-		demote_first_sentinel(address);
+		move_first_sentinel_last(address);
 	return r;
 }
 
-bool dial_primary_moved(struct redis_address *address, const struct endpoint *primary)
+bool primary_has_moved(struct redis_address *address, const struct endpoint *primary)
 {
 	struct endpoint named = { 0 };
 	if (!address->master_name)
 		return false;
-	/* One Sentinel at a time: this is on the path of a request that may well succeed. */
+	/* Ask only one Sentinel: a request is waiting, and its connection is most likely fine. */
 	int r = ask_sentinel(address, &address->endpoints[0], &named, NULL);
 	if (r < 0)
-		demote_first_sentinel(address);
+		move_first_sentinel_last(address);
 	return r == 0 && (named.port != primary->port || strcmp(named.host, primary->host) != 0);
 }
