@@ -12,7 +12,8 @@ AC_PROG_SED
 AC_PROG_MKDIR_P
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [libcjson hiredis libcurl uuid libpq libseccomp libcrypto libsystemd])
+PKG_CHECK_MODULES([DEPS], [libcjson hiredis libcurl uuid libpq libseccomp libcrypto libsystemd
+	libarchive zlib])
 PKG_CHECK_MODULES([LAUNCHER], [libcjson libcurl libseccomp libcrypto])
 AC_CHECK_HEADER([fcgiapp.h], [], [AC_MSG_ERROR([libfcgi's headers are missing (libfcgi-dev or fcgi-devel)])])
 DEPS_LIBS="$DEPS_LIBS -lfcgi -lm"

@@ -12,6 +12,7 @@ BuildRequires:  glibc-static
 BuildRequires:  fcgi-devel
 BuildRequires:  pkgconfig(cmocka)
 BuildRequires:  pkgconfig(hiredis)
+BuildRequires:  pkgconfig(libarchive)
 BuildRequires:  pkgconfig(libcjson)
 BuildRequires:  pkgconfig(libcrypto)
 BuildRequires:  pkgconfig(libcurl)
@@ -19,6 +20,7 @@ BuildRequires:  pkgconfig(libpq)
 BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(uuid)
+BuildRequires:  pkgconfig(zlib)
 BuildRequires:  systemd-rpm-macros
 
 Requires:       cee-api = %{version}-%{release}
