@@ -5,8 +5,7 @@
  *   stream   STREAM_PROCESSES of them, on stream.sock. Each holds many clients that wait for jobs.
  *
  * When a client must wait, a request process tells nginx to pass it on to stream.sock. The master
- * opens the sockets, becomes CEE_USER, and from then on only restarts children; it reads no
- * request.
+ * opens the sockets, becomes CEE_USER, and from then on only restarts its children.
  */
 #include "base/log.h"
 #include "base/prefork.h"

@@ -2,18 +2,90 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/cee/metrics_text.h"
+#include "base/json.h"
 #include "cli/commands.h"
+#include "http/errors.h"
+#include "job/verdict.h"
 #include "store/scripts.h"
 
 const char cli_tables_help[] =
-	"Usage: cee tables scripts          the names of the Redis scripts, one a line\n"
-	"       cee tables script NAME      one script's Lua, exactly as it is sent to Redis\n";
+	"Usage: cee tables errors          the API's errors: status and code\n"
+	"       cee tables verdicts        a job's verdicts: name, status and outcome\n"
+	"       cee tables metrics         the metrics: name, type, help and labels\n"
+	"       cee tables scripts         the names of the Redis scripts, one a line\n"
+	"       cee tables script NAME     one script's Lua, exactly as it is sent to Redis\n"
+	"\n"
+	"All but the last two print JSON.\n";
+
+static cJSON *error_table(void)
+{
+	cJSON *table = cJSON_CreateArray();
+	for (enum api_error error = 0; error < api_error_count; error++) {
+		cJSON *row = json_append_object(table);
+		json_add_int(row, "status", api_error_status(error));
+		json_add_text(row, "code", api_error_code(error));
+	}
+	return table;
+}
+
+static cJSON *verdict_table(void)
+{
+	cJSON *table = cJSON_CreateArray();
+	for (enum verdict verdict = 0; verdict < JOB_VERDICT_COUNT; verdict++) {
+		cJSON *row = json_append_object(table);
+		json_add_text(row, "name", verdict_name(verdict));
+		json_add_text(row, "status", verdict_status(verdict));
+		json_add_text(row, "outcome", verdict_outcome(verdict));
+	}
+	return table;
+}
+
+/* `names` ends with a NULL. */
+static void add_names(cJSON *object, const char *key, const char *const *names)
+{
+	cJSON *array = cJSON_AddArrayToObject(object, key);
+	for (; *names; names++)
+		cJSON_AddItemToArray(array, cJSON_CreateString(*names));
+}
+
+static cJSON *metric_table(void)
+{
+	cJSON *table = cJSON_CreateArray();
+	for (size_t i = 0; i < metric_definition_count; i++) {
+		const struct metric_definition *metric = &metric_definitions[i];
+		cJSON *row = json_append_object(table);
+		json_add_text(row, "name", metric->name);
+		json_add_text(row, "type", metric->type);
+		json_add_text(row, "help", metric->help);
+		add_names(row, "labels", metric->labels);
+	}
+	return table;
+}
+
+static const struct json_table {
+	const char *name;
+	cJSON *(*build)(void);
+} json_tables[] = {
+	{ "errors", error_table },
+	{ "verdicts", verdict_table },
+	{ "metrics", metric_table },
+};
 
 static int write_output(const struct buf *text)
 {
 	if (fwrite(buf_text(text), 1, text->len, stdout) != text->len || fflush(stdout) != 0)
 		return report_failure("cannot write the output: %s", strerror(errno));
 	return 0;
+}
+
+static int print_json_table(const struct json_table *table)
+{
+	auto_json cJSON *json = table->build();
+	auto_buf struct buf text = { 0 };
+	json_print(&text, json);
+	buf_add_byte(&text, '\n');
+	return write_output(&text);
 }
 
 static int print_script_names(void)
@@ -48,5 +120,8 @@ int cli_tables(int argc, char **argv, UNUSED const struct settings *settings)
 		return report_bad_usage("tables %s does not take \"%s\"", name, argv[2]);
 	if (strcmp(name, "scripts") == 0)
 		return print_script_names();
+	for (size_t i = 0; i < ARRAY_SIZE(json_tables); i++)
+		if (strcmp(name, json_tables[i].name) == 0)
+			return print_json_table(&json_tables[i]);
 	return report_bad_usage("there is no table \"%s\"", name);
 }

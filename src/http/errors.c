@@ -1,5 +1,7 @@
 #include "http/errors.h"
 
+#include "base/cleanup.h"
+
 static const struct {
 	int status;
 	const char *code;
@@ -25,6 +27,8 @@ static const struct {
 	[API_HISTORY_UNAVAILABLE] = { 503, "history_unavailable" },
 	[API_NOT_READY] = { 503, "not_ready" },
 };
+
+const size_t api_error_count = ARRAY_SIZE(errors);
 
 int api_error_status(enum api_error error)
 {

@@ -1,6 +1,8 @@
 /* The errors that the API answers with. nginx's own are in its template. */
 #pragma once
 
+#include <stddef.h>
+
 enum api_error {
 	API_BAD_REQUEST,
 	API_UNKNOWN_LANGUAGE,
@@ -23,6 +25,9 @@ enum api_error {
 	API_HISTORY_UNAVAILABLE,
 	API_NOT_READY,
 };
+
+/* The errors are numbered from 0 to below this. */
+extern const size_t api_error_count;
 
 int api_error_status(enum api_error error);
 /* The stable "code" of the answer. */

@@ -1,10 +1,12 @@
 """Metrics, and the dashboard's series."""
 
+import json
 import re
 
 from harness.api import OPERATOR_KEY, tenant
 from harness.cluster import bash, small, start_printing
 from harness.engine import ROOT
+from harness.openapi import named, validate
 from harness.prometheus import ALERTS, promtool
 from harness.wait import wait_for
 
@@ -60,3 +62,18 @@ def test_metrics_and_series_count_each_job(start_engine):
     assert set(re.findall(r"\bcee_\w+", ALERTS.read_text())) <= names
     manual = (ROOT / "docs" / "operations.md").read_text()
     assert {name for name in names if f"`{name}" not in manual} == set()
+
+
+def test_a_worker_s_features_and_memory_are_shown_only_if_it_announces_them(start_engine):
+    engine = start_engine(**small(APP_MODE="api"))
+    older = {"id": "older", "backend": "docker", "runtime": "runc", "slots": 2, "ready": True,
+             "reason": "", "languages": ["bash"]}
+    newer = older | {"id": "newer", "features": ["one", "two"], "memory_mb": 2048}
+    plain = older | {"id": "plain", "features": []}
+    wait_for(lambda: engine.get("/metrics").ok, "Redis")
+    for worker in newer, older, plain:
+        engine.redis("HSET", f"cee:worker:{worker['id']}", "description", json.dumps(worker))
+        engine.redis("ZADD", "cee:workers", "+inf", worker["id"])
+    stats = engine.get_json("/dashboard/stats")
+    assert stats["workers"] == [worker | {"busy": 0} for worker in (newer, older, plain)]
+    validate(stats, named("Stats"))

@@ -1,6 +1,7 @@
 """A real engine, `cee serve`, with a port and a state folder of its own."""
 
 import contextlib
+import functools
 import json
 import os
 import pwd
@@ -59,6 +60,12 @@ def cee(*args: Any, check: bool = True, stdin: str = "", timeout: float = 300,
 
 def commands() -> list[str]:
     return re.findall(r"^  ([a-z][a-z-]*)  ", cee("--help").stdout, re.MULTILINE)
+
+
+@functools.cache
+def table(name: str) -> Any:
+    """One of the tables that are compiled into the program."""
+    return json.loads(cee("tables", name).stdout)
 
 
 def default_settings() -> dict[str, str]:

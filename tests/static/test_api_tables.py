@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness.api import routes
-from harness.engine import ROOT
+from harness.engine import ROOT, table
 from harness.openapi import OPERATIONS, SPEC, jsonschema, named, strict, validate
 
 PAGE = (ROOT / "docs/api.md").read_text()
@@ -23,7 +23,7 @@ def test_routes_match_the_table():
 
 
 def test_errors_match_the_code_and_the_template():
-    answered = re.findall(r'\{ (\d{3}), "(\w+)" \}', (ROOT / "src/http/errors.c").read_text())
+    answered = [(str(error["status"]), error["code"]) for error in table("errors")]
     answered += re.findall(r'return (\d{3}) .*"code":"(\w+)"',
                            (ROOT / "nginx/cee.conf.in").read_text())
     rows = re.findall(r"^\| `(\w+)` \| ([\d, ]+) \|", section("Errors"), re.M)
@@ -38,9 +38,9 @@ def test_request_fields_match_the_parser():
 
 
 def test_openapi_has_the_routes_of_the_route_table_and_their_access():
-    table = {(method, path): access for method, path, access in routes()}
-    assert set(OPERATIONS) == set(table) | {("GET", path) for path in SERVED_BY_NGINX}
-    for route, access in table.items():
+    routed = {(method, path): access for method, path, access in routes()}
+    assert set(OPERATIONS) == set(routed) | {("GET", path) for path in SERVED_BY_NGINX}
+    for route, access in routed.items():
         assert (OPERATIONS[route].get("security") == []) == (access == "PUBLIC"), route
 
 

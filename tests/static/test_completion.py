@@ -17,6 +17,8 @@ from harness.engine import CEE, ROOT, environment
     ("run a", []),
     ("run a.py -- --te", []),
     ("keys re", ["revoke"]),
+    ("tables ver", ["verdicts"]),
+    ("tables script cla", ["claim"]),
     ("images build pyt", ["python"]),
 ])
 def test_bash_completion(tmp_path, line, expected):
