@@ -7,7 +7,6 @@
 
 #include "base/alloc.h"
 #include "base/base64.h"
-#include "base/json_scan.h"
 #include "base/utf8.h"
 
 #define MAX_EXACT_INTEGER 9007199254740992.0

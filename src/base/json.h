@@ -9,10 +9,8 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/json_scan.h"
 #include "base/strv.h"
-
-#define JSON_MAX_DEPTH 32
-#define JSON_MAX_VALUES 100000
 
 void json_free(cJSON **json);
 #define auto_json CLEANUP(json_free)
@@ -22,7 +20,7 @@ void json_init(void);
 
 /*
  * Parses one strict JSON value, after a byte-order mark if there is one. -E2BIG past the limits
- * above; -EINVAL for bad syntax or encoding (with line and column) and for a repeated key.
+ * of json_scan.h; -EINVAL for bad syntax or encoding (with line and column) and for a repeated key.
  */
 int json_parse(struct slice text, cJSON **out, struct error *err);
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/utf8.h"
 
 #define UNICODE_ESCAPE_LEN 6

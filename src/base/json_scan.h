@@ -7,6 +7,9 @@
 #include "base/buf.h"
 #include "base/error.h"
 
+#define JSON_MAX_DEPTH 32
+#define JSON_MAX_VALUES 100000
+
 /* Stands for NUL in the strings of a parsed tree, since cJSON's strings end at a real one. */
 #define JSON_PACKED_NUL "\xC0\x80"
 

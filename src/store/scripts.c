@@ -46,12 +46,6 @@ EACH_SCRIPT(DEFINE_SCRIPT)
 #define SCRIPT_ADDRESS(folder, id, ...) &script_##id,
 const struct store_script *const store_scripts[] = { EACH_SCRIPT(SCRIPT_ADDRESS) NULL };
 
-void script_source(const struct store_script *script, struct buf *out)
-{
-	for (size_t i = 0; i < STORE_SCRIPT_PARTS && script->parts[i]; i++)
-		buf_add_slice(out, script->parts[i]());
-}
-
 struct store_args script_args(const struct store *store)
 {
 	const struct settings *settings = store_settings(store);

@@ -1,7 +1,8 @@
 /* Sending to and reading from one open connection. For the store's own use. */
 #pragma once
 
-#include "store/redis/store.h"
+#include "base/error.h"
+#include "store/redis/values.h"
 
 void redis_close(redisContext **connection);
 #define auto_redis CLEANUP(redis_close)

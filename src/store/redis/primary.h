@@ -4,6 +4,9 @@
 #include "store/redis/address.h"
 #include "store/redis/connection.h"
 
+/* The version of what is kept in Redis. A connection to data of another version fails. */
+#define STORE_FORMAT "1"
+
 /*
  * Asks the Sentinels if there are any, connects, logs in, selects the database and checks the
  * data's format. Each step has `timeout_ms`. `primary` gets the host and port that it connected

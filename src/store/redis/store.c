@@ -7,7 +7,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "store/redis/primary.h"
-#include "store/scripts.h"
 
 #define CALL_TIMEOUT_MS 3000
 #define CONNECT_TIMEOUT_MS 1500
@@ -151,6 +150,12 @@ int store_get_strings(struct store *store, const struct store_args *args, struct
 	for (size_t i = 0; i < reply_count(reply); i++)
 		strv_add_slice(out, reply_slice(reply_at(reply, i)));
 	return r;
+}
+
+void script_source(const struct store_script *script, struct buf *out)
+{
+	for (size_t i = 0; i < STORE_SCRIPT_PARTS && script->parts[i]; i++)
+		buf_add_slice(out, script->parts[i]());
 }
 
 static int load_script(struct store *store, struct store_script *script, struct error *err)

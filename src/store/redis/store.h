@@ -8,14 +8,9 @@
  */
 #pragma once
 
-#include <hiredis/hiredis.h>
-
-#include "base/buf.h"
 #include "base/error.h"
 #include "config/settings.h"
-
-/* The version of what is kept in Redis. A connection to data of another version fails. */
-#define STORE_FORMAT "1"
+#include "store/redis/values.h"
 
 struct store;
 
@@ -28,34 +23,39 @@ const struct settings *store_settings(const struct store *store);
 /* REDIS_URL without its passwords, for messages. */
 const char *store_address(const struct store *store);
 
-void store_reply_free(redisReply **reply);
-#define auto_reply CLEANUP(store_reply_free)
-
-/* The arguments of a command or a script, copied as they are added. `{ 0 }` is empty. */
-struct store_args {
-	struct buf encoded;
-	size_t count;
-};
-
-void store_args_free(struct store_args *args);
-#define auto_args CLEANUP(store_args_free)
-
-void store_arg_slice(struct store_args *args, struct slice bytes);
-/* NULL is passed as "". */
-void store_arg(struct store_args *args, const char *text);
-void store_arg_int(struct store_args *args, int64_t value);
-
 /* An error reply is a failure: -ENOSPC when Redis is out of memory. `out` may be NULL. */
 int store_command(struct store *store, const struct store_args *args, redisReply **out,
 		  struct error *err);
 
-/* Readers of a reply. Given NULL or a reply of another type, they return NULL, "" or 0. */
-const redisReply *reply_at(const redisReply *array, size_t index);
-size_t reply_count(const redisReply *array);
-/* The value after `name` in a flat array of names and values. */
-const redisReply *reply_field(const redisReply *pairs, const char *name);
-struct slice reply_slice(const redisReply *reply);
-const char *reply_text(const redisReply *reply);
-/* Reads an integer reply, or a string of digits. */
-int64_t reply_int(const redisReply *reply);
-int64_t reply_field_int(const redisReply *pairs, const char *name);
+/* Runs a command that gives an array, and adds its strings to `out`. */
+int store_get_strings(struct store *store, const struct store_args *args, struct strv *out,
+		      struct error *err);
+
+#define STORE_SCRIPT_PARTS 8
+
+/* A Lua script. store/scripts.c defines them all. */
+struct store_script {
+	const char *name;
+	/* Its libraries and then its own text, which are joined in this order. */
+	struct slice (*parts[STORE_SCRIPT_PARTS])(void);
+	/* The hash by which Redis knows it, filled in on first use. */
+	char sha1[41];
+};
+
+/* Adds the script's text, with its libraries, as it is sent to Redis. */
+void script_source(const struct store_script *script, struct buf *out);
+
+/* Runs a script in one round trip, with `args` as ARGV and no KEYS. `out` may be NULL. */
+int store_run(struct store *store, struct store_script *script, const struct store_args *args,
+	      redisReply **out, struct error *err);
+
+/*
+ * Waits up to `wait_ms` for an item of one of `lists`, and then runs the script. Both are sent
+ * together, so Redis runs the script the moment that the item comes, and syncs once for both.
+ */
+int store_run_after_wake(struct store *store, const struct strv *lists, int64_t wait_ms,
+			 struct store_script *script, const struct store_args *args,
+			 redisReply **out, struct error *err);
+
+/* Whether so many replicas confirm the last call's writes within `wait_ms`. */
+bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms);

@@ -1,8 +1,7 @@
-/* Builds the arguments that go to Redis, and reads the replies that come back. */
+#include "store/redis/values.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-
-#include "store/redis/store.h"
 
 void store_args_free(struct store_args *args)
 {
