@@ -28,7 +28,7 @@ void archive_name_from_zip(struct buf *out, struct slice name)
 		if (byte >= 0x80 && !is_utf8)
 			buf_add_slice(out, cp437_character(byte));
 		else
-			buf_add_byte(out, byte == '\\' ? '/' : (char)byte);
+			buf_add_byte(out, (char)(byte == '\\' ? '/' : byte));
 	}
 }
 
