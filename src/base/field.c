@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/base64.h"
 #include "base/utf8.h"
@@ -68,6 +69,19 @@ int field_list(const cJSON *value, const char *name, size_t max_count, struct st
 		if (r == 0)
 			strv_add(out, text);
 	}
+	return r;
+}
+
+int field_sized_list(const cJSON *value, const char *name, size_t max_count, size_t max_bytes,
+		     struct strv *out, struct error *err)
+{
+	int r = field_list(value, name, max_count, out, err);
+	size_t bytes = 0;
+	for (size_t i = 0; i < out->count; i++)
+		bytes += strlen(out->items[i]);
+	if (r == 0 && bytes > max_bytes)
+		return error_set(err, E2BIG, "%s has %zu bytes in all; the limit is %zu", name,
+				 bytes, max_bytes);
 	return r;
 }
 

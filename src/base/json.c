@@ -199,11 +199,24 @@ void json_add_text(cJSON *object, const char *name, const char *text)
 	json_add_slice(object, name, slice_of(text));
 }
 
-void json_add_int(cJSON *object, const char *name, int64_t value)
+cJSON *json_text_array(const struct strv *list)
+{
+	cJSON *array = cJSON_CreateArray();
+	for (size_t i = 0; i < list->count; i++)
+		cJSON_AddItemToArray(array, json_text(slice_of(list->items[i])));
+	return array;
+}
+
+cJSON *json_int(int64_t value)
 {
 	char digits[24];
 	snprintf(digits, sizeof(digits), "%" PRId64, value);
-	cJSON_AddRawToObject(object, name, digits);
+	return cJSON_CreateRaw(digits);
+}
+
+void json_add_int(cJSON *object, const char *name, int64_t value)
+{
+	cJSON_AddItemToObject(object, name, json_int(value));
 }
 
 void json_add_base64(cJSON *object, const char *name, struct slice bytes)
@@ -215,9 +228,7 @@ void json_add_base64(cJSON *object, const char *name, struct slice bytes)
 
 void json_add_strings(cJSON *object, const char *name, const struct strv *list)
 {
-	cJSON *array = cJSON_AddArrayToObject(object, name);
-	for (size_t i = 0; i < list->count; i++)
-		cJSON_AddItemToArray(array, json_text(slice_of(list->items[i])));
+	cJSON_AddItemToObject(object, name, json_text_array(list));
 }
 
 cJSON *json_append_object(cJSON *array)

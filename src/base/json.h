@@ -46,7 +46,9 @@ const char *json_type_name(const cJSON *value);
 cJSON *json_text(struct slice bytes);
 void json_add_slice(cJSON *object, const char *name, struct slice bytes);
 void json_add_text(cJSON *object, const char *name, const char *text);
-/* Prints with all its digits, even where a double would round it. */
+cJSON *json_text_array(const struct strv *list);
+/* These two print with all their digits, even where a double would round them. */
+cJSON *json_int(int64_t value);
 void json_add_int(cJSON *object, const char *name, int64_t value);
 void json_add_base64(cJSON *object, const char *name, struct slice bytes);
 void json_add_strings(cJSON *object, const char *name, const struct strv *list);

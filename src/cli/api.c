@@ -7,6 +7,7 @@
  * When a client must wait, a request process tells nginx to pass it on to stream.sock. The master
  * opens the sockets, becomes CEE_USER, and from then on only restarts its children.
  */
+#include "api/cee/routes.h"
 #include "base/log.h"
 #include "base/prefork.h"
 #include "base/process.h"
@@ -24,8 +25,8 @@ const char cli_api_help[] =
 static int run_pools(const struct settings *settings, const struct languages *languages,
 		     const struct listeners *listeners)
 {
-	struct fastcgi_pool requests = { settings, languages, listeners->request };
-	struct fastcgi_pool streams = { settings, languages, listeners->stream };
+	struct fastcgi_pool requests = { settings, languages, &cee_front_end, listeners->request };
+	struct fastcgi_pool streams = { settings, languages, &cee_front_end, listeners->stream };
 	const struct prefork_group groups[] = {
 		{
 			.name = "request",

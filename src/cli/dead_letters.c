@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/cee/record_json.h"
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
@@ -23,6 +24,13 @@ static void print_line(const struct buf *text)
 {
 	fwrite(buf_text(text), 1, text->len, stdout);
 	putchar('\n');
+}
+
+static void print_json(const cJSON *json)
+{
+	auto_buf struct buf text = { 0 };
+	json_print(&text, json);
+	print_line(&text);
 }
 
 static int print_row(struct store *store, const char *id, struct error *err)
@@ -58,10 +66,11 @@ static int print_table(struct store *store, struct error *err)
 
 static int print_records(struct store *store, struct error *err)
 {
-	auto_buf struct buf records = { 0 };
+	auto_record_list struct record_list records = { 0 };
 	int r = store_list_dead_letters(store, INT32_MAX, &records, err);
+	auto_json cJSON *json = record_list_to_json(&records);
 	if (r == 0)
-		print_line(&records);
+		print_json(json);
 	return r;
 }
 
@@ -82,16 +91,13 @@ static int show(struct store *store, const char *id, struct error *err)
 	if (r < 0)
 		return r;
 	/* Parse the request to print it on one line. If it is not JSON, print it as a string. */
-	auto_json cJSON *request = NULL;
+	cJSON *request = NULL;
 	if (json_parse(buf_slice(&letter.request), &request, NULL) < 0)
 		request = json_text(buf_slice(&letter.request));
-	auto_buf struct buf text = { 0 };
-	buf_add_text(&text, "{\"record\":");
-	record_print(&text, &letter.record);
-	buf_add_text(&text, ",\"request\":");
-	json_print(&text, request);
-	buf_add_byte(&text, '}');
-	print_line(&text);
+	auto_json cJSON *json = cJSON_CreateObject();
+	cJSON_AddItemToObject(json, "record", record_to_json(&letter.record));
+	cJSON_AddItemToObject(json, "request", request);
+	print_json(json);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include "api/cee/request.h"
 #include "cli/commands.h"
 
 const char cli_worker_help[] =
@@ -14,6 +15,6 @@ int cli_worker(int argc, char **argv, const struct settings *settings)
 	if (argc > 1)
 		return report_bad_usage("worker takes no argument, but got %s", argv[1]);
 	struct error err;
-	int r = worker_run(settings, &err);
+	int r = worker_run(settings, first_release_request_to_spec, &err);
 	return r < 0 ? report_failure("%s", err.message) : r;
 }

@@ -25,6 +25,7 @@ enum kind {
 	KIND_REQUIRED_TEXT,
 	KIND_LIST,
 	KIND_COUNT,
+	KIND_FLAG,
 	KIND_ENV
 };
 
@@ -53,6 +54,7 @@ static const struct field {
 	{ FIELD(compile_memory_mb), KIND_COUNT, MAX_MB },
 	{ FIELD(stack_mb), KIND_COUNT, MAX_MB },
 	{ FIELD(tmpfs_mb), KIND_COUNT, MAX_MB },
+	{ FIELD(keep_tmp), KIND_FLAG },
 };
 
 static bool made_of(const char *text, const char *bytes)
@@ -81,6 +83,8 @@ static int read_field(const struct field *field, const cJSON *value, void *out, 
 		return read_env(value, out, err);
 	if (field->kind == KIND_LIST)
 		return field_list(value, field->name, MAX_LIST, out, err);
+	if (field->kind == KIND_FLAG)
+		return field_flag(value, field->name, out, err);
 	if (field->kind == KIND_COUNT) {
 		int r = field_count(value, field->name, out, err);
 		if (r == 0 && *(int64_t *)out > field->max)
@@ -169,6 +173,9 @@ static int read_entry(const cJSON *entry, const struct settings *settings,
 		return r;
 	warn_of_unknown(entry);
 	fill_defaults(language, settings);
+	/* The first release had no keep_tmp, and kept /tmp for a run command that named it. */
+	if (!json_get(entry, "keep_tmp"))
+		language->keep_tmp = strstr(language->run_command, "/tmp");
 	return 0;
 }
 
@@ -237,7 +244,8 @@ void languages_free(struct languages *languages)
 			void *field = (char *)&languages->items[i] + fields[f].offset;
 			if (fields[f].kind == KIND_LIST || fields[f].kind == KIND_ENV)
 				strv_free(field);
-			else if (fields[f].kind != KIND_COUNT)
+			else if (fields[f].kind == KIND_TEXT ||
+				 fields[f].kind == KIND_REQUIRED_TEXT)
 				free(*(char **)field);
 		}
 	}

@@ -35,6 +35,8 @@ struct language {
 	int64_t stack_mb;
 	/* At least DOCKER_TMPFS_SIZE_MB. */
 	int64_t tmpfs_mb;
+	/* The compiler leaves the program in /tmp, so that is not emptied before a run. */
+	bool keep_tmp;
 };
 
 struct languages {

@@ -1,6 +1,5 @@
 /* The doctor's last check: it submits a starter program to the queue, and awaits its result. */
-#include <string.h>
-
+#include "api/cee/request.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/io.h"
@@ -33,37 +32,37 @@ static const struct language *pick_language(const struct doctor *doctor,
 	return NULL;
 }
 
-static int submit(struct store *store, const struct language *language, struct slice code,
-		  struct admission *admission, struct error *err)
+static int submit(struct store *store, const struct languages *languages,
+		  const struct language *language, struct slice code, struct admission *admission,
+		  struct error *err)
 {
 	auto_json cJSON *request = cJSON_CreateObject();
 	json_add_text(request, "language", language->id);
 	json_add_slice(request, "code", code);
 	auto_buf struct buf body = { 0 };
 	json_print(&body, request);
-	const struct submission submission = {
-		.tenant = RECORD_DEFAULT_TENANT,
-		.language = language->id,
-		.timeout_ms = language->timeout_ms,
-		.memory_mb = language->memory_mb,
-		.body = buf_slice(&body),
-	};
-	int rc = store_accept(store, &submission, admission, err);
+	auto_spec struct job_spec spec = { 0 };
+	auto_strv struct strv warnings = { 0 };
+	const struct submission submission = { RECORD_DEFAULT_TENANT, &spec,
+					       .request = buf_slice(&body) };
+	int rc = request_to_spec(submission.request, languages, &spec, &warnings, err);
+	if (rc == 0)
+		rc = store_accept(store, &submission, admission, err);
 	if (rc == 0 && admission->kind != ADMISSION_ACCEPTED)
 		return error_set(err, EBUSY, "the job was refused: %s", admission->message);
 	return rc;
 }
 
-static int await_result(struct store *store, const char *id, cJSON **result, struct error *err)
+static int await_result(struct store *store, const char *id, struct job_progress *progress,
+			struct error *err)
 {
 	int64_t deadline_ms = clock_ms() + JOB_WAIT_MS;
 	while (clock_left_ms(deadline_ms) > 0) {
-		auto_progress struct job_progress progress = { 0 };
-		int rc = store_get_progress(store, id, NULL, 0, 0, &progress, err);
-		if (rc < 0)
+		job_progress_free(progress);
+		int rc = store_get_progress(
+			store, id, (struct progress_query){ .with_result = true }, progress, err);
+		if (rc < 0 || progress->complete)
 			return rc;
-		if (progress.result.len)
-			return json_parse(progress.result, result, err);
 		clock_sleep_ms(50);
 	}
 	return error_set(err, ETIMEDOUT, "the job %s has not ended after %d s", id,
@@ -75,22 +74,21 @@ static void run_starter(struct doctor *doctor, struct store *store, const struct
 {
 	struct error err;
 	struct admission admission = { 0 };
-	auto_json cJSON *result = NULL;
-	if (submit(store, language, code, &admission, &err) < 0 ||
-	    await_result(store, admission.id, &result, &err) < 0) {
+	auto_progress struct job_progress progress = { 0 };
+	if (submit(store, &doctor->languages, language, code, &admission, &err) < 0 ||
+	    await_result(store, admission.id, &progress, &err) < 0) {
 		doctor_fault(doctor, "see the queue on /dashboard/, and journalctl -u cee-worker",
 			     "%s", err.message);
 		return;
 	}
-	const char *verdict = json_get_text(result, "verdict", "");
+	const struct run_result *run = &progress.result.run;
 	auto_free char *remedy = xasprintf("cee verify %s shows more", language->id);
-	if (strcmp(verdict, "ok") == 0 &&
-	    strcmp(json_get_text(result, "stdout", ""), STARTER_OUTPUT) == 0)
+	if (run->verdict == VERDICT_OK && slice_is(buf_slice(&run->stdout_bytes), STARTER_OUTPUT))
 		doctor_ok(doctor, "a %s program ran and printed what it should", language->id);
 	else
 		doctor_fault(doctor, remedy, "the %s job %s ended as %s, without its output: %s",
-			     language->id, admission.id, verdict,
-			     utf8_excerpt(slice_of(json_get_text(result, "stderr", ""))).text);
+			     language->id, admission.id, verdict_name(run->verdict),
+			     utf8_excerpt(buf_slice(&run->stderr_bytes)).text);
 }
 
 void doctor_check_job(struct doctor *doctor)

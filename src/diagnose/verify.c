@@ -26,12 +26,12 @@ static bool check_language(struct verifier *verifier, const struct language *lan
 	const char *line = *language->health_check_command ? language->health_check_command : ":";
 	auto_result struct job_result result = { 0 };
 	struct error err = { 0 };
-	int rc = execute_shell(&verifier->launcher, verifier->settings, language, line, NULL,
-			       &result, &err);
+	struct executor executor = { &verifier->launcher, verifier->settings, language };
+	bool failed = execute_command(&executor, line, &result, &err) != ATTEMPT_HAS_RESULT;
 	const struct run_result *run = &result.run;
-	if (rc < 0 || run->verdict != VERDICT_OK) {
+	if (failed || run->verdict != VERDICT_OK) {
 		auto_free char *why =
-			verify_explain_failure(run, rc < 0 ? err.message : result.cause);
+			verify_explain_failure(run, failed ? err.message : result.cause);
 		*detail = xasprintf("the health check failed: %s", why);
 		return false;
 	}

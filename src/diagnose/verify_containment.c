@@ -17,6 +17,7 @@
 #include "base/embed.h"
 #include "base/exit_status.h"
 #include "base/io.h"
+#include "base/json.h"
 #include "worker/execute.h"
 
 EMBED(probe_source, "src/diagnose/verify_probe.py");
@@ -131,44 +132,33 @@ static void add_limits(cJSON *facts, const struct settings *settings,
 }
 
 /* The probes are the tests of one job, with python3 in place of the language's commands. */
-static int run_probes(struct verifier *verifier, const struct language *language,
-		      const struct check *batch, size_t count, struct slice facts,
-		      struct job_result *out, struct error *err)
+static enum attempt run_probes(struct verifier *verifier, const struct language *language,
+			       const struct check *batch, size_t count, struct slice facts,
+			       struct job_result *out, struct error *err)
 {
-	char path[] = "probe.py";
 	char no_command[] = "";
 	char command[] = "python3 probe.py";
 	struct language python = *language;
 	python.compile_command = no_command;
 	python.run_command = command;
 
-	struct job_file file = { .path = path };
-	buf_add_slice(&file.content, probe_source());
-	auto_free struct job_test *tests = xcalloc(count, sizeof(*tests));
+	auto_spec struct job_spec spec = { .limits = limits_default(language) };
+	spec.limits.wall_ms =
+		batch->verdict == VERDICT_TIMEOUT ? SHORT_TIMEOUT_MS : PROBE_TIMEOUT_MS;
+	if (batch->verdict == VERDICT_OOM)
+		spec.limits.memory_mb = MIN(SMALL_MEMORY_MB, language->memory_mb);
+	spec_add_file(&spec.files, "probe.py", spec_add_content(&spec, probe_source()));
+	spec.input = spec_add_content(&spec, facts);
 	for (size_t i = 0; i < count; i++) {
-		strv_add(&tests[i].own_args, batch[i].probe);
-		tests[i].name = tests[i].own_args.items[0];
-		tests[i].args = &tests[i].own_args;
-		tests[i].stdin_bytes = facts;
+		struct spec_test *test = spec_add_test(&spec);
+		test->name = xstrdup(batch[i].probe);
+		test->has_args = true;
+		strv_add(&test->args, batch[i].probe);
 	}
-	const struct job_request request = {
-		.language = &python,
-		.files = &file,
-		.file_count = 1,
-		.tests = tests,
-		.test_count = count,
-		.timeout_ms =
-			batch->verdict == VERDICT_TIMEOUT ? SHORT_TIMEOUT_MS : PROBE_TIMEOUT_MS,
-		.memory_mb = batch->verdict == VERDICT_OOM
-				     ? MIN(SMALL_MEMORY_MB, language->memory_mb)
-				     : language->memory_mb,
-	};
-	int rc = execute_job(&verifier->launcher, verifier->settings, &request, NULL, out, err);
+	struct executor executor = { &verifier->launcher, verifier->settings, &python };
+	enum attempt attempt = execute_job(&executor, &spec, out, err);
 	execute_release(&verifier->launcher);
-	buf_free(&file.content);
-	for (size_t i = 0; i < count; i++)
-		strv_free(&tests[i].own_args);
-	return rc;
+	return attempt;
 }
 
 /* NULL if the claim holds, else why not. A probe that does not finish proves nothing. */
@@ -194,13 +184,14 @@ static size_t run_batch(struct verifier *verifier, const struct language *langua
 	static const struct run_result not_run = { .verdict = VERDICT_SKIPPED };
 	auto_result struct job_result result = { 0 };
 	struct error err = { 0 };
-	int rc = run_probes(verifier, language, batch, count, facts, &result, &err);
+	bool ran = run_probes(verifier, language, batch, count, facts, &result, &err) ==
+		   ATTEMPT_HAS_RESULT;
 	size_t failed = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct run_result *run =
-			rc == 0 && i < result.test_count ? &result.tests[i].run : &not_run;
+			ran && i < result.test_count ? &result.tests[i].run : &not_run;
 		auto_free char *fault =
-			find_fault(&batch[i], run, rc < 0 ? err.message : result.cause);
+			find_fault(&batch[i], run, ran ? result.cause : err.message);
 		printf("%-6s  %s%s%s\n", fault ? "FAILED" : "holds", batch[i].claim,
 		       fault ? ": " : "", fault ? fault : "");
 		failed += fault != NULL;
@@ -213,9 +204,10 @@ static bool has_python(struct verifier *verifier, const struct language *languag
 {
 	auto_result struct job_result result = { 0 };
 	struct error err = { 0 };
+	struct executor executor = { &verifier->launcher, verifier->settings, language };
 	return verify_language_status(verifier, language)->available &&
-	       execute_shell(&verifier->launcher, verifier->settings, language,
-			     "command -v python3", NULL, &result, &err) == 0 &&
+	       execute_command(&executor, "command -v python3", &result, &err) ==
+		       ATTEMPT_HAS_RESULT &&
 	       result.run.verdict == VERDICT_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "http/access.h"
 #include "http/errors.h"
 #include "http/fastcgi.h"
+#include "http/front_end.h"
 #include "job/record.h"
 #include "store/history/history.h"
 #include "store/redis/store.h"
@@ -17,6 +18,7 @@
 struct api {
 	const struct settings *settings;
 	const struct languages *languages;
+	const struct front_end *front_end;
 	struct store *store;
 	/* NULL without DATABASE_URL. */
 	struct history *history;

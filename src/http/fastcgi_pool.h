@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/language.h"
+#include "http/front_end.h"
 
 /* How long a child may take to stop. */
 #define FASTCGI_STOP_GRACE_MS 15000
@@ -9,6 +10,7 @@
 struct fastcgi_pool {
 	const struct settings *settings;
 	const struct languages *languages;
+	const struct front_end *front_end;
 	/* A non-blocking, listening unix socket that the pool's processes share. */
 	int listener;
 };

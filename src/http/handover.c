@@ -12,7 +12,6 @@ void handover_send(struct exchange *exchange, const struct handover *handover)
 		   handover->accepted ? "wait" : "events", handover->id, handover->after);
 	query_add(&line, "finished", slice_of(handover->finished ? "true" : "false"));
 	query_add(&line, "accepted", slice_of(handover->accepted));
-	query_add(&line, "warnings", slice_of(handover->warnings));
 	query_add(&line, "headers", buf_slice(&exchange->headers));
 	buf_truncate(&exchange->headers, 0);
 	buf_printf(&exchange->headers, "%s\r\n", buf_text(&line));
@@ -32,8 +31,6 @@ int handover_read(struct slice query, struct handover *out, struct error *err)
 	if (r == 0)
 		r = query_text(query, "accepted", &out->accepted, err);
 	if (r == 0)
-		r = query_text(query, "warnings", &out->warnings, err);
-	if (r == 0)
 		r = query_text(query, "headers", &out->headers, err);
 	return r;
 }
@@ -41,6 +38,5 @@ int handover_read(struct slice query, struct handover *out, struct error *err)
 void handover_free(struct handover *handover)
 {
 	free(TAKE_PTR(handover->accepted));
-	free(TAKE_PTR(handover->warnings));
 	free(TAKE_PTR(handover->headers));
 }

@@ -11,8 +11,6 @@ struct handover {
 	char id[JOB_ID_SIZE];
 	/* For ?wait=true: the body of the 202, should there be no result in time. Else NULL. */
 	char *accepted;
-	/* For ?wait=true: a JSON array to put in the result, or NULL. */
-	char *warnings;
 	/* For events: the id of the last one that the client has. */
 	int64_t after;
 	/* For events: the job had ended, so the client is not told that it is subscribed. */

@@ -1,11 +1,11 @@
 /* What was last read from Redis of one job, ready to send, for all the streams that follow it. */
 #pragma once
 
+#include "http/front_end.h"
 #include "http/send_queue.h"
-#include "job/id.h"
 #include "store/redis/store.h"
 
-/* As `after`: the result alone is wanted. */
+/* As `after`: the result alone is wanted, as the answer to ?wait=true. */
 #define UPDATES_NO_EVENTS (-1)
 
 /* Zeroed but for `id`, it is empty and stale. */
@@ -24,12 +24,14 @@ struct job_updates {
 
 	/* The result follows these events. */
 	bool complete;
-	/* Its JSON from after the opening brace, then a blank line, then the end of the answer. */
-	struct payload *result;
-	size_t result_bytes;
+	/* The result as the last event of a stream, and as a body. Each is made when first needed.
+	 */
+	struct payload *result_event;
+	struct payload *result_body;
+	size_t result_body_bytes;
 };
 
-/* Asks Redis, unless the updates already has just that. -ENOENT if the job is gone. */
-int job_updates_read(struct job_updates *updates, struct store *store, int64_t after,
-		     struct error *err);
+/* Asks Redis, unless `updates` already holds just that. -ENOENT if the job is gone. */
+int job_updates_read(struct job_updates *updates, struct store *store,
+		     const struct front_end *front_end, int64_t after, struct error *err);
 void job_updates_free(struct job_updates *updates);

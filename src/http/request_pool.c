@@ -98,7 +98,9 @@ int request_pool_run(void *context, size_t index UNUSED)
 {
 	const struct fastcgi_pool *pool = context;
 	CLEANUP(api_close)
-	struct api api = { .settings = pool->settings, .languages = pool->languages };
+	struct api api = { .settings = pool->settings,
+			   .languages = pool->languages,
+			   .front_end = pool->front_end };
 	struct error err;
 	int r = fastcgi_init(&err);
 	if (r == 0)

@@ -2,26 +2,9 @@
 
 #include <string.h>
 
-#include "api/cee/handlers.h"
+#include "http/job_lookup.h"
 #include "http/origin.h"
 #include "http/query.h"
-
-static const struct route routes[] = {
-	{ "POST", "/submit", ACCESS_TENANT, handle_submit },
-	{ "GET", "/result/{id}", ACCESS_TENANT, handle_result },
-	{ "GET", "/jobs/{id}", ACCESS_TENANT, handle_job },
-	{ "DELETE", "/jobs/{id}", ACCESS_TENANT, handle_cancel },
-	{ "GET", "/jobs/{id}/request", ACCESS_TENANT, handle_job_request },
-	{ "GET", "/dashboard/jobs", ACCESS_TENANT, handle_job_list },
-	{ "GET", "/dashboard/stats", ACCESS_TENANT, handle_stats },
-	{ "GET", "/dashboard/dead-letters", ACCESS_OPERATOR, handle_dead_letters },
-	{ "GET", "/languages", ACCESS_TENANT, handle_languages },
-	{ "GET", "/usage", ACCESS_TENANT, handle_usage },
-	{ "GET", "/metrics", ACCESS_OPERATOR, handle_metrics },
-	{ "GET", "/health", ACCESS_PUBLIC, handle_health },
-	{ "GET", "/ready", ACCESS_PUBLIC, handle_ready },
-	{ "GET", "/openapi.json", ACCESS_PUBLIC, handle_openapi },
-};
 
 /* A final slash makes no difference. */
 static bool path_matches(const char *pattern, struct slice path, struct slice *id)
@@ -41,11 +24,11 @@ static bool path_matches(const char *pattern, struct slice path, struct slice *i
 }
 
 /* The methods of the routes that have this path but another method go to `allow`. */
-static const struct route *find_route(struct slice method, struct slice path, struct slice *id,
-				      struct buf *allow)
+static const struct route *find_route(const struct front_end *front_end, struct slice method,
+				      struct slice path, struct slice *id, struct buf *allow)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
-		const struct route *route = &routes[i];
+	for (size_t i = 0; i < front_end->route_count; i++) {
+		const struct route *route = &front_end->routes[i];
 		if (!path_matches(route->path, path, id))
 			continue;
 		if (slice_is(method, route->method))
@@ -135,7 +118,7 @@ void routes_dispatch(struct exchange *exchange)
 	slice_skip(&path, exchange_param(exchange, "CEE_PREFIX").len);
 	struct slice id = { 0 };
 	auto_buf struct buf allow = { 0 };
-	const struct route *route = find_route(method, path, &id, &allow);
+	const struct route *route = find_route(exchange->api->front_end, method, path, &id, &allow);
 	if (!route) {
 		answer_unrouted(exchange, method, &allow);
 		return;
@@ -143,7 +126,7 @@ void routes_dispatch(struct exchange *exchange)
 	if (!admit_caller(exchange, route))
 		return;
 	/* A handler never sees an id, only the record of a job that its caller may see. */
-	if (strstr(route->path, "{id}") && !load_callers_job(exchange, id))
+	if (strstr(route->path, "{id}") && !job_lookup(exchange, id))
 		return;
 	route->handle(exchange);
 }

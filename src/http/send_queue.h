@@ -13,8 +13,8 @@ void payload_drop(struct payload **payload);
 /* The size of all of this process's payloads. */
 size_t payload_total_bytes(void);
 
-/* Enough for a batch of events, then a result in two pieces. */
-#define SEND_QUEUE_PAYLOADS 3
+/* Enough for a batch of events and a result, or for a head and a body. */
+#define SEND_QUEUE_PAYLOADS 2
 
 struct send_queue {
 	int fd;

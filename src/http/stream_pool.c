@@ -50,8 +50,9 @@ static void set_listening(struct loop *loop, bool listening)
 		loop->listening = listening;
 }
 
-static int loop_open(struct loop *loop, const struct settings *settings, struct error *err)
+static int loop_open(struct loop *loop, const struct fastcgi_pool *pool, struct error *err)
 {
+	const struct settings *settings = pool->settings;
 	int r = fastcgi_init(err);
 	if (r == 0)
 		r = store_open(settings, &loop->store, err);
@@ -67,7 +68,7 @@ static int loop_open(struct loop *loop, const struct settings *settings, struct 
 	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, store_subscriber_fd(loop->subscriber), &notice) <
 		    0)
 		return error_errno(err, "cannot set up epoll");
-	loop->streams = streams_new(loop->store, loop->epoll);
+	loop->streams = streams_new(loop->store, pool->front_end, loop->epoll);
 	return 0;
 }
 
@@ -133,7 +134,7 @@ int stream_pool_run(void *context, size_t index UNUSED)
 	const struct fastcgi_pool *pool = context;
 	CLEANUP(loop_close) struct loop loop = { .epoll = -1, .listener = pool->listener };
 	struct error err;
-	int r = loop_open(&loop, pool->settings, &err);
+	int r = loop_open(&loop, pool, &err);
 	if (r < 0) {
 		log_error("%s", err.message);
 		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;

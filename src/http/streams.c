@@ -47,6 +47,7 @@ struct stream {
 
 struct streams {
 	struct store *store;
+	const struct front_end *front_end;
 	int epoll;
 	size_t count;
 	void *jobs;
@@ -55,10 +56,11 @@ struct streams {
 	int64_t retry_at_ms;
 };
 
-struct streams *streams_new(struct store *store, int epoll)
+struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll)
 {
 	struct streams *streams = xcalloc(1, sizeof(*streams));
 	streams->store = store;
+	streams->front_end = front_end;
 	streams->epoll = epoll;
 	TAILQ_INIT(&streams->all);
 	TAILQ_INIT(&streams->due);
@@ -176,20 +178,14 @@ static void add_greeting(struct stream *stream)
 
 static void add_result(struct stream *stream, const struct job_updates *updates)
 {
-	auto_buf struct buf text = { 0 };
 	if (is_waiter(stream)) {
-		const char *warnings = stream->request.warnings;
-		auto_free char *opening =
-			warnings ? xasprintf("{\"warnings\":%s,", warnings) : xstrdup("{");
-		exchange_print_head(&text, 200, JSON_TYPE,
-				    (int64_t)(strlen(opening) + updates->result_bytes),
+		auto_buf struct buf head = { 0 };
+		exchange_print_head(&head, 200, JSON_TYPE, (int64_t)updates->result_body_bytes,
 				    slice_of(stream->request.headers));
-		buf_add_text(&text, opening);
-	} else {
-		buf_add_text(&text, "data: {");
+		send_queue_add(&stream->out, buf_slice(&head), false);
 	}
-	send_queue_add(&stream->out, buf_slice(&text), false);
-	send_queue_share(&stream->out, updates->result);
+	send_queue_share(&stream->out,
+			 is_waiter(stream) ? updates->result_body : updates->result_event);
 	stream->ending = true;
 }
 
@@ -292,7 +288,8 @@ static void catch_up(struct streams *streams, struct stream *stream)
 {
 	struct job_updates *updates = &stream->job->updates;
 	struct error err;
-	int r = job_updates_read(updates, streams->store, stream->request.after, &err);
+	int r = job_updates_read(updates, streams->store, streams->front_end, stream->request.after,
+				 &err);
 	if (r == -ENOENT) {
 		dismiss(streams, stream);
 		return;

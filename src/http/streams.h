@@ -7,13 +7,14 @@
  */
 #pragma once
 
+#include "http/front_end.h"
 #include "store/redis/store.h"
 
 struct streams;
 struct stream;
 
 /* Connections are added to `epoll`, each with its struct stream as the event's pointer. */
-struct streams *streams_new(struct store *store, int epoll);
+struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll);
 void streams_free(struct streams **streams);
 size_t streams_count(const struct streams *streams);
 

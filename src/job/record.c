@@ -1,7 +1,8 @@
 #include "job/record.h"
 
-#include "base/clock.h"
-#include "job/result.h"
+#include "base/alloc.h"
+#include "base/field.h"
+#include "job/result_json.h"
 
 void record_free(struct job_record *record)
 {
@@ -11,59 +12,47 @@ void record_free(struct job_record *record)
 	free(record->verdict);
 	free(record->error);
 	free(record->worker_id);
-	buf_free(&record->result);
+	strv_free(&record->warnings);
+	if (record->result)
+		result_free(record->result);
+	free(record->result);
 	*record = (struct job_record){ 0 };
 }
 
-static void add_known_text(cJSON *json, const char *name, const char *text)
+int record_decode_result(struct job_record *record, struct slice stored, struct error *err)
 {
-	if (text)
-		json_add_text(json, name, text);
+	if (!stored.len)
+		return 0;
+	record->result = xcalloc(1, sizeof(*record->result));
+	return result_decode(stored, record->result, err);
 }
 
-static void add_known_time(cJSON *json, const char *name, int64_t unix_us)
+void warnings_encode(struct buf *out, const struct strv *warnings)
 {
-	if (unix_us == 0)
+	if (!warnings || !warnings->count)
 		return;
-	char text[RFC3339_SIZE];
-	clock_format(unix_us, text);
-	json_add_text(json, name, text);
+	auto_json cJSON *array = json_text_array(warnings);
+	json_print(out, array);
 }
 
-void record_print(struct buf *out, const struct job_record *record)
+void warnings_decode(struct slice stored, struct strv *out)
 {
-	auto_json cJSON *json = cJSON_CreateObject();
-	json_add_text(json, "id", record->id);
-	add_known_text(json, "language", record->language);
-	add_known_text(json, "status", record->status);
-	json_add_int(json, "timeout_ms", record->timeout_ms);
-	json_add_int(json, "memory_limit_mb", record->memory_limit_mb);
-	add_known_time(json, "created_at", record->created_us);
-	add_known_time(json, "started_at", record->started_us);
-	add_known_time(json, "finished_at", record->finished_us);
-	add_known_text(json, "error", record->error);
-	add_known_text(json, "tenant", record->tenant);
-	json_add_int(json, "attempts", record->attempts);
-	add_known_text(json, "worker_id", record->worker_id);
-	if (record->result_abridged)
-		cJSON_AddTrueToObject(json, "result_abridged");
-	json_print(out, json);
-	if (record->result.len == 0)
-		return;
-	/* The result is JSON already, and may be megabytes: it goes in before the closing brace. */
-	buf_truncate(out, out->len - 1);
-	buf_add_text(out, ",\"result\":");
-	buf_add_slice(out, buf_slice(&record->result));
-	buf_add_byte(out, '}');
+	auto_json cJSON *array = NULL;
+	if (stored.len && json_parse(stored, &array, NULL) == 0)
+		field_list(array, "warnings", SIZE_MAX, out, NULL);
 }
 
-void record_abridge_result(struct buf *out, struct slice result)
+struct job_record *record_list_add(struct record_list *list)
 {
-	auto_json cJSON *json = NULL;
-	if (json_parse(result, &json, NULL) < 0) {
-		buf_add_slice(out, result);
-		return;
-	}
-	result_json_abridge(json, RECORD_LIST_OUTPUT_BYTES);
-	json_print(out, json);
+	list->items = xreallocarray(list->items, list->count + 1, sizeof(*list->items));
+	list->items[list->count] = (struct job_record){ 0 };
+	return &list->items[list->count++];
+}
+
+void record_list_free(struct record_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		record_free(&list->items[i]);
+	free(list->items);
+	*list = (struct record_list){ 0 };
 }

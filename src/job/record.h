@@ -1,12 +1,11 @@
 /* A job's record: who asked for what, how far it has come, and how it ended. */
 #pragma once
 
-#include "base/json.h"
-#include "job/id.h"
+#include "base/error.h"
+#include "base/strv.h"
+#include "job/result.h"
 
 #define RECORD_DEFAULT_TENANT "default"
-/* Each output in a list of records is cut to this. */
-#define RECORD_LIST_OUTPUT_BYTES KIB
 
 /* Starts zeroed. A string is NULL, and a time 0, until it is known. */
 struct job_record {
@@ -26,8 +25,10 @@ struct job_record {
 	int64_t created_us;
 	int64_t started_us;
 	int64_t finished_us;
-	/* The result as JSON text, or empty. */
-	struct buf result;
+	/* What the front end had to say of the request. */
+	struct strv warnings;
+	/* NULL until the job has ended. */
+	struct job_result *result;
 	/* Storage was full, and only the abridged form of this large result was kept. */
 	bool result_abridged;
 };
@@ -35,11 +36,22 @@ struct job_record {
 void record_free(struct job_record *record);
 #define auto_record CLEANUP(record_free)
 
-/* Adds the record as one line of JSON. */
-void record_print(struct buf *out, const struct job_record *record);
+/* Gives the record the result that was stored as these bytes. Empty bytes are no result. */
+int record_decode_result(struct job_record *record, struct slice stored, struct error *err);
+/* Warnings are stored as a JSON array, or as nothing if there are none. */
+void warnings_encode(struct buf *out, const struct strv *warnings);
+void warnings_decode(struct slice stored, struct strv *out);
 
-/* Adds the form of a result that lists show: short outputs, and no files or tests. */
-void record_abridge_result(struct buf *out, struct slice result);
+/* Starts zeroed. */
+struct record_list {
+	struct job_record *items;
+	size_t count;
+};
+
+/* Adds a zeroed record. The pointer is valid until another is added. */
+struct job_record *record_list_add(struct record_list *list);
+void record_list_free(struct record_list *list);
+#define auto_record_list CLEANUP(record_list_free)
 
 /* Which records a list holds. NULL matches any. */
 struct record_filter {

@@ -1,8 +1,7 @@
-/* What came of a job, and its JSON form. */
+/* What came of a job. */
 #pragma once
 
-#include "api/cee/request.h"
-#include "base/json.h"
+#include "job/comparison.h"
 #include "job/id.h"
 #include "job/verdict.h"
 
@@ -12,6 +11,8 @@
 #define RESULT_MAX_FILES_BYTES (8 * MIB)
 /* The output that is returned for all tests together. */
 #define RESULT_MAX_TESTS_OUTPUT_BYTES (4 * MIB)
+/* An abridged result has each output cut to this. */
+#define RESULT_ABRIDGED_OUTPUT_BYTES KIB
 
 /* One compilation, run or test. Starts zeroed. */
 struct run_result {
@@ -31,6 +32,21 @@ struct run_result {
 	struct difference difference;
 };
 
+struct result_file {
+	char *path;
+	struct buf content;
+};
+
+/* The files that a run left, and that the spec's `output_files` matched. */
+struct result_files {
+	/* Whether the spec asked for any. */
+	bool wanted;
+	struct result_file *items;
+	size_t count;
+	/* Some that matched are left out. */
+	bool truncated;
+};
+
 struct test_result {
 	char *name;
 	struct run_result run;
@@ -39,47 +55,42 @@ struct test_result {
 /* Starts zeroed. */
 struct job_result {
 	char id[JOB_ID_SIZE];
-	/* The top-level fields, and the job's verdict. */
+	/* The job's verdict, and the run that decided it. */
 	struct run_result run;
 	/* The cause of an internal error. */
 	char *cause;
 	bool compiled;
 	struct run_result compile;
-	/* One for each of the request's tests, skipped ones too. */
+	/* One for each of the spec's tests, skipped ones too. NULL in an abridged result. */
 	struct test_result *tests;
 	size_t test_count;
-	/* `files` is in the JSON form when the request asked for any. */
-	bool files_wanted;
-	struct job_file *files;
-	size_t file_count;
-	bool files_truncated;
+	size_t passed_count;
+	struct result_files files;
+	/* The form that lists show: short outputs, and neither the tests nor the files themselves.
+	 */
+	bool abridged;
 };
 
 void run_result_free(struct run_result *run);
-/* Replaces `to` with a copy. */
-void run_result_copy(struct run_result *to, const struct run_result *from);
-/*
- * Gives a run that has ended its verdict: from its flags and exit code, and then from the test's
- * expected output, if `test` is not NULL. Output that was cut at the cap (`stdout_cut`) never
- * passes.
- */
-void run_result_judge(struct run_result *run, const struct job_request *request,
-		      const struct job_test *test, bool stdout_cut);
-/* Cuts each stream to `max_bytes`, between characters, and notes it. Changes no verdict. */
+/* Replaces `to` with a copy that has at most `max_bytes` of each stream, cut between characters. */
+void run_result_copy(struct run_result *to, const struct run_result *from, size_t max_bytes);
+/* Cuts each stream likewise, and notes it in `output_truncated`. Changes no verdict. */
 void run_result_cut(struct run_result *run, size_t max_bytes);
+/* Gives a run a verdict that has nothing to do with its limits, and clears the flags of those. */
+void run_result_overrule(struct run_result *run, enum verdict verdict);
+
+/* Adds an empty file. The pointer is valid until another is added. */
+struct result_file *result_files_add(struct result_files *files, const char *path);
+void result_files_drop_last(struct result_files *files);
 
 void result_free(struct job_result *result);
 #define auto_result CLEANUP(result_free)
 
+/* `out` starts zeroed. */
+void result_abridge(const struct job_result *result, struct job_result *out);
 /* Makes the job an internal error. */
 void result_fail(struct job_result *result, const char *cause);
 /* The record's `error`, or NULL if it has none. The caller frees it. */
 char *result_error(const struct job_result *result);
 /* CPU time of the compilation and of every run. */
 int64_t result_cpu_ns(const struct job_result *result);
-
-cJSON *test_result_json(const struct test_result *test);
-/* Adds the result as one line of JSON. */
-void result_print(struct buf *out, const struct job_result *result);
-/* Cuts the outputs of a parsed result to `max_bytes` each, and drops its tests and files. */
-void result_json_abridge(cJSON *result, size_t max_bytes);

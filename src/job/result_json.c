@@ -1,26 +1,16 @@
-/* A result as the API gives it. */
+#include "job/result_json.h"
+
 #include <signal.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/utf8.h"
-#include "job/result.h"
+#include "base/base64.h"
 
-static const struct stream {
-	const char *text;
-	const char *base64;
-} streams[] = { { "stdout", "stdout_base64" }, { "stderr", "stderr_base64" } };
-
-static void add_stream(cJSON *object, const struct stream *stream, struct slice bytes)
-{
-	json_add_bytes(object, stream->text, stream->base64, bytes);
-}
-
-static void add_signal(cJSON *object, int number)
+/* Such as "SIGSEGV". The caller frees it. */
+static char *signal_name(int number)
 {
 	const char *name = sigabbrev_np(number);
-	auto_free char *text = name ? xasprintf("SIG%s", name) : xasprintf("SIG%d", number);
-	json_add_text(object, "signal", text);
+	return name ? xasprintf("SIG%s", name) : xasprintf("SIG%d", number);
 }
 
 static void add_difference(cJSON *object, const struct difference *difference)
@@ -35,11 +25,13 @@ static void add_difference(cJSON *object, const struct difference *difference)
 
 static void add_run(cJSON *object, const struct run_result *run)
 {
-	add_stream(object, &streams[0], buf_slice(&run->stdout_bytes));
-	add_stream(object, &streams[1], buf_slice(&run->stderr_bytes));
+	json_add_bytes(object, "stdout", "stdout_base64", buf_slice(&run->stdout_bytes));
+	json_add_bytes(object, "stderr", "stderr_base64", buf_slice(&run->stderr_bytes));
 	json_add_int(object, "exit_code", run->exit_code);
-	if (run->signal)
-		add_signal(object, run->signal);
+	if (run->signal) {
+		auto_free char *name = signal_name(run->signal);
+		json_add_text(object, "signal", name);
+	}
 	json_add_int(object, "time_used", run->wall_ns);
 	json_add_int(object, "cpu_time_used", run->cpu_ns);
 	json_add_int(object, "memory_used_bytes", run->memory_bytes);
@@ -50,7 +42,18 @@ static void add_run(cJSON *object, const struct run_result *run)
 		add_difference(object, &run->difference);
 }
 
-cJSON *test_result_json(const struct test_result *test)
+static void add_files(cJSON *object, const struct result_files *files, bool abridged)
+{
+	if (!files->wanted)
+		return;
+	cJSON *json = abridged ? NULL : cJSON_AddObjectToObject(object, "files");
+	for (size_t i = 0; i < files->count; i++)
+		json_add_base64(cJSON_AddObjectToObject(json, files->items[i].path), "base64",
+				buf_slice(&files->items[i].content));
+	cJSON_AddBoolToObject(object, "files_truncated", files->truncated);
+}
+
+cJSON *test_result_to_json(const struct test_result *test)
 {
 	cJSON *json = cJSON_CreateObject();
 	json_add_text(json, "name", test->name);
@@ -61,28 +64,18 @@ cJSON *test_result_json(const struct test_result *test)
 
 static void add_tests(cJSON *object, const struct job_result *result)
 {
-	cJSON *tests = cJSON_AddArrayToObject(object, "tests");
-	int64_t passed = 0;
-	for (size_t i = 0; i < result->test_count; i++) {
-		cJSON_AddItemToArray(tests, test_result_json(&result->tests[i]));
-		passed += result->tests[i].run.verdict == VERDICT_OK;
+	if (result->tests) {
+		cJSON *tests = cJSON_AddArrayToObject(object, "tests");
+		for (size_t i = 0; i < result->test_count; i++)
+			cJSON_AddItemToArray(tests, test_result_to_json(&result->tests[i]));
 	}
-	json_add_int(object, "passed", passed);
+	json_add_int(object, "passed", (int64_t)result->passed_count);
 	json_add_int(object, "total", (int64_t)result->test_count);
 }
 
-static void add_files(cJSON *object, const struct job_result *result)
+cJSON *result_to_json(const struct job_result *result)
 {
-	cJSON *files = cJSON_AddObjectToObject(object, "files");
-	for (size_t i = 0; i < result->file_count; i++)
-		json_add_base64(cJSON_AddObjectToObject(files, result->files[i].path), "base64",
-				buf_slice(&result->files[i].content));
-	cJSON_AddBoolToObject(object, "files_truncated", result->files_truncated);
-}
-
-void result_print(struct buf *out, const struct job_result *result)
-{
-	auto_json cJSON *json = cJSON_CreateObject();
+	cJSON *json = cJSON_CreateObject();
 	json_add_text(json, "id", result->id);
 	json_add_text(json, "verdict", verdict_name(result->run.verdict));
 	add_run(json, &result->run);
@@ -92,28 +85,113 @@ void result_print(struct buf *out, const struct job_result *result)
 		add_run(cJSON_AddObjectToObject(json, "compile"), &result->compile);
 	if (result->test_count)
 		add_tests(json, result);
-	if (result->files_wanted)
-		add_files(json, result);
+	add_files(json, &result->files, result->abridged);
+	return json;
+}
+
+void result_encode(struct buf *out, const struct job_result *result)
+{
+	auto_json cJSON *json = result_to_json(result);
 	json_print(out, json);
 }
 
-static void abridge_run(cJSON *run, size_t max_bytes)
+static int read_signal(const cJSON *object)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {
-		auto_buf struct buf bytes = { 0 };
-		json_get_bytes(&bytes, run, streams[i].text, streams[i].base64);
-		if (bytes.len <= max_bytes)
-			continue;
-		cJSON_DeleteItemFromObjectCaseSensitive(run, streams[i].text);
-		cJSON_DeleteItemFromObjectCaseSensitive(run, streams[i].base64);
-		add_stream(run, &streams[i], utf8_cut(buf_slice(&bytes), max_bytes));
+	const char *wanted = json_get_text(object, "signal", NULL);
+	for (int number = 1; wanted && number < NSIG; number++) {
+		auto_free char *name = signal_name(number);
+		if (strcmp(name, wanted) == 0)
+			return number;
 	}
+	return 0;
 }
 
-void result_json_abridge(cJSON *result, size_t max_bytes)
+static void read_difference(const cJSON *json, struct difference *out)
 {
-	abridge_run(result, max_bytes);
-	abridge_run(json_get(result, "compile"), max_bytes);
-	cJSON_DeleteItemFromObjectCaseSensitive(result, "tests");
-	cJSON_DeleteItemFromObjectCaseSensitive(result, "files");
+	out->line = (size_t)json_get_int(json, "line", 0);
+	out->column = (size_t)json_get_int(json, "column", 0);
+	json_unpack_text(&out->expected, json_get_text(json, "expected", ""));
+	json_unpack_text(&out->actual, json_get_text(json, "actual", ""));
+	out->kind = difference_kind_of(json_get_text(json, "message", ""));
+}
+
+static void read_run(const cJSON *object, struct run_result *out)
+{
+	json_get_bytes(&out->stdout_bytes, object, "stdout", "stdout_base64");
+	json_get_bytes(&out->stderr_bytes, object, "stderr", "stderr_base64");
+	out->exit_code = (int)json_get_int(object, "exit_code", 0);
+	out->signal = read_signal(object);
+	out->wall_ns = json_get_int(object, "time_used", 0);
+	out->cpu_ns = json_get_int(object, "cpu_time_used", 0);
+	out->memory_bytes = json_get_int(object, "memory_used_bytes", 0);
+	out->timeout = json_get_bool(object, "timeout");
+	out->oom = json_get_bool(object, "oom");
+	out->output_truncated = json_get_bool(object, "output_truncated");
+	if (json_get(object, "difference"))
+		read_difference(json_get(object, "difference"), &out->difference);
+}
+
+static int read_judged_run(const cJSON *object, struct run_result *out, struct error *err)
+{
+	read_run(object, out);
+	struct slice name = slice_of(json_get_text(object, "verdict", ""));
+	if (slice_is(name, verdict_name(VERDICT_SKIPPED)))
+		out->verdict = VERDICT_SKIPPED;
+	else if (verdict_parse(name, &out->verdict) < 0)
+		return error_set(err, EPROTO,
+				 "a stored result has a verdict that this version lacks");
+	return 0;
+}
+
+static int read_files(const cJSON *object, struct result_files *out, struct error *err)
+{
+	out->wanted = json_get(object, "files_truncated");
+	out->truncated = json_get_bool(object, "files_truncated");
+	const cJSON *files = json_get(object, "files");
+	for (const cJSON *item = cJSON_IsObject(files) ? files->child : NULL; item;
+	     item = item->next) {
+		struct result_file *file = result_files_add(out, item->string);
+		if (base64_decode(&file->content, slice_of(json_get_text(item, "base64", ""))) < 0)
+			return error_set(err, EPROTO, "a stored result has a damaged file");
+	}
+	return 0;
+}
+
+static int read_tests(const cJSON *object, struct job_result *out, struct error *err)
+{
+	out->passed_count = (size_t)json_get_int(object, "passed", 0);
+	const cJSON *tests = json_get(object, "tests");
+	if (!tests) {
+		out->test_count = (size_t)json_get_int(object, "total", 0);
+		return 0;
+	}
+	out->tests = xcalloc((size_t)cJSON_GetArraySize(tests), sizeof(*out->tests));
+	int r = 0;
+	for (const cJSON *item = tests->child; item && r == 0; item = item->next) {
+		struct test_result *test = &out->tests[out->test_count++];
+		test->name = xstrdup(json_get_text(item, "name", ""));
+		r = read_judged_run(item, &test->run, err);
+	}
+	return r;
+}
+
+int result_decode(struct slice stored, struct job_result *out, struct error *err)
+{
+	auto_json cJSON *json = NULL;
+	if (json_parse(stored, &json, err) < 0)
+		return error_wrap(err, EPROTO, "a stored result is damaged");
+	job_id_parse(slice_of(json_get_text(json, "id", "")), out->id);
+	if (json_get(json, "error"))
+		out->cause = xstrdup(json_get_text(json, "error", ""));
+	out->compiled = json_get(json, "compile");
+	if (out->compiled)
+		read_run(json_get(json, "compile"), &out->compile);
+	int r = read_judged_run(json, &out->run, err);
+	if (r == 0)
+		r = read_tests(json, out, err);
+	if (r == 0)
+		r = read_files(json, &out->files, err);
+	out->abridged =
+		(out->test_count && !out->tests) || (out->files.wanted && !json_get(json, "files"));
+	return r;
 }

@@ -133,7 +133,7 @@ void frame_add_run(struct buf *out, const struct frame_run *run)
 	put_number(&payload, run->stack_bytes);
 	put_number(&payload, run->open_files);
 	put_number(&payload, run->nproc);
-	put_text(&payload, run->line);
+	put_text(&payload, run->command);
 	put_list(&payload, &run->args);
 	put_list(&payload, &run->env);
 	frame_add(out, FRAME_RUN, buf_slice(&payload));
@@ -148,7 +148,7 @@ int frame_parse_run(struct slice payload, struct frame_run *out)
 	out->stack_bytes = get_number(&reader);
 	out->open_files = get_number(&reader);
 	out->nproc = get_number(&reader);
-	out->line = get_text(&reader);
+	out->command = get_text(&reader);
 	get_list(&reader, &out->args);
 	get_list(&reader, &out->env);
 	return finish(&reader);

@@ -15,15 +15,15 @@
 
 enum frame_type {
 	/* Either way. */
-	FRAME_ENTRY = 'e',   /* struct frame_entry: begins a file, folder or link */
-	FRAME_DATA = 'd',    /* more of the file that was begun last */
-	FRAME_ARCHIVE = 'a', /* more of a snapshot, which only a supervisor reads */
+	FRAME_ENTRY = 'e',    /* struct frame_entry: begins a file, folder or link */
+	FRAME_DATA = 'd',     /* more of the file that was begun last */
+	FRAME_SNAPSHOT = 'a', /* more of a snapshot, which only a supervisor reads */
 
 	/* To the supervisor. */
 	FRAME_STDIN = 'i',   /* more of the next run's input */
 	FRAME_RUN = 'r',     /* struct frame_run; answered by STARTED, output, EXIT */
 	FRAME_SEAL = 's',    /* a number, of seal flags; empties scratch space; SEALED */
-	FRAME_EXPORT = 'x',  /* answered by the snapshot as ARCHIVE frames, then END */
+	FRAME_EXPORT = 'x',  /* answered by the snapshot as SNAPSHOT frames, then END */
 	FRAME_RESET = 'z',   /* the same flags; empties scratch space, and puts back the snapshot */
 	FRAME_COLLECT = 'c', /* struct frame_collect; answered by ENTRY and DATA frames, then END */
 
@@ -74,8 +74,8 @@ struct frame_run {
 	uint64_t max_output_bytes; /* for each stream */
 	uint64_t stack_bytes;
 	uint64_t open_files;
-	uint64_t nproc; /* 0 leaves the limit as it is */
-	struct slice line;
+	uint64_t nproc;	      /* 0 leaves the limit as it is */
+	struct slice command; /* for the shell */
 	struct strv args;
 	struct strv env;
 };

@@ -20,6 +20,8 @@ struct sandbox_usage {
 	bool counted; /* false when the two counters cannot be read */
 	uint64_t oom_kills;
 	uint64_t cpu_ns;
+	/* It has ended because the kernel that ran it, gVisor's, crashed. */
+	bool crashed;
 };
 
 struct launcher_language {

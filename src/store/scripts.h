@@ -17,7 +17,9 @@ extern const struct store_script *const store_scripts[];
 struct store_args script_args(const struct store *store);
 
 /* Reads what the scripts' record_reply() gives. */
-void record_from_reply(const redisReply *reply, struct job_record *out);
+int record_from_reply(const redisReply *reply, struct job_record *out, struct error *err);
+/* The same without the result. */
+void record_fields_from_reply(const redisReply *reply, struct job_record *out);
 /* As store_list_jobs(), of all jobs or of dead letters only. */
 int store_list_records(struct store *store, const struct record_filter *filter, bool dead_only,
-		       struct buf *out, struct error *err);
+		       struct record_list *out, struct error *err);

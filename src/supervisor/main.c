@@ -47,7 +47,7 @@ static int handle_file(struct supervisor *self, const struct frame *frame)
 	return workdir_receive(&self->workdir, frame, &self->err);
 }
 
-static int handle_archive(struct supervisor *self, const struct frame *frame)
+static int handle_snapshot(struct supervisor *self, const struct frame *frame)
 {
 	buf_add_slice(&self->workdir.snapshot, frame->payload);
 	return 0;
@@ -100,7 +100,7 @@ static int handle_export(struct supervisor *self, UNUSED const struct frame *fra
 	if (rc < 0)
 		return rc;
 	for (size_t at = 0; at < snapshot->len; at += FRAME_CHUNK_BYTES) {
-		frame_add(&self->unsent, FRAME_ARCHIVE,
+		frame_add(&self->unsent, FRAME_SNAPSHOT,
 			  slice_at(buf_slice(snapshot), at, FRAME_CHUNK_BYTES));
 		frame_writer_flush(&self->unsent);
 	}
@@ -131,10 +131,10 @@ static const struct {
 	enum frame_type type;
 	int (*handle)(struct supervisor *self, const struct frame *frame);
 } handlers[] = {
-	{ FRAME_ENTRY, handle_file },	   { FRAME_DATA, handle_file },
-	{ FRAME_ARCHIVE, handle_archive }, { FRAME_STDIN, handle_stdin },
-	{ FRAME_RUN, handle_run },	   { FRAME_SEAL, handle_seal },
-	{ FRAME_EXPORT, handle_export },   { FRAME_RESET, handle_reset },
+	{ FRAME_ENTRY, handle_file },	     { FRAME_DATA, handle_file },
+	{ FRAME_SNAPSHOT, handle_snapshot }, { FRAME_STDIN, handle_stdin },
+	{ FRAME_RUN, handle_run },	     { FRAME_SEAL, handle_seal },
+	{ FRAME_EXPORT, handle_export },     { FRAME_RESET, handle_reset },
 	{ FRAME_COLLECT, handle_collect },
 };
 

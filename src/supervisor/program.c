@@ -73,26 +73,26 @@ static void add_all(struct strv *argv, const struct strv *args)
 		strv_add(argv, args->items[i]);
 }
 
-/* Returns if the line needs a shell after all, as when its first word is a builtin. */
-static void exec_plain_words(const char *line, const struct strv *args)
+/* Returns if the command needs a shell after all, as when its first word is a builtin. */
+static void exec_plain_words(const char *command, const struct strv *args)
 {
-	if (line[strspn(line, PLAIN_CHARACTERS)] != '\0')
+	if (command[strspn(command, PLAIN_CHARACTERS)] != '\0')
 		return;
 	auto_strv struct strv argv = { 0 };
-	strv_split(&argv, slice_of(line), ' ');
+	strv_split(&argv, slice_of(command), ' ');
 	if (argv.count == 0 || strchr(argv.items[0], '='))
 		return;
 	add_all(&argv, args);
 	execvp(argv.items[0], argv.items);
 }
 
-static void exec_shell(const char *line, const struct strv *args)
+static void exec_shell(const char *command, const struct strv *args)
 {
-	bool append = args->count > 0 && !strstr(line, "\"$@\"");
+	bool append = args->count > 0 && !strstr(command, "\"$@\"");
 	auto_strv struct strv argv = { 0 };
 	strv_add(&argv, "sh");
 	strv_add(&argv, "-c");
-	strv_push(&argv, xasprintf("%s%s", line, append ? " \"$@\"" : ""));
+	strv_push(&argv, xasprintf("%s%s", command, append ? " \"$@\"" : ""));
 	strv_add(&argv, "sh");
 	add_all(&argv, args);
 	execv("/bin/sh", argv.items);
@@ -111,9 +111,9 @@ _Noreturn void program_exec(const struct frame_run *run, const int streams[3], i
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 
-	const char *line = slice_dup(slice_trim(run->line));
-	exec_plain_words(line, &run->args);
-	exec_shell(line, &run->args);
+	const char *command = slice_dup(slice_trim(run->command));
+	exec_plain_words(command, &run->args);
+	exec_shell(command, &run->args);
 	dprintf(STDERR_FILENO, "cannot run /bin/sh: %s\n", strerror(errno));
 	_exit(EXIT_NOT_FOUND);
 }

@@ -1,29 +1,26 @@
-/* The phases of a job: prepare a sandbox, compile, run or test, and collect files. */
+/* The order of a job's steps: prepare a sandbox, compile, run or test, and collect files. */
 #include "worker/execute.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "judge/step.h"
 #include "worker/step.h"
 #include "worker/work_folder.h"
 
 /* However much the earlier tests printed, each later one may return this much of each stream. */
 #define TEST_MIN_STREAM_BYTES (2 * KIB)
-/* The job has a result already: its compilation failed. */
-#define NOT_COMPILED (-ENOEXEC)
-#define OUT_OF_MEMORY (-ENOSPC)
 
 struct job {
-	const struct job_request *request;
+	const struct job_spec *spec;
 	struct job_result *result;
-	struct link link;
+	struct sandbox_connection sandbox;
 
 	/* The work folder as compiled, once a second sandbox may need it. */
-	struct buf archive;
-	bool archived;
+	struct buf snapshot;
+	bool has_snapshot;
 	uint64_t folder_bytes;
 
 	size_t live_bytes, output_bytes; /* what is left of each budget */
@@ -32,78 +29,63 @@ struct job {
 
 static void announce(const struct job *job, const char *status)
 {
-	const struct execute_hooks *hooks = job->link.hooks;
+	const struct job_hooks *hooks = job->sandbox.hooks;
 	if (hooks->status)
 		hooks->status(hooks->context, status);
 }
 
 static bool runs_again(const struct job *job)
 {
-	return job->request->test_count > 1;
+	return job->spec->tests.count > 1;
+}
+
+static bool failed_to_compile(const struct job *job)
+{
+	return job->result->run.verdict == VERDICT_COMPILE_ERROR;
 }
 
 /* What the sandbox holds beside the program, which must not come out of the program's limit. */
 static uint64_t held_bytes(const struct job *job, bool with_snapshot)
 {
-	const struct job_request *request = job->request;
-	size_t input_bytes = request->test_count ? 0 : request->stdin_bytes.len;
-	for (size_t i = 0; i < request->test_count; i++)
-		input_bytes = MAX(input_bytes, request->tests[i].stdin_bytes.len);
+	const struct job_spec *spec = job->spec;
+	size_t input_bytes = spec->tests.count ? 0 : spec->input.len;
+	for (size_t i = 0; i < spec->tests.count; i++)
+		input_bytes = MAX(input_bytes, spec->tests.items[i].input.len);
 	return job->folder_bytes * (with_snapshot ? 2 : 1) + input_bytes;
 }
 
-static int prepare_from_sources(struct job *job)
+static enum sandbox_status prepare_from_sources(struct job *job)
 {
-	job->folder_bytes = files_bytes(job->request);
-	int rc =
-		link_acquire(&job->link, job->request->memory_mb, held_bytes(job, runs_again(job)));
-	if (rc < 0)
-		return rc;
-	files_queue(&job->link, job->request);
-	return runs_again(job) ? files_seal(&job->link, true, &job->folder_bytes) : 0;
+	job->folder_bytes = work_folder_bytes(&job->spec->files);
+	enum sandbox_status status = sandbox_acquire(&job->sandbox, job->spec->limits.memory_mb,
+						     held_bytes(job, runs_again(job)));
+	if (status != SANDBOX_OK)
+		return status;
+	work_folder_send(&job->sandbox, job->spec, &job->spec->files);
+	return runs_again(job) ? work_folder_seal(&job->sandbox, true, &job->folder_bytes)
+			       : SANDBOX_OK;
 }
 
-static int prepare_from_archive(struct job *job)
+static enum sandbox_status prepare_from_snapshot(struct job *job)
 {
-	int rc = link_acquire(&job->link, job->request->memory_mb, held_bytes(job, true));
-	if (rc == 0)
-		files_queue_archive(&job->link, buf_slice(&job->archive));
-	return rc;
-}
-
-static void explain_compile_limit(struct run_result *compile, const struct language *language)
-{
-	struct buf *text = &compile->stderr_bytes;
-	if ((compile->timeout || compile->oom) && text->len && text->data[text->len - 1] != '\n')
-		buf_add_byte(text, '\n');
-	if (compile->timeout)
-		buf_printf(text, "compilation hit its time limit of %" PRId64 " ms\n",
-			   language->compile_timeout_ms);
-	if (compile->oom)
-		buf_printf(text, "compilation hit its memory limit of %" PRId64 " MB\n",
-			   language->compile_memory_mb);
-}
-
-static int reject_source(struct job *job)
-{
-	struct run_result *compile = &job->result->compile, *run = &job->result->run;
-	explain_compile_limit(compile, job->link.language);
-	compile->exit_code = compile->exit_code ? compile->exit_code : EXIT_FAILURE;
-	compile->verdict = run->verdict = VERDICT_COMPILE_ERROR;
-	run->exit_code = compile->exit_code;
-	run->output_truncated = compile->output_truncated;
-	buf_add_slice(&run->stderr_bytes, buf_slice(&compile->stderr_bytes));
-	return NOT_COMPILED;
+	enum sandbox_status status =
+		sandbox_acquire(&job->sandbox, job->spec->limits.memory_mb, held_bytes(job, true));
+	if (status == SANDBOX_OK)
+		work_folder_import(&job->sandbox, buf_slice(&job->snapshot));
+	return status;
 }
 
 /* The result shows the first compilation. Another follows only the rare loss of a sandbox. */
-static int compile(struct job *job)
+static enum sandbox_status compile(struct job *job)
 {
-	const struct language *language = job->link.language;
-	int rc = link_acquire(&job->link, language->compile_memory_mb, files_bytes(job->request));
-	if (rc < 0)
-		return rc;
-	files_queue(&job->link, job->request);
+	struct sandbox_connection *sandbox = &job->sandbox;
+	struct step step = { .command = sandbox->language->compile_command,
+			     .limits = limits_compile(sandbox->language) };
+	enum sandbox_status status = sandbox_acquire(sandbox, step.limits.memory_mb,
+						     work_folder_bytes(&job->spec->files));
+	if (status != SANDBOX_OK)
+		return status;
+	work_folder_send(sandbox, job->spec, &job->spec->files);
 
 	bool first = !job->result->compiled;
 	if (first)
@@ -111,214 +93,239 @@ static int compile(struct job *job)
 	job->result->compiled = true;
 	CLEANUP(run_result_free) struct run_result repeat = { 0 };
 	struct run_result *run = first ? &job->result->compile : &repeat;
-	struct run_order order = { .line = language->compile_command,
-				   .wall_ms = language->compile_timeout_ms,
-				   .memory_mb = language->compile_memory_mb };
-	rc = run_in_sandbox(&job->link, &order, run, &(struct run_outcome){ 0 });
-	if (rc < 0)
-		return rc;
-	bool failed = run->exit_code || run->timeout || run->oom;
-	if (failed && first)
-		return reject_source(job);
-	if (failed || !job->link.alive)
-		return error_set(job->link.err, EIO,
-				 "the compiled program was lost with its sandbox");
-	return files_seal(&job->link, runs_again(job), &job->folder_bytes);
-}
-
-static int archive(struct job *job)
-{
-	int rc = job->archived ? 0 : files_export(&job->link, &job->archive);
-	job->archived = rc == 0;
-	return rc;
-}
-
-static int prepare_by_compiling(struct job *job)
-{
-	int rc = compile(job);
-	/* There, a test that runs out of memory takes the files with it; so may a lower limit. */
-	if (rc == 0 && job->link.oom_is_fatal)
-		rc = archive(job);
-	if (rc < 0)
-		return rc;
-	rc = link_set_memory(&job->link, job->request->memory_mb, held_bytes(job, runs_again(job)));
-	if (rc != -EIO)
-		return rc;
-	rc = archive(job);
-	return rc < 0 ? rc : prepare_from_archive(job);
-}
-
-/* Afterwards there is a sandbox under the run's limits, with the files as compiled. */
-static int prepare(struct job *job)
-{
-	if (job->link.alive) {
-		files_queue_reset(&job->link);
-		return 0;
+	struct step_report report;
+	status = step_run(sandbox, &step, run, &report);
+	if (status != SANDBOX_OK)
+		return status;
+	judge_step(run, &report, &step.limits);
+	if (run->verdict != VERDICT_OK && first) {
+		judge_failed_compilation(job->result, &step.limits);
+		return SANDBOX_OK;
 	}
-	if (job->archived)
-		return prepare_from_archive(job);
-	return job->link.language->compile_command[0] ? prepare_by_compiling(job)
-						      : prepare_from_sources(job);
+	if (run->verdict != VERDICT_OK || !sandbox->alive)
+		return sandbox_error(sandbox, SANDBOX_FAILED,
+				     "the compiled program was lost with its sandbox");
+	return work_folder_seal(sandbox, runs_again(job), &job->folder_bytes);
 }
 
-/* `test` is NULL for a plain run. */
-static int run_and_judge(struct job *job, const struct job_test *test, struct run_result *run)
+static enum sandbox_status keep_snapshot(struct job *job)
 {
-	const struct job_request *request = job->request;
-	int64_t left_ms = test ? MAX(RESULT_MAX_RUN_MS - job->run_ns / NS_PER_MS, 1) : INT64_MAX;
-	struct run_order order = {
-		.line = request->language->run_command,
-		.args = test ? test->args : &request->args,
-		.input = test ? test->stdin_bytes : buf_slice(&request->stdin_bytes),
-		.wall_ms = MIN(request->timeout_ms, left_ms),
-		.memory_mb = request->memory_mb,
-		.test = test ? (int)(test - request->tests) : -1,
+	enum sandbox_status status =
+		job->has_snapshot ? SANDBOX_OK : work_folder_export(&job->sandbox, &job->snapshot);
+	job->has_snapshot = status == SANDBOX_OK;
+	return status;
+}
+
+static enum sandbox_status prepare_by_compiling(struct job *job)
+{
+	enum sandbox_status status = compile(job);
+	if (status != SANDBOX_OK || failed_to_compile(job))
+		return status;
+	/*
+	 * Under gVisor an OOM kills the whole sandbox, and lowering the limit can cause one. So
+	 * keep a copy of the compiled files for the next sandbox.
+	 */
+	if (job->sandbox.oom_is_fatal && (status = keep_snapshot(job)) != SANDBOX_OK)
+		return status;
+	status = sandbox_set_memory(&job->sandbox, job->spec->limits.memory_mb,
+				    held_bytes(job, runs_again(job)));
+	if (status != SANDBOX_FAILED)
+		return status;
+	status = keep_snapshot(job);
+	return status == SANDBOX_OK ? prepare_from_snapshot(job) : status;
+}
+
+/* Unless the compilation fails, there is then a sandbox under the run's limits, with the files as
+ * compiled. */
+static enum sandbox_status prepare(struct job *job)
+{
+	if (job->sandbox.alive) {
+		work_folder_reset(&job->sandbox);
+		return SANDBOX_OK;
+	}
+	if (job->has_snapshot)
+		return prepare_from_snapshot(job);
+	return job->sandbox.language->compile_command[0] ? prepare_by_compiling(job)
+							 : prepare_from_sources(job);
+}
+
+/* `test` is NULL for a job without tests. */
+static enum sandbox_status run_and_judge(struct job *job, const struct spec_test *test,
+					 struct run_result *run)
+{
+	const struct job_spec *spec = job->spec;
+	struct step step = {
+		.command = job->sandbox.language->run_command,
+		.args = test ? spec_test_args(spec, test) : &spec->args,
+		.input = spec_content(spec, test ? test->input : spec->input),
+		.limits = test ? test->limits : spec->limits,
+		.test = test ? (int)(test - spec->tests.items) : -1,
 		.live_bytes = &job->live_bytes,
 	};
-	struct run_outcome outcome;
-	int rc = run_in_sandbox(&job->link, &order, run, &outcome);
-	if (rc == 0 && !outcome.started && order.test > 0) {
+	if (test)
+		step.limits.wall_ms = MIN(step.limits.wall_ms,
+					  MAX(RESULT_MAX_RUN_MS - job->run_ns / NS_PER_MS, 1));
+	struct step_report report;
+	enum sandbox_status status = step_run(&job->sandbox, &step, run, &report);
+	if (report.outcome == STEP_NOT_STARTED && step.test > 0) {
 		/* What the last test left in memory ended the sandbox, before this one ran. */
 		*run = (struct run_result){ 0 };
-		rc = prepare(job);
-		if (rc == 0)
-			rc = run_in_sandbox(&job->link, &order, run, &outcome);
+		status = prepare(job);
+		if (status == SANDBOX_OK)
+			status = step_run(&job->sandbox, &step, run, &report);
 	}
-	job->run_ns += MAX(run->wall_ns, outcome.observed_ns);
-	if (rc == 0)
-		run_result_judge(run, request, test, outcome.stdout_cut);
-	else
-		run->verdict = rc == LINK_CANCELLED ? VERDICT_CANCELLED : VERDICT_INTERNAL_ERROR;
-	return rc;
+	job->run_ns += MAX(run->wall_ns, report.observed_ns);
+	if (status != SANDBOX_OK) {
+		run->verdict =
+			status == SANDBOX_CANCELLED ? VERDICT_CANCELLED : VERDICT_INTERNAL_ERROR;
+		return status;
+	}
+	judge_step(run, &report, &step.limits);
+	if (run->verdict == VERDICT_OK && test && test->has_expected)
+		judge_output(run, &report, &spec->comparison, spec_content(spec, test->expected));
+	return SANDBOX_OK;
 }
 
 static void fit_test_output(struct job *job, size_t index)
 {
 	struct run_result *run = &job->result->tests[index].run;
-	size_t later_tests = job->request->test_count - index - 1;
+	size_t later_tests = job->spec->tests.count - index - 1;
 	run_result_cut(run, job->output_bytes / 2 - later_tests * TEST_MIN_STREAM_BYTES);
 	job->output_bytes -= run->stdout_bytes.len + run->stderr_bytes.len;
 }
 
-static int run_test(struct job *job, size_t index)
+static enum sandbox_status run_test(struct job *job, size_t index)
 {
 	struct job_result *result = job->result;
 	struct run_result *run = &result->tests[index].run;
-	int rc = run_and_judge(job, &job->request->tests[index], run);
-	if (result->run.verdict == VERDICT_OK || rc == LINK_CANCELLED)
-		run_result_copy(&result->run, run);
+	enum sandbox_status status = run_and_judge(job, &job->spec->tests.items[index], run);
+	result->passed_count += run->verdict == VERDICT_OK;
+	/* The job's own fields are those of the first test that failed, or else of the last. */
+	if (result->run.verdict == VERDICT_OK || status == SANDBOX_CANCELLED)
+		run_result_copy(&result->run, run, SIZE_MAX);
 	fit_test_output(job, index);
 
-	const struct execute_hooks *hooks = job->link.hooks;
-	if (rc == 0 && hooks->test)
+	const struct job_hooks *hooks = job->sandbox.hooks;
+	if (status == SANDBOX_OK && hooks->test)
 		hooks->test(hooks->context, index, result);
-	return rc;
+	return status;
 }
 
-static int run_tests(struct job *job)
+static enum sandbox_status run_tests(struct job *job)
 {
-	const struct job_request *request = job->request;
+	const struct job_spec *spec = job->spec;
 	job->live_bytes = job->output_bytes = RESULT_MAX_TESTS_OUTPUT_BYTES;
-	for (size_t i = 0; i < request->test_count; i++) {
-		int rc = i > 0 ? prepare(job) : 0;
-		if (rc == 0)
-			rc = run_test(job, i);
-		if (rc < 0)
-			return rc;
-		/* Even past the budget the job must fail first, or skipping would pass it. */
-		bool stop =
-			request->stop_on_failure || job->run_ns >= RESULT_MAX_RUN_MS * NS_PER_MS;
+	for (size_t i = 0; i < spec->tests.count; i++) {
+		enum sandbox_status status = i > 0 ? prepare(job) : SANDBOX_OK;
+		if (status == SANDBOX_OK)
+			status = run_test(job, i);
+		if (status != SANDBOX_OK)
+			return status;
+		/* Even out of time, stop only once a test has failed: skipped tests alone would
+		 * leave the job `ok`. */
+		bool stop = spec->stop_on_failure || job->run_ns >= RESULT_MAX_RUN_MS * NS_PER_MS;
 		if (stop && job->result->run.verdict != VERDICT_OK)
 			break;
 	}
-	return 0;
+	return SANDBOX_OK;
 }
 
-static int run_phases(struct job *job)
+static enum sandbox_status run_steps(struct job *job)
 {
-	int rc = prepare(job);
-	if (rc < 0)
-		return rc;
+	enum sandbox_status status = prepare(job);
+	if (status != SANDBOX_OK || failed_to_compile(job))
+		return status;
 	announce(job, "running");
-	rc = job->request->test_count ? run_tests(job)
-				      : run_and_judge(job, NULL, &job->result->run);
-	if (rc < 0 || !job->result->files_wanted)
-		return rc;
-	if (job->link.alive)
-		return files_collect(&job->link, job->request, job->result);
-	job->result->files_truncated = true;
-	return 0;
-}
-
-/* The sandbox ended or fell silent between runs. If the job's files filled it, that is an OOM. */
-static int explain_loss(struct link *link, const char *how)
-{
-	uint64_t oom_kills = link->usage.oom_kills;
-	int rc = link_autopsy(link);
-	if (rc < 0)
-		return rc;
-	if (link->usage.oom_kills > oom_kills)
-		return OUT_OF_MEMORY;
-	return error_set(link->err, EIO, "the sandbox %s between runs", how);
+	status = job->spec->tests.count ? run_tests(job)
+					: run_and_judge(job, NULL, &job->result->run);
+	struct result_files *files = &job->result->files;
+	if (status != SANDBOX_OK || !files->wanted)
+		return status;
+	if (job->sandbox.alive)
+		return work_folder_collect(&job->sandbox, &job->spec->output_files, files);
+	files->truncated = true;
+	return SANDBOX_OK;
 }
 
 static void mark_killed(struct run_result *run, enum verdict verdict)
 {
-	run->verdict = verdict;
+	run_result_overrule(run, verdict);
 	run->oom = verdict == VERDICT_OOM;
-	run->timeout = false;
 	run->signal = SIGKILL;
 	run->exit_code = 128 + SIGKILL;
 }
 
-/* Turns the errors that are a job's own into its result. */
-static int conclude(struct link *link, int rc, struct job_result *result)
+/* The sandbox closed or fell silent between steps. If the job's files filled it, that is an OOM. */
+static enum sandbox_status explain_loss(struct sandbox_connection *sandbox, const char *how,
+					struct job_result *result)
 {
-	if (rc < 0 && rc != NOT_COMPILED && rc != LINK_ENDED)
-		link_kill(link);
-	if (rc == LINK_ENDED || rc == LINK_SILENT)
-		rc = explain_loss(link, rc == LINK_ENDED ? "ended" : "fell silent");
-	link_close(link);
+	uint64_t oom_kills = sandbox->usage.oom_kills;
+	enum sandbox_status status = sandbox_measure_ended(sandbox);
+	if (status != SANDBOX_OK)
+		return status;
+	if (sandbox->usage.oom_kills == oom_kills)
+		return sandbox_error(sandbox, SANDBOX_FAILED, "the sandbox %s between runs", how);
+	mark_killed(&result->run, VERDICT_OOM);
+	return SANDBOX_OK;
+}
 
-	if (rc == LINK_CANCELLED)
+/* Closes the connection, and decides from how the last exchange went whether there is a result. */
+static enum attempt conclude(struct sandbox_connection *sandbox, enum sandbox_status status,
+			     struct job_result *result)
+{
+	if (status != SANDBOX_OK && status != SANDBOX_CLOSED)
+		sandbox_kill(sandbox);
+	if (status == SANDBOX_CLOSED || status == SANDBOX_SILENT)
+		status = explain_loss(sandbox, status == SANDBOX_CLOSED ? "ended" : "fell silent",
+				      result);
+	sandbox_disconnect(sandbox);
+
+	switch (status) {
+	case SANDBOX_OK:
+		return ATTEMPT_HAS_RESULT;
+	case SANDBOX_CANCELLED:
 		mark_killed(&result->run, VERDICT_CANCELLED);
-	else if (rc == OUT_OF_MEMORY)
-		mark_killed(&result->run, VERDICT_OOM);
-	else if (rc == LINK_BROKEN)
-		result_fail(result, link->err->message);
-	else if (rc != NOT_COMPILED)
-		return rc;
-	return 0;
+		return ATTEMPT_HAS_RESULT;
+	case SANDBOX_BROKEN:
+		result_fail(result, sandbox->err->message);
+		return ATTEMPT_HAS_RESULT;
+	case SANDBOX_ABANDONED:
+		return ATTEMPT_ABANDONED;
+	case SANDBOX_AWAY:
+		return ATTEMPT_POSTPONED;
+	default:
+		return ATTEMPT_FAILED;
+	}
 }
 
-static struct link new_link(struct launcher_client *launcher, const struct settings *settings,
-			    const struct language *language, const struct execute_hooks *hooks,
-			    struct error *err)
+static struct sandbox_connection new_connection(const struct executor *executor, struct error *err)
 {
-	static const struct execute_hooks no_hooks;
-	return (struct link){ launcher, settings,
-			      language, hooks ? hooks : &no_hooks,
-			      err,	.ticked_ms = clock_ms(),
-			      .fd = -1 };
+	static const struct job_hooks no_hooks;
+	return (struct sandbox_connection){
+		.launcher = executor->launcher,
+		.settings = executor->settings,
+		.language = executor->language,
+		.hooks = executor->hooks ? executor->hooks : &no_hooks,
+		.err = err,
+		.ticked_ms = clock_ms(),
+		.fd = -1,
+	};
 }
 
-int execute_job(struct launcher_client *launcher, const struct settings *settings,
-		const struct job_request *request, const struct execute_hooks *hooks,
-		struct job_result *out, struct error *err)
+enum attempt execute_job(const struct executor *executor, const struct job_spec *spec,
+			 struct job_result *out, struct error *err)
 {
-	out->files_wanted = request->output_files.count > 0;
-	out->test_count = request->test_count;
-	out->tests = request->test_count ? xcalloc(request->test_count, sizeof(*out->tests)) : NULL;
-	for (size_t i = 0; i < request->test_count; i++)
-		out->tests[i] = (struct test_result){ xstrdup(request->tests[i].name),
+	out->files.wanted = spec->output_files.count > 0;
+	out->test_count = spec->tests.count;
+	out->tests = spec->tests.count ? xcalloc(spec->tests.count, sizeof(*out->tests)) : NULL;
+	for (size_t i = 0; i < spec->tests.count; i++)
+		out->tests[i] = (struct test_result){ xstrdup(spec->tests.items[i].name),
 						      { .verdict = VERDICT_SKIPPED } };
 
-	struct job job = { request, out,
-			   new_link(launcher, settings, request->language, hooks, err),
-			   .live_bytes = SIZE_MAX };
-	int rc = conclude(&job.link, run_phases(&job), out);
-	buf_free(&job.archive);
-	return rc;
+	struct job job = { spec, out, new_connection(executor, err), .live_bytes = SIZE_MAX };
+	enum attempt attempt = conclude(&job.sandbox, run_steps(&job), out);
+	buf_free(&job.snapshot);
+	return attempt;
 }
 
 void execute_release(struct launcher_client *launcher)
@@ -326,20 +333,18 @@ void execute_release(struct launcher_client *launcher)
 	launcher_send(launcher, &(struct launcher_request){ LAUNCHER_RELEASE }, NULL);
 }
 
-int execute_shell(struct launcher_client *launcher, const struct settings *settings,
-		  const struct language *language, const char *line,
-		  const struct execute_hooks *hooks, struct job_result *out, struct error *err)
+enum attempt execute_command(const struct executor *executor, const char *command,
+			     struct job_result *out, struct error *err)
 {
-	struct link link = new_link(launcher, settings, language, hooks, err);
-	struct run_order order = { .line = line,
-				   .wall_ms = language->compile_timeout_ms,
-				   .memory_mb = language->compile_memory_mb };
-	int rc = link_acquire(&link, order.memory_mb, 0);
-	if (rc == 0)
-		rc = run_in_sandbox(&link, &order, &out->run, &(struct run_outcome){ 0 });
-	if (rc == 0)
-		run_result_judge(&out->run, NULL, NULL, false);
-	rc = conclude(&link, rc, out);
-	execute_release(launcher);
-	return rc;
+	struct sandbox_connection sandbox = new_connection(executor, err);
+	struct step step = { .command = command, .limits = limits_compile(executor->language) };
+	struct step_report report;
+	enum sandbox_status status = sandbox_acquire(&sandbox, step.limits.memory_mb, 0);
+	if (status == SANDBOX_OK)
+		status = step_run(&sandbox, &step, &out->run, &report);
+	if (status == SANDBOX_OK)
+		judge_step(&out->run, &report, &step.limits);
+	enum attempt attempt = conclude(&sandbox, status, out);
+	execute_release(executor->launcher);
+	return attempt;
 }

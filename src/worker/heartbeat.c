@@ -9,9 +9,9 @@
 #include "base/log.h"
 #include "base/prefork.h"
 #include "base/utf8.h"
-#include "job/result.h"
+#include "job/features.h"
+#include "store/queue/heartbeat.h"
 #include "store/queue/sweep.h"
-#include "store/queue/workers.h"
 #include "worker/execute.h"
 
 #define BEAT_INTERVAL_MS STORE_SWEEP_INTERVAL_MS
@@ -78,11 +78,15 @@ static int send_beat(struct heartbeat_state *state, struct error *err)
 	const struct settings *settings = state->worker->settings;
 	const struct launcher_status *status = &state->status;
 	bool native = settings->sandbox_backend == BACKEND_NATIVE;
+	auto_strv struct strv features = { 0 };
+	features_supported(&features);
 	struct heartbeat beat = {
 		.instance = state->worker->instance,
 		.backend = native ? "native" : "docker",
 		.runtime = native ? "" : settings->docker_runtime,
 		.slots = settings->max_workers,
+		.features = &features,
+		.memory_mb = INT32_MAX,
 		.ready = status->ready,
 		.reason = status->reason,
 		.languages = state->languages,
@@ -118,10 +122,10 @@ static void beat(struct heartbeat_state *state)
 	report(&state->redis_trouble, r < 0 ? err.message : "", "", "Redis answers");
 }
 
-static enum execute_order beat_during_check(void *context)
+static enum job_decision beat_during_check(void *context)
 {
 	beat(context);
-	return prefork_stopping() ? EXECUTE_ABANDON : EXECUTE_CONTINUE;
+	return prefork_stopping() ? JOB_ABANDON : JOB_CONTINUE;
 }
 
 static void check_version(struct heartbeat_state *state, size_t index)
@@ -135,17 +139,18 @@ static void check_version(struct heartbeat_state *state, size_t index)
 
 	struct launcher_client launcher;
 	launcher_client_init(&launcher, worker->launcher_socket.client_fd);
-	struct execute_hooks hooks = { .context = state,
-				       .tick = beat_during_check,
-				       .tick_ms = BEAT_INTERVAL_MS / 2 };
+	struct job_hooks hooks = { .context = state,
+				   .tick = beat_during_check,
+				   .tick_ms = BEAT_INTERVAL_MS / 2 };
 	auto_result struct job_result result = { 0 };
 	struct error err;
-	int r = execute_shell(&launcher, worker->settings, language, language->health_check_command,
-			      &hooks, &result, &err);
+	struct executor executor = { &launcher, worker->settings, language, &hooks };
+	enum attempt attempt =
+		execute_command(&executor, language->health_check_command, &result, &err);
 	launcher_client_close(&launcher);
-	if (r == -EHOSTDOWN || r == -ECANCELED) {
+	if (attempt == ATTEMPT_POSTPONED || attempt == ATTEMPT_ABANDONED) {
 		checked->id[0] = '\0';
-	} else if (r < 0 || result.run.verdict != VERDICT_OK) {
+	} else if (attempt == ATTEMPT_FAILED || result.run.verdict != VERDICT_OK) {
 		log_warn("the health check of %s failed; `cee verify %s` shows why", language->id,
 			 language->id);
 	} else {

@@ -1,6 +1,6 @@
 #include "worker/live_events.h"
 
-#include "job/record.h"
+#include "job/result_json.h"
 
 /* Past this, output makes no more events, and a test's event has its output cut. */
 #define LIVE_MAX_BYTES (16 * MIB)
@@ -49,15 +49,22 @@ void live_output(struct live_events *events, const char *stream, int test, struc
 		publish(events, &line);
 }
 
+static void format_test(struct buf *line, size_t index, const struct test_result *test)
+{
+	auto_json cJSON *data = test_result_to_json(test);
+	json_add_int(data, "index", (int64_t)index);
+	format_event(line, "test", data);
+}
+
 void live_test(struct live_events *events, size_t index, const struct test_result *test)
 {
-	auto_json cJSON *data = test_result_json(test);
-	json_add_int(data, "index", (int64_t)index);
 	auto_buf struct buf line = { 0 };
-	format_event(&line, "test", data);
+	format_test(&line, index, test);
 	if (!fits(events, &line)) {
-		result_json_abridge(data, RECORD_LIST_OUTPUT_BYTES);
-		format_event(&line, "test", data);
+		struct test_result abridged = { .name = test->name };
+		run_result_copy(&abridged.run, &test->run, RESULT_ABRIDGED_OUTPUT_BYTES);
+		format_test(&line, index, &abridged);
+		run_result_free(&abridged.run);
 	}
 	publish(events, &line);
 }

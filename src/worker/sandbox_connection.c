@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -16,231 +17,248 @@
 #define PROBE_MS 2000
 #define READ_BYTES (64 * KIB)
 
-static int tick(struct link *link)
+static enum sandbox_status tick(struct sandbox_connection *sandbox)
 {
-	link->ticked_ms = clock_ms();
-	enum execute_order order = link->hooks->tick(link->hooks->context);
-	if (order == EXECUTE_ABANDON)
-		return error_set(link->err, ECANCELED, "the job was abandoned");
-	if (order != EXECUTE_CANCEL)
-		return 0;
-	link->cancelled = true;
-	return LINK_CANCELLED;
+	sandbox->ticked_ms = clock_ms();
+	enum job_decision decision = sandbox->hooks->tick(sandbox->hooks->context);
+	if (decision == JOB_ABANDON)
+		return sandbox_error(sandbox, SANDBOX_ABANDONED, "the job was abandoned");
+	sandbox->cancelled = decision == JOB_CANCEL;
+	return sandbox->cancelled ? SANDBOX_CANCELLED : SANDBOX_OK;
 }
 
-/* Returns the events. What is ready counts even after the deadline: we may be the slow side. */
-static int await(struct link *link, int fd, short events, int64_t deadline_ms)
+/* Fills in `revents`. Events count even after the deadline, since we may be the slow side. */
+static enum sandbox_status await(struct sandbox_connection *sandbox, struct pollfd *wanted,
+				 int64_t deadline_ms)
 {
-	const struct execute_hooks *hooks = link->hooks;
-	bool ticking = hooks->tick && !link->cancelled;
+	const struct job_hooks *hooks = sandbox->hooks;
+	bool ticking = hooks->tick && !sandbox->cancelled;
 	for (;;) {
-		struct pollfd fds[] = { { fd, events }, { -1, POLLIN }, { -1, POLLIN } };
+		struct pollfd fds[] = { *wanted, { -1, POLLIN }, { -1, POLLIN } };
 		for (size_t i = 0; ticking && i < ARRAY_SIZE(hooks->wake_fds); i++)
 			fds[i + 1].fd = hooks->wake_fds[i] > 0 ? hooks->wake_fds[i] : -1;
 		bool periodic = ticking && hooks->tick_ms > 0;
-		int64_t tick_ms = periodic ? link->ticked_ms + hooks->tick_ms : INT64_MAX;
+		int64_t tick_ms = periodic ? sandbox->ticked_ms + hooks->tick_ms : INT64_MAX;
 
 		int ready = poll(fds, ARRAY_SIZE(fds), clock_left_ms(MIN(deadline_ms, tick_ms)));
 		if (ready < 0 && errno != EINTR)
-			return error_errno(link->err, "cannot wait for the sandbox");
+			return sandbox_error(sandbox, SANDBOX_FAILED,
+					     "cannot wait for the sandbox: %s", strerror(errno));
 		if (ticking && (fds[1].revents || fds[2].revents || clock_ms() >= tick_ms)) {
-			int rc = tick(link);
-			if (rc < 0)
-				return rc;
+			enum sandbox_status status = tick(sandbox);
+			if (status != SANDBOX_OK)
+				return status;
 		}
-		if (fds[0].revents)
-			return fds[0].revents;
+		wanted->revents = fds[0].revents;
+		if (wanted->revents)
+			return SANDBOX_OK;
 		if (ready >= 0 && clock_ms() >= deadline_ms)
-			return LINK_SILENT;
+			return SANDBOX_SILENT;
 	}
 }
 
-static int call(struct link *link, struct launcher_request request, struct launcher_reply *reply,
-		int *sandbox_fd)
+static enum sandbox_status call_launcher(struct sandbox_connection *sandbox,
+					 struct launcher_request request,
+					 struct launcher_reply *reply, int *sandbox_fd)
 {
-	snprintf(request.language, sizeof(request.language), "%s", link->language->id);
-	int rc = launcher_send(link->launcher, &request, link->err);
-	if (rc < 0)
-		return rc;
-	int64_t timeout_ms = link->cancelled
-				     ? CANCELLED_CALL_MS
-				     : CALLS_PER_REQUEST * link->settings->docker_call_timeout_ms;
-	rc = await(link, link->launcher->fd, POLLIN, clock_ms() + timeout_ms);
-	if (rc < 0) {
+	snprintf(request.language, sizeof(request.language), "%s", sandbox->language->id);
+	if (launcher_send(sandbox->launcher, &request, sandbox->err) < 0)
+		return SANDBOX_AWAY;
+	int64_t timeout_ms =
+		sandbox->cancelled ? CANCELLED_CALL_MS
+				   : CALLS_PER_REQUEST * sandbox->settings->docker_call_timeout_ms;
+	struct pollfd answer = { sandbox->launcher->fd, POLLIN };
+	enum sandbox_status status = await(sandbox, &answer, clock_ms() + timeout_ms);
+	if (status != SANDBOX_OK) {
 		/* A late answer must not be taken for that of the next request. */
-		launcher_client_close(link->launcher);
-		return rc != LINK_SILENT
-			       ? rc
-			       : error_set(link->err, EHOSTDOWN, "the launcher does not answer");
+		launcher_client_close(sandbox->launcher);
+		return status == SANDBOX_SILENT ? sandbox_error(sandbox, SANDBOX_AWAY,
+								"the launcher does not answer")
+						: status;
 	}
-	rc = launcher_receive(link->launcher, reply, sandbox_fd, link->err);
-	return rc == 0 || rc == -EHOSTDOWN ? rc : -EIO;
+	int rc = launcher_receive(sandbox->launcher, reply, sandbox_fd, sandbox->err);
+	if (rc == 0)
+		return SANDBOX_OK;
+	return rc == -EHOSTDOWN ? SANDBOX_AWAY : SANDBOX_FAILED;
 }
 
-static struct launcher_request with_limit(const struct link *link, enum launcher_verb verb,
-					  int64_t memory_mb, uint64_t held_bytes)
+static struct launcher_request with_limit(const struct sandbox_connection *sandbox,
+					  enum launcher_verb verb, int64_t memory_mb,
+					  uint64_t held_bytes)
 {
-	uint64_t max_held_bytes = sandbox_max_held_bytes(link->settings, link->language);
+	uint64_t max_held_bytes = sandbox_max_held_bytes(sandbox->settings, sandbox->language);
 	return (struct launcher_request){ verb, (uint32_t)memory_mb,
 					  MIN(held_bytes, max_held_bytes) };
 }
 
-void link_close(struct link *link)
+void sandbox_disconnect(struct sandbox_connection *sandbox)
 {
-	close_fd(&link->fd);
-	buf_free(&link->out);
-	buf_free(&link->in);
-	link->out_sent = link->in_taken = 0;
-	link->stream = (struct docker_stream){ 0 };
-	link->alive = link->greeted = false;
+	close_fd(&sandbox->fd);
+	buf_free(&sandbox->out);
+	buf_free(&sandbox->in);
+	sandbox->out_sent = sandbox->in_taken = 0;
+	sandbox->stream = (struct docker_stream){ 0 };
+	sandbox->alive = sandbox->greeted = false;
 }
 
-int link_acquire(struct link *link, int64_t memory_mb, uint64_t held_bytes)
+enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox, int64_t memory_mb,
+				    uint64_t held_bytes)
 {
-	link_close(link);
+	sandbox_disconnect(sandbox);
 	struct launcher_reply reply = { 0 };
-	int rc = call(link, with_limit(link, LAUNCHER_ACQUIRE, memory_mb, held_bytes), &reply,
-		      &link->fd);
-	if (rc < 0)
-		return reply.code == -ENOENT ? -EHOSTDOWN : rc;
-	if (link->fd < 0)
-		return error_set(link->err, EMFILE, "the sandbox's socket did not arrive");
-	link->alive = true;
-	link->multiplexed = reply.multiplexed;
-	link->oom_is_fatal = reply.oom_is_fatal;
-	link->nproc = reply.nproc;
-	link->usage = reply.usage;
-	return 0;
+	enum sandbox_status status =
+		call_launcher(sandbox, with_limit(sandbox, LAUNCHER_ACQUIRE, memory_mb, held_bytes),
+			      &reply, &sandbox->fd);
+	/* -ENOENT: the image has just been removed. */
+	if (status != SANDBOX_OK)
+		return reply.code == -ENOENT ? SANDBOX_AWAY : status;
+	if (sandbox->fd < 0)
+		return sandbox_error(sandbox, SANDBOX_FAILED,
+				     "the sandbox's socket did not arrive");
+	sandbox->alive = true;
+	sandbox->multiplexed = reply.multiplexed;
+	sandbox->oom_is_fatal = reply.oom_is_fatal;
+	sandbox->nproc = reply.nproc;
+	sandbox->usage = reply.usage;
+	return SANDBOX_OK;
 }
 
-int link_set_memory(struct link *link, int64_t memory_mb, uint64_t held_bytes)
+enum sandbox_status sandbox_set_memory(struct sandbox_connection *sandbox, int64_t memory_mb,
+				       uint64_t held_bytes)
 {
 	struct launcher_reply reply;
-	return call(link, with_limit(link, LAUNCHER_SET_MEMORY, memory_mb, held_bytes), &reply,
-		    NULL);
+	return call_launcher(sandbox,
+			     with_limit(sandbox, LAUNCHER_SET_MEMORY, memory_mb, held_bytes),
+			     &reply, NULL);
 }
 
-static int ask_usage(struct link *link, enum launcher_verb verb)
+static enum sandbox_status ask_usage(struct sandbox_connection *sandbox, enum launcher_verb verb)
 {
 	struct launcher_reply reply;
-	int rc = call(link, (struct launcher_request){ verb }, &reply, NULL);
-	if (rc == 0)
-		link->usage = reply.usage;
-	return rc;
+	enum sandbox_status status =
+		call_launcher(sandbox, (struct launcher_request){ verb }, &reply, NULL);
+	if (status == SANDBOX_OK)
+		sandbox->usage = reply.usage;
+	return status;
 }
 
-int link_measure(struct link *link)
+enum sandbox_status sandbox_measure(struct sandbox_connection *sandbox)
 {
-	return ask_usage(link, LAUNCHER_USAGE);
+	return ask_usage(sandbox, LAUNCHER_USAGE);
 }
 
-int link_autopsy(struct link *link)
+enum sandbox_status sandbox_measure_ended(struct sandbox_connection *sandbox)
 {
-	link->alive = false;
-	return ask_usage(link, LAUNCHER_FINAL_USAGE);
+	sandbox->alive = false;
+	return ask_usage(sandbox, LAUNCHER_FINAL_USAGE);
 }
 
-void link_kill(struct link *link)
+void sandbox_kill(struct sandbox_connection *sandbox)
 {
-	link->alive = false;
-	launcher_send(link->launcher, &(struct launcher_request){ LAUNCHER_KILL }, NULL);
+	sandbox->alive = false;
+	launcher_send(sandbox->launcher, &(struct launcher_request){ LAUNCHER_KILL }, NULL);
 }
 
-int64_t link_deadline_ms(const struct link *link, uint64_t extra_bytes)
+int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes)
 {
-	return clock_ms() + link->settings->docker_call_timeout_ms +
-	       (int64_t)((link->out.len + extra_bytes) / MIN_BYTES_PER_MS);
+	return clock_ms() + sandbox->settings->docker_call_timeout_ms +
+	       (int64_t)((sandbox->out.len + extra_bytes) / MIN_BYTES_PER_MS);
 }
 
-int link_violation(struct link *link, const char *what)
+enum sandbox_status sandbox_broke_protocol(struct sandbox_connection *sandbox, const char *what)
 {
-	return error_set(link->err, LINK_BROKEN, "the sandbox sent %s", what);
+	return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox sent %s", what);
 }
 
-/* If the sandbox takes no more, what it said last may tell why: so that is no error here. */
-static void send_queued(struct link *link)
+/* A failure to send is no error here: what the sandbox said last is still to be read, and says why.
+ */
+static void send_queued(struct sandbox_connection *sandbox)
 {
-	struct slice left = slice_at(buf_slice(&link->out), link->out_sent, SIZE_MAX);
+	struct slice left = slice_at(buf_slice(&sandbox->out), sandbox->out_sent, SIZE_MAX);
 	if (left.len == 0)
 		return;
-	ssize_t sent = send(link->fd, left.data, left.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+	ssize_t sent = send(sandbox->fd, left.data, left.len, MSG_DONTWAIT | MSG_NOSIGNAL);
 	if (sent < 0 && errno == EAGAIN)
 		return;
-	link->out_sent += sent < 0 ? left.len : (size_t)sent;
-	if (link->out_sent == link->out.len) {
-		buf_free(&link->out);
-		link->out_sent = 0;
+	sandbox->out_sent += sent < 0 ? left.len : (size_t)sent;
+	if (sandbox->out_sent == sandbox->out.len) {
+		buf_free(&sandbox->out);
+		sandbox->out_sent = 0;
 	}
 }
 
-static int receive(struct link *link)
+static enum sandbox_status receive(struct sandbox_connection *sandbox)
 {
 	char bytes[READ_BYTES];
-	ssize_t len = recv(link->fd, bytes, sizeof(bytes), MSG_DONTWAIT);
+	ssize_t len = recv(sandbox->fd, bytes, sizeof(bytes), MSG_DONTWAIT);
 	if (len < 0 && errno == EAGAIN)
-		return 0;
+		return SANDBOX_OK;
 	if (len <= 0)
-		return LINK_ENDED;
+		return SANDBOX_CLOSED;
 
-	buf_consume(&link->in, link->in_taken);
-	link->in_taken = 0;
+	buf_consume(&sandbox->in, sandbox->in_taken);
+	sandbox->in_taken = 0;
 	struct slice received = { bytes, (size_t)len };
-	if (!link->multiplexed)
-		buf_add_slice(&link->in, received);
-	else if (docker_stream_decode(&link->stream, received, &link->in) < 0)
-		return link_violation(link, "something that is not its output");
-	return 0;
+	if (!sandbox->multiplexed)
+		buf_add_slice(&sandbox->in, received);
+	else if (docker_stream_decode(&sandbox->stream, received, &sandbox->in) < 0)
+		return sandbox_broke_protocol(sandbox, "something that is not its output");
+	return SANDBOX_OK;
 }
 
-/* Silence may be the program's or the backend's, and the launcher knows which. */
-static int await_sandbox(struct link *link, int64_t deadline_ms)
+/* A quiet program looks the same as a hung Docker daemon, so ask the launcher now and then. */
+static enum sandbox_status send_and_receive(struct sandbox_connection *sandbox, int64_t deadline_ms)
 {
+	send_queued(sandbox);
 	for (;;) {
 		int64_t probe_ms = clock_ms() + PROBE_MS;
-		int rc = await(link, link->fd, link->out.len ? POLLIN | POLLOUT : POLLIN,
-			       MIN(deadline_ms, probe_ms));
-		if (rc != LINK_SILENT || deadline_ms <= probe_ms)
-			return rc;
+		struct pollfd stream = { sandbox->fd,
+					 sandbox->out.len ? POLLIN | POLLOUT : POLLIN };
+		enum sandbox_status status = await(sandbox, &stream, MIN(deadline_ms, probe_ms));
+		if (status == SANDBOX_OK && (stream.revents & ~POLLOUT))
+			return receive(sandbox);
+		if (status != SANDBOX_SILENT || deadline_ms <= probe_ms)
+			return status;
 		struct launcher_reply reply;
-		rc = call(link, (struct launcher_request){ LAUNCHER_PROBE }, &reply, NULL);
-		if (rc < 0)
-			return rc;
+		status = call_launcher(sandbox, (struct launcher_request){ LAUNCHER_PROBE }, &reply,
+				       NULL);
+		if (status != SANDBOX_OK)
+			return status;
 	}
 }
 
-static int next_of_any_type(struct link *link, int64_t deadline_ms, struct frame *out)
+static enum sandbox_status next_of_any_type(struct sandbox_connection *sandbox, int64_t deadline_ms,
+					    struct frame *out)
 {
 	for (;;) {
-		struct slice rest = slice_at(buf_slice(&link->in), link->in_taken, SIZE_MAX);
+		struct slice rest = slice_at(buf_slice(&sandbox->in), sandbox->in_taken, SIZE_MAX);
 		int rc = frame_next(&rest, out);
-		link->in_taken = link->in.len - rest.len;
+		sandbox->in_taken = sandbox->in.len - rest.len;
 		if (rc != -EAGAIN)
-			return rc < 0 ? link_violation(link, "a frame that is too long") : 0;
-
-		send_queued(link);
-		rc = await_sandbox(link, deadline_ms);
-		if (rc > 0 && (rc & ~POLLOUT))
-			rc = receive(link);
-		if (rc < 0)
-			return rc;
+			return rc < 0 ? sandbox_broke_protocol(sandbox, "a frame that is too long")
+				      : SANDBOX_OK;
+		enum sandbox_status status = send_and_receive(sandbox, deadline_ms);
+		if (status != SANDBOX_OK)
+			return status;
 	}
 }
 
-int link_next(struct link *link, int64_t deadline_ms, struct frame *out)
+enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,
+				       struct frame *out)
 {
 	for (;;) {
-		int rc = next_of_any_type(link, deadline_ms, out);
-		if (rc < 0)
-			return rc;
+		enum sandbox_status status = next_of_any_type(sandbox, deadline_ms, out);
+		if (status != SANDBOX_OK)
+			return status;
 		if (out->type == FRAME_FAULT)
-			return error_set(link->err, LINK_BROKEN, "the sandbox failed: %s",
-					 utf8_excerpt(out->payload).text);
-		if (link->greeted)
-			return 0;
+			return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox failed: %s",
+					     utf8_excerpt(out->payload).text);
+		if (sandbox->greeted)
+			return SANDBOX_OK;
 		uint64_t version;
 		if (out->type != FRAME_HELLO || frame_parse_number(out->payload, &version) < 0 ||
 		    version != FRAME_VERSION)
-			return link_violation(link, "no greeting of this version");
-		link->greeted = true;
+			return sandbox_broke_protocol(sandbox, "no greeting of this version");
+		sandbox->greeted = true;
 	}
 }

@@ -1,15 +1,20 @@
 /*
- * A slot holds no privilege: only connections to Redis and a line to the launcher. It trusts
- * neither the sandbox nor Redis. It parses each request anew, under this worker's own languages
- * and limits, so a job that was forged in Redis gets no more than one that was submitted.
+ * A slot claims a job, runs it (execute.c) and stores the result, again and again. A second thread
+ * renews the job's lease meanwhile (lease_renewer.c).
+ *
+ * It holds no privilege: only connections to Redis and to the launcher. It trusts neither the
+ * sandbox nor Redis. It checks each spec, and holds it against this worker's own languages and
+ * limits, so a job that was forged in Redis gets no more than one that was submitted.
  */
 #include "worker/slot.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/prefork.h"
+#include "job/spec_format.h"
 #include "worker/execute.h"
 #include "worker/live_events.h"
 
@@ -27,7 +32,7 @@ struct slot {
 	struct claimant claimant;
 	struct launcher_client launcher;
 	struct lease_renewer *renewer;
-	struct execute_hooks hooks;
+	struct job_hooks hooks;
 	struct live_events events;
 	/* The last trouble with claiming that was logged. */
 	struct error trouble;
@@ -44,18 +49,18 @@ static bool out_of_grace(struct slot *slot, int64_t extra_ms)
 	return clock_ms() >= slot->grace_ends_ms + extra_ms;
 }
 
-static enum execute_order on_tick(void *context)
+static enum job_decision on_tick(void *context)
 {
 	struct slot *slot = context;
 	if (prefork_stopping()) {
-		/* That descriptor stays readable. */
+		/* The stop descriptor stays readable, so poll the clock instead. */
 		slot->hooks.wake_fds[1] = -1;
 		slot->hooks.tick_ms = STOPPING_TICK_MS;
 	}
 	enum lease_state state = lease_renewer_state(slot->renewer);
 	if (state == LEASE_CANCELLED)
-		return EXECUTE_CANCEL;
-	return state == LEASE_LOST || out_of_grace(slot, 0) ? EXECUTE_ABANDON : EXECUTE_CONTINUE;
+		return JOB_CANCEL;
+	return state == LEASE_LOST || out_of_grace(slot, 0) ? JOB_ABANDON : JOB_CONTINUE;
 }
 
 static void on_status(void *context, const char *status)
@@ -73,28 +78,46 @@ static void on_test(void *context, size_t index, const struct job_result *result
 	live_test(&((struct slot *)context)->events, index, &result->tests[index]);
 }
 
-/* Returns as execute_job() does. */
-static int run(struct slot *slot, const struct claim *claim, struct job_result *result,
-	       struct error *err)
+static int read_spec(const struct worker *worker, const struct claim *claim, struct job_spec *spec,
+		     const struct language **language, struct error *err)
 {
-	auto_request struct job_request *request = NULL;
-	int r = request_parse(claim->request, &slot->worker->languages, &request, err);
-	if (r < 0) {
-		error_prefix(err, "the worker refused the request");
+	int r = claim->spec.len
+			? spec_decode(claim->spec, spec, err)
+			: worker->translate_request(claim->request, &worker->languages, spec, err);
+	if (r == 0)
+		r = languages_require(&worker->languages, slice_of(spec->language), language, err);
+	if (r != 0)
+		return r;
+	struct limits ceiling = limits_ceiling(*language);
+	if (!claim->spec.len) {
+		ceiling.wall_ms = MIN(ceiling.wall_ms, MAX(claim->timeout_ms, 1));
+		ceiling.memory_mb = MIN(ceiling.memory_mb, MAX(claim->memory_mb, 1));
+	}
+	spec_clamp(spec, &ceiling);
+	return 0;
+}
+
+static enum attempt run(struct slot *slot, const struct claim *claim, struct job_result *result,
+			struct error *err)
+{
+	auto_spec struct job_spec spec = { 0 };
+	struct executor executor = { &slot->launcher, slot->worker->settings,
+				     .hooks = &slot->hooks };
+	if (read_spec(slot->worker, claim, &spec, &executor.language, err) != 0) {
+		error_prefix(err, "the worker refused the job");
 		result_fail(result, err->message);
-		return 0;
+		return ATTEMPT_HAS_RESULT;
 	}
 	slot->events = (struct live_events){ .renewer = slot->renewer, .run = claim->run };
-	slot->hooks = (struct execute_hooks){
+	slot->hooks = (struct job_hooks){
 		.context = slot,
 		.tick = on_tick,
 		.wake_fds = { lease_renewer_fd(slot->renewer), prefork_stop_fd() },
-		.status = request->live ? on_status : NULL,
-		.output = request->live ? on_output : NULL,
-		.test = request->live ? on_test : NULL,
+		.status = spec.live ? on_status : NULL,
+		.output = spec.live ? on_output : NULL,
+		.test = spec.live ? on_test : NULL,
 	};
-	return execute_job(&slot->launcher, slot->worker->settings, request, &slot->hooks, result,
-			   err);
+	return execute_job(&executor, &spec, result, err);
 }
 
 /* After a failed call to Redis: pauses, and says whether to try again. */
@@ -115,13 +138,6 @@ static void give_back(struct slot *slot, const struct lease *lease, const char *
 		continue;
 }
 
-/* The run was over before the cancellation came, so its exit code and output stand. */
-static void mark_cancelled(struct job_result *result)
-{
-	result->run.verdict = VERDICT_CANCELLED;
-	result->run.timeout = result->run.oom = false;
-}
-
 static int send_result(struct slot *slot, const struct lease *lease, struct event_lines events,
 		       struct job_result *result, struct claim *next, struct error *err)
 {
@@ -134,7 +150,9 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 		next = NULL;
 	r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
 	if (r == 0 && state == LEASE_CANCELLED) {
-		mark_cancelled(result);
+		/* The run was over before the cancellation came, so its exit code and output stand.
+		 */
+		run_result_overrule(&result->run, VERDICT_CANCELLED);
 		r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
 	}
 	if (r < 0)
@@ -148,15 +166,15 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 	return 0;
 }
 
-static void handle_failure(struct slot *slot, const struct lease *lease, int code,
+static void handle_failure(struct slot *slot, const struct lease *lease, enum attempt attempt,
 			   const struct error *err)
 {
-	if (code == -ECANCELED && lease_renewer_state(slot->renewer) == LEASE_LOST) {
+	if (attempt == ATTEMPT_ABANDONED && lease_renewer_state(slot->renewer) == LEASE_LOST) {
 		log_warn("the lease was lost, so this run is dropped");
-	} else if (code == -ECANCELED) {
+	} else if (attempt == ATTEMPT_ABANDONED) {
 		log_info("stopping, so the job goes back to the queue");
 		give_back(slot, lease, NULL);
-	} else if (code == -EHOSTDOWN) {
+	} else if (attempt == ATTEMPT_POSTPONED) {
 		log_warn("the job goes back to the queue: %s", err->message);
 		give_back(slot, lease, NULL);
 		prefork_sleep_ms(BACKEND_PAUSE_MS);
@@ -166,23 +184,23 @@ static void handle_failure(struct slot *slot, const struct lease *lease, int cod
 	}
 }
 
-/* Sees one job through. `next` may come back with another. */
+/* Runs one job and stores its result, which may claim the next job into `next`. */
 static void work(struct slot *slot, const struct claim *claim, struct claim *next)
 {
 	const struct lease *lease = &claim->lease;
 	auto_result struct job_result result = { 0 };
 	struct error err;
-	int r = run(slot, claim, &result, &err);
+	enum attempt attempt = run(slot, claim, &result, &err);
 	auto_buf struct buf unsent = { 0 };
 	struct event_lines events = { .skipped = lease_renewer_end_run(slot->renewer, &unsent) };
 	events.text = buf_slice(&unsent);
-	if (r < 0) {
+	if (attempt != ATTEMPT_HAS_RESULT) {
 		execute_release(&slot->launcher);
-		handle_failure(slot, lease, r, &err);
+		handle_failure(slot, lease, attempt, &err);
 		return;
 	}
 	memcpy(result.id, lease->job_id, sizeof(result.id));
-	r = send_result(slot, lease, events, &result, next, &err);
+	int r = send_result(slot, lease, events, &result, next, &err);
 	execute_release(&slot->launcher);
 	while (r < 0 && retry(slot, &err))
 		r = send_result(slot, lease, events, &result, next, &err);

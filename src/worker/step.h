@@ -1,27 +1,25 @@
-/* One compilation, run or test, as seen from outside the sandbox. */
+/* Running one step of a job, as seen from outside the sandbox. */
 #pragma once
 
+#include "job/limits.h"
+#include "job/step.h"
 #include "worker/sandbox_connection.h"
 
-struct run_order {
-	const char *line;
+struct step {
+	const char *command;
 	const struct strv *args; /* may be NULL */
 	struct slice input;
-	int64_t wall_ms;
-	int64_t memory_mb;  /* in force already; this is for the environment and the result */
-	int test;	    /* the index for live output, or -1 */
-	size_t *live_bytes; /* how much output may still go to the hooks; NULL for none */
-};
-
-struct run_outcome {
-	bool started;
-	bool stdout_cut;
-	int64_t observed_ns; /* by our own clock */
+	/* The memory limit must be in force already. */
+	struct limits limits;
+	/* For live output: the test's index or -1, and how much may still go out (NULL for none).
+	 */
+	int test;
+	size_t *live_bytes;
 };
 
 /*
- * Fills in all of `run` but its verdict, as far as it got even on an error. The sandbox may not
- * survive a timeout or an OOM: see link->alive.
+ * Fills in `report`, and the output and figures of `run`, as far as the step got even when the
+ * status is not SANDBOX_OK. It gives no verdict. The sandbox may not outlive the step: see `alive`.
  */
-int run_in_sandbox(struct link *link, const struct run_order *order, struct run_result *run,
-		   struct run_outcome *outcome);
+enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct step *step,
+			     struct run_result *run, struct step_report *report);

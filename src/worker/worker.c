@@ -1,7 +1,13 @@
 /*
- * The worker's master keeps the privileges that it was started with, only to pass them to each new
- * launcher. It reads nothing from a job or from the network. Every other child becomes CEE_USER
- * before it does anything, and keeps only the clients' end of the launcher's socket.
+ * A worker is a master process and its children:
+ *   - the launcher, which makes sandboxes (launcher/main.c);
+ *   - MAX_WORKERS slots, which each take one job after another from Redis (slot.c);
+ *   - the heartbeat, which tells the cluster what this worker can run (heartbeat.c);
+ *   - with DATABASE_URL, the history writer (history_writer.c).
+ *
+ * The master keeps the privileges that it was started with, only to pass them to each new launcher.
+ * It reads nothing from a job or from the network. Every other child becomes CEE_USER before it
+ * does anything, and keeps only the clients' end of the launcher's socket.
  */
 #include "worker/worker.h"
 
@@ -98,10 +104,13 @@ static int prepare(struct worker *worker, struct error *err)
 	return launcher_socket_open(&worker->launcher_socket, err);
 }
 
-int worker_run(const struct settings *settings, struct error *err)
+int worker_run(const struct settings *settings, request_translator *translate_request,
+	       struct error *err)
 {
 	log_set_worker(settings->worker_id);
-	struct worker worker = { .settings = settings, .launcher_program_fd = -1 };
+	struct worker worker = { .settings = settings,
+				 .translate_request = translate_request,
+				 .launcher_program_fd = -1 };
 	int r = prepare(&worker, err);
 	if (r == 0) {
 		r = supervise(&worker);

@@ -3,13 +3,23 @@
 
 #include "config/language.h"
 #include "config/settings.h"
+#include "job/spec.h"
 #include "launcher/client.h"
 #include "store/redis/store.h"
+
+/*
+ * Reads a request of cee's own API. The first release stored no spec, so the jobs that it accepted
+ * are translated when they are claimed. A front end lies above the worker, so the caller passes it
+ * in.
+ */
+typedef int request_translator(struct slice request, const struct languages *languages,
+			       struct job_spec *spec, struct error *err);
 
 /* What the master hands to each child. */
 struct worker {
 	const struct settings *settings;
 	struct languages languages;
+	request_translator *translate_request;
 	struct launcher_socket launcher_socket;
 	int launcher_program_fd;
 	/* Not connected in the master, so each child gets a connection of its own. */
@@ -19,4 +29,5 @@ struct worker {
 };
 
 /* Runs until it is told to stop. Gives the exit code, or fails before anything has started. */
-int worker_run(const struct settings *settings, struct error *err);
+int worker_run(const struct settings *settings, request_translator *translate_request,
+	       struct error *err);

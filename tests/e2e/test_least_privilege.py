@@ -80,20 +80,34 @@ def test_there_is_no_default_password(engine):
 
 
 @pytest.mark.backend
-def test_a_job_forged_in_redis_gets_no_more_than_its_language_allows(start_engine, tmp_path):
-    python = shipped_languages("python")["python"] | {"timeout_ms": 4000, "memory_mb": 64}
+@pytest.mark.parametrize("forged", ["request", "spec"])
+def test_a_job_forged_in_redis_gets_no_more_than_its_language_allows(start_engine, tmp_path,
+                                                                     forged):
+    python = shipped_languages("python")["python"] | {
+        "timeout_ms": 4000, "memory_mb": 64, "max_timeout_ms": 4000, "max_memory_mb": 64}
     engine = start_engine(languages={"python": python}, MAX_WORKERS=1)
     (tmp_path / "marker").write_text("the host's")
     wishes = {"timeout_ms": 600000, "memory_mb": 4096, "image": "cee-c:latest",
               "run_command": "echo forged", "mounts": [f"{tmp_path}:/mnt"], "privileged": True}
 
-    def forge(code, language="python"):
+    def forged_spec(code, language, extras):
+        limits = {"wall_ms": 600000, "memory_mb": 4096, "stack_mb": 8}
+        files = [{"path": "solution.py", "content": [0, len(code)]}]
+        spec = {"format": 1, "language": language, "limits": limits, "files": files}
+        return json.dumps(spec | extras) + "\n" + code
+
+    def forge(code, language="python", **extras):
         """Rewrites the job while it waits behind another, past every check of the API's."""
         blocker = engine.submit(language="python", code="import time; time.sleep(60)")
         engine.wait_status(blocker, "running")
         job_id = engine.submit(language="python", code="print('as submitted')")
         body = json.dumps(wishes | {"language": language, "code": code})
         assert engine.redis("SET", f"cee:request:{job_id}", body, "XX") == "OK"
+        if forged == "spec":
+            spec = forged_spec(code, language, extras)
+            assert engine.redis("SET", f"cee:spec:{job_id}", spec, "XX") == "OK"
+        else:  # as the first release stored a job
+            assert engine.redis("DEL", f"cee:spec:{job_id}") == 1
         added = engine.redis("HSET", f"cee:job:{job_id}", "timeout_ms", 600000, "memory_mb", 4096)
         assert added == 0  # so these are the fields that hold its limits
         engine.delete(f"/jobs/{blocker}")
@@ -104,3 +118,5 @@ def test_a_job_forged_in_redis_gets_no_more_than_its_language_allows(start_engin
     assert forge("held = b'x' * (256 << 20)")["verdict"] == "oom"
     assert forge("import time; time.sleep(20)")["verdict"] == "timeout"
     assert forge("print(1)", language="cee-c:latest")["verdict"] == "internal_error"
+    if forged == "spec":
+        assert '"mounts" is unknown' in forge("print(1)", mounts=wishes["mounts"])["error"]

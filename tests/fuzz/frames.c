@@ -5,8 +5,10 @@
 #include <assert.h>
 #include <sys/socket.h>
 
+#include "api/cee/request.h"
 #include "base/packet.h"
 #include "fuzz.h"
+#include "job/result_json.h"
 #include "protocol/frame.h"
 #include "protocol/launcher_messages.h"
 #include "worker/execute.h"
@@ -23,20 +25,20 @@ static const struct settings settings = { .docker_timeout_ms = 1000,
 					  .docker_cpu_quota = 1000,
 					  .max_output_bytes = MAX_OUTPUT_BYTES };
 
-static const struct job_request *the_request(void)
+static struct languages languages;
+static struct job_spec spec;
+
+static void make_job(void)
 {
-	static struct languages languages;
-	static struct job_request *request;
-	if (request)
-		return request;
+	auto_strv struct strv warnings = { 0 };
 	languages_parse(SLICE("{\"c\":{\"image\":\"i\",\"filename\":\"m.c\","
 			      "\"compile_command\":\"c\",\"run_command\":\"r\"}}"),
 			&settings, &languages, NULL);
-	request_parse(SLICE("{\"language\":\"c\",\"code\":\"x\",\"output_files\":[\"*\"],"
-			    "\"tests\":[{\"expected_stdout\":\"1\"},{}]}"),
-		      &languages, &request, NULL);
-	assert(request);
-	return request;
+	int rc =
+		request_to_spec(SLICE("{\"language\":\"c\",\"code\":\"x\",\"output_files\":[\"*\"],"
+				      "\"tests\":[{\"expected_stdout\":\"1\"},{}]}"),
+				&languages, &spec, &warnings, NULL);
+	assert(rc == 0);
 }
 
 static void read_as_supervisor(struct slice in)
@@ -63,10 +65,10 @@ static void check_result(const struct job_result *result)
 {
 	assert(result->run.verdict < JOB_VERDICT_COUNT && result_cpu_ns(result) >= 0);
 	assert(result->run.stdout_bytes.len <= MAX_OUTPUT_BYTES && result->run.wall_ns >= 0);
-	for (size_t i = 0; i < result->file_count; i++)
-		assert(result->files[i].path[0] != '/');
+	for (size_t i = 0; i < result->files.count; i++)
+		assert(result->files.items[i].path[0] != '/');
 	auto_buf struct buf printed = { 0 };
-	result_print(&printed, result);
+	result_encode(&printed, result);
 	auto_json cJSON *json = NULL;
 	int rc = json_parse(buf_slice(&printed), &json, NULL);
 	assert(rc == 0);
@@ -74,7 +76,7 @@ static void check_result(const struct job_result *result)
 
 static void read_as_slot(struct slice in, bool oom_is_fatal)
 {
-	int sandbox[2], line[2];
+	int sandbox[2], connection[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM, 0, sandbox) < 0 ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, line) < 0 ||
 	    write(sandbox[1], in.data, in.len) != (ssize_t)in.len)
@@ -82,16 +84,17 @@ static void read_as_slot(struct slice in, bool oom_is_fatal)
 	shutdown(sandbox[1], SHUT_WR);
 	struct launcher_reply reply = { .oom_is_fatal = oom_is_fatal };
 	for (int i = 0; i < LAUNCHER_REPLIES; i++)
-		packet_send(line[1], &reply, sizeof(reply), i == 0 ? sandbox[0] : -1);
+		packet_send(connection[1], &reply, sizeof(reply), i == 0 ? sandbox[0] : -1);
 
-	struct launcher_client launcher = { .connect_fd = -1, .fd = line[0] };
-	struct execute_hooks hooks = { .output = check_output };
+	struct launcher_client launcher = { .connect_fd = -1, .fd = connection[0] };
+	struct job_hooks hooks = { .output = check_output };
 	auto_result struct job_result result = { 0 };
 	struct error err;
-	if (execute_job(&launcher, &settings, the_request(), &hooks, &result, &err) == 0)
+	struct executor executor = { &launcher, &settings, languages.items, &hooks };
+	if (execute_job(&executor, &spec, &result, &err) == ATTEMPT_HAS_RESULT)
 		check_result(&result);
 	launcher_client_close(&launcher);
-	close(line[1]);
+	close(connection[1]);
 	close(sandbox[0]);
 	close(sandbox[1]);
 }
@@ -99,6 +102,8 @@ static void read_as_slot(struct slice in, bool oom_is_fatal)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct slice in = slice_at((struct slice){ (const char *)data, size }, 0, MAX_INPUT_BYTES);
+	if (!spec.language)
+		make_job();
 	read_as_supervisor(in);
 	read_as_slot(in, false);
 	read_as_slot(in, true);

@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "base/utf8.h"
 #include "fuzz.h"
+#include "job/spec_format.h"
+#include "judge/compare.h"
 
 #define ONE_LANGUAGE "{\"c\":{\"image\":\"i\",\"filename\":\"m.c\",\"run_command\":\"r\"}}"
 
@@ -24,21 +26,29 @@ static void check_printing(struct slice text)
 	assert(json_parse(buf_slice(&printed), &again, NULL) == 0);
 }
 
-static void check_request(const struct job_request *request)
+static void check_spec(const struct job_spec *spec)
 {
-	for (size_t i = 0; i < request->file_count; i++) {
+	for (size_t i = 0; i < spec->files.count; i++) {
 		auto_buf struct buf path = { 0 };
-		buf_printf(&path, "/%s/", request->files[i].path);
+		buf_printf(&path, "/%s/", spec->files.items[i].path);
 		assert(!strstr(path.data, "/../") && !strstr(path.data, "//"));
 	}
-	assert(request->timeout_ms == 1 && request->memory_mb == 1);
-	for (size_t i = 0; i < request->test_count; i++) {
+	assert(spec->limits.wall_ms == 1 && spec->limits.memory_mb == 1);
+	for (size_t i = 0; i < spec->tests.count; i++) {
+		const struct spec_test *test = &spec->tests.items[i];
 		CLEANUP(difference_free) struct difference difference = { 0 };
-		compare_output(request->compare, request->tolerance,
-			       buf_slice(&request->tests[i].expected_stdout),
-			       request->tests[i].stdin_bytes, &difference);
+		compare_output(spec->comparison.mode, spec->comparison.tolerance,
+			       spec_content(spec, test->expected), spec_content(spec, test->input),
+			       &difference);
 		assert(difference.actual.len <= COMPARE_EXCERPT_BYTES);
 	}
+
+	/* A worker accepts whatever the API does. */
+	auto_buf struct buf stored = { 0 };
+	spec_encode(&stored, spec);
+	auto_spec struct job_spec decoded = { 0 };
+	int rc = spec_decode(buf_slice(&stored), &decoded, NULL);
+	assert(rc == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -53,8 +63,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	auto_languages struct languages languages = { 0 };
 	languages_parse(text, &settings, &languages, &err);
-	auto_request struct job_request *request = NULL;
-	if (request_parse(text, &known, &request, &err) == 0)
-		check_request(request);
+	auto_spec struct job_spec spec = { 0 };
+	auto_strv struct strv warnings = { 0 };
+	if (request_to_spec(text, &known, &spec, &warnings, &err) == 0)
+		check_spec(&spec);
 	return 0;
 }

@@ -54,7 +54,7 @@ TEST(a_run_comes_back_whole_or_not_at_all)
 	struct frame_run run;
 	assert_int_equal(frame_parse_run(payload, &run), 0);
 	assert_true(run.wall_ms == 1 && run.stack_bytes == 1ULL << 40 && run.nproc == 5);
-	assert_true(slice_is(run.line, "./a") && run.args.count == 2 && run.env.count == 0);
+	assert_true(slice_is(run.command, "./a") && run.args.count == 2 && run.env.count == 0);
 	assert_string_equal(run.args.items[0], "");
 	assert_string_equal(run.args.items[1], "two words");
 	strv_free(&run.args);

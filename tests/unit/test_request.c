@@ -10,37 +10,36 @@ static const struct settings settings = { .docker_timeout_ms = 5000,
 					  .docker_tmpfs_size_mb = 64 };
 static struct languages languages;
 
-static char *quoted(const char *text)
-{
-	char *json = xstrdup(text);
-	for (char *quote; (quote = strchr(json, '\''));)
-		*quote = '"';
-	return json;
-}
-
 static int parse_languages(const char *text, struct languages *out, struct error *err)
 {
-	auto_free char *json = quoted(text);
+	auto_free char *json = with_double_quotes(text);
 	return languages_parse(slice_of(json), &settings, out, err);
 }
 
-static int parse(const char *fields, struct job_request **out, struct error *err)
+/* Of the last request that was parsed. */
+static struct strv warnings;
+
+static int parse(const char *fields, struct job_spec *out, struct error *err)
 {
 	auto_free char *text = xasprintf("{'language':'GCC',%s}", fields);
-	auto_free char *json = quoted(text);
-	return request_parse(slice_of(json), &languages, out, err);
+	auto_free char *json = with_double_quotes(text);
+	strv_free(&warnings);
+	return request_to_spec(slice_of(json), &languages, out, &warnings, err);
 }
 
-static struct job_request *accepted(const char *fields)
+static struct job_spec accepted(const char *fields)
 {
-	struct job_request *request = NULL;
+	struct job_spec spec = { 0 };
 	struct error err;
-	if (parse(fields, &request, &err) < 0) {
+	if (parse(fields, &spec, &err) < 0) {
 		print_error("%s\n", err.message);
 		abort();
 	}
-	return request;
+	return spec;
 }
+
+#define assert_content(spec, content, wanted)                                                      \
+	assert_true(slice_equal(spec_content(spec, content), wanted))
 
 static int set_up(UNUSED void **state)
 {
@@ -51,6 +50,7 @@ static int set_up(UNUSED void **state)
 static int tear_down(UNUSED void **state)
 {
 	languages_free(&languages);
+	strv_free(&warnings);
 	return 0;
 }
 
@@ -84,43 +84,43 @@ TEST(limits_are_clamped_however_they_are_written)
 		      { "0", 5000 },	{ "null", 5000 },   { "5001", 5000 },	{ "1e300", 5000 } };
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		auto_free char *fields = xasprintf("'code':'x','timeout_ms':%s", cases[i].value);
-		auto_request struct job_request *request = accepted(fields);
-		assert_int_equal(request->timeout_ms, cases[i].timeout_ms);
-		assert_int_equal(request->memory_mb, 128);
+		auto_spec struct job_spec spec = accepted(fields);
+		assert_int_equal(spec.limits.wall_ms, cases[i].timeout_ms);
+		assert_int_equal(spec.limits.memory_mb, 128);
 	}
 }
 
 TEST(source_is_cleaned_and_data_is_not)
 {
-	auto_request struct job_request *request =
+	auto_spec struct job_spec spec =
 		accepted("'code':'\\ufeffa\\r\\nb\\r','stdin':'\\ufeff1\\r\\n\\u0000',"
 			 "'files':{'./lib//a.h':'h\\r\\n','d.txt':{'base64':'/w0K'}}");
-	assert_bytes(&request->files[0].content, SLICE("a\nb\r"));
-	assert_string_equal(request->files[1].path, "lib/a.h");
-	assert_bytes(&request->files[1].content, SLICE("h\n"));
-	assert_bytes(&request->files[2].content, SLICE("\xff\r\n"));
-	assert_bytes(&request->stdin_bytes, SLICE("\uFEFF1\r\n\0"));
+	assert_content(&spec, spec.files.items[0].content, SLICE("a\nb\r"));
+	assert_string_equal(spec.files.items[1].path, "lib/a.h");
+	assert_content(&spec, spec.files.items[1].content, SLICE("h\n"));
+	assert_content(&spec, spec.files.items[2].content, SLICE("\xff\r\n"));
+	assert_content(&spec, spec.input, SLICE("\uFEFF1\r\n\0"));
 }
 
 TEST(a_lone_source_file_is_the_entry_point)
 {
-	auto_request struct job_request *request =
-		accepted("'code':'','files':{'x.h':'','prog.c':'p'}");
-	assert_string_equal(request->files[1].path, "main.c");
+	auto_spec struct job_spec spec = accepted("'code':'','files':{'x.h':'','prog.c':'p'}");
+	assert_string_equal(spec.files.items[1].path, "main.c");
 }
 
 TEST(tests_fall_back_on_the_request)
 {
-	auto_request struct job_request *request =
+	auto_spec struct job_spec spec =
 		accepted("'code':'x','stdin':'in','args':['a'],'colour':1,'tests':[{},"
 			 "{'name':'n','stdin':'','args':[],'expected_stdout':'','out':''}]");
-	const struct job_test *tests = request->tests;
-	assert_true(slice_is(tests[0].stdin_bytes, "in") && tests[0].args->count == 1);
+	const struct spec_test *tests = spec.tests.items;
+	assert_true(slice_is(spec_content(&spec, tests[0].input), "in") &&
+		    spec_test_args(&spec, &tests[0])->count == 1);
 	assert_true(!tests[0].has_expected && tests[1].has_expected);
-	assert_true(!tests[1].stdin_bytes.len && !tests[1].args->count);
+	assert_true(!tests[1].input.len && !spec_test_args(&spec, &tests[1])->count);
 	assert_string_equal(tests[0].name, "1");
-	assert_int_equal(request->warnings.count, 2);
-	assert_mentions(request->warnings.items[1], "tests[1].out");
+	assert_int_equal(warnings.count, 2);
+	assert_mentions(warnings.items[1], "tests[1].out");
 }
 
 TEST(a_bad_request_names_the_field)
@@ -149,11 +149,10 @@ TEST(a_bad_request_names_the_field)
 		{ "'code':'x','live':'soon'", "live" },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		auto_request struct job_request *request = NULL;
+		auto_spec struct job_spec spec = { 0 };
 		struct error err;
-		assert_int_equal(parse(cases[i][0], &request, &err), -EINVAL);
+		assert_int_equal(parse(cases[i][0], &spec, &err), -EINVAL);
 		assert_mentions(err.message, cases[i][1]);
-		assert_null(request);
 	}
 }
 

@@ -9,6 +9,7 @@
 
 #include <cmocka.h>
 
+#include "base/alloc.h"
 #include "base/buf.h"
 
 #define TEST(name) static void name(UNUSED void **state)
@@ -29,4 +30,13 @@ static inline void assert_bytes(const struct buf *got, struct slice want)
 static inline size_t pick(unsigned *seed, size_t bound)
 {
 	return (size_t)rand_r(seed) % bound;
+}
+
+/* JSON in tests is written with ' for ". The caller frees the result. */
+static inline char *with_double_quotes(const char *text)
+{
+	char *json = xstrdup(text);
+	for (char *quote; (quote = strchr(json, '\''));)
+		*quote = '"';
+	return json;
 }

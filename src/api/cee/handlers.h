@@ -7,8 +7,6 @@
 void handle_submit(struct exchange *exchange);
 
 /* job.c */
-/* Fills in exchange->job, or answers and returns false. Another tenant's job is an unknown one. */
-bool load_callers_job(struct exchange *exchange, struct slice id);
 void handle_job(struct exchange *exchange);
 void handle_job_request(struct exchange *exchange);
 void handle_result(struct exchange *exchange);

@@ -1,79 +1,20 @@
-/* The routes of one job. Redis is asked first, and Postgres for what Redis has let go. */
+/* The routes of one job. The router has loaded its record. */
 #include <string.h>
 
 #include "api/cee/handlers.h"
-#include "base/log.h"
+#include "api/cee/record_json.h"
 #include "http/handover.h"
+#include "http/job_lookup.h"
+#include "job/result_json.h"
 #include "store/queue/jobs.h"
 
 /* Event ids pass through Lua, whose numbers are doubles. */
 #define MAX_EVENT_ID INT32_MAX
 
-/* The same words for every id, so that they tell nothing of other tenants' jobs. */
-static void fail_unknown(struct exchange *exchange)
-{
-	exchange_fail(exchange, API_NOT_FOUND, "there is no job with this id, or it has expired");
-}
-
-static void fail_lookup(struct exchange *exchange, int code, enum api_error away,
-			const struct error *err)
-{
-	if (code == -ENOENT)
-		fail_unknown(exchange);
-	else
-		exchange_fail_away(exchange, away, err);
-}
-
-/* Replaces exchange->job, unless it fails. */
-static int load_from_history(struct exchange *exchange, const char *id, struct error *err)
-{
-	auto_record struct job_record record = { 0 };
-	int r = history_get_record(exchange->api->history, id, &record, err);
-	if (r < 0)
-		return r;
-	const char *scope = caller_scope(&exchange->caller);
-	if (scope && strcmp(scope, record.tenant) != 0)
-		return -ENOENT;
-	/* The history lags: an unfinished row says less than an abridged result does. */
-	if (exchange->job.verdict && !record.verdict)
-		return -ENOENT;
-	struct job_record replaced = exchange->job;
-	exchange->job = record;
-	record = replaced;
-	exchange->job_from_history = true;
-	return 0;
-}
-
-bool load_callers_job(struct exchange *exchange, struct slice id_text)
-{
-	char id[JOB_ID_SIZE];
-	if (!job_id_parse(id_text, id)) {
-		fail_unknown(exchange);
-		return false;
-	}
-	log_set_job(id);
-	struct api *api = exchange->api;
-	struct error err;
-	enum api_error away = API_STORE_UNAVAILABLE;
-	int r = store_get_record(api->store, id, caller_scope(&exchange->caller), &exchange->job,
-				 &err);
-	if (api->history && r == -ENOENT) {
-		away = API_HISTORY_UNAVAILABLE;
-		r = load_from_history(exchange, id, &err);
-	} else if (api->history && r == 0 && exchange->job.result_abridged) {
-		/* If this fails, the abridged result still stands. */
-		load_from_history(exchange, id, &err);
-	}
-	if (r < 0)
-		fail_lookup(exchange, r, away, &err);
-	return r == 0;
-}
-
 static void reply_record(struct exchange *exchange, const struct job_record *record)
 {
-	record_print(&exchange->content, record);
-	buf_add_byte(&exchange->content, '\n');
-	exchange_reply(exchange, 200, JSON_TYPE);
+	auto_json cJSON *json = record_to_json(record);
+	exchange_reply_json(exchange, json);
 }
 
 void handle_job(struct exchange *exchange)
@@ -104,12 +45,14 @@ void handle_job_request(struct exchange *exchange)
 static int needs_stream(struct exchange *exchange, int64_t after, struct error *err)
 {
 	const struct job_record *job = &exchange->job;
-	if (!job->verdict)
+	if (!job->result)
 		return exchange->job_from_history ? -ENOENT : 1;
 	if (exchange->job_from_history)
 		return 0;
 	auto_progress struct job_progress progress = { 0 };
-	int r = store_get_progress(exchange->api->store, job->id, NULL, after, 1, &progress, err);
+	int r = store_get_progress(exchange->api->store, job->id,
+				   (struct progress_query){ after, .max_event_bytes = 1 },
+				   &progress, err);
 	return r < 0 ? r : progress.event_count > 0;
 }
 
@@ -125,13 +68,15 @@ void handle_result(struct exchange *exchange)
 	struct error err;
 	int r = needs_stream(exchange, handover.after, &err);
 	if (r < 0) {
-		fail_lookup(exchange, r, API_STORE_UNAVAILABLE, &err);
+		job_lookup_fail(exchange, r, API_STORE_UNAVAILABLE, &err);
 	} else if (r) {
 		memcpy(handover.id, exchange->job.id, sizeof(handover.id));
 		handover.finished = exchange->job.verdict;
 		handover_send(exchange, &handover);
 	} else {
-		buf_printf(&exchange->content, "data: %s\n\n", buf_text(&exchange->job.result));
+		buf_add_text(&exchange->content, "data: ");
+		result_encode(&exchange->content, exchange->job.result);
+		buf_add_text(&exchange->content, "\n\n");
 		exchange_reply(exchange, 200, EVENTS_TYPE);
 	}
 }
@@ -148,7 +93,7 @@ void handle_cancel(struct exchange *exchange)
 		exchange_fail(exchange, API_ALREADY_ENDED, "the job has already ended, as %s",
 			      record.verdict ? record.verdict : exchange->job.verdict);
 	else if (r < 0)
-		fail_lookup(exchange, r, API_STORE_UNAVAILABLE, &err);
+		job_lookup_fail(exchange, r, API_STORE_UNAVAILABLE, &err);
 	else
 		reply_record(exchange, &record);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/cee/handlers.h"
+#include "api/cee/record_json.h"
 #include "api/cee/stats_json.h"
 #include "api/cee/usage_csv.h"
 #include "api/cee/usage_json.h"
@@ -20,10 +21,10 @@ static void fail_query(struct exchange *exchange, int code, const struct error *
 		      err->message);
 }
 
-static void reply_list(struct exchange *exchange)
+static void reply_list(struct exchange *exchange, const struct record_list *records)
 {
-	buf_add_byte(&exchange->content, '\n');
-	exchange_reply(exchange, 200, JSON_TYPE);
+	auto_json cJSON *json = record_list_to_json(records);
+	exchange_reply_json(exchange, json);
 }
 
 /* Sets `out` to the tenant whose jobs are asked for, or NULL for all. The caller frees it. */
@@ -112,12 +113,13 @@ void handle_job_list(struct exchange *exchange)
 		return;
 	}
 	/* Redis has the recent jobs, also while Postgres is away or behind. */
+	auto_record_list struct record_list records = { 0 };
 	struct error history_err;
-	int history_r = api->history ? history_list(api->history, &list.filter, &exchange->content,
-						    &history_err)
-				     : -ENOENT;
+	int history_r = api->history
+				? history_list(api->history, &list.filter, &records, &history_err)
+				: -ENOENT;
 	if (history_r < 0)
-		r = store_list_jobs(api->store, &list.filter, &exchange->content, &err);
+		r = store_list_jobs(api->store, &list.filter, &records, &err);
 
 	if (r == -ENOENT && history_r != -ENOENT)
 		exchange_fail_away(exchange, API_HISTORY_UNAVAILABLE, &history_err);
@@ -127,20 +129,21 @@ void handle_job_list(struct exchange *exchange)
 	else if (r < 0)
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
 	else
-		reply_list(exchange);
+		reply_list(exchange, &records);
 }
 
 void handle_dead_letters(struct exchange *exchange)
 {
 	struct error err;
 	size_t limit;
+	auto_record_list struct record_list records = { 0 };
 	int r = read_limit(exchange->query, &limit, &err);
 	if (r < 0)
 		fail_query(exchange, r, &err);
-	else if (store_list_dead_letters(exchange->api->store, limit, &exchange->content, &err) < 0)
+	else if (store_list_dead_letters(exchange->api->store, limit, &records, &err) < 0)
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
 	else
-		reply_list(exchange);
+		reply_list(exchange, &records);
 }
 
 void handle_stats(struct exchange *exchange)

@@ -1,8 +1,6 @@
-/* The `code` and `files` of a request, for request.c alone. */
+/* A request's `code` and `files`. */
 #pragma once
 
-#include "api/cee/request.h"
-#include "base/json.h"
+#include "api/cee/request_reader.h"
 
-/* Fills the request's files; its language is already set. */
-int request_read_files(const cJSON *body, struct job_request *request, struct error *err);
+int request_read_files(struct request_reader *reader);

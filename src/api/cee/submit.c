@@ -1,8 +1,10 @@
-/* POST /submit: checks the request, then the caller's rate, then offers the job to the queue. */
+/* POST /submit: turns the request into a spec, checks the caller's rate, then offers the job to the
+ * queue. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "api/cee/handlers.h"
+#include "api/cee/record_json.h"
 #include "api/cee/request.h"
 #include "base/log.h"
 #include "http/address.h"
@@ -13,8 +15,6 @@
 #include "store/queue/metrics.h"
 
 #define MAX_IDEMPOTENCY_KEY_BYTES 255
-/* A hand-over holds them twice, escaped, and must fit nginx's 32 KiB buffer for headers. */
-#define MAX_WARNINGS_BYTES (2 * KIB)
 
 static int check_envelope(const struct exchange *exchange, struct error *err)
 {
@@ -35,14 +35,15 @@ static int check_envelope(const struct exchange *exchange, struct error *err)
 	return 0;
 }
 
-static bool read_submission(struct exchange *exchange, struct job_request **request, bool *wait)
+static bool read_submission(struct exchange *exchange, struct job_spec *spec, struct strv *warnings,
+			    bool *wait)
 {
 	struct error err;
 	int r = query_bool(exchange->query, "wait", wait, &err);
 	if (r == 0)
 		r = check_envelope(exchange, &err);
 	if (r == 0)
-		r = request_parse(exchange->body, exchange->api->languages, request, &err);
+		r = request_to_spec(exchange->body, exchange->api->languages, spec, warnings, &err);
 	if (r == 0)
 		return true;
 	enum api_error error = r == -ENOENT ? API_UNKNOWN_LANGUAGE : API_BAD_REQUEST;
@@ -93,6 +94,7 @@ static void refuse(struct exchange *exchange, const struct admission *admission,
 	static const enum api_error errors[] = {
 		[ADMISSION_CONFLICT] = API_IDEMPOTENCY_CONFLICT,
 		[ADMISSION_NO_WORKER] = API_LANGUAGE_UNAVAILABLE,
+		[ADMISSION_TOO_MUCH_MEMORY] = API_BAD_REQUEST,
 		[ADMISSION_QUOTA_QUEUED] = API_QUOTA_EXCEEDED,
 		[ADMISSION_QUOTA_CPU] = API_QUOTA_EXCEEDED,
 		[ADMISSION_QUEUE_FULL] = API_QUEUE_FULL,
@@ -109,26 +111,6 @@ static void refuse(struct exchange *exchange, const struct admission *admission,
 		exchange_fail(exchange, errors[admission->kind], "%s", admission->message);
 }
 
-/* A JSON array, or NULL if there is nothing to warn of. */
-static char *print_warnings(const struct strv *warnings)
-{
-	if (!warnings->count)
-		return NULL;
-	auto_json cJSON *array = cJSON_CreateArray();
-	size_t bytes = 0;
-	for (size_t i = 0; i < warnings->count; i++) {
-		bytes += strlen(warnings->items[i]);
-		bool fits = bytes <= MAX_WARNINGS_BYTES;
-		cJSON_AddItemToArray(array, json_text(fits ? slice_of(warnings->items[i])
-							   : SLICE("more fields are unknown")));
-		if (!fits)
-			break;
-	}
-	auto_buf struct buf out = { 0 };
-	json_print(&out, array);
-	return buf_take(&out);
-}
-
 static void confirm(struct exchange *exchange, const struct admission *admission,
 		    const struct strv *warnings, bool wait)
 {
@@ -137,12 +119,15 @@ static void confirm(struct exchange *exchange, const struct admission *admission
 	if (admission->kind == ADMISSION_REPEATED)
 		exchange_header(exchange, "Idempotency-Replayed: true");
 
-	auto_free char *listed = print_warnings(warnings);
+	auto_json cJSON *json = cJSON_CreateObject();
+	json_add_text(json, "id", admission->id);
+	json_add_text(json, "status", admission->status);
+	warnings_add_to_json(json, warnings);
 	auto_buf struct buf accepted = { 0 };
-	buf_printf(&accepted, "{\"id\":\"%s\",\"status\":\"%s\"%s%s}\n", admission->id,
-		   admission->status, listed ? ",\"warnings\":" : "", listed ? listed : "");
+	json_print(&accepted, json);
+	buf_add_byte(&accepted, '\n');
 	if (wait) {
-		struct handover handover = { .accepted = accepted.data, .warnings = listed };
+		struct handover handover = { .accepted = accepted.data };
 		memcpy(handover.id, admission->id, sizeof(handover.id));
 		handover_send(exchange, &handover);
 	} else {
@@ -153,18 +138,17 @@ static void confirm(struct exchange *exchange, const struct admission *admission
 
 void handle_submit(struct exchange *exchange)
 {
-	auto_request struct job_request *request = NULL;
+	auto_spec struct job_spec spec = { 0 };
+	auto_strv struct strv warnings = { 0 };
 	bool wait = false;
-	if (!read_submission(exchange, &request, &wait) || !admit_rate(exchange))
+	if (!read_submission(exchange, &spec, &warnings, &wait) || !admit_rate(exchange))
 		return;
 
 	const struct submission submission = {
 		.tenant = exchange->caller.tenant,
-		.language = request->language->id,
-		.timeout_ms = request->timeout_ms,
-		.memory_mb = request->memory_mb,
-		.live = request->live,
-		.body = exchange->body,
+		.spec = &spec,
+		.request = exchange->body,
+		.warnings = &warnings,
 		.idempotency_key = exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY"),
 	};
 	struct error err;
@@ -173,9 +157,10 @@ void handle_submit(struct exchange *exchange)
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
 	} else if (admission.kind == ADMISSION_ACCEPTED || admission.kind == ADMISSION_REPEATED) {
 		log_set_job(admission.id);
-		log_debug("accepted a %s job of tenant %s", submission.language, submission.tenant);
-		confirm(exchange, &admission, &request->warnings, wait);
+		log_debug("accepted a %s job of tenant %s", spec.language, submission.tenant);
+		confirm(exchange, &admission, &warnings, wait);
 	} else {
-		refuse(exchange, &admission, request->language);
+		refuse(exchange, &admission,
+		       languages_find(exchange->api->languages, slice_of(spec.language)));
 	}
 }

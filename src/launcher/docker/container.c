@@ -218,9 +218,12 @@ static int examine(struct docker_host *host, struct container *container, struct
 
 	/* Docker often misses the OOM of a gVisor sandbox. */
 	const cJSON *state = json_get(details, "State");
-	if (!container->killed && json_get_int(state, "ExitCode", 0) == EXIT_KILLED &&
-	    (json_get_bool(state, "OOMKilled") || host->common.gvisor))
+	int64_t exit_code = container->killed ? 0 : json_get_int(state, "ExitCode", 0);
+	if (exit_code == EXIT_KILLED && (json_get_bool(state, "OOMKilled") || host->common.gvisor))
 		container->usage.oom_kills++;
+	/* The supervisor itself only ever exits with 0 or 1. */
+	else if (host->common.gvisor && exit_code > EXIT_FAILURE)
+		container->usage.crashed = true;
 	return 0;
 }
 

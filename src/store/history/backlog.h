@@ -11,7 +11,7 @@
 #include "store/redis/store.h"
 
 struct backlog_entry {
-	/* With the whole result, once the job has ended. */
+	/* Without its result, which the history takes as it is stored. */
 	struct job_record record;
 	/* Rises with each change of the job. */
 	int64_t version;
@@ -19,7 +19,8 @@ struct backlog_entry {
 	bool withdrawn;
 	/* The body as submitted. Empty once an entry with it has been acknowledged. */
 	struct slice request;
-	/* The result as lists show it, once the job has ended. */
+	/* Once the job has ended: its stored result, and the same as lists show it. */
+	struct slice result;
 	struct slice summary;
 	/* Of the compilation and every run. */
 	int64_t cpu_ns;

@@ -6,9 +6,9 @@
 /* A query adds the result that it wants: whole or abridged. */
 #define RECORD_COLUMNS                                                                             \
 	"id::text, tenant, language, status, verdict, error, worker_id, timeout_ms, "              \
-	"memory_limit_mb, attempts, created_at, started_at, finished_at"
+	"memory_limit_mb, attempts, created_at, started_at, finished_at, warnings"
 
-static void read_record(const PGresult *rows, int row, struct job_record *out)
+static int read_record(const PGresult *rows, int row, struct job_record *out, struct error *err)
 {
 	int column = 0;
 	job_id_parse(sql_bytes(rows, row, column++), out->id);
@@ -24,7 +24,8 @@ static void read_record(const PGresult *rows, int row, struct job_record *out)
 	out->created_us = sql_time_us(rows, row, column++);
 	out->started_us = sql_time_us(rows, row, column++);
 	out->finished_us = sql_time_us(rows, row, column++);
-	buf_add_slice(&out->result, sql_bytes(rows, row, column));
+	warnings_decode(sql_bytes(rows, row, column++), &out->warnings);
+	return record_decode_result(out, sql_bytes(rows, row, column), err);
 }
 
 static int query(struct history *history, const char *sql, const struct sql_params *params,
@@ -58,9 +59,7 @@ int history_get_record(struct history *history, const char *id, struct job_recor
 	auto_rows PGresult *rows = NULL;
 	int r = query_job(history, "SELECT " RECORD_COLUMNS ", result FROM cee_jobs WHERE id = $1",
 			  id, NULL, &rows, err);
-	if (r == 0)
-		read_record(rows, 0, out);
-	return r;
+	return r < 0 ? r : read_record(rows, 0, out, err);
 }
 
 int history_get_request(struct history *history, const char *id, struct buf *out, struct error *err)
@@ -90,8 +89,8 @@ static int add_cursor(struct history *history, const struct record_filter *filte
 	return 0;
 }
 
-int history_list(struct history *history, const struct record_filter *filter, struct buf *out,
-		 struct error *err)
+int history_list(struct history *history, const struct record_filter *filter,
+		 struct record_list *out, struct error *err)
 {
 	auto_params struct sql_params params = { 0 };
 	sql_param_states(&params, filter->status, filter->verdict);
@@ -122,17 +121,9 @@ int history_list(struct history *history, const struct record_filter *filter, st
 		   buf_text(&conditions));
 	auto_rows PGresult *rows = NULL;
 	r = query(history, buf_text(&sql), &params, &rows, err);
+	for (int row = 0; r == 0 && row < PQntuples(rows); row++)
+		r = read_record(rows, row, record_list_add(out), err);
 	if (r < 0)
-		return r;
-
-	buf_add_byte(out, '[');
-	for (int row = 0; row < PQntuples(rows); row++) {
-		auto_record struct job_record record = { 0 };
-		read_record(rows, row, &record);
-		if (row > 0)
-			buf_add_byte(out, ',');
-		record_print(out, &record);
-	}
-	buf_add_byte(out, ']');
-	return 0;
+		record_list_free(out);
+	return r;
 }

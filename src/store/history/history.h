@@ -28,8 +28,8 @@ int history_get_request(struct history *history, const char *id, struct buf *out
 			struct error *err);
 
 /*
- * Adds a JSON array of records, newest first, with abridged results. -ENOENT if `before` names no
- * job that the viewer may see. `out` is untouched on failure.
+ * Newest first, with abridged results. -ENOENT if `before` names no
+ * job that the viewer may see. `out` stays empty on failure.
  */
-int history_list(struct history *history, const struct record_filter *filter, struct buf *out,
-		 struct error *err);
+int history_list(struct history *history, const struct record_filter *filter,
+		 struct record_list *out, struct error *err);

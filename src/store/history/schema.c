@@ -11,9 +11,10 @@
 #define MIGRATION_TIMEOUT_MS (INT64_C(3600) * 1000)
 
 EMBED(jobs_sql, "src/store/history/sql/001_jobs.sql");
+EMBED(warnings_sql, "src/store/history/sql/002_warnings.sql");
 
 /* Only ever add to the end. */
-static struct slice (*const migrations[])(void) = { jobs_sql };
+static struct slice (*const migrations[])(void) = { jobs_sql, warnings_sql };
 
 #define LATEST_VERSION ((int64_t)ARRAY_SIZE(migrations))
 

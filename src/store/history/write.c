@@ -46,8 +46,11 @@ static int write_entry(struct history *history, const struct backlog_entry *entr
 	sql_param_text(&params, record->worker_id);
 	sql_param_bytes(&params, slice_of(record->error));
 	sql_param_bytes(&params, entry->summary);
-	sql_param_bytes(&params, buf_slice(&record->result));
+	sql_param_bytes(&params, entry->result);
 	sql_param_bytes(&params, entry->request);
+	auto_buf struct buf warnings = { 0 };
+	warnings_encode(&warnings, &record->warnings);
+	sql_param_bytes(&params, buf_slice(&warnings));
 	return sql_run(history, write_job_sql().data, &params, NULL, err);
 }
 

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "job/record.h"
+#include "job/spec_format.h"
 #include "store/scripts.h"
 
 #define REPLICA_WAIT_MS 2000
@@ -22,6 +24,10 @@ static const struct {
 				 NULL },
 	[ADMISSION_NO_WORKER] = { "language_unavailable", "no worker has announced the language",
 				  NULL },
+	[ADMISSION_TOO_MUCH_MEMORY] = { "too_much_memory",
+					"the memory limit fits no worker: the most that one can "
+					"give a job is ",
+					" MB (WORKER_MEMORY_MB)" },
 	[ADMISSION_QUOTA_QUEUED] = { "quota_queued", "the quota of waiting jobs (max_queued) is ",
 				     ", and is used up; it resets as soon as one of them starts" },
 	[ADMISSION_QUOTA_CPU] = { "quota_cpu", "the daily CPU quota (cpu_seconds_per_day) is ",
@@ -79,7 +85,7 @@ static void add_idempotency(struct store_args *args, const struct submission *su
 	buf_add(&scoped, submission->tenant, strlen(submission->tenant) + 1);
 	buf_add_slice(&scoped, submission->idempotency_key);
 	store_arg(args, digest_hex(buf_slice(&scoped)).text);
-	store_arg(args, digest_hex(submission->body).text);
+	store_arg(args, digest_hex(submission->request).text);
 }
 
 static void confirm_replicas(struct store *store, struct admission *admission)
@@ -95,6 +101,28 @@ static void confirm_replicas(struct store *store, struct admission *admission)
 	refuse(admission, ADMISSION_NO_REPLICAS, replicas, REPLICA_WAIT_MS / 1000);
 }
 
+static void add_job(struct store_args *args, const struct submission *submission)
+{
+	const struct job_spec *spec = submission->spec;
+	auto_free char *features = strv_join(&spec->features, ",");
+	auto_buf struct buf warnings = { 0 };
+	warnings_encode(&warnings, submission->warnings);
+	auto_buf struct buf encoded = { 0 };
+	if (!submission->request_only)
+		spec_encode(&encoded, spec);
+
+	store_arg(args, submission->tenant);
+	store_arg(args, spec->language);
+	store_arg(args, features);
+	store_arg_int(args, spec_largest_memory_mb(spec));
+	store_arg_int(args, spec->limits.wall_ms);
+	store_arg_int(args, spec->limits.memory_mb);
+	store_arg_int(args, spec->live);
+	store_arg_slice(args, buf_slice(&warnings));
+	store_arg_slice(args, buf_slice(&encoded));
+	store_arg_slice(args, submission->request);
+}
+
 int store_accept(struct store *store, const struct submission *submission, struct admission *out,
 		 struct error *err)
 {
@@ -102,15 +130,10 @@ int store_accept(struct store *store, const struct submission *submission, struc
 	job_id_generate(id);
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, id);
-	store_arg(&args, submission->tenant);
-	store_arg(&args, submission->language);
-	store_arg_int(&args, submission->timeout_ms);
-	store_arg_int(&args, submission->memory_mb);
-	store_arg_int(&args, submission->live);
+	add_job(&args, submission);
 	add_idempotency(&args, submission);
 	store_arg_int(&args, store_settings(store)->max_queue_depth);
 	store_arg_int(&args, store_settings(store)->redis_min_replicas);
-	store_arg_slice(&args, submission->body);
 
 	auto_reply redisReply *reply = NULL;
 	int r = store_run(store, &script_accept, &args, &reply, err);

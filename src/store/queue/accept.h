@@ -2,17 +2,21 @@
 #pragma once
 
 #include "job/id.h"
+#include "job/spec.h"
 #include "store/redis/store.h"
 
 struct submission {
 	const char *tenant;
-	/* The language's id. */
-	const char *language;
-	int64_t timeout_ms;
-	int64_t memory_mb;
-	bool live;
-	/* The request as submitted. */
-	struct slice body;
+	const struct job_spec *spec;
+	/*
+	 * For a retry of a job that the first release accepted: `spec` holds only the language, the
+	 * limits and `live`. It is not stored, and the worker reads the request.
+	 */
+	bool request_only;
+	/* The request as it was sent. */
+	struct slice request;
+	/* May be NULL. */
+	const struct strv *warnings;
 	/* Empty for none. Each tenant has keys of its own. */
 	struct slice idempotency_key;
 };
@@ -25,6 +29,8 @@ enum admission_kind {
 	ADMISSION_CONFLICT,
 	/* No worker has announced the language. */
 	ADMISSION_NO_WORKER,
+	/* Every worker that has the language has less memory than the job needs. */
+	ADMISSION_TOO_MUCH_MEMORY,
 	/* 429 */
 	ADMISSION_QUOTA_QUEUED,
 	ADMISSION_QUOTA_CPU,

@@ -1,10 +1,12 @@
 #include "store/queue/dead_letters.h"
 
 #include "base/alloc.h"
+#include "job/spec_format.h"
 #include "store/queue/jobs.h"
 #include "store/scripts.h"
 
-int store_list_dead_letters(struct store *store, size_t limit, struct buf *out, struct error *err)
+int store_list_dead_letters(struct store *store, size_t limit, struct record_list *out,
+			    struct error *err)
 {
 	return store_list_records(store, &(struct record_filter){ .limit = limit }, true, out, err);
 }
@@ -45,15 +47,24 @@ int store_get_dead_letter(struct store *store, const char *id, struct dead_lette
 		return r;
 	if (!reply_field(reply_at(reply, 1), "dead"))
 		return not_a_letter(id, err);
-	record_from_reply(reply, &out->record);
 	out->live = reply_int(reply_field(reply_at(reply, 1), "live")) != 0;
-	return store_get_request(store, id, NULL, &out->request, err);
+	r = record_from_reply(reply, &out->record, err);
+	return r < 0 ? r : store_get_request(store, id, NULL, &out->request, err);
 }
 
 void dead_letter_free(struct dead_letter *letter)
 {
 	record_free(&letter->record);
 	buf_free(&letter->request);
+}
+
+/* What `request_only` in struct submission needs. */
+static void outline_spec(const struct dead_letter *letter, struct job_spec *out)
+{
+	out->language = xstrdup(letter->record.language);
+	out->limits.wall_ms = letter->record.timeout_ms;
+	out->limits.memory_mb = letter->record.memory_limit_mb;
+	out->live = letter->live;
 }
 
 int store_retry_dead_letter(struct store *store, const char *id, struct admission *out,
@@ -63,15 +74,25 @@ int store_retry_dead_letter(struct store *store, const char *id, struct admissio
 	int r = store_get_dead_letter(store, id, &letter, err);
 	if (r < 0)
 		return r;
+	auto_buf struct buf stored = { 0 };
+	auto_spec struct job_spec spec = { 0 };
+	r = store_get_spec(store, id, &stored, err);
+	bool request_only = r == -ENOENT;
+	if (request_only)
+		outline_spec(&letter, &spec);
+	else if (r < 0)
+		return r;
+	else if (spec_decode(buf_slice(&stored), &spec, err) < 0)
+		return error_wrap(err, EINVAL, "cannot read the spec of %s", id);
+
 	/* A retry that was cut short before the purge can be repeated, and makes no second job. */
 	auto_free char *key = xasprintf("dead letter %s", id);
 	struct submission submission = {
 		.tenant = letter.record.tenant,
-		.language = letter.record.language,
-		.timeout_ms = letter.record.timeout_ms,
-		.memory_mb = letter.record.memory_limit_mb,
-		.live = letter.live,
-		.body = buf_slice(&letter.request),
+		.spec = &spec,
+		.request_only = request_only,
+		.request = buf_slice(&letter.request),
+		.warnings = &letter.record.warnings,
 		.idempotency_key = slice_of(key),
 	};
 	r = store_accept(store, &submission, out, err);

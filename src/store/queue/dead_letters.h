@@ -18,13 +18,14 @@ void dead_letter_free(struct dead_letter *letter);
 int store_get_dead_letter(struct store *store, const char *id, struct dead_letter *out,
 			  struct error *err);
 
-/* Adds a JSON array of up to `limit` records, newest first. */
-int store_list_dead_letters(struct store *store, size_t limit, struct buf *out, struct error *err);
+/* Up to `limit` records, newest first. */
+int store_list_dead_letters(struct store *store, size_t limit, struct record_list *out,
+			    struct error *err);
 /* Adds the ids of them all. */
 int store_dead_letter_ids(struct store *store, struct strv *out, struct error *err);
 
 /*
- * Submits the request again, as a new job of the same tenant, and takes the letter off the list
+ * Submits the job again, as a new job of the same tenant, and takes the letter off the list
  * unless that was refused.
  */
 int store_retry_dead_letter(struct store *store, const char *id, struct admission *out,

@@ -1,9 +1,11 @@
 #include "store/queue/jobs.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "job/result_json.h"
 #include "store/scripts.h"
 
 /* A list whose filters have no small index stops here. */
@@ -15,7 +17,7 @@ static char *text_field(const redisReply *fields, const char *name)
 	return value.len > 0 ? slice_dup(value) : NULL;
 }
 
-void record_from_reply(const redisReply *reply, struct job_record *out)
+void record_fields_from_reply(const redisReply *reply, struct job_record *out)
 {
 	const redisReply *fields = reply_at(reply, 1);
 	*out = (struct job_record){
@@ -34,7 +36,13 @@ void record_from_reply(const redisReply *reply, struct job_record *out)
 		.result_abridged = reply_int(reply_field(fields, "abridged")) != 0,
 	};
 	snprintf(out->id, sizeof(out->id), "%s", reply_text(reply_at(reply, 0)));
-	buf_add_slice(&out->result, reply_slice(reply_at(reply, 2)));
+	warnings_decode(reply_slice(reply_field(fields, "warnings")), &out->warnings);
+}
+
+int record_from_reply(const redisReply *reply, struct job_record *out, struct error *err)
+{
+	record_fields_from_reply(reply, out);
+	return record_decode_result(out, reply_slice(reply_at(reply, 2)), err);
 }
 
 static struct store_args job_args(const struct store *store, const char *id, const char *tenant)
@@ -65,20 +73,30 @@ int store_get_record(struct store *store, const char *id, const char *tenant,
 	auto_args struct store_args args = job_args(store, id, tenant);
 	auto_reply redisReply *reply = NULL;
 	int r = run_on_job(store, &script_record, &args, &reply, err);
+	return r < 0 ? r : record_from_reply(reply, out, err);
+}
+
+static int get_bytes(struct store *store, const char *id, const char *tenant, const char *kind,
+		     struct buf *out, struct error *err)
+{
+	auto_args struct store_args args = job_args(store, id, tenant);
+	store_arg(&args, kind);
+	auto_reply redisReply *reply = NULL;
+	int r = run_on_job(store, &script_request, &args, &reply, err);
 	if (r == 0)
-		record_from_reply(reply, out);
+		buf_add_slice(out, reply_slice(reply));
 	return r;
 }
 
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err)
 {
-	auto_args struct store_args args = job_args(store, id, tenant);
-	auto_reply redisReply *reply = NULL;
-	int r = run_on_job(store, &script_request, &args, &reply, err);
-	if (r == 0)
-		buf_add_slice(out, reply_slice(reply));
-	return r;
+	return get_bytes(store, id, tenant, "request", out, err);
+}
+
+int store_get_spec(struct store *store, const char *id, struct buf *out, struct error *err)
+{
+	return get_bytes(store, id, NULL, "spec", out, err);
 }
 
 int store_cancel(struct store *store, const char *id, const char *tenant, struct job_record *out,
@@ -89,10 +107,10 @@ int store_cancel(struct store *store, const char *id, const char *tenant, struct
 	int r = run_on_job(store, &script_cancel, &args, &reply, err);
 	if (r < 0)
 		return r;
-	record_from_reply(reply_at(reply, 1), out);
-	if (reply_int(reply_at(reply, 0)) == 0)
+	r = record_from_reply(reply_at(reply, 1), out, err);
+	if (r == 0 && reply_int(reply_at(reply, 0)) == 0)
 		return error_set(err, EALREADY, "the job has already ended");
-	return 0;
+	return r;
 }
 
 static int list_batch(struct store *store, const struct record_filter *filter, bool dead_only,
@@ -112,39 +130,29 @@ static int list_batch(struct store *store, const struct record_filter *filter, b
 }
 
 int store_list_records(struct store *store, const struct record_filter *filter, bool dead_only,
-		       struct buf *out, struct error *err)
+		       struct record_list *out, struct error *err)
 {
 	int64_t deadline_ms = clock_ms() + LIST_TIMEOUT_MS;
-	auto_buf struct buf items = { 0 };
 	auto_buf struct buf from = { 0 };
-	size_t count = 0;
 	do {
 		if (clock_ms() > deadline_ms)
 			return error_set(err, ETIMEDOUT, "the list took too long to search");
 		auto_reply redisReply *reply = NULL;
-		int r = list_batch(store, filter, dead_only, buf_text(&from), filter->limit - count,
-				   &reply, err);
+		int r = list_batch(store, filter, dead_only, buf_text(&from),
+				   filter->limit - out->count, &reply, err);
+		const redisReply *records = reply_at(reply, 0);
+		for (size_t i = 0; r == 0 && i < reply_count(records); i++)
+			r = record_from_reply(reply_at(records, i), record_list_add(out), err);
 		if (r < 0)
 			return r;
-		const redisReply *records = reply_at(reply, 0);
-		for (size_t i = 0; i < reply_count(records); i++) {
-			auto_record struct job_record record = { 0 };
-			record_from_reply(reply_at(records, i), &record);
-			if (count++ > 0)
-				buf_add_byte(&items, ',');
-			record_print(&items, &record);
-		}
 		buf_truncate(&from, 0);
 		buf_add_slice(&from, reply_slice(reply_at(reply, 1)));
-	} while (from.len > 0 && count < filter->limit);
-	buf_add_byte(out, '[');
-	buf_add_slice(out, buf_slice(&items));
-	buf_add_byte(out, ']');
+	} while (from.len > 0 && out->count < filter->limit);
 	return 0;
 }
 
-int store_list_jobs(struct store *store, const struct record_filter *filter, struct buf *out,
-		    struct error *err)
+int store_list_jobs(struct store *store, const struct record_filter *filter,
+		    struct record_list *out, struct error *err)
 {
 	return store_list_records(store, filter, false, out, err);
 }
@@ -152,38 +160,42 @@ int store_list_jobs(struct store *store, const struct record_filter *filter, str
 void job_progress_free(struct job_progress *progress)
 {
 	free(progress->events);
+	result_free(&progress->result);
+	strv_free(&progress->warnings);
 	store_reply_free(&progress->reply);
 	*progress = (struct job_progress){ 0 };
 }
 
-int store_get_progress(struct store *store, const char *id, const char *tenant, int64_t after,
-		       size_t max_event_bytes, struct job_progress *out, struct error *err)
+int store_get_progress(struct store *store, const char *id, struct progress_query query,
+		       struct job_progress *out, struct error *err)
 {
-	if (after < 0)
-		after = 0;
-	auto_args struct store_args args = job_args(store, id, tenant);
-	store_arg_int(&args, after);
-	store_arg_int(&args, (int64_t)(max_event_bytes < INT32_MAX ? max_event_bytes : INT32_MAX));
+	auto_args struct store_args args = job_args(store, id, NULL);
+	store_arg_int(&args, query.after);
+	store_arg_int(&args, (int64_t)MIN(query.max_event_bytes, INT32_MAX));
+	store_arg_int(&args, query.with_result);
 	redisReply *reply = NULL;
 	int r = run_on_job(store, &script_progress, &args, &reply, err);
 	if (r < 0)
 		return r;
-	const redisReply *events = reply_at(reply, 4);
+	const redisReply *events = reply_at(reply, 2);
 	*out = (struct job_progress){
-		.live = reply_int(reply_at(reply, 0)) != 0,
-		.finished = reply_int(reply_at(reply, 1)) != 0,
-		.result_abridged = reply_int(reply_at(reply, 2)) != 0,
-		.more = reply_int(reply_at(reply, 3)) != 0,
+		.more = reply_int(reply_at(reply, 1)) != 0,
 		.events = xcalloc(reply_count(events), sizeof(*out->events)),
 		.event_count = reply_count(events),
-		.result = reply_slice(reply_at(reply, 5)),
 		.reply = reply,
 	};
+	out->complete = reply_int(reply_at(reply, 0)) != 0 && !out->more;
 	for (size_t i = 0; i < out->event_count; i++) {
 		struct job_event *event = &out->events[i];
-		event->id = after + 1 + (int64_t)i;
+		event->id = query.after + 1 + (int64_t)i;
 		event->data = reply_slice(reply_at(events, i));
 		slice_split(&event->data, ' ', &event->name);
 	}
-	return 0;
+	if (!out->complete || !query.with_result)
+		return 0;
+	struct slice result = reply_slice(reply_at(reply, 3));
+	if (!result.len)
+		return error_set(err, ENOENT, "the job's result has expired");
+	warnings_decode(reply_slice(reply_at(reply, 4)), &out->warnings);
+	return result_decode(result, &out->result, err);
 }

@@ -13,6 +13,10 @@ int store_get_record(struct store *store, const char *id, const char *tenant,
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err);
 
+/* Adds the spec as it is stored. It is kept until the job ends, and for as long as a dead letter.
+ */
+int store_get_spec(struct store *store, const char *id, struct buf *out, struct error *err);
+
 /*
  * Ends a queued job. A running one is told to stop, and is sure to end as cancelled: its record
  * in `out` still says "running". -EALREADY, with the record, if the job had ended.
@@ -20,9 +24,9 @@ int store_get_request(struct store *store, const char *id, const char *tenant, s
 int store_cancel(struct store *store, const char *id, const char *tenant, struct job_record *out,
 		 struct error *err);
 
-/* Adds a JSON array of records, newest first, abridged. -ENOENT for an unknown `before`. */
-int store_list_jobs(struct store *store, const struct record_filter *filter, struct buf *out,
-		    struct error *err);
+/* Newest first, with abridged results. -ENOENT for an unknown `before`. */
+int store_list_jobs(struct store *store, const struct record_filter *filter,
+		    struct record_list *out, struct error *err);
 
 /* A live job's event. Ids count from 1, without gaps. */
 struct job_event {
@@ -35,25 +39,30 @@ struct job_event {
 
 /* What a stream needs to know of a job. Starts zeroed. The slices borrow from `reply`. */
 struct job_progress {
-	bool live;
-	bool finished;
 	struct job_event *events;
 	size_t event_count;
 	/* Events are left after these: ask again. */
 	bool more;
-	/* One line of JSON; empty until the job has finished and no events are left. */
-	struct slice result;
-	/* See job_record. */
-	bool result_abridged;
+	/* The job has ended, and no events are left. */
+	bool complete;
+	/* Filled in if it is complete and the result was asked for. */
+	struct job_result result;
+	struct strv warnings;
 	redisReply *reply;
 };
 
 void job_progress_free(struct job_progress *progress);
 #define auto_progress CLEANUP(job_progress_free)
 
-/*
- * Reads, in one step, the events after the id `after` (about `max_event_bytes` of them, and at
- * least one) and then the result. With `max_event_bytes` 0, events are passed over.
- */
-int store_get_progress(struct store *store, const char *id, const char *tenant, int64_t after,
-		       size_t max_event_bytes, struct job_progress *out, struct error *err);
+/* What to read of a job. */
+struct progress_query {
+	/* The events after this id: about `max_event_bytes` of them, and at least one. */
+	int64_t after;
+	/* With 0, events are passed over. */
+	size_t max_event_bytes;
+	bool with_result;
+};
+
+/* Reads the events and the result in one step, whoever the job's tenant is. */
+int store_get_progress(struct store *store, const char *id, struct progress_query query,
+		       struct job_progress *out, struct error *err);

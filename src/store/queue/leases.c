@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "job/result_json.h"
 #include "store/scripts.h"
 
 void claim_free(struct claim *claim)
@@ -44,7 +45,10 @@ static void read_claim(const redisReply *answer, redisReply **whole, struct clai
 		snprintf(out->lease.token, sizeof(out->lease.token), "%s",
 			 reply_text(reply_at(answer, 2)));
 		out->run = reply_int(reply_at(answer, 3));
-		out->request = reply_slice(reply_at(answer, 4));
+		out->spec = reply_slice(reply_at(answer, 4));
+		out->request = reply_slice(reply_at(answer, 5));
+		out->timeout_ms = reply_int(reply_at(answer, 6));
+		out->memory_mb = reply_int(reply_at(answer, 7));
 		out->reply = TAKE_PTR(*whole);
 		return;
 	}
@@ -89,9 +93,13 @@ static void add_ending(struct store_args *args, const struct job_result *result)
 	auto_free char *error = result_error(result);
 	auto_buf struct buf whole = { 0 };
 	auto_buf struct buf brief = { 0 };
-	result_print(&whole, result);
-	if (whole.len > RECORD_LIST_OUTPUT_BYTES || result->files_wanted || result->test_count > 0)
-		record_abridge_result(&brief, buf_slice(&whole));
+	result_encode(&whole, result);
+	if (whole.len > RESULT_ABRIDGED_OUTPUT_BYTES || result->files.wanted ||
+	    result->test_count) {
+		auto_result struct job_result abridged = { 0 };
+		result_abridge(result, &abridged);
+		result_encode(&brief, &abridged);
+	}
 	if (slice_equal(buf_slice(&brief), buf_slice(&whole)))
 		buf_truncate(&brief, 0);
 	store_arg(args, verdict_status(result->run.verdict));

@@ -37,7 +37,13 @@ struct claim {
 	struct lease lease;
 	/* Counts the job's starts, also those that used no attempt. */
 	int64_t run;
+	/* As spec_encode() wrote it. Empty if the job was accepted by the first release. */
+	struct slice spec;
+	/* For a job without a spec: its request, and the limits that it was accepted with. */
 	struct slice request;
+	int64_t timeout_ms;
+	int64_t memory_mb;
+	/* The slices borrow from it. */
 	redisReply *reply;
 };
 

@@ -4,11 +4,14 @@
 local OVERHEAD_BYTES = 2048
 
 local id, tenant, language = text_arg(), text_arg(), text_arg()
-local timeout_ms, memory_mb, live = text_arg(), text_arg(), text_arg()
+-- What a worker must have: features with commas between, and memory in MB.
+local features, needed_mb = text_arg(), number_arg()
+local timeout_ms, memory_mb, live, warnings = text_arg(), text_arg(), text_arg(), text_arg()
+-- The spec is '' only for a retry of a job that the first release accepted.
+local spec, request = text_arg(), text_arg()
 local idempotency, digest = text_arg(), text_arg()
 local max_depth, min_replicas = number_arg(), number_arg()
-local body = text_arg()
-local bytes = #body + OVERHEAD_BYTES
+local bytes = #spec + #request + #warnings + OVERHEAD_BYTES
 
 local function refuse(cause, limit, wait)
 	count('refusals:' .. cause)
@@ -39,8 +42,11 @@ local function storage_full()
 end
 
 local function refusal()
+	local largest_mb = tonumber(call('HGET', 'cee:largest_worker', language))
 	if not announced(language) then
 		return refuse('language_unavailable')
+	elseif largest_mb and needed_mb > largest_mb then
+		return refuse('too_much_memory', largest_mb)
 	end
 	local limits = call('HMGET', 'cee:tenant:' .. tenant, 'max_queued', 'cpu_seconds_per_day')
 	local max_queued, max_cpu = tonumber(limits[1]) or 0, tonumber(limits[2]) or 0
@@ -69,8 +75,20 @@ local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
 local job = { id = id }
 update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
 	'timeout_ms', timeout_ms, 'memory_mb', memory_mb, 'live', live, 'bytes', bytes,
+	'spec_bytes', #spec, 'needed_mb', needed_mb,
 	'created', digits(math.max(now, (newest or 0) + 1)))
-call('SET', 'cee:request:' .. id, body)
+call('SET', 'cee:request:' .. id, request)
+if features ~= '' then
+	update_job(job, 'lane', lane_name(language, features, 0))
+	call('SET', 'cee:spec:' .. id, spec)
+elseif spec ~= '' then
+	-- A worker of the first release may end this job, and would leave its spec behind for ever.
+	-- Should the spec go first, the request still says the same.
+	call('SET', 'cee:spec:' .. id, spec, 'PX', digits((settings.max_wait + settings.job_ttl) / MS))
+end
+if warnings ~= '' then
+	update_job(job, 'warnings', warnings)
+end
 if idempotency ~= '' then
 	update_job(job, 'idempotency', idempotency, 'digest', digest)
 	call('SET', 'cee:idempotency:' .. idempotency, id)

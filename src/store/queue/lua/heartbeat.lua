@@ -6,6 +6,8 @@ local MIN_ANNOUNCEMENT = 3600 * SECOND
 local instance, id, lifetime, slots = text_arg(), text_arg(), number_arg(), number_arg()
 -- The languages that it takes now, with spaces between.
 local takes = text_arg()
+-- Its features with commas between, and the highest memory limit that it can give a job.
+local features, memory_mb = text_arg(), text_arg()
 local versions, description = text_arg(), text_arg()
 local pool_hits, pool_misses = number_arg(), number_arg()
 
@@ -16,17 +18,27 @@ local function forget_absent_workers()
 	for _, worker in ipairs(absent) do
 		call('ZREM', 'cee:announcers', worker)
 		call('HDEL', 'cee:announcements', worker)
+		call('HDEL', 'cee:announced_memory', worker)
 	end
 	return #absent > 0
 end
 
 local function merge_announcements()
-	call('DEL', 'cee:languages')
+	call('DEL', 'cee:languages', 'cee:largest_worker')
 	-- The empty member keeps the set in being when workers are known and have no language.
 	call('SADD', 'cee:languages', '')
-	for _, announcement in ipairs(call('HVALS', 'cee:announcements')) do
+	local largest = {}
+	for worker, announcement in pairs(read_hash('cee:announcements')) do
+		-- A worker of the first release names no size, and takes any job.
+		local size = tonumber(call('HGET', 'cee:announced_memory', worker)) or math.huge
 		for language in pairs(cjson.decode(announcement)) do
-			call('SADD', 'cee:languages', language)
+			largest[language] = math.max(largest[language] or 0, size)
+		end
+	end
+	for language, size in pairs(largest) do
+		call('SADD', 'cee:languages', language)
+		if size < math.huge then
+			call('HSET', 'cee:largest_worker', language, digits(size))
 		end
 	end
 end
@@ -36,11 +48,14 @@ local key = 'cee:worker:' .. instance
 if call('HGET', key, 'takes') ~= takes then
 	wake_worker(instance, slots)
 end
-call('HSET', key, 'id', id, 'takes', takes, 'slots', slots, 'description', description)
+call('HSET', key, 'id', id, 'takes', takes, 'slots', slots, 'description', description,
+	'features', features, 'memory_mb', memory_mb)
 call('PEXPIRE', key, lifetime)
 call('ZADD', 'cee:workers', digits(now + lifetime * MS), instance)
 call('ZADD', 'cee:announcers', digits(now), id)
-if forget_absent_workers() or call('HGET', 'cee:announcements', id) ~= versions then
+if forget_absent_workers() or call('HGET', 'cee:announcements', id) ~= versions
+	or call('HGET', 'cee:announced_memory', id) ~= memory_mb then
+	call('HSET', 'cee:announced_memory', id, memory_mb)
 	call('HSET', 'cee:announcements', id, versions)
 	merge_announcements()
 end

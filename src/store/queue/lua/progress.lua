@@ -1,10 +1,11 @@
--- Gives live, finished, abridged, whether events are left, the events and the result.
+-- Gives whether the job has ended, whether events are left, the events, the result and the
+-- warnings. The result comes only if it is wanted, and only after the last event.
 
 local job = visible_job(text_arg(), text_arg())
 if not job then
 	return nil
 end
-local after, budget = number_arg(), number_arg()
+local after, budget, wants_result = number_arg(), number_arg(), number_arg() == 1
 local key = 'cee:events:' .. job.id
 local total = budget > 0 and job.event_bytes and call('LLEN', key) or 0
 local events = {}
@@ -15,6 +16,7 @@ while budget > 0 and after < total do
 end
 local more = after < total
 return {
-	job.live, job.finished and 1 or 0, job.abridged or 0, more and 1 or 0, events,
-	job.finished and not more and read_result(job.id) or '',
+	job.finished and 1 or 0, more and 1 or 0, events,
+	wants_result and job.finished and not more and read_result(job.id) or '',
+	job.warnings or '',
 }

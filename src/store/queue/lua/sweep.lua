@@ -16,47 +16,68 @@ local function batch_of(ids)
 	return ids
 end
 
-local function end_waiting(id, cause)
-	local job = read_job(id)
-	if job then
-		dequeue(job)
-		end_without_run(job, 'internal_error', cause)
-	else
-		call('ZREM', 'cee:index:status:queued', id)
+local function end_waiting(job, cause)
+	dequeue(job)
+	end_without_run(job, 'internal_error', cause)
+end
+
+local function overdue_cause(job)
+	local _, features, memory_mb = lane_needs(lane_of(job))
+	local cause = 'no worker took the job within ' .. settings.max_wait / SECOND
+		.. ' s (MAX_QUEUE_SECONDS)'
+	if features ~= '' then
+		cause = cause .. '; it needs one with the features ' .. features
 	end
+	if memory_mb > 0 then
+		cause = cause .. '; it needs one with room for ' .. (job.needed_mb or job.memory_mb)
+			.. ' MB'
+	end
+	return cause
 end
 
 local function end_overdue()
-	local cause = 'no worker took the job within ' .. settings.max_wait / SECOND
-		.. ' s (MAX_QUEUE_SECONDS)'
 	local overdue = due_members('cee:index:status:queued', now - settings.max_wait, BATCH)
 	for _, id in ipairs(batch_of(overdue)) do
-		end_waiting(id, cause)
+		local job = read_job(id)
+		if job then
+			end_waiting(job, overdue_cause(job))
+		else
+			call('ZREM', 'cee:index:status:queued', id)
+		end
 	end
 end
 
+local function end_unannounced_lane(lane, tenant)
+	local language = lane_needs(lane)
+	for _ = 1, BATCH do
+		local job = first_in_lane(lane, tenant)
+		if not job or announced(language) or now - job.created < UNANNOUNCED_GRACE then
+			return
+		end
+		end_waiting(job, 'no worker has the image for ' .. language
+			.. '; build it with `cee images build ' .. language .. '`')
+	end
+	more = true
+end
+
 local function end_unannounced(tenant)
-	for _, language in ipairs(due_members('cee:heads:' .. tenant, now - UNANNOUNCED_GRACE, -1)) do
-		if not more and not announced(language) then
-			local queue = queue_key(language, tenant)
-			for _, id in ipairs(batch_of(due_members(queue, now - UNANNOUNCED_GRACE, BATCH))) do
-				end_waiting(id, 'no worker has the image for ' .. language
-					.. '; build it with `cee images build ' .. language .. '`')
-			end
+	for _, lane in ipairs(due_members('cee:heads:' .. tenant, now - UNANNOUNCED_GRACE, -1)) do
+		if not more then
+			end_unannounced_lane(lane, tenant)
 		end
 	end
 end
 
 -- After a gap in the sweeps, Redis itself may have been away, and then no slot could renew.
 local function leases_are_fair(gap)
-	local state = read_hash('cee:sweep')
-	if gap > 2.5 * interval and call('HINCRBY', 'cee:sweep', 'gaps', 1) <= MAX_GAPS then
-		call('HSET', 'cee:sweep', 'resume', digits(now + RENEWAL_GRACE))
+	local state = read_hash('cee:sweep:state')
+	if gap > 2.5 * interval and call('HINCRBY', 'cee:sweep:state', 'gaps', 1) <= MAX_GAPS then
+		call('HSET', 'cee:sweep:state', 'resume', digits(now + RENEWAL_GRACE))
 		return false
 	elseif state.resume and now < tonumber(state.resume) then
 		return false
 	end
-	call('HDEL', 'cee:sweep', 'resume', 'gaps')
+	call('HDEL', 'cee:sweep:state', 'resume', 'gaps')
 	return true
 end
 
@@ -84,12 +105,12 @@ local function sample_depth(scope, depth)
 	end
 end
 
-local gap = math.abs(now - number_at('cee:sweep', 'last'))
+local gap = math.abs(now - number_at('cee:sweep:state', 'last'))
 if gap < interval / 2 and not continuing then
 	return { 0, {} }
 end
 allow_when_full()
-call('HSET', 'cee:sweep', 'last', digits(now))
+call('HSET', 'cee:sweep:state', 'last', digits(now))
 end_overdue()
 sample_depth('', call('LLEN', 'cee:job_queue'))
 for tenant, depth in pairs(read_hash('cee:queued') or {}) do

@@ -25,26 +25,52 @@ local function at_running_quota(tenant)
 	return limit > 0 and number_at('cee:running', tenant) >= limit
 end
 
-local function oldest_job_of(tenant, languages)
-	for _, language in ipairs(call('ZRANGE', 'cee:heads:' .. tenant, 0, -1)) do
-		if languages:find(' ' .. language .. ' ', 1, true) then
-			local id = call('ZRANGE', queue_key(language, tenant), 0, 0)[1]
-			local job = read_job(id)
-			if job then
+local function can_serve(worker, lane)
+	local language, features, memory_mb = lane_needs(lane)
+	if not (' ' .. worker.languages .. ' '):find(' ' .. language .. ' ', 1, true) then
+		return false
+	end
+	for feature in features:gmatch('[^,]+') do
+		if not (',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true) then
+			return false
+		end
+	end
+	return memory_mb <= worker.memory_mb
+end
+
+-- So there are only as many lanes as sizes of worker, however many sizes of job there are.
+local function leave_for_larger_worker(job, worker)
+	local lane = lane_of(job)
+	local language, features = lane_needs(lane)
+	update_job(job, 'lane', lane_name(language, features, digits(worker.memory_mb + 1)))
+	join_lane(job)
+	leave_lane(job.id, lane, job.tenant)
+end
+
+local function oldest_job_of(tenant, worker)
+	for _, lane in ipairs(call('ZRANGE', 'cee:heads:' .. tenant, 0, -1)) do
+		if can_serve(worker, lane) then
+			local head = call('ZRANGE', queue_key(lane, tenant), 0, 0)[1]
+			local job = first_in_lane(lane, tenant)
+			if job and tonumber(job.needed_mb or job.memory_mb) > worker.memory_mb then
+				leave_for_larger_worker(job, worker)
+			elseif job and job.id == head then
 				return job
 			end
-			-- Someone deleted its record. That must not block the jobs behind it.
-			dequeue({ id = id, tenant = tenant, language = language })
-			return oldest_job_of(tenant, languages)
+			if not head then
+				update_head(lane, tenant)
+			end
+			-- The lane's oldest job is another one now, so the lanes may be in another order.
+			return oldest_job_of(tenant, worker)
 		end
 	end
 end
 
-local function next_in_turn(languages)
+local function next_in_turn(worker)
 	for first = 0, math.huge, TURNS_AT_ONCE do
 		local tenants = call('ZRANGE', 'cee:turns', first, first + TURNS_AT_ONCE - 1)
 		for _, tenant in ipairs(tenants) do
-			local job = not at_running_quota(tenant) and oldest_job_of(tenant, languages)
+			local job = not at_running_quota(tenant) and oldest_job_of(tenant, worker)
 			if job then
 				return job
 			end
@@ -64,7 +90,7 @@ local function start_job(job, slot, worker)
 	local runs = (job.runs or 0) + 1
 	-- The time tells this lease from one that a lost primary gave out for the same run.
 	update_job(job, 'status', 'running', 'started', digits(now), 'attempts', job.attempts + 1,
-		'runs', runs, 'lease', runs .. '-' .. digits(now), 'events_sent', 0, 'worker', worker,
+		'runs', runs, 'lease', runs .. '-' .. digits(now), 'events_sent', 0, 'worker', worker.id,
 		'instance', slot.instance, 'slot', slot.index, 'process', slot.process)
 	call('ZADD', 'cee:leases', digits(now + settings.lease), job.id)
 	call('ZADD', 'cee:index:status:running', job.created, job.id)
@@ -73,17 +99,37 @@ local function start_job(job, slot, worker)
 	note_change(job)
 end
 
--- Gives the languages to wait for and then, if there is a job, its id, lease, run and request.
+-- Nil while the worker takes no jobs.
+local function read_worker(instance)
+	local id, languages, features, memory_mb = unpack(call('HMGET', 'cee:worker:' .. instance,
+		'id', 'takes', 'features', 'memory_mb'))
+	if languages and languages ~= '' then
+		return { id = id, languages = languages, features = features or '',
+			memory_mb = tonumber(memory_mb) or math.huge }
+	end
+end
+
+-- Gives the languages to wait for and then, if there is a job, its id, lease, run and spec. For a
+-- job without a spec, '' is followed by its request and the limits that it was accepted with.
 local function claim(slot)
 	take_back_orphan(slot)
-	local worker, languages = unpack(call('HMGET', 'cee:worker:' .. slot.instance, 'id', 'takes'))
-	if not languages or languages == '' then
+	local worker = read_worker(slot.instance)
+	if not worker then
 		return { '' }
 	end
-	local job = next_in_turn(' ' .. languages .. ' ')
+	local languages = worker.languages
+	local job = next_in_turn(worker)
 	if job then
 		start_job(job, slot, worker)
-		return { languages, job.id, job.lease, job.runs, call('GET', 'cee:request:' .. job.id) }
+		local spec = call('GET', 'cee:spec:' .. job.id)
+		if spec then
+			return { languages, job.id, job.lease, job.runs, spec }
+		end
+		local _, features = lane_needs(lane_of(job))
+		local request = features == '' and call('GET', 'cee:request:' .. job.id) or ''
+		return {
+			languages, job.id, job.lease, job.runs, '', request, job.timeout_ms, job.memory_mb,
+		}
 	end
 	-- Wake-ups that no slot was idle for are of no use now.
 	local stale = {}

@@ -1,11 +1,28 @@
--- Waiting jobs. cee:turns orders the tenants that have some, cee:heads:TENANT orders a tenant's
--- languages by their oldest job, and cee:queue:LANGUAGE:TENANT orders the jobs.
+-- Waiting jobs. A lane holds a tenant's jobs that need the same of a worker. cee:turns orders the
+-- tenants that have jobs waiting, cee:heads:TENANT orders a tenant's lanes by their oldest job, and
+-- cee:queue:LANE:TENANT orders the jobs.
 
 -- Idle slots take wake-ups at once, so a longer list only means that none is idle.
 local MAX_WAKE_UPS = 256
 
-local function queue_key(language, tenant)
-	return 'cee:queue:' .. language .. ':' .. tenant
+-- A job that any worker of its language can run has the language's id as its lane. The first
+-- release's workers know only such lanes, and so never claim from another.
+local function lane_name(language, features, memory_mb)
+	return language .. '|' .. features .. '|' .. memory_mb
+end
+
+-- Gives the language, the features with commas between, and the least memory of a worker in MB.
+local function lane_needs(lane)
+	local language, features, memory_mb = lane:match('^(.*)|(.*)|(%d+)$')
+	return language or lane, features or '', tonumber(memory_mb) or 0
+end
+
+local function lane_of(job)
+	return job.lane or job.language
+end
+
+local function queue_key(lane, tenant)
+	return 'cee:queue:' .. lane .. ':' .. tenant
 end
 
 local function tally(key, tenant, change)
@@ -14,43 +31,79 @@ local function tally(key, tenant, change)
 	end
 end
 
-local function wake_slot(language)
-	local key = 'cee:wake:language:' .. language
+local function wake_slot(lane)
+	local key = 'cee:wake:language:' .. lane_needs(lane)
 	if call('LLEN', key) < MAX_WAKE_UPS then
 		call('RPUSH', key, 1)
 	end
 end
 
-local function update_head(job)
-	local heads = 'cee:heads:' .. job.tenant
-	local oldest = call('ZRANGE', queue_key(job.language, job.tenant), 0, 0, 'WITHSCORES')[2]
+local function update_head(lane, tenant)
+	local heads = 'cee:heads:' .. tenant
+	local oldest = call('ZRANGE', queue_key(lane, tenant), 0, 0, 'WITHSCORES')[2]
 	if oldest then
-		call('ZADD', heads, oldest, job.language)
+		call('ZADD', heads, oldest, lane)
 		return
 	end
-	call('ZREM', heads, job.language)
+	call('ZREM', heads, lane)
 	if call('EXISTS', heads) == 0 then
-		call('ZREM', 'cee:turns', job.tenant)
+		call('ZREM', 'cee:turns', tenant)
 	end
+end
+
+-- The first release's sweep would put a recovered job in its language's own lane, where a worker
+-- that lacks its features could claim it. That sweep begins by reading cee:sweep as a hash, so a
+-- string there stops it before it changes anything.
+local function stop_first_release_sweeps()
+	call('SET', 'cee:sweep', 'only hosts newer than the first release may sweep')
+end
+
+local function join_lane(job)
+	if job.lane then
+		stop_first_release_sweeps()
+	end
+	call('ZADD', queue_key(lane_of(job), job.tenant), job.created, job.id)
+	update_head(lane_of(job), job.tenant)
+	wake_slot(job.language)
+end
+
+local function leave_lane(id, lane, tenant)
+	call('ZREM', queue_key(lane, tenant), id)
+	update_head(lane, tenant)
 end
 
 -- A job that comes back keeps its place, which is its time of creation.
 local function enqueue(job)
-	call('ZADD', queue_key(job.language, job.tenant), job.created, job.id)
 	call('ZADD', 'cee:index:status:queued', job.created, job.id)
 	call('ZADD', 'cee:turns', 'NX', digits(now), job.tenant)
 	call('RPUSH', 'cee:job_queue', 1)
-	update_head(job)
 	tally('cee:queued', job.tenant, 1)
-	wake_slot(job.language)
+	join_lane(job)
 end
 
 local function dequeue(job)
-	call('ZREM', queue_key(job.language, job.tenant), job.id)
 	call('ZREM', 'cee:index:status:queued', job.id)
 	call('LPOP', 'cee:job_queue')
-	update_head(job)
 	tally('cee:queued', job.tenant, -1)
+	leave_lane(job.id, lane_of(job), job.tenant)
+end
+
+-- The oldest job that waits in a lane, or nil. Entries that are no waiting job are removed, so that
+-- they do not block the jobs behind them.
+local function first_in_lane(lane, tenant)
+	while true do
+		local id = call('ZRANGE', queue_key(lane, tenant), 0, 0)[1]
+		local job = id and read_job(id)
+		if not id or (job and job.status == 'queued') then
+			return job
+		elseif call('ZSCORE', 'cee:index:status:queued', id) or not lane:find('|', 1, true) then
+			-- Someone deleted its record.
+			dequeue({ id = id, tenant = tenant, lane = lane })
+		else
+			-- An API host of the first release cancelled it, and did all but this.
+			leave_lane(id, lane, tenant)
+		end
+	end
 end
 
 local function announced(language)

@@ -1,10 +1,5 @@
 -- A job's lease, and the two ways out of it: to the job's end, or back to the queue.
 
--- For an ending that no slot reports. A test holds its fields against result_print().
-local EMPTY_RESULT = '{"id":"%s","stdout":"","stderr":"","exit_code":-1,"time_used":0,'
-	.. '"memory_used_bytes":0,"timeout":false,"oom":false,"output_truncated":false,'
-	.. '"verdict":"%s","cpu_time_used":0%s}'
-
 -- Reads a lease from the arguments. Gives the job, and whether the lease still holds.
 local function leased_job()
 	local job = read_job(text_arg())
@@ -19,8 +14,8 @@ local function drop_lease(job)
 	call('HDEL', 'cee:held:' .. job.instance, job.slot)
 	tally('cee:running', job.tenant, -1)
 	if number_at('cee:tenant:' .. job.tenant, 'max_running') > 0 then
-		for _, language in ipairs(call('ZRANGE', 'cee:heads:' .. job.tenant, 0, -1)) do
-			wake_slot(language)
+		for _, lane in ipairs(call('ZRANGE', 'cee:heads:' .. job.tenant, 0, -1)) do
+			wake_slot(lane)
 		end
 	end
 end
@@ -43,9 +38,16 @@ end
 
 -- The one place where a job ends. It has left the queue, or dropped its lease.
 local function end_job(job, ending)
+	-- Only a dead letter can be run again.
+	local freed = 0
+	if not job.dead then
+		freed = tonumber(job.spec_bytes) or 0
+		call('DEL', 'cee:spec:' .. job.id)
+		charge(-freed)
+	end
 	update_job(job, 'status', ending.status, 'verdict', ending.verdict, 'error', ending.error,
 		'cpu_ns', ending.cpu_ns, 'finished', digits(now),
-		'bytes', digits(job.bytes + #ending.result + #ending.brief))
+		'bytes', digits(job.bytes - freed + #ending.result + #ending.brief))
 	keep_result(job, ending.result, ending.brief)
 	if job.verdict ~= 'ok' then
 		call('ZADD', 'cee:index:verdict:' .. job.verdict, job.created, job.id)
@@ -62,11 +64,16 @@ local function end_job(job, ending)
 	call('PUBLISH', 'result:' .. job.id, ending.result)
 end
 
+-- For an ending that no slot reports. A test holds these fields against job/result_json.c.
 local function end_without_run(job, verdict, cause)
-	local extra = verdict == 'cancelled' and '' or ',"error":' .. cjson.encode(cause)
+	local result = cjson.encode({
+		id = job.id, verdict = verdict, error = verdict ~= 'cancelled' and cause or nil,
+		stdout = '', stderr = '', exit_code = -1, time_used = 0, cpu_time_used = 0,
+		memory_used_bytes = 0, timeout = false, oom = false, output_truncated = false,
+	})
 	end_job(job, {
 		status = 'failed', verdict = verdict, error = cause, cpu_ns = '0', brief = '',
-		result = EMPTY_RESULT:format(job.id, verdict, extra),
+		result = result,
 	})
 end
 

@@ -38,7 +38,7 @@ local function let_expire(job)
 	if tonumber(job.bytes) > BULKY_BYTES and not job.dead then
 		call('ZADD', 'cee:bulky', digits(job.finished + result_lifetime()), job.id)
 	end
-	for _, kind in ipairs({ 'job', 'request', 'brief', 'whole' }) do
+	for _, kind in ipairs({ 'job', 'request', 'spec', 'brief', 'whole' }) do
 		call('PEXPIREAT', 'cee:' .. kind .. ':' .. job.id, at)
 	end
 	if job.idempotency then

@@ -1,0 +1,75 @@
+#include "api/cee/request_reader.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/relative_path.h"
+#include "base/utf8.h"
+
+#define MAX_WARNINGS 32
+/* A hand-over to the stream pool holds them, escaped, and must fit nginx's buffer for headers. */
+#define MAX_WARNINGS_BYTES (4 * KIB)
+#define MORE_WARNINGS "more warnings are left out"
+
+void reader_warn(struct request_reader *reader, const char *format, ...)
+{
+	char text[512];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+
+	struct strv *warnings = reader->warnings;
+	if (strv_contains(warnings, text) || strv_contains(warnings, MORE_WARNINGS))
+		return;
+	size_t bytes = strlen(text);
+	for (size_t i = 0; i < warnings->count; i++)
+		bytes += strlen(warnings->items[i]);
+	bool fits = warnings->count < MAX_WARNINGS && bytes <= MAX_WARNINGS_BYTES;
+	strv_add(warnings, fits ? text : MORE_WARNINGS);
+}
+
+void reader_warn_of_unknown(struct request_reader *reader, const cJSON *object,
+			    const char *const known[], const char *prefix)
+{
+	for (const cJSON *member = object->child; member; member = member->next) {
+		size_t i = 0;
+		while (known[i] && strcmp(known[i], member->string) != 0)
+			i++;
+		if (!known[i])
+			reader_warn(reader, "unknown field \"%s%s\" was ignored", prefix,
+				    utf8_excerpt(slice_of(member->string)).text);
+	}
+}
+
+int reader_content(struct request_reader *reader, const cJSON *value, const char *name,
+		   struct content *out)
+{
+	auto_buf struct buf bytes = { 0 };
+	int r = field_content(value, name, &bytes, reader->err);
+	if (r == 0 && value)
+		*out = spec_add_content(reader->spec, buf_slice(&bytes));
+	return r;
+}
+
+int reader_args(struct request_reader *reader, const cJSON *value, const char *name,
+		struct strv *out)
+{
+	return field_sized_list(value, name, SPEC_MAX_ARGS, SPEC_MAX_ARGS_BYTES, out, reader->err);
+}
+
+int reader_globs(struct request_reader *reader, const cJSON *value, const char *name,
+		 struct strv *out)
+{
+	auto_strv struct strv globs = { 0 };
+	int r = field_list(value, name, SPEC_MAX_GLOBS, &globs, reader->err);
+	for (size_t i = 0; i < globs.count && r == 0; i++) {
+		auto_buf struct buf glob = { 0 };
+		r = relative_path_clean(slice_of(globs.items[i]), &glob, reader->err);
+		if (r < 0)
+			return error_wrap(reader->err, r, "%s[%zu]", name, i);
+		strv_push(out, buf_take(&glob));
+	}
+	return r;
+}

@@ -1,0 +1,27 @@
+/* What the parts of the request's translation share. */
+#pragma once
+
+#include "base/field.h"
+#include "job/spec.h"
+
+struct request_reader {
+	const cJSON *body;
+	const struct language *language;
+	struct job_spec *spec;
+	struct strv *warnings;
+	struct error *err;
+};
+
+/* Adds a warning. Past a few dozen, one last one says that there are more. */
+void reader_warn(struct request_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Warns of each field of `object` that is not among `known`, with `prefix` before its name. */
+void reader_warn_of_unknown(struct request_reader *reader, const cJSON *object,
+			    const char *const known[], const char *prefix);
+
+/* These leave `out` alone when `value` is NULL. `name` is the field as the user would find it. */
+int reader_content(struct request_reader *reader, const cJSON *value, const char *name,
+		   struct content *out);
+int reader_args(struct request_reader *reader, const cJSON *value, const char *name,
+		struct strv *out);
+int reader_globs(struct request_reader *reader, const cJSON *value, const char *name,
+		 struct strv *out);

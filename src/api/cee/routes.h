@@ -1,0 +1,6 @@
+/* cee's own API, which docs/api.md and openapi.json describe. */
+#pragma once
+
+#include "http/front_end.h"
+
+extern const struct front_end cee_front_end;

@@ -1,0 +1,30 @@
+/* A front end is one API: its routes, and how it shows a result. http/ serves any of them. */
+#pragma once
+
+#include "base/strv.h"
+#include "job/result.h"
+
+struct exchange;
+
+enum access {
+	ACCESS_OPERATOR,
+	/* Any key. A path with {id} also needs that job to be the caller's. */
+	ACCESS_TENANT,
+	ACCESS_PUBLIC,
+};
+
+struct route {
+	const char *method;
+	const char *path;
+	enum access access;
+	/* Leaves an answer in the exchange. */
+	void (*handle)(struct exchange *exchange);
+};
+
+struct front_end {
+	const struct route *routes;
+	size_t route_count;
+	/* Adds a result as one line of JSON, for a client that waited. `warnings` may be NULL. */
+	void (*print_result)(struct buf *out, const struct job_result *result,
+			     const struct strv *warnings);
+};

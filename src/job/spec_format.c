@@ -1,0 +1,354 @@
+#include "job/spec_format.h"
+
+#include <math.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/field.h"
+#include "base/relative_path.h"
+#include "base/utf8.h"
+#include "job/features.h"
+
+/* What decoding needs beside the JSON. */
+struct decoder {
+	struct job_spec *spec;
+	/* What the files may still take. Were they to overlap, a small spec could fill a worker. */
+	size_t file_bytes_left;
+	struct error *err;
+};
+
+/* One type of field. `encode` returns NULL for a zero value, which is left out. */
+struct codec {
+	cJSON *(*encode)(const void *field);
+	int (*decode)(struct decoder *decoder, const cJSON *value, void *field);
+};
+
+/* A table of these describes a structure, and ends with a NULL name. */
+struct member {
+	const char *name;
+	size_t offset;
+	const struct codec *codec;
+};
+
+#define CODEC(type) static const struct codec type##_codec = { encode_##type, decode_##type }
+
+static cJSON *encode_members(const struct member *members, const void *structure)
+{
+	cJSON *object = cJSON_CreateObject();
+	for (; members->name; members++) {
+		cJSON *value = members->codec->encode((const char *)structure + members->offset);
+		if (value)
+			cJSON_AddItemToObjectCS(object, members->name, value);
+	}
+	return object;
+}
+
+static int unknown_member(struct decoder *decoder, const cJSON *value)
+{
+	return error_set(decoder->err, EINVAL, "the field \"%s\" is unknown",
+			 utf8_excerpt(slice_of(value->string)).text);
+}
+
+static int decode_members(struct decoder *decoder, const struct member *members,
+			  const cJSON *object, void *structure)
+{
+	if (!cJSON_IsObject(object))
+		return field_wrong_type(object, "an entry", "an object", decoder->err);
+	for (const cJSON *value = object->child; value; value = value->next) {
+		const struct member *member = members;
+		while (member->name && strcmp(member->name, value->string) != 0)
+			member++;
+		if (!member->name)
+			return unknown_member(decoder, value);
+		int r = member->codec->decode(decoder, value, (char *)structure + member->offset);
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+static cJSON *encode_flag(const void *field)
+{
+	return *(const bool *)field ? cJSON_CreateTrue() : NULL;
+}
+
+static int decode_flag(struct decoder *decoder, const cJSON *value, void *field)
+{
+	return field_flag(value, value->string, field, decoder->err);
+}
+CODEC(flag);
+
+static cJSON *encode_tolerance(const void *field)
+{
+	double tolerance = *(const double *)field;
+	return tolerance > 0 ? cJSON_CreateNumber(tolerance) : NULL;
+}
+
+static int decode_tolerance(struct decoder *decoder, const cJSON *value, void *field)
+{
+	double *tolerance = field;
+	if (json_to_number(value, tolerance) < 0 || *tolerance < 0 || !isfinite(*tolerance))
+		return field_wrong_type(value, value->string, "a finite number", decoder->err);
+	return 0;
+}
+CODEC(tolerance);
+
+static cJSON *encode_text(const void *field)
+{
+	const char *text = *(char *const *)field;
+	return text ? cJSON_CreateString(text) : NULL;
+}
+
+static int decode_text(struct decoder *decoder, const cJSON *value, void *field)
+{
+	const char *text = "";
+	int r = field_text(value, value->string, &text, decoder->err);
+	*(char **)field = xstrdup(text);
+	return r;
+}
+CODEC(text);
+
+static int check_path(struct decoder *decoder, const char *path)
+{
+	auto_buf struct buf clean = { 0 };
+	int r = relative_path_clean(slice_of(path), &clean, decoder->err);
+	if (r == 0 && strcmp(path, buf_text(&clean)) != 0)
+		return error_set(decoder->err, EINVAL, "a path is not in its plain form");
+	return r;
+}
+
+static int decode_path(struct decoder *decoder, const cJSON *value, void *field)
+{
+	int r = decode_text(decoder, value, field);
+	return r < 0 ? r : check_path(decoder, *(char **)field);
+}
+static const struct codec path_codec = { encode_text, decode_path };
+
+static cJSON *encode_list(const void *field)
+{
+	const struct strv *list = field;
+	return list->count ? json_text_array(list) : NULL;
+}
+
+static int decode_list(struct decoder *decoder, const cJSON *value, void *field)
+{
+	return field_sized_list(value, value->string, SPEC_MAX_ARGS, SPEC_MAX_ARGS_BYTES, field,
+				decoder->err);
+}
+CODEC(list);
+
+static int decode_globs(struct decoder *decoder, const cJSON *value, void *field)
+{
+	struct strv *globs = field;
+	int r = field_list(value, value->string, SPEC_MAX_GLOBS, globs, decoder->err);
+	for (size_t i = 0; i < globs->count && r == 0; i++)
+		r = check_path(decoder, globs->items[i]);
+	return r;
+}
+static const struct codec globs_codec = { encode_list, decode_globs };
+
+static cJSON *encode_mode(const void *field)
+{
+	enum compare_mode mode = *(const enum compare_mode *)field;
+	return mode ? cJSON_CreateString(compare_mode_name(mode)) : NULL;
+}
+
+static int decode_mode(struct decoder *decoder, const cJSON *value, void *field)
+{
+	if (compare_mode_parse(slice_of(cJSON_GetStringValue(value)), field) < 0)
+		return error_set(decoder->err, EINVAL, "the way to compare is unknown");
+	return 0;
+}
+CODEC(mode);
+
+static cJSON *encode_content(const void *field)
+{
+	const struct content *content = field;
+	if (!content->len)
+		return NULL;
+	cJSON *range = cJSON_CreateArray();
+	cJSON_AddItemToArray(range, json_int((int64_t)content->offset));
+	cJSON_AddItemToArray(range, json_int((int64_t)content->len));
+	return range;
+}
+
+static int decode_content(struct decoder *decoder, const cJSON *value, void *field)
+{
+	int64_t offset = -1;
+	int64_t len = -1;
+	json_to_int(cJSON_GetArrayItem(value, 0), &offset);
+	json_to_int(cJSON_GetArrayItem(value, 1), &len);
+	if (offset < 0 || len < 0 || (uint64_t)(offset + len) > decoder->spec->bytes.len)
+		return error_set(decoder->err, EINVAL, "%s lies outside the spec", value->string);
+	*(struct content *)field = (struct content){ (size_t)offset, (size_t)len };
+	return 0;
+}
+CODEC(content);
+
+static cJSON *encode_limits(const void *field)
+{
+	cJSON *object = cJSON_CreateObject();
+	for (size_t i = 0; i < LIMIT_COUNT; i++)
+		if (limit_value(field, i))
+			json_add_int(object, limit_name(i), limit_value(field, i));
+	return object;
+}
+
+static int decode_limits(struct decoder *decoder, const cJSON *value, void *field)
+{
+	int r = field_object(value, value->string, LIMIT_COUNT, decoder->err);
+	for (const cJSON *item = value->child; item && r == 0; item = item->next) {
+		size_t i = 0;
+		while (i < LIMIT_COUNT && strcmp(limit_name(i), item->string) != 0)
+			i++;
+		r = i == LIMIT_COUNT
+			    ? unknown_member(decoder, item)
+			    : field_count(item, item->string, limit_at(field, i), decoder->err);
+	}
+	return r;
+}
+CODEC(limits);
+
+static int check_limits(struct decoder *decoder, const struct limits *limits)
+{
+	if (!limits->wall_ms || !limits->memory_mb || !limits->stack_mb)
+		return error_set(decoder->err, EINVAL,
+				 "a limit on time, memory or stack is missing");
+	return 0;
+}
+
+static const struct member file_members[] = {
+	{ "path", offsetof(struct spec_file, path), &path_codec },
+	{ "content", offsetof(struct spec_file, content), &content_codec },
+	{ 0 },
+};
+
+static cJSON *encode_files(const void *field)
+{
+	const struct spec_files *files = field;
+	cJSON *array = files->count ? cJSON_CreateArray() : NULL;
+	for (size_t i = 0; i < files->count; i++)
+		cJSON_AddItemToArray(array, encode_members(file_members, &files->items[i]));
+	return array;
+}
+
+static int decode_files(struct decoder *decoder, const cJSON *value, void *field)
+{
+	/* The main file may come on top of the others. */
+	int r = field_array(value, value->string, SPEC_MAX_FILES + 1, decoder->err);
+	if (r < 0)
+		return r;
+	struct spec_files *files = field;
+	files->items = xcalloc((size_t)cJSON_GetArraySize(value), sizeof(*files->items));
+	for (const cJSON *item = value->child; item; item = item->next) {
+		struct spec_file *file = &files->items[files->count++];
+		r = decode_members(decoder, file_members, item, file);
+		if (r < 0)
+			return r;
+		if (!file->path || file->content.len > decoder->file_bytes_left)
+			return error_set(decoder->err, EINVAL,
+					 "a file has no path, or overlaps another");
+		decoder->file_bytes_left -= file->content.len;
+	}
+	return 0;
+}
+CODEC(files);
+
+#define TEST(name, type) #name, offsetof(struct spec_test, name), &type##_codec
+
+static const struct member test_members[] = {
+	{ TEST(name, text) },	     { TEST(limits, limits) },
+	{ TEST(input, content) },    { TEST(has_args, flag) },
+	{ TEST(args, list) },	     { TEST(has_expected, flag) },
+	{ TEST(expected, content) }, { 0 },
+};
+
+static cJSON *encode_tests(const void *field)
+{
+	const struct spec_tests *tests = field;
+	cJSON *array = tests->count ? cJSON_CreateArray() : NULL;
+	for (size_t i = 0; i < tests->count; i++)
+		cJSON_AddItemToArray(array, encode_members(test_members, &tests->items[i]));
+	return array;
+}
+
+static int decode_tests(struct decoder *decoder, const cJSON *value, void *field)
+{
+	int r = field_array(value, value->string, SPEC_MAX_TESTS, decoder->err);
+	if (r < 0)
+		return r;
+	struct spec_tests *tests = field;
+	tests->items = xcalloc((size_t)cJSON_GetArraySize(value), sizeof(*tests->items));
+	for (const cJSON *item = value->child; item && r == 0; item = item->next) {
+		struct spec_test *test = &tests->items[tests->count++];
+		r = decode_members(decoder, test_members, item, test);
+		if (r == 0 && (!test->name || strlen(test->name) > SPEC_MAX_NAME_BYTES))
+			return error_set(decoder->err, EINVAL,
+					 "a test's name is missing or too long");
+		if (r == 0)
+			r = check_limits(decoder, &test->limits);
+	}
+	return r;
+}
+CODEC(tests);
+
+#define SPEC(name, type) #name, offsetof(struct job_spec, name), &type##_codec
+
+static const struct member spec_members[] = {
+	{ SPEC(features, list) },
+	{ SPEC(language, text) },
+	{ SPEC(files, files) },
+	{ SPEC(limits, limits) },
+	{ SPEC(input, content) },
+	{ SPEC(args, list) },
+	{ SPEC(tests, tests) },
+	{ SPEC(comparison.mode, mode) },
+	{ SPEC(comparison.tolerance, tolerance) },
+	{ SPEC(stop_on_failure, flag) },
+	{ SPEC(output_files, globs) },
+	{ SPEC(live, flag) },
+	{ 0 },
+};
+
+void spec_encode(struct buf *out, const struct job_spec *spec)
+{
+	auto_json cJSON *json = encode_members(spec_members, spec);
+	json_add_int(json, "format", SPEC_FORMAT);
+	json_print(out, json);
+	buf_add_byte(out, '\n');
+	buf_add_slice(out, spec->bytes);
+}
+
+static int check_features(const struct job_spec *spec, struct error *err)
+{
+	auto_strv struct strv supported = { 0 };
+	features_supported(&supported);
+	for (size_t i = 0; i < spec->features.count; i++)
+		if (!strv_contains(&supported, spec->features.items[i]))
+			return error_set(err, EINVAL, "it needs the feature \"%s\"",
+					 utf8_excerpt(slice_of(spec->features.items[i])).text);
+	return 0;
+}
+
+int spec_decode(struct slice stored, struct job_spec *out, struct error *err)
+{
+	struct slice line = { 0 };
+	slice_split(&stored, '\n', &line);
+	auto_json cJSON *json = NULL;
+	int r = json_parse(line, &json, err);
+	if (r < 0)
+		return r;
+	if (json_get_int(json, "format", 0) != SPEC_FORMAT)
+		return error_set(err, EINVAL, "its format is not %d", SPEC_FORMAT);
+	cJSON_DeleteItemFromObjectCaseSensitive(json, "format");
+
+	out->bytes = stored;
+	struct decoder decoder = { out, stored.len, err };
+	r = decode_members(&decoder, spec_members, json, out);
+	if (r == 0 && !out->language)
+		return error_set(err, EINVAL, "it names no language");
+	if (r == 0)
+		r = check_limits(&decoder, &out->limits);
+	return r < 0 ? r : check_features(out, err);
+}

@@ -1,0 +1,31 @@
+/* How a worker tells the cluster that it is alive, and what it can run. */
+#pragma once
+
+#include "base/json.h"
+#include "store/redis/store.h"
+
+struct heartbeat {
+	/* Unique to this run of the worker. */
+	const char *instance;
+	const char *backend;
+	const char *runtime;
+	int64_t slots;
+	/* See job/features.h. */
+	const struct strv *features;
+	/* The highest memory limit that it can give a job. */
+	int64_t memory_mb;
+	/* Its slots get jobs only while it is ready. */
+	bool ready;
+	/* Why it is not. */
+	const char *reason;
+	/* {id: version} of what it can run. */
+	const cJSON *languages;
+	/* Of the warm pool, since the last heartbeat. */
+	int64_t pool_hits;
+	int64_t pool_misses;
+};
+
+/* Holds for LEASE_MS, and at least 5 s. The languages stay announced while the worker is away. */
+int store_heartbeat(struct store *store, const struct heartbeat *beat, struct error *err);
+/* Takes a stopping worker off the list, and wakes its idle slots. */
+int store_retire(struct store *store, const char *instance, struct error *err);

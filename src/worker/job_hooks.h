@@ -1,0 +1,36 @@
+/* How the caller of execute_job() follows a job and stops it. */
+#pragma once
+
+#include "job/result.h"
+
+enum job_decision {
+	JOB_CONTINUE,
+	/* Kill the job. Its result is `cancelled`, with the output so far. */
+	JOB_CANCEL,
+	/* Kill the job. There is no result. */
+	JOB_ABANDON,
+};
+
+/* Every member is optional, so all zeroes will do. */
+struct job_hooks {
+	void *context;
+
+	/*
+	 * Called every `tick_ms`, and whenever one of `wake_fds` is readable (so drain it), during
+	 * every wait, that for a sandbox included. Both fields are read anew before each wait.
+	 */
+	enum job_decision (*tick)(void *context);
+	int tick_ms;
+	int wake_fds[2]; /* entries <= 0 are unused */
+
+	/* Progress; set these only for a live job. `status` is "compiling" or "running". */
+	void (*status)(void *context, const char *status);
+	/*
+	 * The program's output, within the caps. `stream` is "stdout" or "stderr"; `test` is -1
+	 * outside tests. Already batched (20 calls a second for each stream at most, beside one
+	 * when a run ends), and never cut inside a UTF-8 character.
+	 */
+	void (*output)(void *context, const char *stream, int test, struct slice bytes);
+	/* result->tests[index] is final. Not called for a skipped test. */
+	void (*test)(void *context, size_t index, const struct job_result *result);
+};
