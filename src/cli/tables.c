@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "api/cee/metrics_text.h"
+#include "api/cee/request.h"
+#include "api/cee/routes.h"
 #include "base/json.h"
 #include "cli/commands.h"
 #include "http/errors.h"
@@ -10,13 +12,49 @@
 #include "store/scripts.h"
 
 const char cli_tables_help[] =
-	"Usage: cee tables errors          the API's errors: status and code\n"
+	"Usage: cee tables routes          the API's routes: method, path and access\n"
+	"       cee tables request-fields  the fields of a request, and of a test\n"
+	"       cee tables errors          the API's errors: status and code\n"
 	"       cee tables verdicts        a job's verdicts: name, status and outcome\n"
 	"       cee tables metrics         the metrics: name, type, help and labels\n"
 	"       cee tables scripts         the names of the Redis scripts, one a line\n"
 	"       cee tables script NAME     one script's Lua, exactly as it is sent to Redis\n"
 	"\n"
 	"All but the last two print JSON.\n";
+
+/* `names` ends with a NULL. */
+static void add_names(cJSON *object, const char *key, const char *const *names)
+{
+	cJSON *array = cJSON_AddArrayToObject(object, key);
+	for (; *names; names++)
+		cJSON_AddItemToArray(array, cJSON_CreateString(*names));
+}
+
+static cJSON *route_table(void)
+{
+	static const char *const access_names[] = {
+		[ACCESS_OPERATOR] = "operator",
+		[ACCESS_TENANT] = "tenant",
+		[ACCESS_PUBLIC] = "public",
+	};
+	cJSON *table = cJSON_CreateArray();
+	for (size_t i = 0; i < cee_front_end.route_count; i++) {
+		const struct route *route = &cee_front_end.routes[i];
+		cJSON *row = json_append_object(table);
+		json_add_text(row, "method", route->method);
+		json_add_text(row, "path", route->path);
+		json_add_text(row, "access", access_names[route->access]);
+	}
+	return table;
+}
+
+static cJSON *request_field_table(void)
+{
+	cJSON *table = cJSON_CreateObject();
+	add_names(table, "request", request_fields);
+	add_names(table, "test", request_test_fields);
+	return table;
+}
 
 static cJSON *error_table(void)
 {
@@ -41,14 +79,6 @@ static cJSON *verdict_table(void)
 	return table;
 }
 
-/* `names` ends with a NULL. */
-static void add_names(cJSON *object, const char *key, const char *const *names)
-{
-	cJSON *array = cJSON_AddArrayToObject(object, key);
-	for (; *names; names++)
-		cJSON_AddItemToArray(array, cJSON_CreateString(*names));
-}
-
 static cJSON *metric_table(void)
 {
 	cJSON *table = cJSON_CreateArray();
@@ -67,8 +97,8 @@ static const struct json_table {
 	const char *name;
 	cJSON *(*build)(void);
 } json_tables[] = {
-	{ "errors", error_table },
-	{ "verdicts", verdict_table },
+	{ "routes", route_table },   { "request-fields", request_field_table },
+	{ "errors", error_table },   { "verdicts", verdict_table },
 	{ "metrics", metric_table },
 };
 

@@ -2,14 +2,13 @@
 
 import contextlib
 import http.client
-import re
 import socket
 from typing import Any, Iterator, NamedTuple
 
 import requests
 
 from harness.client import Client
-from harness.engine import ROOT, Engine, shipped_languages
+from harness.engine import Engine, shipped_languages, table
 from harness.wait import wait_for
 
 OPERATOR_KEY = "the-operator-s-own-key"
@@ -25,10 +24,9 @@ class Route(NamedTuple):
 
 
 def routes() -> list[Route]:
-    source = (ROOT / "src/http/routes.c").read_text()
-    rows = re.findall(r'\{ "([A-Z]+)", "(/[^"]*)", ACCESS_([A-Z]+),', source)
-    assert len(rows) == len(re.findall(r"\bhandle_\w+", source)) > 0
-    return [Route(*row) for row in rows]
+    rows = table("routes")
+    assert rows
+    return [Route(row["method"], row["path"], row["access"].upper()) for row in rows]
 
 
 def one_slot() -> dict[str, Any]:
@@ -88,8 +86,8 @@ def read_head(connection: socket.socket) -> http.client.HTTPResponse:
 def stream_sockets(engine: Engine) -> int:
     """The stream pool's connections from nginx."""
     path = str(engine.state_dir / "stream.sock")
-    with open("/proc/net/unix") as table:
-        rows = (line.split() for line in table)
+    with open("/proc/net/unix") as sockets:
+        rows = (line.split() for line in sockets)
         return sum(row[-1] == path and row[5] == "03" for row in rows)
 
 

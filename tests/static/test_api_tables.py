@@ -32,8 +32,7 @@ def test_errors_match_the_code_and_the_template():
 
 
 def test_request_fields_match_the_parser():
-    source = (ROOT / "src/api/cee/request.c").read_text()
-    fields = re.findall(r'"(\w+)"', re.search(r"request_fields\[\] = \{(.*?)\}", source, re.S)[1])
+    fields = table("request-fields")["request"]
     assert set(re.findall(r"^\| `(\w+)` \|", section("Request"), re.M)) == set(fields)
 
 

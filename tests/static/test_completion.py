@@ -17,7 +17,7 @@ from harness.engine import CEE, ROOT, environment
     ("run a", []),
     ("run a.py -- --te", []),
     ("keys re", ["revoke"]),
-    ("tables ver", ["verdicts"]),
+    ("tables r", ["routes", "request-fields"]),
     ("tables script cla", ["claim"]),
     ("images build pyt", ["python"]),
 ])

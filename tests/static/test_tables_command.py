@@ -1,4 +1,4 @@
-"""`cee tables`, and the manuals against its verdicts and metrics."""
+"""`cee tables`, and the manuals against its verdicts, fields and metrics."""
 
 import re
 
@@ -14,6 +14,13 @@ def test_the_manual_and_openapi_list_the_verdicts():
     assert re.findall(r"`(\w+)`", re.search(r"^\| `verdict` \|(.*)", page, re.M)[1]) == names
     assert f"\ndate,tenant,jobs,cpu_seconds,{','.join(names)}\n" in page
     assert set(SPEC["components"]["schemas"]["Verdict"]["enum"]) == set(names)
+
+
+def test_openapi_has_the_fields_of_a_request_and_of_a_test():
+    schemas = SPEC["components"]["schemas"]
+    fields = table("request-fields")
+    assert set(fields["request"]) == set(schemas["Request"]["properties"])
+    assert set(fields["test"]) == set(schemas["Test"]["properties"])
 
 
 def test_the_manual_names_each_metric():
