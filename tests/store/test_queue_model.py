@@ -1,0 +1,58 @@
+"""Random calls of the queue's scripts, against the model in queue_model.py."""
+
+from collections import Counter
+
+import pytest
+
+from harness.store import Store, shipped_scripts
+from store.queue_model import QueueModel
+
+SEEDS, STEPS = range(6), 100
+
+
+def run_seeds(redis, scripts=None, seeds=SEEDS, steps=STEPS):
+    happened = Counter()
+    for seed in seeds:
+        redis.flushall()
+        model = QueueModel(Store(redis, scripts), seed)
+        try:
+            model.run(steps)
+        except AssertionError as error:
+            raise AssertionError(f"seed {seed}, call {len(model.calls)}, after "
+                                 f"{model.calls[-5:]}: {error}") from error
+        happened += model.happened
+    return happened
+
+
+def test_the_queue_does_what_the_model_does(redis):
+    happened = run_seeds(redis)
+    assert happened.keys() >= {
+        "ok", "timeout", "cancelled", "internal_error", "dead letter", "queued again", "recovered",
+        "stale lease", "max_running", "claim by small", "claim by medium", "claim by large"}
+
+
+@pytest.mark.full
+def test_many_more_seeds(redis):
+    assert run_seeds(redis, seeds=range(100, 130), steps=300)["ok"]
+
+
+@pytest.mark.parametrize("right, wrong, broken", [
+    ("job.lease == lease", "true", "renewed|finished|a stale lease"),
+    ("(',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true)", "worker.features",
+     "the claimed job"),
+    ("needed_memory_mb(job) > worker", "needed_memory_mb(job) > 2 * worker", "the claimed job"),
+    ("tenant) >= limit", "tenant) > limit", "the claimed job"),
+    ("call('ZADD', 'cee:turns', 'XX', digits(now), job.tenant)", "", "the claimed job"),
+    ("job.tenant), job.created, job.id)", "job.tenant), digits(now), job.id)",
+     "lane|the claimed job"),
+    ("call('ZREM', 'cee:turns', tenant)", "", "the turns"),
+    ("tally('cee:running', job.tenant, -1)", "", "the tallies"),
+    ("call('ZREM', 'cee:index:status:running', job.id)", "", "the indexes"),
+    ("charge(added)", "", "stored bytes"),
+    ("call('PUBLISH', 'result:' .. job.id, ending.result)", "", "ends once"),
+    ("'status:failed', 'dead' }", "'status:failed' }", "nothing is left")])
+def test_the_model_notices_a_broken_script(redis, right, wrong, broken):
+    scripts = {name: text.replace(right, wrong) for name, text in shipped_scripts().items()}
+    assert scripts != shipped_scripts(), "the scripts no longer have this text"
+    with pytest.raises(AssertionError, match=rf"\]: ({broken})"):
+        run_seeds(redis, scripts)
