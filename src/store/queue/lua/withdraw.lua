@@ -12,7 +12,7 @@ unindex(job.id, job.tenant, job.language, '')
 charge(-job.bytes)
 -- An entry without a record tells the history to delete the row.
 note_change(job)
-call('DEL', 'cee:job:' .. job.id, 'cee:request:' .. job.id)
+call('DEL', 'cee:job:' .. job.id, 'cee:request:' .. job.id, 'cee:spec:' .. job.id)
 if job.idempotency then
 	call('DEL', 'cee:idempotency:' .. job.idempotency)
 end

@@ -25,6 +25,16 @@ local function at_running_quota(tenant)
 	return limit > 0 and number_at('cee:running', tenant) >= limit
 end
 
+-- Nil while the worker takes no jobs.
+local function read_worker(instance)
+	local id, languages, features, memory_mb = unpack(call('HMGET', 'cee:worker:' .. instance,
+		'id', 'takes', 'features', 'memory_mb'))
+	if languages and languages ~= '' then
+		return { id = id, languages = languages, features = features or '',
+			memory_mb = tonumber(memory_mb) or math.huge }
+	end
+end
+
 local function can_serve(worker, lane)
 	local language, features, memory_mb = lane_needs(lane)
 	if not (' ' .. worker.languages .. ' '):find(' ' .. language .. ' ', 1, true) then
@@ -38,6 +48,23 @@ local function can_serve(worker, lane)
 	return memory_mb <= worker.memory_mb
 end
 
+-- A job that the first release accepted needs what its own limit says.
+local function needed_memory_mb(job)
+	return tonumber(job.needed_mb or job.memory_mb)
+end
+
+-- The job's own wake-up may have gone to a slot that is too small for it.
+local function wake_larger_workers(job)
+	for _, instance in ipairs(call('ZRANGEBYSCORE', 'cee:workers', digits(now), '+inf')) do
+		local worker, key = read_worker(instance), 'cee:wake:worker:' .. instance
+		if worker and can_serve(worker, job.lane) and needed_memory_mb(job) <= worker.memory_mb
+			and call('LLEN', key) < MAX_WAKE_UPS then
+			call('RPUSH', key, 1)
+			call('PEXPIRE', key, digits(settings.lease / MS))
+		end
+	end
+end
+
 -- So there are only as many lanes as sizes of worker, however many sizes of job there are.
 local function leave_for_larger_worker(job, worker)
 	local lane = lane_of(job)
@@ -45,6 +72,7 @@ local function leave_for_larger_worker(job, worker)
 	update_job(job, 'lane', lane_name(language, features, digits(worker.memory_mb + 1)))
 	join_lane(job)
 	leave_lane(job.id, lane, job.tenant)
+	wake_larger_workers(job)
 end
 
 local function oldest_job_of(tenant, worker)
@@ -52,7 +80,7 @@ local function oldest_job_of(tenant, worker)
 		if can_serve(worker, lane) then
 			local head = call('ZRANGE', queue_key(lane, tenant), 0, 0)[1]
 			local job = first_in_lane(lane, tenant)
-			if job and tonumber(job.needed_mb or job.memory_mb) > worker.memory_mb then
+			if job and needed_memory_mb(job) > worker.memory_mb then
 				leave_for_larger_worker(job, worker)
 			elseif job and job.id == head then
 				return job
@@ -97,16 +125,6 @@ local function start_job(job, slot, worker)
 	call('HSET', 'cee:held:' .. slot.instance, slot.index, job.id)
 	tally('cee:running', job.tenant, 1)
 	note_change(job)
-end
-
--- Nil while the worker takes no jobs.
-local function read_worker(instance)
-	local id, languages, features, memory_mb = unpack(call('HMGET', 'cee:worker:' .. instance,
-		'id', 'takes', 'features', 'memory_mb'))
-	if languages and languages ~= '' then
-		return { id = id, languages = languages, features = features or '',
-			memory_mb = tonumber(memory_mb) or math.huge }
-	end
 end
 
 -- Gives the languages to wait for and then, if there is a job, its id, lease, run and spec. For a

@@ -70,6 +70,8 @@ local function reclaim(wanted, limit)
 		charge(-bytes)
 		if tenant then
 			unindex(id, tenant, language, verdict)
+			-- A host of the first release, if it ended the job, gave the spec no lifetime.
+			call('DEL', 'cee:spec:' .. id)
 		end
 	end
 	for _, id in ipairs(due_members('cee:bulky', now, limit)) do
