@@ -1,4 +1,4 @@
-"""The fixtures that start engines."""
+"""The order of the test files, and the fixtures that start engines."""
 
 import contextlib
 
@@ -8,9 +8,20 @@ from harness.engine import Engine
 from harness.needs import require_stack
 
 
-@pytest.fixture(scope="session")
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files run side by side, so the long ones start first and the short ones fill the gaps."""
+    long_files = {item.path for item in items
+                  if item.get_closest_marker("slow") or item.get_closest_marker("languages")}
+    items.sort(key=lambda item: item.path not in long_files)
+
+
+@pytest.fixture(scope="module")
 def engine():
-    """An open engine with the default limits, shared by the tests that do it no harm."""
+    """
+    An open engine with the default limits, shared by a file's tests that do it no harm. No two
+    files share one, since which file follows which differs from run to run.
+    """
     require_stack()
     with Engine(WARM_POOL_SIZE=4) as running:
         yield running

@@ -2,7 +2,13 @@
 # The stages of scripts/test. Each brings up to date what it needs, so it can run by itself.
 # shellcheck disable=SC2154,SC2034 # it shares its variables with that script
 
-skipped_languages=() images_pid='' images_status=1
+skipped_languages=() images_pid='' images_status=1 lint_pid=''
+
+# pytest's exit status.
+readonly NO_TEST_SELECTED=5
+# Twice the cores, since tests spend about half their time waiting. A file stays in one process,
+# where its tests share their fixtures.
+readonly SIDE_BY_SIDE=(--numprocesses="$(($(nproc) < 4 ? 2 * $(nproc) : 8))" --dist=loadfile)
 
 # The images are made while the stages that need none run.
 start_images() {
@@ -26,40 +32,55 @@ await_images() {
 	return "$images_status"
 }
 
-build_plain() {
-	[[ -n ${pages_built:-} ]] || { build_pages dev && pages_built=1; } || return
-	build_program build --enable-werror
-}
+build_pages_once() { [[ -n ${pages_built:-} ]] || { build_pages dev && pages_built=1; }; }
+
+build_plain() { build_pages_once && build_program build --enable-werror; }
 
 build_sanitized() {
 	CFLAGS='-O1 -g' build_program build-sanitize --enable-sanitizers
 }
 
-# run_pytest STAGE MARKERS [NAME=VALUE...] [FOLDER]
+# run_pytest REPORT FOLDERS MARKERS [NAME=VALUE | OPTION]...: REPORT is a path under $results.
 run_pytest() {
-	local stage=$1 markers=$2 settings=() folders=() word
-	for word in "${@:3}"; do
-		if [[ $word == *=* ]]; then settings+=("$word"); else folders+=("$word"); fi
+	local report=$1 folders=$2 markers=$3 settings=() options=() word
+	for word in "${@:4}"; do
+		if [[ $word == -* ]]; then options+=("$word"); else settings+=("$word"); fi
 	done
-	# In the background SIGINT is ignored, and some tests send it.
-	as_root env --default-signal=INT PYTHONDONTWRITEBYTECODE=1 "${settings[@]}" \
-		/usr/bin/python3 -m pytest --timeout="$test_timeout_s" --durations=10 \
-		--junitxml="$results/$stage/pytest.xml" -m "$markers" \
-		"${folders[@]}" "${pytest_arguments[@]}"
+	# In the background SIGINT and SIGQUIT are ignored. Tests send the one, and cee serve the other.
+	as_root env --default-signal=INT,QUIT PYTHONDONTWRITEBYTECODE=1 "${settings[@]}" \
+		/usr/bin/python3 -m pytest --timeout="${test_timeout_s:-600}" --durations=10 \
+		--junitxml="$results/$report.xml" --override-ini=testpaths="$folders" -m "$markers" \
+		"${options[@]}" "${pytest_arguments[@]}"
 }
 
-# end_to_end STAGE [NAME=VALUE...]: a language whose image failed does not hold up the rest.
+# end_to_end REPORT MARKERS [NAME=VALUE...]: runs files side by side, and then the serial tests.
+# A language whose image failed does not hold up the rest.
 end_to_end() {
-	local stage=$1 markers='not full' status=0 test_timeout_s=600
+	local report=$1 markers=${2:+($2) and } folders='tests/e2e tests/releases' test_timeout_s=600
+	local images=0 together=0 alone=$NO_TEST_SELECTED
 	[[ $form != full ]] || test_timeout_s=3600
-	await_images || status=1
-	case $form-$stage in
-	full-docker | full-native) markers='' ;;
-	full-gvisor) markers='backend or containment or languages' ;;
-	quick-docker) markers='not full and not languages' ;;
-	*-native | *-gvisor) markers='(backend or containment) and not full and not languages' ;;
+	await_images || images=1
+	run_pytest "$report" "$folders" "${markers}not serial" "${@:3}" "${SIDE_BY_SIDE[@]}" ||
+		together=$?
+	if [[ $form != quick ]]; then
+		run_pytest "$report-serial" "$folders" "${markers}serial" "${@:3}"
+		alone=$?
+	fi
+	case $together-$alone in
+	0-0 | "0-$NO_TEST_SELECTED" | "$NO_TEST_SELECTED-0") return "$images" ;;
+	*) return 1 ;;
 	esac
-	run_pytest "$stage" "$markers" "${@:2}" tests/e2e tests/releases && return "$status"
+}
+
+# markers_of STAGE: which end-to-end tests it runs.
+markers_of() {
+	case $form-$1 in
+	full-docker | full-native) ;;
+	full-gvisor) echo 'backend or containment or languages' ;;
+	quick-docker) echo 'not full and not languages and not slow' ;;
+	*-docker) echo 'not full' ;;
+	*) echo '(backend or containment) and not full and not languages' ;;
+	esac
 }
 
 export_roots() {
@@ -71,7 +92,7 @@ stage_build() { build_plain; }
 
 stage_unit() {
 	local status=0
-	build_pages dev && build_sanitized || return
+	build_pages_once && build_sanitized || return
 	rm -f build-sanitize/tests/unit/*.log
 	CMOCKA_MESSAGE_OUTPUT=tap step "Running the unit tests" \
 		make -C build-sanitize -j"$(nproc)" check VERBOSE=1 || status=1
@@ -82,19 +103,25 @@ stage_unit() {
 	return "$status"
 }
 
-stage_static() {
-	local test_timeout_s=600
-	build_plain && run_pytest static '' tests/static
-}
+stage_static() { build_plain && run_pytest static/pytest tests/static ''; }
 
-stage_store() {
-	local test_timeout_s=600
-	build_plain && run_pytest store '' tests/store
-}
-
-stage_lint() { build_plain && scripts/lint; }
+stage_store() { build_plain && run_pytest store/pytest tests/store ''; }
 
 stage_fuzz() { scripts/fuzz; }
+
+# The linters take the cores that the stages before theirs leave idle.
+start_lint() {
+	[[ -z $lint_pid ]] || return 0
+	build_plain || return
+	nice env --default-signal=INT scripts/lint >"$results/lint.log" 2>&1 </dev/null &
+	lint_pid=$!
+}
+
+stage_lint() {
+	start_lint || return
+	tail --lines=+1 --follow --pid="$lint_pid" "$results/lint.log"
+	wait "$lint_pid"
+}
 
 stage_distcheck() {
 	build_plain && step "make distcheck" make -C build -j"$(nproc)" distcheck \
@@ -107,14 +134,21 @@ stage_docker() {
 	build_plain || return
 	# A few of these tests start a native worker beside the one on Docker.
 	export_roots "${DEFAULT_LANGUAGES[@]}"
-	end_to_end docker
+	end_to_end docker/pytest "$(markers_of docker)"
 }
 
 stage_native() {
 	local roots=("${DEFAULT_LANGUAGES[@]}")
 	[[ $form != full ]] || roots=("${languages[@]}")
-	build_plain && build_sanitized && export_roots "${roots[@]}" &&
-		end_to_end native SANDBOX_BACKEND=native CEE_BIN="$PWD/build-sanitize/cee"
+	build_plain && build_sanitized && export_roots "${roots[@]}" || return
+	end_to_end native/pytest "$(markers_of native)" SANDBOX_BACKEND=native \
+		CEE_BIN="$PWD/build-sanitize/cee"
+}
+
+# With sanitizers, the launcher starts a sandbox by other code than that which ships.
+stage_shipped() {
+	build_plain && export_roots "${DEFAULT_LANGUAGES[@]}" &&
+		end_to_end shipped/pytest 'containment and not full' SANDBOX_BACKEND=native
 }
 
 # The system's daemon is not ours to register a runtime with, so the private one may stand in.
@@ -126,17 +160,17 @@ stage_gvisor() {
 		local -x DOCKER_HOST=$PRIVATE_DOCKER
 		start_images
 	fi
-	end_to_end gvisor DOCKER_RUNTIME=runsc
+	end_to_end gvisor/pytest "$(markers_of gvisor)" DOCKER_RUNTIME=runsc
 }
 
 stage_guest() {
 	local dir=${CEE_GUEST_DIR:-/var/tmp/cee-guest} test_timeout_s=1800
 	wants packages || scripts/packages deb || return
 	step "Making the guest's disk in $dir" as_root tests/guest/make-disk "$dir" &&
-		await_images && run_pytest guest '' CEE_GUEST_DIR="$dir" tests/guest
+		await_images && run_pytest guest/pytest tests/guest '' CEE_GUEST_DIR="$dir"
 }
 
 stage_fresh() {
 	local test_timeout_s=3600
-	build_plain && await_images && run_pytest fresh '' tests/fresh
+	build_plain && await_images && run_pytest fresh/pytest tests/fresh ''
 }

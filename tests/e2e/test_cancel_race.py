@@ -5,7 +5,11 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness.cluster import bash, jobs_total, private_redis, small
+
+pytestmark = pytest.mark.slow
 
 RACES = 1000
 SLOTS = 3

@@ -116,6 +116,7 @@ def test_setuid_does_nothing(engine, control, facts):
     assert_breached(as_control(control, "setuid", facts, user=STRANGER), "ran as root")
 
 
+@pytest.mark.slow
 def test_the_cpu_quota_binds_all_threads(control):
     """A fifth of a core, so that the control can exceed it on a busy host too."""
     facts = {"cpu_quota_us": 20000, "cpu_period_us": 100000}

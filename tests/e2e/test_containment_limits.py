@@ -56,6 +56,7 @@ def assert_serves(engine):
 
 
 @pytest.mark.parametrize("kind", hostile.FLOODS)
+@pytest.mark.serial
 def test_a_flood_stops_at_the_pid_limit(engine, control, kind):
     mark = new_mark()
     job_id, started = start_live(engine, hostile.FLOODS[kind], mark)
@@ -119,6 +120,7 @@ def test_inodes_are_capped(engine, control):
 
 
 @pytest.mark.parametrize("kind", hostile.HANGS)
+@pytest.mark.slow
 def test_a_hung_job_does_not_outlast_its_limit(engine, control, kind):
     control_mark, mark = new_mark(), new_mark()
     unlimited = control.start(hostile.HANGS[kind], control_mark, user=next(STRANGERS))
@@ -132,6 +134,7 @@ def test_a_hung_job_does_not_outlast_its_limit(engine, control, kind):
 
 @pytest.mark.parametrize(
     "count", [100] if BACKEND == "native" else [8, pytest.param(100, marks=pytest.mark.full)])
+@pytest.mark.serial
 def test_ordinary_jobs_are_right_beside_hostile_ones(engine, count):
     spin = "import time\nwhile time.process_time() < 60: pass"
     requests = [

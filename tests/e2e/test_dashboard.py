@@ -8,6 +8,8 @@ from harness.patient import SLEEPER, patient_languages
 from harness.processes import kill_slots
 from harness.wait import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def own_engine(start_engine):

@@ -42,6 +42,7 @@ def assert_tests_outlive_an_oom(engine):
     assert engine.record(result["id"])["attempts"] == 1
 
 
+@pytest.mark.slow
 def test_gvisor_really_runs_the_job(start_engine):
     require_gvisor()
     engine = start_engine(languages=shipped_languages("c", "bash"),
@@ -86,6 +87,7 @@ def unprivileged(monkeypatch):
 
 
 @pytest.mark.parametrize("runtime", ["runc", "runsc"])
+@pytest.mark.slow
 def test_limits_hold_when_only_the_daemon_may_set_them(unprivileged, start_engine, runtime):
     if runtime == "runsc":
         require_gvisor()

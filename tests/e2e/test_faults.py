@@ -18,6 +18,8 @@ from harness.postgres import Postgres
 from harness.processes import frozen, kill, marked_processes, new_mark, tree
 from harness.wait import wait_for
 
+pytestmark = pytest.mark.slow
+
 SEED = int(os.environ.get("CEE_FAULT_SEED", 1))
 
 
@@ -38,6 +40,7 @@ def reason(engine):
                     engine.log)
 
 
+@pytest.mark.serial
 def test_a_hung_daemon(daemon, start_engine):
     engine = start_engine(**small(**on(daemon, MAX_ATTEMPTS=1)))
     mark = new_mark()

@@ -152,6 +152,7 @@ def test_a_late_writer_changes_nothing(engine, postgres):
 
 
 @pytest.mark.parametrize("fault, repair", [("kill", "start"), ("freeze", "thaw")])
+@pytest.mark.slow
 def test_an_outage_only_delays_the_history(engine, postgres, fault, repair):
     old = engine.run(language="bash", code="echo old")["id"]
     wait_until_only_in_postgres(engine, old)

@@ -2,12 +2,16 @@
 
 import contextlib
 
+import pytest
+
 from harness.api import OPERATOR_KEY
 from harness.cluster import (BRIEF, add_worker, bash, jobs_total, logged, small, start_printing,
                              workers)
 from harness.network import Host, Namespace
 from harness.redis_servers import RedisServer
 from harness.wait import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def test_hosts_in_separate_networks(start_engine):

@@ -13,6 +13,8 @@ from harness.engine import BACKEND, CEE, ROOT, cee, environment, shipped_languag
 from harness.images import Registry, image_id, import_bare_image, shell_language, table, unique_name
 from harness.wait import wait_for
 
+pytestmark = pytest.mark.slow
+
 MANUAL = (ROOT / "docs" / "languages.md").read_text()
 READ_MARK = "read -r mark </mark; echo \"$mark\""
 

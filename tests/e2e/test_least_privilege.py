@@ -80,6 +80,7 @@ def test_there_is_no_default_password(engine):
 
 
 @pytest.mark.backend
+@pytest.mark.slow
 @pytest.mark.parametrize("forged", ["request", "spec"])
 def test_a_job_forged_in_redis_gets_no_more_than_its_language_allows(start_engine, tmp_path,
                                                                      forged):

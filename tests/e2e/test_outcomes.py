@@ -82,6 +82,7 @@ def test_compiling_counts_toward_no_limit_of_the_run(start_engine):
     assert result["compile"]["time_used"] >= 2_500_000_000 > result["time_used"]
 
 
+@pytest.mark.serial
 def test_cpu_time_includes_children_that_nobody_waits_for(engine):
     result = engine.run(language="c", code=r"""
         #include <signal.h>

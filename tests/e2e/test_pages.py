@@ -11,6 +11,8 @@ from harness.client import Client
 from harness.engine import ROOT, free_port
 from harness.wait import wait_for
 
+pytestmark = pytest.mark.slow
+
 PAGES = {"playground": ".editor", "dashboard": ".tile"}
 MAX_FIRST_LOAD_BYTES = 250_000
 

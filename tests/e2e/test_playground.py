@@ -5,11 +5,15 @@ import json
 import subprocess
 import time
 
+import pytest
+
 from harness.api import OPERATOR_KEY
 from harness.browser import HOSTILE, Keys, chromium_fixture, page_fixture  # noqa: F401
 from harness.engine import ROOT, environment
 from harness.patient import SLEEPER, patient_languages
 from harness.wait import wait_for
+
+pytestmark = pytest.mark.slow
 
 PIXEL = ("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5"
          "ErkJggg==")

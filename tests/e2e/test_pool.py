@@ -11,6 +11,8 @@ from harness.images import image_id, import_bare_image, shell_language, unique_n
 from harness.processes import frozen
 from harness.wait import wait_for
 
+pytestmark = pytest.mark.slow
+
 HITS, MISSES = "cee_warm_pool_hits_total", "cee_warm_pool_misses_total"
 
 

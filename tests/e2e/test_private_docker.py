@@ -14,6 +14,8 @@ from harness.engine import ROOT
 from harness.needs import require_stack
 from harness.wait import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def private_docker():

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness.api import OPERATOR_KEY, tenant
 from harness.cluster import (BASH, FOREVER, SECOND_BASH, add_worker, bash, jobs_total, offer,
                              private_redis, small, start_printing, workers)
@@ -82,6 +84,7 @@ def test_a_job_that_waits_too_long_ends_even_with_no_worker(start_engine):
     assert api.redis("LLEN", "cee:job_queue") == 0
 
 
+@pytest.mark.slow
 def test_a_tenant_with_500_waiting_jobs_does_not_hold_up_another(start_engine):
     slots = 2
     engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=slots))
@@ -98,6 +101,7 @@ def test_a_tenant_with_500_waiting_jobs_does_not_hold_up_another(start_engine):
     assert first_starts == sorted(first_starts)
 
 
+@pytest.mark.slow
 def test_quotas(start_engine):
     engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=2, DOCKER_CPU_QUOTA=100_000))
     limited = tenant(engine, "limited", "--max-running", 1, "--max-queued", 2)
@@ -125,6 +129,7 @@ def test_quotas(start_engine):
     assert offer(thrifty).status_code == 202
 
 
+@pytest.mark.slow
 def test_lists_page_and_filter_past_one_batch(start_engine):
     api = start_engine(**small(APP_MODE="api", languages=TWO_LANGUAGES, API_KEYS=OPERATOR_KEY))
     course = tenant(api, "course")

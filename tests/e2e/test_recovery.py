@@ -4,6 +4,8 @@ import json
 import signal
 import uuid
 
+import pytest
+
 from harness.cluster import BRIEF, add_worker, bash, jobs_total, logged, small, start_printing
 from harness.control import containers_of
 from harness.engine import RUNC
@@ -26,6 +28,7 @@ def test_a_dead_slots_job_runs_again(start_engine):
     assert engine.metrics()["cee_job_retries_total"] == jobs_total(engine) == 1
 
 
+@pytest.mark.slow
 def test_a_dead_workers_job_runs_again_and_its_container_goes(start_engine):
     engine = start_engine(**small(**RUNC))
     neighbour = start_engine(**small(**RUNC))
@@ -42,6 +45,7 @@ def test_a_dead_workers_job_runs_again_and_its_container_goes(start_engine):
     assert containers_of(neighbour) == theirs
 
 
+@pytest.mark.slow
 def test_a_frozen_worker_that_wakes_overwrites_nothing(start_engine):
     engine = start_engine(**small(WORKER_ID="first"))
     job_id = start_printing(engine, BRIEF)
@@ -54,6 +58,7 @@ def test_a_frozen_worker_that_wakes_overwrites_nothing(start_engine):
     assert jobs_total(engine) == 1
 
 
+@pytest.mark.slow
 def test_a_job_keeps_its_lease_for_as_long_as_it_runs_and_its_own_failure_is_final(start_engine):
     engine = start_engine(**small(MAX_WORKERS=2))
     jobs = {"timeout": bash(engine, "sleep 100", timeout_ms=5000),
@@ -65,6 +70,7 @@ def test_a_job_keeps_its_lease_for_as_long_as_it_runs_and_its_own_failure_is_fin
     assert engine.metrics()["cee_job_retries_total"] == 0
 
 
+@pytest.mark.slow
 def test_a_dead_launcher_costs_no_attempt(start_engine):
     engine = start_engine(**small(MAX_ATTEMPTS=1))
     job_id = start_printing(engine, BRIEF)
@@ -73,6 +79,7 @@ def test_a_dead_launcher_costs_no_attempt(start_engine):
     assert engine.record(job_id)["attempts"] == 1
 
 
+@pytest.mark.slow
 def test_a_job_that_is_always_given_back_ends(start_engine):
     engine = start_engine(**small(MAX_WORKERS=2, MAX_ATTEMPTS=1, MAX_QUEUE_SECONDS=4))
     job_id = start_printing(engine)
@@ -121,6 +128,7 @@ def test_dead_letters(start_engine):
     assert engine.record(second) == records[0]
 
 
+@pytest.mark.serial
 def test_a_stopping_worker_finishes_short_jobs_and_returns_long_ones(start_engine):
     api = start_engine(**small(APP_MODE="api"))
     worker = add_worker(start_engine, api, "worker", MAX_WORKERS=2, SHUTDOWN_GRACE_MS=4000,
@@ -148,6 +156,7 @@ def test_a_cancelled_job_whose_slot_dies_does_not_run_again(start_engine):
     assert engine.record(job_id)["attempts"] == 1
 
 
+@pytest.mark.slow
 def test_restarting_and_reloading_either_tier_under_load_loses_nothing(start_engine):
     engine = start_engine(**small(MAX_WORKERS=2, MAX_ATTEMPTS=1, LEASE_MS=30_000))
     with Load(engine, interval=0.2, code="sleep 0.3; echo {output}") as load:

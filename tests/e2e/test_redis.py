@@ -70,6 +70,7 @@ def test_accepted_jobs_and_parked_streams_survive_kill_9(start_engine):
     assert [api.result(job_id)["stdout"] for job_id in ids] == [f"{n}\n" for n in range(4)]
 
 
+@pytest.mark.slow
 def test_the_manuals_backup_can_be_restored(start_engine):
     api = start_engine(**small(APP_MODE="api"))
     saved = bash(api)
@@ -89,6 +90,7 @@ def test_the_manuals_backup_can_be_restored(start_engine):
     assert [job["id"] for job in patiently(lambda: api.get_json("/dashboard/jobs"))] == [saved]
 
 
+@pytest.mark.slow
 def test_an_outage_longer_than_the_lease_costs_running_jobs_nothing(start_engine):
     engine = start_engine(**small(MAX_WORKERS=2, MAX_ATTEMPTS=1, LEASE_MS=5000))
     outlasts = start_printing(engine)
@@ -128,6 +130,7 @@ def test_a_worker_and_an_api_that_start_before_redis_catch_up(start_engine):
         assert engine.result(bash(engine))["verdict"] == "ok"
 
 
+@pytest.mark.slow
 def test_without_replicas_a_job_is_refused_and_withdrawn(start_engine):
     with replicated(1) as (primary, [replica]):
         api = start_engine(**small(APP_MODE="api", REDIS_URL=primary.url, REDIS_MIN_REPLICAS=1))
@@ -151,6 +154,7 @@ def test_without_replicas_a_job_is_refused_and_withdrawn(start_engine):
         check_refused()
 
 
+@pytest.mark.slow
 def test_killing_the_primary_under_load_loses_no_accepted_job(start_engine):
     with replicated(2) as (primary, replicas), sentinels(primary, 2, "watchful") as url:
         engine = start_engine(**small(REDIS_URL=url, REDIS_MIN_REPLICAS=1, MAX_WORKERS=2))

@@ -14,7 +14,7 @@ from harness.control import containers_of, docker_command
 from harness.engine import RUNC, free_port
 from harness.scripts import checkout
 
-pytestmark = pytest.mark.usefixtures("engine")
+pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.slow]
 
 MIXED_JOBS = [
     ("ok", {"language": "python", "code": "print(1)"}),

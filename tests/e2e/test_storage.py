@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from harness.cluster import add_worker, bash, offer, private_redis, small, start_printing
 from harness.engine import ROOT
 from harness.wait import wait_for
@@ -29,6 +31,7 @@ def test_the_promised_keys_and_channel(start_engine):
     assert store.get("cee:format") == "1"
 
 
+@pytest.mark.slow
 def test_nothing_of_a_job_outlasts_its_lifetime(start_engine):
     engine = start_engine(**small(JOB_TTL_SECONDS=6, RESULT_TTL_SECONDS=1, MAX_ATTEMPTS=1))
     store = private_redis(engine)
@@ -57,6 +60,7 @@ def test_nothing_of_a_job_outlasts_its_lifetime(start_engine):
     assert {key for key in keys if f"`cee:{key.split(':')[1]}" not in manual} == set()
 
 
+@pytest.mark.slow
 def test_live_events_are_capped_and_every_test_still_has_one(start_engine):
     engine = start_engine(**small())
     job_id = bash(engine, "head -c 1000000 /dev/zero", tests=[{}] * 5, live=True)

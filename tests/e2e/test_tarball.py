@@ -6,8 +6,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from harness import engine as engine_module
 from harness.engine import ROOT, cee
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_installed_engine_runs_without_its_sources(start_engine, monkeypatch):

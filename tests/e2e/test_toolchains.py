@@ -9,6 +9,8 @@ from harness.images import table
 from harness.needs import require_language, require_stack
 from harness.patient import patient_languages
 
+pytestmark = pytest.mark.slow
+
 ON_DOCKER = {"SANDBOX_BACKEND": "docker", "WARM_POOL_ENABLED": False}
 
 

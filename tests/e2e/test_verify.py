@@ -62,6 +62,7 @@ def test_it_says_when_docker_is_away(verify, tmp_path):
 
 
 @pytest.mark.containment
+@pytest.mark.slow
 def test_containment_holds_on_this_host(verify):
     done = verify(shipped_languages("bash", "python"), "--containment")
     heading, *lines = done.stdout.splitlines()
@@ -70,6 +71,7 @@ def test_containment_holds_on_this_host(verify):
     assert len(lines) > 20 and all(line.startswith("holds ") for line in lines)
 
 
+@pytest.mark.slow
 def test_containment_reports_what_does_not_hold(verify):
     image = unique_name()
     docker("build", "--network", "none", "--tag", image, "-", stdin=(

@@ -33,9 +33,14 @@ SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
 
 
 def free_port() -> int:
-    """Below the kernel's own range, so that no outgoing connection takes it meanwhile."""
+    """
+    Below the kernel's own range, so that no outgoing connection takes it meanwhile. Of the test
+    processes that run side by side, each draws from ports of its own.
+    """
+    process = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    processes = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
     while True:
-        port = random.SystemRandom().randrange(10000, 32000)
+        port = random.SystemRandom().randrange(10000 + process, 32000, processes)
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return port
