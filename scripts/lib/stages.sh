@@ -6,9 +6,6 @@ skipped_languages=() images_pid='' images_status=1 lint_pid=''
 
 # pytest's exit status.
 readonly NO_TEST_SELECTED=5
-# Twice the cores, since tests spend about half their time waiting. A file stays in one process,
-# where its tests share their fixtures.
-readonly SIDE_BY_SIDE=(--numprocesses="$(($(nproc) < 4 ? 2 * $(nproc) : 8))" --dist=loadfile)
 
 # The images are made while the stages that need none run.
 start_images() {
@@ -40,30 +37,34 @@ build_sanitized() {
 	CFLAGS='-O1 -g' build_program build-sanitize --enable-sanitizers
 }
 
-# run_pytest REPORT FOLDERS MARKERS [NAME=VALUE | OPTION]...: REPORT is a path under $results.
+# run_pytest REPORT MARKERS [NAME=VALUE | OPTION | FOLDER]...: REPORT is a path under $results.
 run_pytest() {
-	local report=$1 folders=$2 markers=$3 settings=() options=() word
-	for word in "${@:4}"; do
-		if [[ $word == -* ]]; then options+=("$word"); else settings+=("$word"); fi
+	local report=$1 markers=$2 settings=() arguments=() word
+	for word in "${@:3}"; do
+		if [[ $word == [A-Z]*=* ]]; then settings+=("$word"); else arguments+=("$word"); fi
 	done
 	# In the background SIGINT and SIGQUIT are ignored. Tests send the one, and cee serve the other.
 	as_root env --default-signal=INT,QUIT PYTHONDONTWRITEBYTECODE=1 "${settings[@]}" \
 		/usr/bin/python3 -m pytest --timeout="${test_timeout_s:-600}" --durations=10 \
-		--junitxml="$results/$report.xml" --override-ini=testpaths="$folders" -m "$markers" \
-		"${options[@]}" "${pytest_arguments[@]}"
+		--junitxml="$results/$report.xml" -m "$markers" "${arguments[@]}" "${pytest_arguments[@]}"
 }
 
-# end_to_end REPORT MARKERS [NAME=VALUE...]: runs files side by side, and then the serial tests.
+# end_to_end STAGE MARKERS [NAME=VALUE...]: runs files side by side, and then the serial tests.
 # A language whose image failed does not hold up the rest.
 end_to_end() {
-	local report=$1 markers=${2:+($2) and } folders='tests/e2e tests/releases' test_timeout_s=600
-	local images=0 together=0 alone=$NO_TEST_SELECTED
+	local stage=$1 markers=${2:+($2) and } test_timeout_s=600 images=0 together=0 processes
+	# As a default, so that a file among the caller's arguments replaces them.
+	local folders='--override-ini=testpaths=tests/e2e tests/releases' alone=$NO_TEST_SELECTED
 	[[ $form != full ]] || test_timeout_s=3600
+	# Two tests to a core, since they mostly wait; but under gVisor they keep a core busy.
+	processes=$(($(nproc) < 4 ? $(nproc) : 4))
+	[[ $stage == gvisor ]] || processes=$((2 * processes))
+
 	await_images || images=1
-	run_pytest "$report" "$folders" "${markers}not serial" "${@:3}" "${SIDE_BY_SIDE[@]}" ||
-		together=$?
+	run_pytest "$stage/pytest" "${markers}not serial" "$folders" "${@:3}" \
+		--numprocesses="$processes" --dist=loadfile || together=$?
 	if [[ $form != quick ]]; then
-		run_pytest "$report-serial" "$folders" "${markers}serial" "${@:3}"
+		run_pytest "$stage/serial" "${markers}serial" "$folders" "${@:3}"
 		alone=$?
 	fi
 	case $together-$alone in
@@ -103,9 +104,9 @@ stage_unit() {
 	return "$status"
 }
 
-stage_static() { build_plain && run_pytest static/pytest tests/static ''; }
+stage_static() { build_plain && run_pytest static/pytest '' tests/static; }
 
-stage_store() { build_plain && run_pytest store/pytest tests/store ''; }
+stage_store() { build_plain && run_pytest store/pytest '' tests/store; }
 
 stage_fuzz() { scripts/fuzz; }
 
@@ -134,21 +135,21 @@ stage_docker() {
 	build_plain || return
 	# A few of these tests start a native worker beside the one on Docker.
 	export_roots "${DEFAULT_LANGUAGES[@]}"
-	end_to_end docker/pytest "$(markers_of docker)"
+	end_to_end docker "$(markers_of docker)"
 }
 
 stage_native() {
 	local roots=("${DEFAULT_LANGUAGES[@]}")
 	[[ $form != full ]] || roots=("${languages[@]}")
 	build_plain && build_sanitized && export_roots "${roots[@]}" || return
-	end_to_end native/pytest "$(markers_of native)" SANDBOX_BACKEND=native \
+	end_to_end native "$(markers_of native)" SANDBOX_BACKEND=native \
 		CEE_BIN="$PWD/build-sanitize/cee"
 }
 
 # With sanitizers, the launcher starts a sandbox by other code than that which ships.
 stage_shipped() {
 	build_plain && export_roots "${DEFAULT_LANGUAGES[@]}" &&
-		end_to_end shipped/pytest 'containment and not full' SANDBOX_BACKEND=native
+		end_to_end shipped 'containment and not full' SANDBOX_BACKEND=native
 }
 
 # The system's daemon is not ours to register a runtime with, so the private one may stand in.
@@ -160,17 +161,17 @@ stage_gvisor() {
 		local -x DOCKER_HOST=$PRIVATE_DOCKER
 		start_images
 	fi
-	end_to_end gvisor/pytest "$(markers_of gvisor)" DOCKER_RUNTIME=runsc
+	end_to_end gvisor "$(markers_of gvisor)" DOCKER_RUNTIME=runsc
 }
 
 stage_guest() {
 	local dir=${CEE_GUEST_DIR:-/var/tmp/cee-guest} test_timeout_s=1800
 	wants packages || scripts/packages deb || return
 	step "Making the guest's disk in $dir" as_root tests/guest/make-disk "$dir" &&
-		await_images && run_pytest guest/pytest tests/guest '' CEE_GUEST_DIR="$dir"
+		await_images && run_pytest guest/pytest '' tests/guest CEE_GUEST_DIR="$dir"
 }
 
 stage_fresh() {
 	local test_timeout_s=3600
-	build_plain && await_images && run_pytest fresh/pytest tests/fresh ''
+	build_plain && await_images && run_pytest fresh/pytest '' tests/fresh
 }

@@ -139,7 +139,8 @@ def test_ordinary_jobs_are_right_beside_hostile_ones(engine, count):
     spin = "import time\nwhile time.process_time() < 60: pass"
     requests = [
         *({"code": code, "args": [new_mark()]} for code in hostile.FLOODS.values()),
-        *({"code": code, "memory_mb": hostile.SMALL_MEMORY_MB}
+        # These end by themselves, and on a slow host they need the time to reach their limit.
+        *({"code": code, "memory_mb": hostile.SMALL_MEMORY_MB, "timeout_ms": 30000}
           for code in hostile.MEMORY_HOGS.values()),
         *({"code": code} for code in (spin, *hostile.HANGS.values())),
         {"code": hostile.OUTPUT_FLOOD, "args": ["4096"]},
@@ -152,7 +153,7 @@ def test_ordinary_jobs_are_right_beside_hostile_ones(engine, count):
         for request in itertools.cycle(share):
             if done.is_set() and len(verdicts) >= len(share):
                 return verdicts
-            ran = engine.run(language="python", timeout_ms=1500, **request)
+            ran = engine.run(language="python", **{"timeout_ms": 1500} | request)
             assert ran["verdict"] != "internal_error", (ran["error"], request)
             verdicts.append(ran["verdict"])
 

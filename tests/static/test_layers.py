@@ -88,12 +88,13 @@ def test_no_modules_include_each_other_in_a_circle():
 def calls():
     """For each function of ours, the names that its code refers to. Static ones are OBJECT:NAME."""
     graph = {}
-    for path in objects():
-        local = {name for name, kind in symbols(path).items() if kind == "t"}
-        code = output("objdump", "--disassemble", "--reloc", "--no-show-raw-insn", path)
+    listing = output("objdump", "--syms", "--disassemble", "--reloc", "--no-show-raw-insn",
+                     *objects())
+    for path, code in zip(objects(), listing.split(" file format ")[1:], strict=True):
+        local = set(re.findall(r"^[0-9a-f]+ l +F .* (\S+)$", code, re.M))
         for name, body in re.findall(r"^[0-9a-f]+ <(\S+)>:\n((?:.+\n)*)", code, re.M):
             # An instruction that awaits a relocation shows a meaningless target.
-            body = re.sub(r".*\n\s+[0-9a-f]+: R_\w+\s+([\w.]+).*", r"<\1>", body)
+            body = re.sub(r"(?m)^.*\n\t+[0-9a-f]+: R_\w+\s+([\w.]+).*", r"<\1>", body)
             caller, *used = (f"{path}:{each}" if each in local else each
                              for each in [name, *re.findall(r"<([\w.]+)>", body)])
             graph.setdefault(caller, set()).update(used)
