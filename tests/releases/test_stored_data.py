@@ -1,5 +1,7 @@
 """Today's cee on the Redis and the Postgres that a release left behind."""
 
+import re
+
 import pytest
 
 from harness.cluster import logged, small
@@ -120,6 +122,21 @@ def test_keys_limits_and_idempotency_keys_still_hold(start_engine, samples, rele
     assert odd.record(odd.submit(language="bash", code="true"))["tenant"] == "o'brien: ż"
     assert odd.delete(f"/jobs/{samples.jobs['queued_files']}").json()["error"] == "cancelled"
     assert engine.with_key(samples.keys["revoked"]).post("/submit", data=body).status_code == 401
+
+
+def test_the_manual_s_way_back_restores_the_release_s_tables(start_engine, released_history,
+                                                             postgres):
+    def tables():
+        return schema_version(postgres, released_history), postgres.query(
+            "SELECT table_name, column_name FROM information_schema.columns "
+            "WHERE table_schema = 'public' ORDER BY 1, 2", released_history)
+    released = tables()
+    migrate(start_engine, postgres, released_history)
+    assert tables() != released
+    manual = (ROOT / "docs" / "operations.md").read_text()
+    for statement in re.findall(r"-c '(.*)'", manual.split("## Upgrading")[1].split("```")[1]):
+        postgres.query(statement, released_history)
+    assert tables() == released
 
 
 @pytest.mark.parametrize("victim", ["writer", "postgres"])
