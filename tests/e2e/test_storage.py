@@ -12,7 +12,7 @@ from harness.wait import wait_for
 BULK = "x" * 200_000
 # These depend on the number of tenants, workers and days, but not on the number of jobs.
 LASTING = re.compile(r"cee:(format|metrics|stored|sweep|tenants|languages|workers|announce\w+"
-                     r"|(stats|usage|worker|wake):.*)")
+                     r"|sweep:state|largest_worker|(stats|usage|worker|wake):.*)")
 
 
 def test_the_promised_keys_and_channel(start_engine):
