@@ -106,7 +106,7 @@ stage_unit() {
 
 stage_static() { build_plain && run_pytest static/pytest '' tests/static; }
 
-stage_store() { build_plain && run_pytest store/pytest '' tests/store; }
+stage_store() { build_plain && run_pytest store/pytest "$(markers_of docker)" tests/store; }
 
 stage_fuzz() { scripts/fuzz; }
 

@@ -72,6 +72,7 @@ def test_the_history_reads_back_whole(start_engine, samples, released_redis, rel
         assert changed_answers(engine, samples, "postgres") == []
 
 
+@pytest.mark.slow
 def test_unfinished_jobs_end_as_the_release_ended_them(start_engine, samples, released_redis,
                                                        released_history, postgres):
     """Some have fields that the release ignored, or limits that it lowered, and today's obeys."""
@@ -139,6 +140,7 @@ def test_the_manual_s_way_back_restores_the_release_s_tables(start_engine, relea
     assert tables() == released
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["writer", "postgres"])
 def test_a_migration_that_is_killed_halfway_goes_on(start_engine, samples, released_history,
                                                     postgres, victim):

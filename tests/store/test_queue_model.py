@@ -36,6 +36,7 @@ def test_many_more_seeds(redis):
     assert run_seeds(redis, seeds=range(100, 130), steps=300)["ok"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("right, wrong, broken", [
     ("job.lease == lease", "true", "renewed|finished|a stale lease"),
     ("(',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true)", "worker.features",

@@ -1,5 +1,7 @@
 """sweep.lua, heartbeat.lua, retire.lua and workers.lua, and how stored data is let go."""
 
+import pytest
+
 from harness.store import Slot
 from harness.wait import wait_for
 
@@ -28,6 +30,7 @@ def test_a_sweep_right_after_another_does_nothing(store):
     assert store.sweep(interval_ms=10**6) == (False, {"a": "queued"})
 
 
+@pytest.mark.slow
 def test_late_sweeps_give_slots_time_to_renew_but_not_for_ever(store):
     store.accept("a")
     store.claim(lease_ms=-1)
