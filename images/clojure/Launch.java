@@ -1,15 +1,65 @@
 import clojure.lang.Agent;
+import clojure.lang.RT;
+import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import sun.misc.Signal;
 
 /**
  * clojure.main, but the idle threads of futures, agents and pmap end soon after the script does.
  * They would otherwise hold the process for a minute or for ever, and so run it out of time.
+ *
+ * <p>What the script has printed survives a time limit: *out* is flushed by line, or with
+ * CEE_LINE_BUFFERED=0 when SIGXCPU announces the limit.
  */
 public class Launch {
+    /** println flushes by itself, but print and printf do not. */
+    static class LineWriter extends OutputStreamWriter {
+        LineWriter() {
+            super(System.out);
+        }
+
+        @Override
+        public void write(String text, int offset, int length) throws IOException {
+            super.write(text, offset, length);
+            if (text.indexOf('\n', offset, offset + length) >= 0) {
+                flush();
+            }
+        }
+
+        @Override
+        public void write(char[] text, int offset, int length) throws IOException {
+            write(new String(text, offset, length));
+        }
+
+        @Override
+        public void write(int character) throws IOException {
+            write(String.valueOf((char) character));
+        }
+    }
+
+    static void flushAtLimit(Writer out) {
+        Signal.handle(new Signal("XCPU"), signal -> {
+            try {
+                out.flush();
+            } catch (IOException closed) {
+                // The script has closed *out*, which flushed it.
+            }
+            // Java cannot die of a signal, so it exits as a shell would report one.
+            Runtime.getRuntime().halt(128 + signal.getNumber());
+        });
+    }
+
     public static void main(String[] args) {
+        if ("0".equals(System.getenv("CEE_LINE_BUFFERED"))) {
+            flushAtLimit((Writer) RT.OUT.deref());
+        } else {
+            RT.OUT.bindRoot(new LineWriter());
+        }
         clojure.main.main(args);
         for (ExecutorService service : List.of(Agent.soloExecutor, Agent.pooledExecutor)) {
             if (service instanceof ThreadPoolExecutor pool) {

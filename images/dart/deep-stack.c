@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define STACK_BYTES ((size_t)16 << 20)
+#define DEFAULT_STACK_MB 64
 
 __attribute__((constructor)) static void spare_other_programs(void)
 {
@@ -14,5 +14,7 @@ __attribute__((constructor)) static void spare_other_programs(void)
 int pthread_attr_setstacksize(pthread_attr_t *attr, size_t stacksize)
 {
 	int (*set)(pthread_attr_t *, size_t) = dlsym(RTLD_NEXT, "pthread_attr_setstacksize");
-	return set(attr, stacksize > STACK_BYTES ? stacksize : STACK_BYTES);
+	const char *asked_mb = getenv("CEE_STACK_MB");
+	size_t bytes = (asked_mb ? strtoul(asked_mb, NULL, 10) : DEFAULT_STACK_MB) << 20;
+	return set(attr, stacksize > bytes ? stacksize : bytes);
 }

@@ -6,19 +6,53 @@
 -define(ENTRY, ".build/entry").
 
 compile() ->
-    [Entry] = init:get_plain_arguments(),
+    [Entry | Flags] = init:get_plain_arguments(),
     group_leader(whereis(standard_error), self()),
+    Folders = [{i, "include"}, {i, filename:join(filename:dirname(Entry), "include")}],
+    Options = [binary, report | options(Flags)] ++ Folders,
     ok = filelib:ensure_dir(?ENTRY),
-    [compile_file(File) || File <- filelib:wildcard("**/*.erl"), File =/= Entry],
-    ok = file:write_file(?ENTRY, atom_to_binary(compile_file(Entry))),
+    [compile_file(File, Options)
+     || File <- filelib:wildcard("**/*.erl"), File =/= Entry, "./" ++ File =/= Entry],
+    ok = file:write_file(?ENTRY, atom_to_binary(compile_file(Entry, Options))),
     halt(0).
 
-compile_file(File) ->
-    case compile:file(File, [binary, report, {i, "include"}]) of
+%% The flags of erlc that bear on one compilation.
+options([]) -> [];
+options(["-I", Folder | Rest]) -> [{i, Folder} | options(Rest)];
+options([Flag | Rest]) -> [option(Flag) | options(Rest)].
+
+option("-I" ++ Folder) -> {i, Folder};
+option("-Werror") -> warnings_as_errors;
+option("-Wall") -> report_warnings;
+option("-W") -> report_warnings;
+option("+" ++ Text) -> term(Text);
+option("-D" ++ Macro) ->
+    case string:split(Macro, "=") of
+        [Name] -> {d, list_to_atom(Name)};
+        [Name, Value] -> {d, list_to_atom(Name), term(Value)}
+    end;
+option(Flag) ->
+    fail("~ts is not one of -DNAME, -DNAME=VALUE, -IFOLDER, -W, -Wall, -Werror and +TERM", Flag).
+
+term(Text) ->
+    maybe
+        {ok, Tokens, _} ?= erl_scan:string(Text ++ "."),
+        {ok, Term} ?= erl_parse:parse_term(Tokens),
+        Term
+    else
+        _ -> fail("~ts is not an Erlang term", Text)
+    end.
+
+fail(Format, Text) ->
+    io:format("error: " ++ Format ++ "~n", [Text]),
+    halt(1).
+
+compile_file(File, Options) ->
+    case compile:file(File, Options) of
         {ok, Module, Code} ->
             ok = file:write_file(filename:join(".build", atom_to_list(Module) ++ ".beam"), Code),
             Module;
-        error ->
+        _ ->
             halt(1)
     end.
 

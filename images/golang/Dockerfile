@@ -8,5 +8,8 @@ RUN printf 'path-exclude=/usr/share/go-*/%s\n' 'test/*' 'api/*' 'src/cmd/*/*' 's
  && go install std \
  && go env GOVERSION | sed 's/^go//' >/etc/cee-version \
  && rm -rf "$GOCACHE" /root/.config
+COPY limits.go /usr/lib/go/src/ceelimits/
+RUN go install ceelimits \
+ && rm -rf "$GOCACHE" /root/.config
 ENV GOMAXPROCS=2
 COPY compile-go /usr/local/bin/

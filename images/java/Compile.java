@@ -7,6 +7,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.Modifier;
@@ -18,10 +20,11 @@ import javax.tools.SimpleJavaFileObject;
 import javax.tools.ToolProvider;
 
 /**
- * Usage: Compile ENTRY.java [JAVAC-OPTION]...
+ * Usage: Compile [ENTRY.java] [-JAVAC-OPTION]...
  *
  * <p>javac for a program whose author did not choose its file's name. Compiles every source under
- * this folder into .build/classes, and writes the class to run to .build/main-class.
+ * this folder into .build/classes, and writes the class to run to .build/main-class. Without an
+ * entry file, exactly one class must have a main method.
  */
 public class Compile {
     /** A file in which a public class may have any name. */
@@ -53,6 +56,7 @@ public class Compile {
     static class MainFinder implements TaskListener {
         final Elements elements;
         final String entry;
+        final Set<String> all = new TreeSet<>();
         String best;
         int bestRank = -1;
 
@@ -73,8 +77,13 @@ public class Compile {
                     + (type.getNestingKind().isNested() ? 0 : 2)
                     + (type.getModifiers().contains(Modifier.PUBLIC) ? 1 : 0);
             for (ExecutableElement method : ElementFilter.methodsIn(type.getEnclosedElements())) {
-                if (rank > bestRank && isMain(method)) {
-                    best = elements.getBinaryName(type).toString();
+                if (!isMain(method)) {
+                    continue;
+                }
+                String name = elements.getBinaryName(type).toString();
+                all.add(name);
+                if (rank > bestRank) {
+                    best = name;
                     bestRank = rank;
                 }
             }
@@ -101,25 +110,43 @@ public class Compile {
         }
     }
 
-    public static void main(String[] args) throws IOException {
+    static void fail(String message) {
+        System.err.println(message);
+        System.exit(1);
+    }
+
+    static void compile(String entry, List<String> ownOptions) throws IOException {
         Files.createDirectories(Path.of(".build/classes"));
         // Concatenation through invokedynamic would slow the start of every run.
         List<String> options = new ArrayList<>(List.of(
                 "-d", ".build/classes", "-proc:none", "-XDstringConcat=inline",
                 "-sourcepath", "", "-cp", ".:" + System.getenv().getOrDefault("CLASSPATH", "")));
-        options.addAll(List.of(args).subList(1, args.length));
+        options.addAll(ownOptions);
 
         JavacTask task = (JavacTask) ToolProvider.getSystemJavaCompiler()
                 .getTask(null, null, null, options, null, findSources());
-        MainFinder finder = new MainFinder(task.getElements(), args[0]);
+        MainFinder finder = new MainFinder(task.getElements(), entry);
         task.addTaskListener(finder);
         if (!task.call()) {
             System.exit(1);
         }
         if (finder.best == null) {
-            System.err.println("error: no class has a method public static void main(String[] args)");
-            System.exit(1);
+            fail("error: no class has a method public static void main(String[] args)");
+        }
+        if (entry == null && finder.all.size() > 1) {
+            fail("error: several classes have a main method: " + String.join(", ", finder.all)
+                    + "; give the path of the main file as entry");
         }
         Files.writeString(Path.of(".build/main-class"), finder.best + "\n");
+    }
+
+    public static void main(String[] args) throws IOException {
+        boolean hasEntry = args.length > 0 && !args[0].startsWith("-");
+        try {
+            compile(hasEntry ? Path.of(args[0]).normalize().toString() : null,
+                    List.of(args).subList(hasEntry ? 1 : 0, args.length));
+        } catch (IllegalArgumentException badOption) {
+            fail(badOption.getMessage());
+        }
     }
 }

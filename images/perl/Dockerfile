@@ -1,5 +1,5 @@
 FROM cee-base:latest
 RUN cee-install perl \
  && perl -e 'printf "%vd\n", $^V' >/etc/cee-version
-COPY SyncOutput.pm /usr/local/lib/site_perl/
-ENV PERL5OPT=-mSyncOutput PERL5LIB=/app:/app/lib
+COPY CeeStart.pm /usr/local/lib/site_perl/
+ENV PERL5OPT=-mCeeStart PERL5LIB=/app:/app/lib

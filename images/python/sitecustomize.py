@@ -1,9 +1,62 @@
-"""Flushes standard output by line, as on a terminal, so that a killed program keeps it.
+"""Makes what a program has printed survive a crash or a time limit.
 
-PYTHONUNBUFFERED would do too, but costs a system call for every argument of print().
+Standard output is flushed by line, as on a terminal. PYTHONUNBUFFERED would do too, but costs a
+system call for every argument of print(). With CEE_LINE_BUFFERED=0 it keeps a pipe's buffer, which
+is flushed when a signal is about to end the program. At a limit that signal is SIGXCPU.
+
+The modules signal and ctypes would double the time to start, so this uses their C halves.
 """
 import io
+import os
 import sys
 
-if isinstance(sys.stdout, io.TextIOWrapper):
+
+def flush_on_signals() -> None:
+    import _signal
+
+    def flush() -> None:
+        for stream in (sys.stdout, sys.__stdout__):
+            try:
+                if stream:
+                    stream.flush()
+            except Exception:  # It is closed, or the signal came in the midst of a write.
+                pass
+
+    def at_limit(number: int, _frame: object) -> None:
+        flush()
+        _signal.signal(number, _signal.SIG_DFL)
+        _signal.raise_signal(number)
+
+    def at_crash(number: int) -> None:
+        flush()
+        _signal.raise_signal(number)
+
+    _signal.signal(_signal.SIGXCPU, at_limit)
+    if "faulthandler" not in sys.modules:
+        handle_at_once((_signal.SIGSEGV, _signal.SIGBUS, _signal.SIGABRT, _signal.SIGFPE,
+                        _signal.SIGILL), at_crash)
+
+
+def handle_at_once(numbers: tuple[int, ...], function: object) -> None:
+    """Python's own handlers wait for the next bytecode, which never comes after a crash."""
+    import atexit
+    ffi = __import__("_ctypes")
+    c_int = type("c_int", (ffi._SimpleCData,), {"_type_": "i"})
+    handler = type("Handler", (ffi.CFuncPtr,), {
+        "_flags_": ffi.FUNCFLAG_CDECL, "_argtypes_": (c_int,), "_restype_": None})(function)
+    # sysv_signal() restores the default action before it calls the handler.
+    sysv_signal = ffi.dlsym(ffi.dlopen(None), "sysv_signal")
+
+    def install(action: object) -> None:
+        for number in numbers:
+            ffi.call_function(sysv_signal, (number, action))
+
+    install(handler)
+    # This keeps the handler alive, and removes it before the interpreter is torn down.
+    atexit.register(lambda _kept: install(None), handler)
+
+
+if os.environ.get("CEE_LINE_BUFFERED") == "0":
+    flush_on_signals()
+elif isinstance(sys.stdout, io.TextIOWrapper):
     sys.stdout.reconfigure(line_buffering=True)
