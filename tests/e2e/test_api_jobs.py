@@ -110,6 +110,7 @@ def test_the_list_filters_and_pages(api):
     refusal(api.get(f"/dashboard/jobs?before={UNKNOWN_ID}"), 404, "not_found")
 
 
+@pytest.mark.slow
 def test_the_list_has_a_default_and_a_greatest_length(api):
     with slot_taken(api):
         for _ in range(501):

@@ -9,7 +9,7 @@ import pytest
 
 from harness.cluster import bash, jobs_total, private_redis, small
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.serial
 
 RACES = 1000
 SLOTS = 3

@@ -105,6 +105,7 @@ def test_memory_of_every_kind_counts(engine, control, kind):
     assert control.run(hostile.MEMORY_HOGS[kind]) == "held\n"
 
 
+@pytest.mark.slow
 def test_inodes_are_capped(engine, control):
     if GVISOR:  # its tmpfs counts no inodes, but each one is memory of the sandbox's
         args = ["100000", "/tmp"]
@@ -129,6 +130,8 @@ def test_a_hung_job_does_not_outlast_its_limit(engine, control, kind):
     result = engine.run(language="python", code=hostile.HANGS[kind], args=[mark], timeout_ms=3000)
     assert (result["verdict"], result["stdout"]) == ("timeout", "hanging\n"), result
     wait_for(lambda: not marked_processes(mark), "its processes to be gone", timeout=30)
+    if BACKEND == "docker":  # the host never sees the processes in a gVisor sandbox
+        wait_for(lambda: not containers_of(engine), "its container to be gone")
     assert marked_processes(control_mark)
 
 

@@ -10,8 +10,9 @@ import pytest
 
 import harness.engine
 from harness.control import docker, docker_host
-from harness.engine import CEE, ROOT, RUNC, service_account, shipped_languages
+from harness.engine import CEE, ROOT, RUNC, service_account
 from harness.images import shell_language, unique_name
+from harness.patient import patient_languages
 from harness.wait import wait_for
 
 DOCKER = RUNC | dict(WARM_POOL_ENABLED=False)
@@ -45,7 +46,7 @@ def assert_tests_outlive_an_oom(engine):
 @pytest.mark.slow
 def test_gvisor_really_runs_the_job(start_engine):
     require_gvisor()
-    engine = start_engine(languages=shipped_languages("c", "bash"),
+    engine = start_engine(languages=patient_languages("c", "bash"),
                           **DOCKER | dict(DOCKER_RUNTIME="runsc"))
     result = engine.run(language="bash", code="uname -r")
     assert result["verdict"] == "ok", result
@@ -91,7 +92,7 @@ def unprivileged(monkeypatch):
 def test_limits_hold_when_only_the_daemon_may_set_them(unprivileged, start_engine, runtime):
     if runtime == "runsc":
         require_gvisor()
-    engine = start_engine(languages=shipped_languages("c"),
+    engine = start_engine(languages=patient_languages("c"),
                           **DOCKER | dict(DOCKER_RUNTIME=runtime) | unprivileged)
     assert_tests_outlive_an_oom(engine)
 

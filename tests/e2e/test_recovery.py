@@ -77,6 +77,7 @@ def test_a_dead_launcher_costs_no_attempt(start_engine):
     kill(engine.processes("cee-launcher"))
     assert engine.result(job_id)["verdict"] == "ok"
     assert engine.record(job_id)["attempts"] == 1
+    assert engine.metrics()["cee_job_releases_total"] >= 1  # so the kill did interrupt it
 
 
 @pytest.mark.slow

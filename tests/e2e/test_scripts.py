@@ -68,6 +68,7 @@ def test_nothing_is_left_after_200_jobs_and_down():
                 assert list(verdicts) == [verdict for verdict, _ in MIXED_JOBS * 20]
             master = psutil.Process(int((instance.state_dir / "serve.pid").read_text()))
             family = [master, *master.children(recursive=True)]
+            assert master in processes_naming([str(instance.state_dir)])
             instance.script("down")
 
         assert len(made) >= 200
