@@ -13,8 +13,8 @@ import sun.misc.Signal;
  * clojure.main, but the idle threads of futures, agents and pmap end soon after the script does.
  * They would otherwise hold the process for a minute or for ever, and so run it out of time.
  *
- * <p>What the script has printed survives a time limit: *out* is flushed by line, or with
- * CEE_LINE_BUFFERED=0 when SIGXCPU announces the limit.
+ * <p>What the script has printed survives an error or a time limit: *out* is flushed by line, or
+ * with CEE_LINE_BUFFERED=0 at the exit and when SIGXCPU announces the limit.
  */
 public class Launch {
     /** println flushes by itself, but print and printf do not. */
@@ -42,13 +42,19 @@ public class Launch {
         }
     }
 
-    static void flushAtLimit(Writer out) {
+    static void flush(Writer out) {
+        try {
+            out.flush();
+        } catch (IOException closed) {
+            // The script has closed *out*, which flushed it.
+        }
+    }
+
+    static void flushAtEnd(Writer out) {
+        // After an uncaught exception, clojure.main exits without a flush.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> flush(out)));
         Signal.handle(new Signal("XCPU"), signal -> {
-            try {
-                out.flush();
-            } catch (IOException closed) {
-                // The script has closed *out*, which flushed it.
-            }
+            flush(out);
             // Java cannot die of a signal, so it exits as a shell would report one.
             Runtime.getRuntime().halt(128 + signal.getNumber());
         });
@@ -56,7 +62,7 @@ public class Launch {
 
     public static void main(String[] args) {
         if ("0".equals(System.getenv("CEE_LINE_BUFFERED"))) {
-            flushAtLimit((Writer) RT.OUT.deref());
+            flushAtEnd((Writer) RT.OUT.deref());
         } else {
             RT.OUT.bindRoot(new LineWriter());
         }

@@ -8,25 +8,21 @@ module CeeLaunch (main) where
 
 import Control.Exception (finally)
 import Data.Dynamic (toDyn)
-import Foreign (Ptr, nullPtr)
 import Foreign.C (CInt (..))
 import GHC.Conc.Signal (setHandler)
 import qualified Main as Program
 import System.Environment (lookupEnv)
 import System.IO
 
--- The package unix has these, but loading it would slow the start of every run.
-foreign import ccall "stg_sig_install" installSignal :: CInt -> CInt -> Ptr () -> IO CInt
-foreign import ccall "raise" raise :: CInt -> IO CInt
+-- These are in limits.c. The package unix would do, but loading it slows the start of every run.
+foreign import ccall unsafe "cee_catch_limit" catchLimit :: IO CInt
+foreign import ccall unsafe "cee_die_of_limit" dieOfLimit :: IO ()
 
 flushAtLimit :: IO ()
 flushAtLimit = do
-  setHandler sigXCPU (Just (\_ -> hFlush stdout `finally` raise sigXCPU, toDyn ()))
-  installSignal sigXCPU handleOnce nullPtr
+  signal <- catchLimit
+  setHandler signal (Just (\_ -> hFlush stdout `finally` dieOfLimit, toDyn ()))
   return ()
-  where
-    sigXCPU = 24
-    handleOnce = -5 -- STG_SIG_RST
 
 main :: IO ()
 main = do

@@ -3,8 +3,8 @@ FROM cee-gcc:latest
 RUN printf '%s\n' 'path-exclude=/usr/lib/*/libHS*.a' >/etc/dpkg/dpkg.cfg.d/ghc \
  && cee-install ghc \
  && ghc --numeric-version >/etc/cee-version
-COPY stack-limit.c /tmp/
-RUN ghc -O -dynamic -fPIC -c -o /usr/local/lib/stack-limit.o /tmp/stack-limit.c \
- && rm /tmp/stack-limit.c
+COPY limits.c /tmp/
+RUN ghc -O -dynamic -fPIC -c -o /usr/local/lib/limits.o /tmp/limits.c \
+ && rm /tmp/limits.c
 COPY CeeLaunch.hs /usr/local/lib/
 COPY compile-haskell /usr/local/bin/
