@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/base64.h"
 #include "base/utf8.h"
 
@@ -82,6 +83,24 @@ int field_sized_list(const cJSON *value, const char *name, size_t max_count, siz
 	if (r == 0 && bytes > max_bytes)
 		return error_set(err, E2BIG, "%s has %zu bytes in all; the limit is %zu", name,
 				 bytes, max_bytes);
+	return r;
+}
+
+int field_environment(const cJSON *value, const char *name, size_t max_count, struct strv *out,
+		      struct error *err)
+{
+	static const char letters[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+	int r = field_object(value, name, max_count, err);
+	for (const cJSON *item = value ? value->child : NULL; item && r == 0; item = item->next) {
+		struct field_name member =
+			field_name("%s.%s", name, utf8_excerpt(slice_of(item->string)).text);
+		if (!*item->string || item->string[strspn(item->string, letters)])
+			return error_set(err, EINVAL, "%s is not a variable's name", member.text);
+		const char *text = "";
+		r = field_text(item, member.text, &text, err);
+		strv_push(out, xasprintf("%s=%s", item->string, text));
+	}
 	return r;
 }
 

@@ -23,6 +23,9 @@ int field_list(const cJSON *value, const char *name, size_t max_count, struct st
 /* The same, and -E2BIG for more than `max_bytes` in all. */
 int field_sized_list(const cJSON *value, const char *name, size_t max_count, size_t max_bytes,
 		     struct strv *out, struct error *err);
+/* An object of variables, as "NAME=value". */
+int field_environment(const cJSON *value, const char *name, size_t max_count, struct strv *out,
+		      struct error *err);
 /* A whole number that is not negative. 0 leaves `out` alone, as if it were absent. */
 int field_count(const cJSON *value, const char *name, int64_t *out, struct error *err);
 int field_flag(const cJSON *value, const char *name, bool *out, struct error *err);

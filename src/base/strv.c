@@ -30,6 +30,12 @@ void strv_add_slice(struct strv *list, struct slice text)
 	strv_push(list, slice_dup(text));
 }
 
+void strv_add_all(struct strv *list, const struct strv *more)
+{
+	for (size_t i = 0; more && i < more->count; i++)
+		strv_add(list, more->items[i]);
+}
+
 void strv_split(struct strv *list, struct slice text, char separator)
 {
 	for (struct slice piece; slice_split(&text, separator, &piece);) {

@@ -14,6 +14,8 @@ void strv_free(struct strv *list);
 
 void strv_add(struct strv *list, const char *text);
 void strv_add_slice(struct strv *list, struct slice text);
+/* `more` may be NULL. */
+void strv_add_all(struct strv *list, const struct strv *more);
 /* Takes ownership of `text`. */
 void strv_push(struct strv *list, char *text);
 /* Cuts `text` at each separator, and adds each piece that is not blank, trimmed. */

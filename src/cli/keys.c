@@ -27,6 +27,8 @@ const char cli_keys_help[] =
 	"  --max-running N           jobs running at once\n"
 	"  --cpu-seconds-per-day N   CPU time in a UTC day\n"
 	"  --rate-limit-rpm N        submissions a minute, in place of RATE_LIMIT_RPM\n"
+	"  --max-timeout-ms N        the highest time limit that a run may have\n"
+	"  --max-memory-mb N         the highest memory limit that a run may have\n"
 	"\n"
 	"Once a key has been created the API needs one, even after the last is revoked.\n"
 	"The operator's own keys are in API_KEYS.\n";
@@ -123,6 +125,11 @@ static int change_limits(struct store *store, const struct arguments *arguments,
 	if (arguments->limits.rate_limit_rpm > 0 && strcmp(tenant, RECORD_DEFAULT_TENANT) == 0)
 		return error_set(err, EINVAL,
 				 "the rate of the tenant \"%s\" is set by RATE_LIMIT_RPM", tenant);
+	if ((arguments->limits.max_timeout_ms > 0 || arguments->limits.max_memory_mb > 0) &&
+	    strcmp(tenant, RECORD_DEFAULT_TENANT) == 0)
+		return error_set(err, EINVAL,
+				 "the ceilings of the tenant \"%s\" are set in languages.json",
+				 tenant);
 	struct tenant_limits limits;
 	int r = keys_check_tenant(tenant, err);
 	if (r == 0 && arguments->has_limits)
@@ -141,7 +148,8 @@ static int change_limits(struct store *store, const struct arguments *arguments,
 	}
 	if (arguments->json)
 		print_json(json);
-	if (arguments->limits.rate_limit_rpm >= 0)
+	if (arguments->limits.rate_limit_rpm >= 0 || arguments->limits.max_timeout_ms >= 0 ||
+	    arguments->limits.max_memory_mb >= 0)
 		wait_for_caches_to_expire();
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/field.h"
@@ -50,11 +51,16 @@ static const struct field {
 	{ "requires", offsetof(struct language, host_program), KIND_TEXT },
 	{ FIELD(timeout_ms), KIND_COUNT, MAX_MS },
 	{ FIELD(memory_mb), KIND_COUNT, MAX_MB },
+	{ FIELD(max_timeout_ms), KIND_COUNT, MAX_MS },
+	{ FIELD(max_memory_mb), KIND_COUNT, MAX_MB },
 	{ FIELD(compile_timeout_ms), KIND_COUNT, MAX_MS },
 	{ FIELD(compile_memory_mb), KIND_COUNT, MAX_MB },
 	{ FIELD(stack_mb), KIND_COUNT, MAX_MB },
 	{ FIELD(tmpfs_mb), KIND_COUNT, MAX_MB },
 	{ FIELD(keep_tmp), KIND_FLAG },
+	{ FIELD(finds_entry), KIND_FLAG },
+	{ FIELD(fixed_buffering), KIND_FLAG },
+	{ FIELD(out_of_memory_messages), KIND_LIST },
 };
 
 static bool made_of(const char *text, const char *bytes)
@@ -62,25 +68,10 @@ static bool made_of(const char *text, const char *bytes)
 	return *text && !text[strspn(text, bytes)];
 }
 
-static int read_env(const cJSON *object, struct strv *out, struct error *err)
-{
-	int r = field_object(object, "env", MAX_LIST, err);
-	for (const cJSON *item = object ? object->child : NULL; item && r == 0; item = item->next) {
-		struct field_name name =
-			field_name("env.%s", utf8_excerpt(slice_of(item->string)).text);
-		if (!made_of(item->string, ALPHANUMERIC "_"))
-			return error_set(err, EINVAL, "%s is not a variable's name", name.text);
-		const char *text = "";
-		r = field_text(item, name.text, &text, err);
-		strv_push(out, xasprintf("%s=%s", item->string, text));
-	}
-	return r;
-}
-
 static int read_field(const struct field *field, const cJSON *value, void *out, struct error *err)
 {
 	if (field->kind == KIND_ENV)
-		return read_env(value, out, err);
+		return field_environment(value, field->name, MAX_LIST, out, err);
 	if (field->kind == KIND_LIST)
 		return field_list(value, field->name, MAX_LIST, out, err);
 	if (field->kind == KIND_FLAG)
@@ -117,6 +108,9 @@ static int check_entry(struct language *language, struct error *err)
 		return error_wrap(err, EINVAL, "filename");
 	free(language->filename);
 	language->filename = buf_take(&filename);
+	if (strv_contains(&language->out_of_memory_messages, ""))
+		return error_set(err, EINVAL,
+				 "out_of_memory_messages must not hold an empty string");
 	int r = check_extensions(&language->extensions, "extensions", err);
 	return r < 0 ? r : check_extensions(&language->header_extensions, "header_extensions", err);
 }
@@ -134,6 +128,8 @@ static void fill_defaults(struct language *language, const struct settings *sett
 		language->compile_memory_mb = language->memory_mb > DEFAULT_COMPILE_MB
 						      ? language->memory_mb
 						      : DEFAULT_COMPILE_MB;
+	language->max_timeout_ms = MAX(language->max_timeout_ms, language->timeout_ms);
+	language->max_memory_mb = MAX(language->max_memory_mb, language->memory_mb);
 	if (language->tmpfs_mb < settings->docker_tmpfs_size_mb)
 		language->tmpfs_mb = settings->docker_tmpfs_size_mb;
 }

@@ -21,6 +21,7 @@ struct language {
 	/* With their dot. A file with one of `extensions` can be the entry point. */
 	struct strv extensions;
 	struct strv header_extensions;
+	/* See command.h. */
 	char *compile_command;
 	char *run_command;
 	char *health_check_command;
@@ -28,8 +29,11 @@ struct language {
 	struct strv env;
 	/* The field "requires": what building the image needs. */
 	char *host_program;
+	/* The limits of a run that asks for none, and the most that it may ask for: never less. */
 	int64_t timeout_ms;
 	int64_t memory_mb;
+	int64_t max_timeout_ms;
+	int64_t max_memory_mb;
 	int64_t compile_timeout_ms;
 	int64_t compile_memory_mb;
 	int64_t stack_mb;
@@ -37,6 +41,12 @@ struct language {
 	int64_t tmpfs_mb;
 	/* The compiler leaves the program in /tmp, so that is not emptied before a run. */
 	bool keep_tmp;
+	/* Given no entry, its compiler finds the main file among the sources. */
+	bool finds_entry;
+	/* A job's `line_buffered` changes nothing in it. */
+	bool fixed_buffering;
+	/* What its runtime prints when its own heap is full, which is before the kernel notices. */
+	struct strv out_of_memory_messages;
 };
 
 struct languages {

@@ -159,6 +159,7 @@ void settings_free(struct settings *settings)
 			strv_free(field);
 	}
 	free(settings->config_path);
+	free(settings->slot_core_numbers);
 	*settings = (struct settings){ 0 };
 }
 

@@ -70,6 +70,11 @@ struct settings {
 	int64_t history_retention_days;
 
 	int64_t max_workers;
+	/* The setting as written, and resolved: the core of each slot, or none. */
+	char *slot_cores;
+	int *slot_core_numbers;
+	size_t slot_core_count;
+	int64_t worker_memory_mb;
 	/* Resolved: the host name, and a hash of the state folder. Stable over restarts. */
 	char *worker_id;
 	int sandbox_backend; /* enum backend_kind */
@@ -84,6 +89,8 @@ struct settings {
 	bool docker_readonly_rootfs;
 	int64_t docker_tmpfs_size_mb;
 	int64_t max_output_bytes;
+	int64_t max_judged_output_mb;
+	int64_t max_job_seconds;
 	bool pre_pull_images;
 	struct strv pre_pull_languages;
 	bool warm_pool_enabled;

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/digest.h"
@@ -15,6 +16,7 @@
 /* The daemon that scripts/up starts where there is none. */
 #define PRIVATE_DOCKER "/run/cee-docker/docker.sock"
 #define DEFAULT_MAX_WORKERS 10
+#define MIN_WORKER_MEMORY_MB 16
 #define WORKER_ID_MAX_LEN 63
 #define WORKER_ID_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
@@ -90,16 +92,92 @@ static char *default_worker_id(const char *state_dir)
 			 digest_hex(buf_slice(&identity)).text);
 }
 
+/* Takes a core or a range of them, such as "2" or "2-5". */
+static int add_cores(struct settings *settings, struct slice range, cpu_set_t *free_cores,
+		     struct error *err)
+{
+	struct slice rest = range;
+	struct slice first_text = { 0 };
+	slice_split(&rest, '-', &first_text);
+	int64_t first = 0;
+	int64_t last = 0;
+	if (slice_to_int(slice_trim(first_text), 0, CPU_SETSIZE - 1, &first) < 0 ||
+	    slice_to_int(slice_trim(slice_contains(range, '-') ? rest : first_text), first,
+			 CPU_SETSIZE - 1, &last) < 0)
+		return error_set(err, EINVAL,
+				 "SLOT_CORES: \"%s\" is no core or range, such as 2 or 2-5",
+				 utf8_excerpt(range).text);
+	for (int core = (int)first; core <= last; core++) {
+		if (!CPU_ISSET(core, free_cores))
+			return error_set(err, EINVAL, "SLOT_CORES names core %d twice", core);
+		CPU_CLR(core, free_cores);
+		settings->slot_core_numbers = xreallocarray(
+			settings->slot_core_numbers, settings->slot_core_count + 1, sizeof(int));
+		settings->slot_core_numbers[settings->slot_core_count++] = core;
+	}
+	return 0;
+}
+
+static int resolve_slot_cores(struct settings *settings, struct error *err)
+{
+	cpu_set_t free_cores;
+	memset(&free_cores, 0xff, sizeof(free_cores));
+	auto_strv struct strv ranges = { 0 };
+	strv_split(&ranges, slice_of(settings->slot_cores), ',');
+	for (size_t i = 0; i < ranges.count; i++) {
+		int r = add_cores(settings, slice_of(ranges.items[i]), &free_cores, err);
+		if (r < 0)
+			return r;
+	}
+	int64_t count = (int64_t)settings->slot_core_count;
+	if (count && settings->max_workers > count)
+		return error_set(err, EINVAL, "SLOT_CORES names %d cores, too few for MAX_WORKERS",
+				 (int)count);
+	if (!settings->max_workers)
+		settings->max_workers = count;
+	return 0;
+}
+
+/* Without a quota a job may use one core, and there are two slots to a core, so it is sure of half.
+ */
+static void resolve_cpu(struct settings *settings)
+{
+	int64_t period = settings->docker_cpu_period;
+	int64_t share = settings->docker_cpu_quota ? settings->docker_cpu_quota : period / 2;
+	if (!settings->docker_cpu_quota)
+		settings->docker_cpu_quota = period;
+	if (settings->max_workers)
+		return;
+	cpu_set_t cores;
+	int64_t count = sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+	settings->max_workers = MAX(1, MIN(count * period / share, DEFAULT_MAX_WORKERS));
+}
+
+/* In a container, the top cgroup that is visible has the container's limit. */
+static int64_t host_memory_bytes(void)
+{
+	static const char *const limit_files[] = { "/sys/fs/cgroup/memory.max",
+						   "/sys/fs/cgroup/memory/memory.limit_in_bytes" };
+	int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	for (size_t i = 0; i < ARRAY_SIZE(limit_files); i++) {
+		auto_buf struct buf text = { 0 };
+		int64_t limit = 0;
+		if (io_read_file(limit_files[i], KIB, &text, NULL) == 0 &&
+		    slice_to_int(slice_trim(buf_slice(&text)), 1, bytes, &limit) == 0)
+			bytes = limit;
+	}
+	return bytes;
+}
+
 static int resolve_worker(struct settings *settings, struct error *err)
 {
-	if (!settings->max_workers) {
-		cpu_set_t cores;
-		int64_t count =
-			sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-		int64_t fit = count * settings->docker_cpu_period / settings->docker_cpu_quota;
-		settings->max_workers =
-			fit > DEFAULT_MAX_WORKERS ? DEFAULT_MAX_WORKERS : fit + !fit;
-	}
+	int r = resolve_slot_cores(settings, err);
+	if (r < 0)
+		return r;
+	resolve_cpu(settings);
+	if (!settings->worker_memory_mb)
+		settings->worker_memory_mb =
+			MAX(host_memory_bytes() / (int64_t)MIB * 3 / 4, MIN_WORKER_MEMORY_MB);
 	if (!*settings->worker_id)
 		replace(&settings->worker_id, default_worker_id(settings->cee_state_dir));
 	size_t len = strspn(settings->worker_id, WORKER_ID_BYTES);

@@ -32,7 +32,7 @@ static const struct language *pick_language(const struct doctor *doctor,
 	return NULL;
 }
 
-static int submit(struct store *store, const struct languages *languages,
+static int submit(struct store *store, const struct request_rules *rules,
 		  const struct language *language, struct slice code, struct admission *admission,
 		  struct error *err)
 {
@@ -45,7 +45,7 @@ static int submit(struct store *store, const struct languages *languages,
 	auto_strv struct strv warnings = { 0 };
 	const struct submission submission = { RECORD_DEFAULT_TENANT, &spec,
 					       .request = buf_slice(&body) };
-	int rc = request_to_spec(submission.request, languages, &spec, &warnings, err);
+	int rc = request_to_spec(submission.request, rules, &spec, &warnings, err);
 	if (rc == 0)
 		rc = store_accept(store, &submission, admission, err);
 	if (rc == 0 && admission->kind != ADMISSION_ACCEPTED)
@@ -75,7 +75,8 @@ static void run_starter(struct doctor *doctor, struct store *store, const struct
 	struct error err;
 	struct admission admission = { 0 };
 	auto_progress struct job_progress progress = { 0 };
-	if (submit(store, &doctor->languages, language, code, &admission, &err) < 0 ||
+	if (submit(store, &(struct request_rules){ doctor->settings, &doctor->languages }, language,
+		   code, &admission, &err) < 0 ||
 	    await_result(store, admission.id, &progress, &err) < 0) {
 		doctor_fault(doctor, "see the queue on /dashboard/, and journalctl -u cee-worker",
 			     "%s", err.message);

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "job/record.h"
-#include "store/accounts/tenants.h"
 
 #define CACHED_KEYS 256
 
@@ -70,7 +69,7 @@ static int identify_tenant(struct keyring *keyring, struct slice key, const stru
 			return r == -ENOENT ? -EKEYREJECTED : r;
 		*cached = (struct cached_key){
 			.digest = *digest,
-			.caller.rate_limit_rpm = limits.rate_limit_rpm,
+			.caller.limits = limits,
 			.until_ms = now_ms + ACCESS_CACHE_MS,
 		};
 		memcpy(cached->caller.tenant, info.tenant, sizeof(info.tenant));

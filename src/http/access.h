@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/accounts/keys.h"
+#include "store/accounts/tenants.h"
 
 /* What Redis said of a key is trusted for this long, so a revoked key works no longer. */
 #define ACCESS_CACHE_MS 500
@@ -13,8 +14,8 @@ struct caller {
 	bool api_is_open;
 	/* Whom the caller's jobs belong to. */
 	char tenant[TENANT_NAME_SIZE];
-	/* The tenant's own limit, or 0. */
-	int64_t rate_limit_rpm;
+	/* The tenant's own; all 0 for the operator. */
+	struct tenant_limits limits;
 };
 
 /* The tenant whose jobs the caller may see, or NULL for everyone's. */

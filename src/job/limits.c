@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <sys/param.h>
 
+/* 128 TiB, which is all that a process has. */
+#define MAX_ADDRESS_SPACE_MB (INT64_C(1) << 27)
+
 #define FIELD(name) #name, offsetof(struct limits, name)
 
 /* Stored specs hold these names. */
@@ -11,9 +14,9 @@ static const struct {
 	const char *name;
 	size_t offset;
 } fields[] = {
-	{ FIELD(wall_ms) },
-	{ FIELD(memory_mb) },
-	{ FIELD(stack_mb) },
+	{ FIELD(wall_ms) },    { FIELD(memory_mb) },	    { FIELD(stack_mb) },
+	{ FIELD(cpu_ms) },     { FIELD(output_bytes) },	    { FIELD(processes) },
+	{ FIELD(file_bytes) }, { FIELD(address_space_mb) },
 };
 static_assert(ARRAY_SIZE(fields) == LIMIT_COUNT, "every limit has a name");
 
@@ -39,15 +42,26 @@ struct limits limits_default(const struct language *language)
 				.stack_mb = language->stack_mb };
 }
 
-struct limits limits_ceiling(const struct language *language)
+struct limits limits_ceiling(const struct language *language, const struct settings *settings)
 {
-	return limits_default(language);
+	return (struct limits){
+		.wall_ms = language->max_timeout_ms,
+		.memory_mb = language->max_memory_mb,
+		.stack_mb = MAX(language->max_memory_mb, language->stack_mb),
+		.cpu_ms = language->max_timeout_ms,
+		.output_bytes = settings->max_judged_output_mb * (int64_t)MIB,
+		.processes = settings->docker_pids_limit,
+		.file_bytes = language->tmpfs_mb * (int64_t)MIB,
+		.address_space_mb = MAX_ADDRESS_SPACE_MB,
+	};
 }
 
-struct limits limits_compile(const struct language *language)
+struct limits limits_compile(const struct language *language, const struct settings *settings)
 {
+	/* Most compilations need far less than their limit, so a small worker still takes them. */
 	return (struct limits){ .wall_ms = language->compile_timeout_ms,
-				.memory_mb = language->compile_memory_mb,
+				.memory_mb = MIN(language->compile_memory_mb,
+						 settings->worker_memory_mb),
 				.stack_mb = language->stack_mb };
 }
 

@@ -1,36 +1,13 @@
 #include "job/program_files.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/utf8.h"
+#include "job/features.h"
+#include "job/source.h"
 
-static bool has_extension(const char *path, const struct strv *extensions)
-{
-	struct slice name = slice_of(path);
-	for (size_t i = 0; i < extensions->count; i++) {
-		size_t len = strlen(extensions->items[i]);
-		if (name.len > len &&
-		    slice_is_nocase(slice_at(name, name.len - len, len), extensions->items[i]))
-			return true;
-	}
-	return false;
-}
-
-/* Drops a byte-order mark, and turns CRLF into LF. */
-static int clean_source(struct buf *source, const char *name, struct error *err)
-{
-	struct slice text = buf_slice(source);
-	if (slice_starts_with(text, "\xFF\xFE") || slice_starts_with(text, "\xFE\xFF"))
-		return error_set(err, EINVAL, "%s is UTF-16: save the source as UTF-8", name);
-	slice_consume(&text, UTF8_BOM);
-	size_t len = 0;
-	for (size_t i = 0; i < text.len; i++)
-		if (text.data[i] != '\r' || i + 1 == text.len || text.data[i + 1] != '\n')
-			source->data[len++] = text.data[i];
-	buf_truncate(source, len);
-	return 0;
-}
+#define PAGE_BYTES 4096
 
 static bool is_folder_of(const char *folder, const char *path)
 {
@@ -38,8 +15,8 @@ static bool is_folder_of(const char *folder, const char *path)
 	return slice_consume(&rest, folder) && slice_starts_with(rest, "/");
 }
 
-static int check_clash(const struct spec_files *files, const char *path, const char *name,
-		       struct error *err)
+int program_check_clash(const struct spec_files *files, const char *path, const char *name,
+			struct error *err)
 {
 	for (size_t i = 0; i < files->count; i++) {
 		const char *other = files->items[i].path;
@@ -55,43 +32,77 @@ static int check_clash(const struct spec_files *files, const char *path, const c
 	return 0;
 }
 
-int program_add_file(struct job_spec *spec, const struct language *language, const char *path,
-		     struct buf *bytes, const char *name, struct error *err)
+static bool is_source(const struct job_spec *spec, const struct language *language,
+		      const char *path)
 {
-	int r = check_clash(&spec->files, path, name, err);
-	bool source = strcmp(path, language->filename) == 0 ||
-		      has_extension(path, &language->extensions) ||
-		      has_extension(path, &language->header_extensions);
-	if (r == 0 && source)
-		r = clean_source(bytes, name, err);
+	return source_is_text(language, path) || (spec->entry && strcmp(path, spec->entry) == 0);
+}
+
+int program_add_file(struct job_spec *spec, struct spec_files *files,
+		     const struct language *language, const char *path, struct buf *bytes,
+		     const char *name, struct error *err)
+{
+	int r = program_check_clash(files, path, name, err);
+	if (r == 0 && is_source(spec, language, path)) {
+		/* The first release left such line ends as they were. */
+		if (source_has_only_cr(buf_slice(bytes)))
+			spec_need_feature(spec, FEATURE_SPEC);
+		r = source_clean(bytes, name, err);
+	}
 	if (r == 0)
-		spec_add_file(&spec->files, path, spec_add_content(spec, buf_slice(bytes)));
+		spec_add_file(files, path, spec_add_content(spec, buf_slice(bytes)));
 	return r;
 }
 
-int program_choose_entry(struct job_spec *spec, const struct language *language, struct error *err)
+uint64_t program_files_bytes(const struct spec_files *files)
 {
-	struct spec_file *source = NULL;
-	size_t sources = 0;
-	for (size_t i = 0; i < spec->files.count; i++) {
-		struct spec_file *file = &spec->files.items[i];
-		if (strcmp(file->path, language->filename) == 0)
-			return 0;
-		if (has_extension(file->path, &language->extensions)) {
-			source = file;
-			sources++;
-		}
-	}
-	if (sources != 1)
-		return error_set(
-			err, EINVAL,
-			"files has no entry point: it holds %zu %s source files, and no %s; "
-			"give the main one that name, or send it as code",
-			sources, language->id, language->filename);
-	int r = check_clash(&spec->files, language->filename, "files: the entry point", err);
+	uint64_t total = 0;
+	for (size_t i = 0; i < files->count; i++)
+		total += roundup(files->items[i].content.len, PAGE_BYTES);
+	return total;
+}
+
+uint64_t program_test_files_bytes(const struct job_spec *spec)
+{
+	uint64_t largest = 0;
+	for (size_t i = 0; i < spec->tests.count; i++)
+		largest = MAX(largest, program_files_bytes(&spec->tests.items[i].files));
+	return largest;
+}
+
+struct archive_visit {
+	const struct job_spec *spec;
+	const struct language *language;
+	archive_visit_fn *visit;
+	void *context;
+};
+
+static int visit_cleaned(void *context, const struct archive_item *item, struct error *err)
+{
+	const struct archive_visit *walk = context;
+	if (!S_ISREG(item->mode) || !is_source(walk->spec, walk->language, item->path))
+		return walk->visit(walk->context, item, err);
+	auto_buf struct buf source = { 0 };
+	buf_add_slice(&source, item->content);
+	int r = source_clean(&source, item->path, err);
 	if (r < 0)
 		return r;
-	free(source->path);
-	source->path = xstrdup(language->filename);
-	return 0;
+	struct archive_item cleaned = *item;
+	cleaned.content = buf_slice(&source);
+	cleaned.size = source.len;
+	return walk->visit(walk->context, &cleaned, err);
+}
+
+int program_walk_archive(const struct job_spec *spec, const struct language *language,
+			 archive_visit_fn *visit, void *context, struct error *err)
+{
+	uint64_t folder_bytes = (uint64_t)language->tmpfs_mb * MIB;
+	uint64_t taken_bytes = program_files_bytes(&spec->files) + program_test_files_bytes(spec);
+	const struct archive_options options = {
+		.max_bytes = folder_bytes - MIN(taken_bytes, folder_bytes),
+		.with_content = true,
+		.keep_top_folder = spec->archive_keeps_top_folder,
+	};
+	struct archive_visit walk = { spec, language, visit, context };
+	return archive_walk(spec_content(spec, spec->archive), &options, visit_cleaned, &walk, err);
 }

@@ -1,14 +1,29 @@
 /* The rules for a program's files, which are the same for every front end. */
 #pragma once
 
+#include "job/archive.h"
 #include "job/spec.h"
 
-/*
- * Adds a file to the job, unless its path clashes with another's. A source file first loses what
- * an editor on Windows adds, so `bytes` may be changed. An error starts with `name`.
- */
-int program_add_file(struct job_spec *spec, const struct language *language, const char *path,
-		     struct buf *bytes, const char *name, struct error *err);
+/* An error starts with `name` if `path` is another file's, or a folder's, or lies below a file. */
+int program_check_clash(const struct spec_files *files, const char *path, const char *name,
+			struct error *err);
 
-/* Makes sure that the job has the file which the language's commands name. */
-int program_choose_entry(struct job_spec *spec, const struct language *language, struct error *err);
+/*
+ * Adds a file to `files`, which are the job's or a test's, unless its path clashes. A source file
+ * is cleaned first, so `bytes` may be changed. An error starts with `name`.
+ */
+int program_add_file(struct job_spec *spec, struct spec_files *files,
+		     const struct language *language, const char *path, struct buf *bytes,
+		     const char *name, struct error *err);
+
+/* The memory that these files take in a sandbox. */
+uint64_t program_files_bytes(const struct spec_files *files);
+/* The same for the test whose own files take most. */
+uint64_t program_test_files_bytes(const struct job_spec *spec);
+
+/*
+ * Visits what the spec's archive holds, with its source files cleaned. It may take what the job's
+ * other files leave of the language's work folder.
+ */
+int program_walk_archive(const struct job_spec *spec, const struct language *language,
+			 archive_visit_fn *visit, void *context, struct error *err);

@@ -52,6 +52,7 @@ void run_result_cut(struct run_result *run, size_t max_bytes)
 void run_result_overrule(struct run_result *run, enum verdict verdict)
 {
 	run->verdict = verdict;
+	run->limit = PASSED_NONE;
 	run->timeout = run->oom = false;
 }
 
@@ -83,6 +84,7 @@ void result_free(struct job_result *result)
 	for (size_t i = 0; result->tests && i < result->test_count; i++) {
 		free(result->tests[i].name);
 		run_result_free(&result->tests[i].run);
+		free_files(&result->tests[i].files);
 	}
 	free(result->tests);
 	free_files(&result->files);
@@ -125,6 +127,8 @@ char *result_error(const struct job_result *result)
 		return xstrdup("execution timed out");
 	case VERDICT_OOM:
 		return xstrdup("out of memory");
+	case VERDICT_OUTPUT_LIMIT:
+		return xstrdup("output limit exceeded");
 	case VERDICT_CANCELLED:
 		return xstrdup("cancelled");
 	case VERDICT_INTERNAL_ERROR:

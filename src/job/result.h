@@ -5,14 +5,24 @@
 #include "job/id.h"
 #include "job/verdict.h"
 
-/* Wall time for all of a job's tests together. */
-#define RESULT_MAX_RUN_MS 120000
+/* For the job's files, and again for all of its tests' files together. */
 #define RESULT_MAX_FILES 256
 #define RESULT_MAX_FILES_BYTES (8 * MIB)
 /* The output that is returned for all tests together. */
 #define RESULT_MAX_TESTS_OUTPUT_BYTES (4 * MIB)
 /* An abridged result has each output cut to this. */
 #define RESULT_ABRIDGED_OUTPUT_BYTES KIB
+
+/* The limit that a run went past. */
+enum passed_limit {
+	PASSED_NONE,
+	PASSED_CPU,
+	PASSED_WALL,
+	PASSED_MEMORY,
+	PASSED_OUTPUT,
+	/* MAX_JOB_SECONDS, which all of a job's tests share. */
+	PASSED_JOB,
+};
 
 /* One compilation, run or test. Starts zeroed. */
 struct run_result {
@@ -25,6 +35,8 @@ struct run_result {
 	int64_t wall_ns;
 	int64_t cpu_ns;
 	int64_t memory_bytes;
+	/* PASSED_NONE also in the first release's results, which have only the two flags. */
+	enum passed_limit limit;
 	bool timeout;
 	bool oom;
 	bool output_truncated;
@@ -50,6 +62,7 @@ struct result_files {
 struct test_result {
 	char *name;
 	struct run_result run;
+	struct result_files files;
 };
 
 /* Starts zeroed. */

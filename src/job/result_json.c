@@ -6,6 +6,11 @@
 #include "base/alloc.h"
 #include "base/base64.h"
 
+static const char *const limit_names[] = {
+	[PASSED_CPU] = "cpu",	    [PASSED_WALL] = "wall", [PASSED_MEMORY] = "memory",
+	[PASSED_OUTPUT] = "output", [PASSED_JOB] = "job",
+};
+
 /* Such as "SIGSEGV". The caller frees it. */
 static char *signal_name(int number)
 {
@@ -35,6 +40,8 @@ static void add_run(cJSON *object, const struct run_result *run)
 	json_add_int(object, "time_used", run->wall_ns);
 	json_add_int(object, "cpu_time_used", run->cpu_ns);
 	json_add_int(object, "memory_used_bytes", run->memory_bytes);
+	if (run->limit)
+		json_add_text(object, "limit", limit_names[run->limit]);
 	cJSON_AddBoolToObject(object, "timeout", run->timeout);
 	cJSON_AddBoolToObject(object, "oom", run->oom);
 	cJSON_AddBoolToObject(object, "output_truncated", run->output_truncated);
@@ -59,6 +66,7 @@ cJSON *test_result_to_json(const struct test_result *test)
 	json_add_text(json, "name", test->name);
 	json_add_text(json, "verdict", verdict_name(test->run.verdict));
 	add_run(json, &test->run);
+	add_files(json, &test->files, false);
 	return json;
 }
 
@@ -124,6 +132,9 @@ static void read_run(const cJSON *object, struct run_result *out)
 	out->wall_ns = json_get_int(object, "time_used", 0);
 	out->cpu_ns = json_get_int(object, "cpu_time_used", 0);
 	out->memory_bytes = json_get_int(object, "memory_used_bytes", 0);
+	for (size_t i = PASSED_NONE + 1; i < ARRAY_SIZE(limit_names); i++)
+		if (strcmp(json_get_text(object, "limit", ""), limit_names[i]) == 0)
+			out->limit = (enum passed_limit)i;
 	out->timeout = json_get_bool(object, "timeout");
 	out->oom = json_get_bool(object, "oom");
 	out->output_truncated = json_get_bool(object, "output_truncated");
@@ -171,6 +182,8 @@ static int read_tests(const cJSON *object, struct job_result *out, struct error 
 		struct test_result *test = &out->tests[out->test_count++];
 		test->name = xstrdup(json_get_text(item, "name", ""));
 		r = read_judged_run(item, &test->run, err);
+		if (r == 0)
+			r = read_files(item, &test->files, err);
 	}
 	return r;
 }

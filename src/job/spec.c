@@ -4,6 +4,26 @@
 
 #include "base/alloc.h"
 
+static const char *const return_output_names[] = {
+	[RETURN_ALL] = "all", [RETURN_FAILED] = "failed", [RETURN_NONE] = "none"
+};
+
+const char *return_output_name(enum return_output which)
+{
+	return return_output_names[which];
+}
+
+int return_output_parse(struct slice name, enum return_output *out)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(return_output_names); i++) {
+		if (slice_is_nocase(name, return_output_names[i])) {
+			*out = (enum return_output)i;
+			return 0;
+		}
+	}
+	return -EINVAL;
+}
+
 static void free_files(struct spec_files *files)
 {
 	for (size_t i = 0; i < files->count; i++)
@@ -16,10 +36,18 @@ void spec_free(struct job_spec *spec)
 	for (size_t i = 0; i < spec->tests.count; i++) {
 		free(spec->tests.items[i].name);
 		strv_free(&spec->tests.items[i].args);
+		free_files(&spec->tests.items[i].files);
 	}
 	free(spec->tests.items);
 	free_files(&spec->files);
 	free(spec->language);
+	free(spec->entry);
+	free(spec->compile_command);
+	free(spec->run_command);
+	strv_free(&spec->compile_args);
+	strv_free(&spec->interpreter_args);
+	strv_free(&spec->env);
+	strv_free(&spec->compile_only);
 	strv_free(&spec->features);
 	strv_free(&spec->args);
 	strv_free(&spec->output_files);
@@ -74,6 +102,14 @@ int64_t spec_largest_memory_mb(const struct job_spec *spec)
 	for (size_t i = 0; i < spec->tests.count; i++)
 		largest = MAX(largest, spec->tests.items[i].limits.memory_mb);
 	return largest;
+}
+
+bool spec_has_cpu_limit(const struct job_spec *spec)
+{
+	for (size_t i = 0; i < spec->tests.count; i++)
+		if (spec->tests.items[i].limits.cpu_ms)
+			return true;
+	return spec->limits.cpu_ms;
 }
 
 void spec_clamp(struct job_spec *spec, const struct limits *ceiling)

@@ -12,6 +12,11 @@
 #define SPEC_MAX_ARGS 256
 /* All of one list of arguments together. */
 #define SPEC_MAX_ARGS_BYTES (120 * KIB)
+/* The same for the arguments of a compiler or an interpreter, and for the environment. */
+#define SPEC_MAX_TOOL_ARGS_BYTES (32 * KIB)
+#define SPEC_MAX_COMMAND_BYTES (16 * KIB)
+/* The own files of all tests together. */
+#define SPEC_MAX_TEST_FILES 2048
 #define SPEC_MAX_GLOBS 64
 #define SPEC_MAX_NAME_BYTES 255
 
@@ -42,6 +47,9 @@ struct spec_test {
 	struct strv args;
 	bool has_expected;
 	struct content expected;
+	/* In the work folder for this test alone, in place of any of the job's that are in their
+	 * way. */
+	struct spec_files files;
 };
 
 /* A job with no tests is run once, and its output is not compared. */
@@ -50,13 +58,42 @@ struct spec_tests {
 	size_t count;
 };
 
+/* Which tests' stdout and stderr the result keeps. */
+enum return_output {
+	RETURN_ALL,
+	RETURN_FAILED,
+	RETURN_NONE,
+};
+
+const char *return_output_name(enum return_output which);
+/* In any letter case. -EINVAL for an unknown name. */
+int return_output_parse(struct slice name, enum return_output *out);
+
 /* Starts zeroed. */
 struct job_spec {
 	/* What a worker must have: see features.h. In order, without repeats. */
 	struct strv features;
 	/* The language's id. */
 	char *language;
+	/* A zip or a tar, or empty. It is unpacked first, so `files` win. */
+	struct content archive;
+	bool archive_keeps_top_folder;
 	struct spec_files files;
+	/* The main file's path. NULL if the commands need none. */
+	char *entry;
+
+	/* In place of the language's commands, or NULL. */
+	char *compile_command;
+	char *run_command;
+	struct strv compile_args;
+	struct strv interpreter_args;
+	/* "NAME=value", for the compiler and the program. */
+	struct strv env;
+	/* Globs of the files that are deleted after the compilation. */
+	struct strv compile_only;
+	bool merge_stderr;
+	/* The program buffers its stdout as it would into a pipe, and not line by line. */
+	bool fully_buffered;
 
 	/* Of the run. Each test has limits and an input of its own. */
 	struct limits limits;
@@ -66,6 +103,7 @@ struct job_spec {
 	struct spec_tests tests;
 	struct comparison comparison;
 	bool stop_on_failure;
+	enum return_output return_output;
 	/* Globs of the files to return, relative to the work folder. */
 	struct strv output_files;
 	/* Whether its progress is published as events. */
@@ -92,5 +130,7 @@ const struct strv *spec_test_args(const struct job_spec *spec, const struct spec
 void spec_need_feature(struct job_spec *spec, const char *feature);
 /* The highest memory limit of any of its runs. */
 int64_t spec_largest_memory_mb(const struct job_spec *spec);
+/* Whether the job or any of its tests has one. */
+bool spec_has_cpu_limit(const struct job_spec *spec);
 /* Lowers the limits of the job and of each test to the ceiling. */
 void spec_clamp(struct job_spec *spec, const struct limits *ceiling);

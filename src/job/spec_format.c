@@ -162,6 +162,20 @@ static int decode_mode(struct decoder *decoder, const cJSON *value, void *field)
 }
 CODEC(mode);
 
+static cJSON *encode_return_output(const void *field)
+{
+	enum return_output which = *(const enum return_output *)field;
+	return which ? cJSON_CreateString(return_output_name(which)) : NULL;
+}
+
+static int decode_return_output(struct decoder *decoder, const cJSON *value, void *field)
+{
+	if (return_output_parse(slice_of(cJSON_GetStringValue(value)), field) < 0)
+		return error_set(decoder->err, EINVAL, "the choice of output to return is unknown");
+	return 0;
+}
+CODEC(return_output);
+
 static cJSON *encode_content(const void *field)
 {
 	const struct content *content = field;
@@ -257,12 +271,19 @@ CODEC(files);
 
 #define TEST(name, type) #name, offsetof(struct spec_test, name), &type##_codec
 
+/* clang-format off */
 static const struct member test_members[] = {
-	{ TEST(name, text) },	     { TEST(limits, limits) },
-	{ TEST(input, content) },    { TEST(has_args, flag) },
-	{ TEST(args, list) },	     { TEST(has_expected, flag) },
-	{ TEST(expected, content) }, { 0 },
+	{ TEST(name, text) },
+	{ TEST(limits, limits) },
+	{ TEST(input, content) },
+	{ TEST(has_args, flag) },
+	{ TEST(args, list) },
+	{ TEST(has_expected, flag) },
+	{ TEST(expected, content) },
+	{ TEST(files, files) },
+	{ 0 },
 };
+/* clang-format on */
 
 static cJSON *encode_tests(const void *field)
 {
@@ -295,21 +316,36 @@ CODEC(tests);
 
 #define SPEC(name, type) #name, offsetof(struct job_spec, name), &type##_codec
 
+/* clang-format off */
 static const struct member spec_members[] = {
 	{ SPEC(features, list) },
 	{ SPEC(language, text) },
+	{ SPEC(archive, content) },
+	{ SPEC(archive_keeps_top_folder, flag) },
 	{ SPEC(files, files) },
+	{ SPEC(entry, path) },
+	{ SPEC(compile_command, text) },
+	{ SPEC(run_command, text) },
+	{ SPEC(compile_args, list) },
+	{ SPEC(interpreter_args, list) },
+	{ SPEC(env, list) },
+	{ SPEC(compile_only, globs) },
+	{ SPEC(merge_stderr, flag) },
+	{ SPEC(fully_buffered, flag) },
 	{ SPEC(limits, limits) },
 	{ SPEC(input, content) },
 	{ SPEC(args, list) },
 	{ SPEC(tests, tests) },
 	{ SPEC(comparison.mode, mode) },
 	{ SPEC(comparison.tolerance, tolerance) },
+	{ SPEC(comparison.ignore_case, flag) },
 	{ SPEC(stop_on_failure, flag) },
+	{ SPEC(return_output, return_output) },
 	{ SPEC(output_files, globs) },
 	{ SPEC(live, flag) },
 	{ 0 },
 };
+/* clang-format on */
 
 void spec_encode(struct buf *out, const struct job_spec *spec)
 {

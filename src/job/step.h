@@ -10,7 +10,10 @@ enum step_outcome {
 	STEP_NOT_STARTED,
 	/* The program exited, or died of a signal that we did not send. */
 	STEP_ENDED,
+	/* The supervisor stopped it at one of these three limits. */
 	STEP_OUT_OF_TIME,
+	STEP_OUT_OF_CPU,
+	STEP_OUT_OF_OUTPUT,
 	/* The kernel killed one of its processes for want of memory. */
 	STEP_OUT_OF_MEMORY,
 	/* The program brought its whole sandbox down, as a flood of forks can under gVisor. */

@@ -15,6 +15,7 @@ static const struct {
 	[VERDICT_OOM] = { "oom", "failed", "oom" },
 	[VERDICT_CANCELLED] = { "cancelled", "failed", "failed" },
 	[VERDICT_INTERNAL_ERROR] = { "internal_error", "failed", "failed" },
+	[VERDICT_OUTPUT_LIMIT] = { "output_limit", "failed", "failed" },
 	[VERDICT_SKIPPED] = { "skipped", "failed", "failed" },
 };
 

@@ -6,7 +6,8 @@
  *   - the image's ENV, and nothing else, as its environment (it adds PATH, HOME and LANG itself);
  *   - a non-root uid without capabilities, which the program will share;
  *   - a /proc that shows its pid namespace, with a writable /proc/self/oom_score_adj;
- *   - /app (its own, 0755), /tmp and /dev/shm (1777) as empty tmpfs that allow execution;
+ *   - /app (its own, 0755), /tmp and /dev/shm (1777) as empty tmpfs that allow execution,
+ *     and likewise SANDBOX_COMPILER_SCRATCH if the plan gives it a size;
  *   - hard limits that allow any RLIMIT_STACK and SANDBOX_OPEN_FILES descriptors.
  * It exits when its stdin ends.
  *
@@ -20,22 +21,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "launcher/cgroup.h"
 #include "protocol/launcher_messages.h"
 
 #define SANDBOX_TMPFS_INODES 16384
 
-/* The CPU quota and the pid limit are the same for all sandboxes, and come from the settings. */
+/* Every sandbox starts with the CPU quota and the pid limit of the settings. */
 struct sandbox_plan {
 	const struct language *language;
 	const struct sandbox_image *image;
 	uint64_t memory_bytes;
-	uint64_t tmpfs_bytes; /* for each of /app, /tmp and /dev/shm */
+	uint64_t tmpfs_bytes;	/* for each of /app, /tmp and /dev/shm */
+	uint64_t scratch_bytes; /* for SANDBOX_COMPILER_SCRATCH; 0 for no such folder */
 };
 
 /* A backend makes this the first member of its own structure. */
 struct sandbox {
-	int fd;		  /* a stream socket; `destroy` closes it */
-	bool multiplexed; /* what is read from `fd` comes in Docker's stream format */
+	int fd;			     /* a stream socket; `destroy` closes it */
+	const struct cgroup *cgroup; /* closed if the launcher cannot see it */
+	bool multiplexed;	     /* what is read from `fd` comes in Docker's stream format */
 };
 
 /* A backend makes this the first member of its own structure. */
@@ -44,6 +48,14 @@ struct backend {
 	uint64_t idle_bytes; /* roughly what a waiting sandbox costs the host */
 	uint32_t nproc;	     /* RLIMIT_NPROC for the program; 0 leaves it to the cgroup */
 	bool oom_is_fatal;   /* running out of memory ends the supervisor too */
+};
+
+enum usage_reading {
+	/* Without the memory figures, so that their peak goes on. */
+	READ_CPU,
+	READ_ALL,
+	/* The sandbox's stream has closed, or it was killed: also find out what ended it. */
+	READ_ENDED,
 };
 
 struct backend_ops {
@@ -72,8 +84,11 @@ struct backend_ops {
 	/* Raises or lowers the limit. If it fails, the job goes on in a fresh sandbox. */
 	int (*set_memory)(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
 			  struct error *err);
-	/* On a job's path after every run, so keep it quick. `ended`: the stream has closed. */
-	int (*usage)(struct backend *backend, struct sandbox *sandbox, bool ended,
+	/* Likewise, for the processes and threads that it may have, the supervisor included. */
+	int (*set_pids)(struct backend *backend, struct sandbox *sandbox, uint64_t count,
+			struct error *err);
+	/* On a job's path after every run, so keep it quick. */
+	int (*usage)(struct backend *backend, struct sandbox *sandbox, enum usage_reading reading,
 		     struct sandbox_usage *out, struct error *err);
 	/* Ends every process at once, without waiting and without a daemon's help. */
 	void (*kill)(struct backend *backend, struct sandbox *sandbox);

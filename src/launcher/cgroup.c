@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/xattr.h>
@@ -19,6 +21,7 @@
 /* Where a delegated group's own processes go, since a v2 group with children can hold none. */
 #define SERVICE_LEAF "service"
 #define MAX_EVACUATIONS 10
+#define MAX_BINDING_ROUNDS 10
 #define READ_BYTES (4 * KIB)
 
 static const char *const controller_names[CGROUP_CONTROLLERS] = { "memory", "cpu", "pids",
@@ -71,24 +74,28 @@ static int write_number(int dir, const char *name, uint64_t value)
 	return write_text(dir, name, text);
 }
 
-/* Reads the number on the line that starts with `key`. */
-static int read_number(int dir, const char *name, const char *key, uint64_t *out)
+/* Finds the number on the line that starts with `key`. */
+static int find_number(const char *text, const char *key, uint64_t *out)
 {
-	auto_free char *text = read_text(dir, name);
-	if (!text)
-		return -errno;
-	for (char *lines = text; lines;) {
-		const char *line = strsep(&lines, "\n");
-		if (strncmp(line, key, strlen(key)) != 0)
+	size_t key_len = strlen(key);
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (strncmp(line, key, key_len) != 0)
 			continue;
 		char *end;
-		uint64_t value = strtoull(line + strlen(key), &end, 10);
-		if (end == line + strlen(key))
+		uint64_t value = strtoull(line + key_len, &end, 10);
+		if (end == line + key_len)
 			break;
 		*out = value;
 		return 0;
 	}
 	return -ENODATA;
+}
+
+static int read_number(int dir, const char *name, const char *key, uint64_t *out)
+{
+	auto_free char *text = read_text(dir, name);
+	return text ? find_number(text, key, out) : -errno;
 }
 
 /* Opens paths[i] under dirs[i] for each of the version's hierarchies. */
@@ -323,6 +330,64 @@ int cgroup_cpu_usage(const struct cgroup *group, uint64_t *ns)
 	if (rc == 0)
 		*ns = us * 1000;
 	return rc;
+}
+
+int cgroup_memory(const struct cgroup *group, struct cgroup_memory *out)
+{
+	int dir = folder(group, CGROUP_MEMORY);
+	bool v1 = group->version == 1;
+	auto_free char *stat = read_text(dir, "memory.stat");
+	if (!stat)
+		return -errno;
+	uint64_t anonymous = 0, shared = 0, cached = 0, kernel = 0, peak = 0;
+	find_number(stat, v1 ? "rss " : "anon ", &anonymous);
+	find_number(stat, "shmem ", &shared);
+	find_number(stat, v1 ? "cache " : "file ", &cached);
+	if (v1) {
+		read_number(dir, "memory.kmem.usage_in_bytes", "", &kernel);
+		read_number(dir, "memory.max_usage_in_bytes", "", &peak);
+		write_number(dir, "memory.max_usage_in_bytes", 0);
+	} else {
+		find_number(stat, "kernel ", &kernel);
+		read_number(dir, "memory.peak", "", &peak);
+	}
+	/* The page cache's figure includes tmpfs pages. */
+	uint64_t others = cached - MIN(cached, shared) + kernel;
+	*out = (struct cgroup_memory){ anonymous + shared, peak - MIN(peak, others) };
+	return 0;
+}
+
+/* Returns how many threads had to be moved. */
+static int bind_listed_threads(const struct cgroup *group, const cpu_set_t *wanted)
+{
+	auto_free char *threads = read_text(folder(group, CGROUP_PIDS),
+					    group->version == 1 ? "tasks" : "cgroup.threads");
+	if (!threads)
+		return -errno;
+	int moved = 0;
+	for (char *lines = threads; lines;) {
+		pid_t thread = (pid_t)strtol(strsep(&lines, "\n"), NULL, 10);
+		cpu_set_t has;
+		if (thread <= 0 ||
+		    (sched_getaffinity(thread, sizeof(has), &has) == 0 && CPU_EQUAL(&has, wanted)))
+			continue;
+		if (sched_setaffinity(thread, sizeof(*wanted), wanted) < 0 && errno != ESRCH)
+			return -errno;
+		moved++;
+	}
+	return moved;
+}
+
+int cgroup_bind_to_core(const struct cgroup *group, int core)
+{
+	cpu_set_t wanted;
+	CPU_ZERO(&wanted);
+	CPU_SET(core, &wanted);
+	/* Repeated, because a thread may start another before it is moved. */
+	int moved = 1;
+	for (int round = 0; moved > 0 && round < MAX_BINDING_ROUNDS; round++)
+		moved = bind_listed_threads(group, &wanted);
+	return moved > 0 ? -EBUSY : moved;
 }
 
 int cgroup_kill(const struct cgroup *group)

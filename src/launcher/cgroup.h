@@ -57,6 +57,22 @@ int cgroup_oom_kills(const struct cgroup *group, uint64_t *out);
 /* CPU time of every process that has been in the group. */
 int cgroup_cpu_usage(const struct cgroup *group, uint64_t *ns);
 
+struct cgroup_memory {
+	/* Anonymous and tmpfs pages. */
+	uint64_t resident_bytes;
+	/*
+	 * The group's peak, less the page cache and the kernel's memory that it has now; 0 before
+	 * Linux 5.19 on v2. On v1 each call starts a new peak, if the caller may write to the
+	 * group.
+	 */
+	uint64_t peak_bytes;
+};
+
+int cgroup_memory(const struct cgroup *group, struct cgroup_memory *out);
+
+/* Binds every thread in the group to one core. Those that they start later inherit that. */
+int cgroup_bind_to_core(const struct cgroup *group, int core);
+
 /* Sends SIGKILL to every process in the group, and does not wait for them to end. */
 int cgroup_kill(const struct cgroup *group);
 

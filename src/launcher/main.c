@@ -79,7 +79,9 @@ static int run(const struct settings *settings, const struct languages *language
 	if (rc < 0)
 		return rc;
 	sessions.health = health_start(settings, languages, sessions.backend, stop_fd);
-	sessions.pool = warm_pool_start(settings, languages, sessions.backend, sessions.health);
+	memory_budget_init(&sessions.budget, (uint64_t)settings->worker_memory_mb * MIB);
+	sessions.pool = warm_pool_start(settings, languages, sessions.backend, sessions.health,
+					&sessions.budget);
 
 	if (report_fd >= 0 && (rc = health_ready(sessions.health, err)) == 0)
 		io_write_all(report_fd, SLICE(LAUNCHER_READY_MARK), 0);

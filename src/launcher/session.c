@@ -9,15 +9,23 @@
 #include "base/log.h"
 #include "base/packet.h"
 
-/* Beyond its runs, how long a job may keep a sandbox without a word. */
+/* Beyond the time of its steps, how long a slot may keep a sandbox without making any request. */
 #define SILENCE_SLACK_MS 120000
 #define SAMPLE_MS 100
+/* How often a client that waits for memory is told so, which also shows if it has gone. */
+#define WAITING_NOTICE_MS 200
 #define SPARE_SESSIONS 32
 
 struct session {
 	struct sessions *shared;
 	int fd;
 	struct pooled_sandbox held;
+	/* The sandbox's limit on processes, if it is not that of the settings. */
+	uint64_t pids;
+	/* What its files took when it was last measured. */
+	uint64_t resident_bytes;
+	/* The job's share of the memory budget, from its first sandbox until it is released. */
+	uint64_t admitted_bytes;
 	struct checked_request request;
 	struct launcher_reply reply;
 };
@@ -30,34 +38,119 @@ static int handle_status(struct session *session)
 	return packet_send(session->fd, status, sizeof(*status), -1);
 }
 
+static bool tell_of_waiting(struct session *session)
+{
+	struct pollfd stop = { session->shared->stop_fd, POLLIN };
+	struct launcher_reply notice = { .code = -EAGAIN };
+	return poll(&stop, 1, 0) == 0 && packet_send(session->fd, &notice, sizeof(notice), -1) == 0;
+}
+
+/* Waits for the job's turn and for its memory. The next in turn first takes what the warm pool has.
+ */
+static int await_admission(struct session *session, uint64_t bytes)
+{
+	struct memory_budget *budget = &session->shared->budget;
+	struct memory_waiter waiter;
+	memory_budget_join(budget, &waiter, bytes);
+	int64_t notice_ms = clock_ms() + WAITING_NOTICE_MS;
+	for (int64_t until_ms = 0; !memory_budget_admit(budget, &waiter, until_ms);) {
+		if (clock_ms() >= notice_ms && !tell_of_waiting(session)) {
+			memory_budget_leave(budget, &waiter);
+			return error_set(&session->reply.error, EHOSTDOWN,
+					 "the launcher is stopping");
+		}
+		if (clock_ms() >= notice_ms)
+			notice_ms = clock_ms() + WAITING_NOTICE_MS;
+		bool freed = memory_budget_is_next(budget, &waiter) &&
+			     warm_pool_give_up_one(session->shared->pool);
+		until_ms = freed ? 0 : notice_ms;
+	}
+	session->admitted_bytes = waiter.bytes;
+	return 0;
+}
+
+/* A job's compiled files may add to its share. To wait for that could deadlock, so it is just
+ * taken. */
+static int admit(struct session *session)
+{
+	struct memory_budget *budget = &session->shared->budget;
+	uint64_t bytes = session->request.job_memory_bytes + session->shared->backend->idle_bytes;
+	if (!session->admitted_bytes)
+		return await_admission(session, bytes);
+	if (bytes > session->admitted_bytes) {
+		memory_budget_take(budget, bytes - session->admitted_bytes);
+		session->admitted_bytes = bytes;
+	}
+	return 0;
+}
+
+static void discard_sandbox(struct session *session)
+{
+	warm_pool_discard(session->shared->pool, &session->held, session->resident_bytes);
+	session->resident_bytes = session->pids = 0;
+}
+
+static int set_pids(struct session *session)
+{
+	struct backend *backend = session->shared->backend;
+	uint64_t pids = session->request.pids;
+	if (pids == session->pids)
+		return 0;
+	session->pids = pids;
+	return backend->ops->set_pids(backend, session->held.sandbox,
+				      pids ? pids
+					   : (uint64_t)session->shared->settings->docker_pids_limit,
+				      &session->reply.error);
+}
+
+static int bind_to_core(struct session *session)
+{
+	int core = session->request.core;
+	int rc = core < 0 ? 0 : cgroup_bind_to_core(session->held.sandbox->cgroup, core);
+	if (rc < 0)
+		return error_set(&session->reply.error, EIO,
+				 "cannot bind the sandbox to core %d of SLOT_CORES, which needs "
+				 "root and such a core: %s",
+				 core, strerror(-rc));
+	session->reply.pinned = core >= 0;
+	return 0;
+}
+
 static int handle_acquire(struct session *session)
 {
 	struct sessions *shared = session->shared;
 	struct launcher_reply *reply = &session->reply;
-	warm_pool_discard(shared->pool, &session->held);
-	int rc = warm_pool_take(shared->pool, session->request.language,
-				session->request.memory_bytes, &session->held, &reply->error);
-	if (rc < 0)
+	discard_sandbox(session);
+	int rc = admit(session);
+	if (rc == 0)
+		rc = warm_pool_take(shared->pool, session->request.language,
+				    session->request.memory_bytes, &session->held, &reply->error);
+	if (rc == 0)
+		rc = set_pids(session);
+	if (rc == 0)
+		rc = bind_to_core(session);
+	if (rc != 0)
 		return rc;
 	reply->multiplexed = session->held.sandbox->multiplexed;
 	reply->oom_is_fatal = shared->backend->oom_is_fatal;
 	reply->nproc = shared->backend->nproc;
-	return shared->backend->ops->usage(shared->backend, session->held.sandbox, false,
+	return shared->backend->ops->usage(shared->backend, session->held.sandbox, READ_ALL,
 					   &reply->usage, &reply->error);
 }
 
-static int handle_set_memory(struct session *session)
+static int handle_set_limits(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
 	struct pooled_sandbox *held = &session->held;
 	uint64_t bytes = session->request.memory_bytes;
 	if (session->request.language != held->language)
 		return error_set(&session->reply.error, EPERM, "the sandbox has another language");
-	if (bytes == held->memory_bytes)
-		return 0;
-	int rc = backend->ops->set_memory(backend, held->sandbox, bytes, &session->reply.error);
-	held->memory_bytes = rc < 0 ? 0 : bytes;
-	return rc;
+	int rc = admit(session);
+	if (rc == 0 && bytes != held->memory_bytes) {
+		rc = backend->ops->set_memory(backend, held->sandbox, bytes, &session->reply.error);
+		held->memory_bytes = rc < 0 ? 0 : bytes;
+	}
+	return rc < 0 ? rc : set_pids(session);
 }
 
 static int handle_probe(struct session *session)
@@ -69,11 +162,16 @@ static int handle_usage(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
 	struct launcher_reply *reply = &session->reply;
-	bool ended = session->request.verb == LAUNCHER_FINAL_USAGE;
-	if (ended && handle_probe(session) < 0)
+	enum launcher_verb verb = session->request.verb;
+	enum usage_reading reading = verb == LAUNCHER_CPU_USAGE ? READ_CPU
+				     : verb == LAUNCHER_USAGE	? READ_ALL
+								: READ_ENDED;
+	if (reading == READ_ENDED && handle_probe(session) < 0)
 		return -EHOSTDOWN;
-	int rc = backend->ops->usage(backend, session->held.sandbox, ended, &reply->usage,
+	int rc = backend->ops->usage(backend, session->held.sandbox, reading, &reply->usage,
 				     &reply->error);
+	if (reading != READ_CPU)
+		session->resident_bytes = reply->usage.resident_bytes;
 	if (rc == -EHOSTDOWN)
 		health_report_away(session->shared->health, &reply->error);
 	return rc;
@@ -89,7 +187,10 @@ static int handle_kill(struct session *session)
 
 static int handle_release(struct session *session)
 {
-	warm_pool_discard(session->shared->pool, &session->held);
+	discard_sandbox(session);
+	if (session->admitted_bytes)
+		memory_budget_give_back(&session->shared->budget, session->admitted_bytes);
+	session->admitted_bytes = 0;
 	return 0;
 }
 
@@ -100,8 +201,9 @@ static const struct {
 } requests[LAUNCHER_VERB_END] = {
 	[LAUNCHER_STATUS] = { handle_status },
 	[LAUNCHER_ACQUIRE] = { handle_acquire, .replied = true },
-	[LAUNCHER_SET_MEMORY] = { handle_set_memory, .needs_sandbox = true, .replied = true },
+	[LAUNCHER_SET_LIMITS] = { handle_set_limits, .needs_sandbox = true, .replied = true },
 	[LAUNCHER_USAGE] = { handle_usage, .needs_sandbox = true, .replied = true },
+	[LAUNCHER_CPU_USAGE] = { handle_usage, .needs_sandbox = true, .replied = true },
 	[LAUNCHER_FINAL_USAGE] = { handle_usage, .needs_sandbox = true, .replied = true },
 	[LAUNCHER_PROBE] = { handle_probe, .replied = true },
 	[LAUNCHER_KILL] = { handle_kill },
@@ -142,10 +244,12 @@ static int64_t silence_deadline_ms(const struct session *session)
 		return INT64_MAX;
 	const struct language *language =
 		&session->shared->languages->items[session->held.language];
-	return clock_ms() + language->compile_timeout_ms + language->timeout_ms + SILENCE_SLACK_MS;
+	return clock_ms() + language->compile_timeout_ms + language->max_timeout_ms +
+	       SILENCE_SLACK_MS;
 }
 
-/* Where an OOM takes the sandbox's counters with it, they are read now and then beforehand. */
+/* Under gVisor an OOM removes the sandbox's cgroup, so its CPU time is read now and then
+ * beforehand. */
 static bool await_request(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
@@ -158,7 +262,7 @@ static bool await_request(struct session *session)
 		    0)
 			return !fds[1].revents;
 		if (sampling)
-			backend->ops->usage(backend, sandbox, false, &session->reply.usage,
+			backend->ops->usage(backend, sandbox, READ_CPU, &session->reply.usage,
 					    &session->reply.error);
 	}
 	return false;
@@ -182,7 +286,8 @@ static void *serve(void *context)
 	struct sessions *shared = session->shared;
 	while (serve_one(session) == 0)
 		continue;
-	/* The line closes first, so that the slot does not blame its job for the sandbox's end. */
+	/* The connection closes first, so that the slot does not blame its job for the sandbox's
+	 * end. */
 	close_fd(&session->fd);
 	handle_kill(session);
 	handle_release(session);

@@ -1,4 +1,4 @@
-/* The launcher's side of one client's line: a thread that answers it, and its one sandbox. */
+/* The launcher's side of one client's connection: a thread that answers it, and its one sandbox. */
 #pragma once
 
 #include "launcher/monitor.h"
@@ -11,6 +11,7 @@ struct sessions {
 	struct backend *backend;
 	struct health *health;
 	struct warm_pool *pool;
+	struct memory_budget budget;
 	int stop_fd; /* an eventfd; every session ends once it is readable */
 
 	struct monitor monitor;

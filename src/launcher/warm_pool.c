@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "job/limits.h"
 #include "launcher/demand.h"
 #include "launcher/monitor.h"
 #include "protocol/launcher_messages.h"
@@ -15,7 +16,8 @@
 #define THREADS 4
 /* Past this many used sandboxes, a job must destroy one before it gets its own. */
 #define MAX_BACKLOG 8
-/* Chores hold off while a short job runs, and then while its result travels to the client. */
+/* Refilling and destroying take CPU time, so they wait while a short job runs, and then while its
+ * result travels to the client. */
 #define JOB_PAUSE_MS 500
 #define RESULT_PAUSE_MS 4
 #define INSPECT_MS 1000
@@ -25,6 +27,8 @@ struct entry {
 	struct entry *next;
 	struct pooled_sandbox held;
 	struct sandbox_image image;
+	/* What it has taken of the memory budget. */
+	uint64_t counted_bytes;
 };
 
 struct warm_pool {
@@ -32,6 +36,7 @@ struct warm_pool {
 	const struct languages *languages;
 	struct backend *backend;
 	struct health *health;
+	struct memory_budget *budget;
 	pthread_t threads[THREADS];
 	size_t max_filling;
 
@@ -45,6 +50,12 @@ struct warm_pool {
 	bool stopping;
 };
 
+static void free_entry(struct warm_pool *pool, struct entry *entry)
+{
+	memory_budget_give_back(pool->budget, entry->counted_bytes);
+	free(entry);
+}
+
 /* These two call the backend, so the lock must not be held. */
 
 static void destroy(struct warm_pool *pool, struct entry *entry)
@@ -52,7 +63,7 @@ static void destroy(struct warm_pool *pool, struct entry *entry)
 	struct error err;
 	if (pool->backend->ops->destroy(pool->backend, entry->held.sandbox, &err) < 0)
 		log_warn("a sandbox will be removed later: %s", err.message);
-	free(entry);
+	free_entry(pool, entry);
 }
 
 static int create(struct warm_pool *pool, struct entry *entry, struct error *err)
@@ -63,6 +74,9 @@ static int create(struct warm_pool *pool, struct entry *entry, struct error *err
 		return rc;
 	struct sandbox_plan plan = { language, &entry->image, entry->held.memory_bytes,
 				     (uint64_t)language->tmpfs_mb * MIB };
+	if (language->compile_command[0])
+		plan.scratch_bytes =
+			(uint64_t)MAX(language->compile_memory_mb, language->tmpfs_mb) * MIB;
 	rc = pool->backend->ops->create(pool->backend, &plan, &entry->held.sandbox, err);
 	if (rc == -EHOSTDOWN)
 		health_report_away(pool->health, err);
@@ -166,8 +180,9 @@ static size_t capacity(const struct warm_pool *pool)
 static int create_warm(struct warm_pool *pool, struct entry *entry, struct error *err)
 {
 	const struct language *language = &pool->languages->items[entry->held.language];
-	int64_t memory_mb =
-		language->compile_command[0] ? language->compile_memory_mb : language->memory_mb;
+	int64_t memory_mb = language->compile_command[0]
+				    ? limits_compile(language, pool->settings).memory_mb
+				    : language->memory_mb;
 	entry->held.memory_bytes = sandbox_memory_bytes((uint64_t)memory_mb, 0);
 	int rc = create(pool, entry, err);
 	if (rc < 0)
@@ -184,6 +199,7 @@ static void fill(struct warm_pool *pool, size_t language)
 {
 	struct entry *entry = xcalloc(1, sizeof(*entry));
 	entry->held.language = language;
+	entry->counted_bytes = pool->backend->idle_bytes;
 	pool->filling++;
 	pool->demand.languages[language].warm++;
 	monitor_unlock(&pool->monitor);
@@ -205,7 +221,7 @@ static void fill(struct warm_pool *pool, size_t language)
 	if (entry->held.sandbox)
 		add_used(pool, entry);
 	else
-		free(entry);
+		free_entry(pool, entry);
 }
 
 static bool has_room(const struct warm_pool *pool)
@@ -225,6 +241,8 @@ static bool refill(struct warm_pool *pool)
 			return false;
 		add_used(pool, evicted);
 	}
+	if (!memory_budget_try_take(pool->budget, pool->backend->idle_bytes))
+		return false;
 	fill(pool, (size_t)neediest);
 	return true;
 }
@@ -247,7 +265,8 @@ static void *maintain(void *context)
 	return NULL;
 }
 
-/* A pause never grows while chores are waiting, so a stream of jobs cannot starve them. */
+/* A pause is never lengthened while there is work to do, so a stream of jobs cannot put it off for
+ * ever. */
 static void pause_maintenance(struct warm_pool *pool, int64_t pause_ms)
 {
 	int64_t until_ms = clock_ms() + pause_ms;
@@ -298,23 +317,35 @@ int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_byte
 	int rc = health_image(pool->health, language, &cold.image, err);
 	if (rc < 0)
 		return rc;
-	auto_free struct entry *warm = fit_warm(pool, take_warm(pool, language), memory_bytes);
+	struct entry *warm = fit_warm(pool, take_warm(pool, language), memory_bytes);
 	rc = warm ? 0 : create(pool, &cold, err);
 	if (rc == 0)
 		*out = warm ? warm->held : cold.held;
+	if (warm)
+		free_entry(pool, warm);
 	return rc;
 }
 
-void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held)
+void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held, uint64_t resident_bytes)
 {
 	if (!held->sandbox)
 		return;
 	struct entry *entry = xcalloc(1, sizeof(*entry));
 	entry->held = *held;
+	entry->counted_bytes = pool->backend->idle_bytes + resident_bytes;
+	memory_budget_take(pool->budget, entry->counted_bytes);
 	*held = (struct pooled_sandbox){ 0 };
 	MONITOR_HOLD(&pool->monitor);
 	pause_maintenance(pool, RESULT_PAUSE_MS);
 	add_used(pool, entry);
+}
+
+bool warm_pool_give_up_one(struct warm_pool *pool)
+{
+	MONITOR_HOLD(&pool->monitor);
+	if (!pool->used && pool->ready)
+		add_used(pool, unlink_ready(pool, &pool->ready));
+	return destroy_oldest(pool);
 }
 
 void warm_pool_status(struct warm_pool *pool, struct launcher_status *out)
@@ -326,13 +357,14 @@ void warm_pool_status(struct warm_pool *pool, struct launcher_status *out)
 
 struct warm_pool *warm_pool_start(const struct settings *settings,
 				  const struct languages *languages, struct backend *backend,
-				  struct health *health)
+				  struct health *health, struct memory_budget *budget)
 {
 	struct warm_pool *pool = xcalloc(1, sizeof(*pool));
 	pool->settings = settings;
 	pool->languages = languages;
 	pool->backend = backend;
 	pool->health = health;
+	pool->budget = budget;
 	pool->monitor = monitor_new();
 	pool->demand.count = languages->count;
 	/* Refilling leaves at least half of the cores to jobs. */

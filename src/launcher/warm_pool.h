@@ -1,29 +1,36 @@
 /*
- * Where sandboxes come from and go to. The pool starts some before their jobs are known, and
- * destroys used ones, on threads of its own. A sandbox that was lent never comes back into it.
+ * The warm pool starts some sandboxes before their jobs are known, and destroys used ones, on
+ * threads of its own. A sandbox that a job has had never comes back into it.
  */
 #pragma once
 
 #include "launcher/health.h"
+#include "launcher/memory_budget.h"
 
 struct warm_pool;
 
+/* What the pool holds, ready or used, is counted in `budget`. */
 struct warm_pool *warm_pool_start(const struct settings *settings,
 				  const struct languages *languages, struct backend *backend,
-				  struct health *health);
-/* Destroys what it holds. Nothing may be on loan. */
+				  struct health *health, struct memory_budget *budget);
+/* Destroys what it holds. Every sandbox that was taken must have been discarded. */
 void warm_pool_stop(struct warm_pool *pool);
 
 struct pooled_sandbox {
 	struct sandbox *sandbox;
 	size_t language;
+	/* Its present memory limit. */
 	uint64_t memory_bytes;
 };
 
-/* A warm sandbox if there is one, else a new one, with this memory limit in force. */
+/* A warm sandbox if there is one, else a new one, with this limit. The caller counts its memory. */
 int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
 		   struct pooled_sandbox *out, struct error *err);
-/* Has the sandbox destroyed soon, and clears the loan. */
-void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held);
+/* Has the sandbox destroyed soon, and clears `held`. Its files take `resident_bytes` until then. */
+void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held,
+		       uint64_t resident_bytes);
+/* For a job that needs the memory: destroys a used sandbox now, or else a ready one. False if it
+ * has none. */
+bool warm_pool_give_up_one(struct warm_pool *pool);
 
 void warm_pool_status(struct warm_pool *pool, struct launcher_status *out);

@@ -154,6 +154,66 @@ int frame_parse_run(struct slice payload, struct frame_run *out)
 	return finish(&reader);
 }
 
+void frame_add_options(struct buf *out, const struct frame_options *options)
+{
+	auto_buf struct buf payload = { 0 };
+	put_number(&payload, options->flags);
+	put_number(&payload, options->max_stdout_bytes);
+	put_number(&payload, options->output_limit_bytes);
+	put_number(&payload, options->cpu_limit_ns);
+	put_number(&payload, options->file_bytes);
+	put_number(&payload, options->address_space_bytes);
+	frame_add(out, FRAME_OPTIONS, buf_slice(&payload));
+}
+
+int frame_parse_options(struct slice payload, struct frame_options *out)
+{
+	struct reader reader = { payload };
+	out->flags = get_number(&reader);
+	out->max_stdout_bytes = get_number(&reader);
+	out->output_limit_bytes = get_number(&reader);
+	out->cpu_limit_ns = get_number(&reader);
+	out->file_bytes = get_number(&reader);
+	out->address_space_bytes = get_number(&reader);
+	return finish(&reader);
+}
+
+void frame_add_usage(struct buf *out, const struct frame_usage *usage)
+{
+	auto_buf struct buf payload = { 0 };
+	put_number(&payload, usage->own_cpu_ns);
+	put_number(&payload, usage->held_bytes);
+	put_number(&payload, usage->sampled_bytes);
+	put_number(&payload, usage->library_bytes);
+	put_number(&payload, usage->new_file_bytes);
+	frame_add(out, FRAME_USAGE, buf_slice(&payload));
+}
+
+int frame_parse_usage(struct slice payload, struct frame_usage *out)
+{
+	struct reader reader = { payload };
+	out->own_cpu_ns = get_number(&reader);
+	out->held_bytes = get_number(&reader);
+	out->sampled_bytes = get_number(&reader);
+	out->library_bytes = get_number(&reader);
+	out->new_file_bytes = get_number(&reader);
+	return finish(&reader);
+}
+
+void frame_add_list(struct buf *out, enum frame_type type, const struct strv *list)
+{
+	auto_buf struct buf payload = { 0 };
+	put_list(&payload, list);
+	frame_add(out, type, buf_slice(&payload));
+}
+
+int frame_parse_list(struct slice payload, struct strv *out)
+{
+	struct reader reader = { payload };
+	get_list(&reader, out);
+	return finish(&reader);
+}
+
 void frame_add_exit(struct buf *out, const struct frame_exit *ending)
 {
 	auto_buf struct buf payload = { 0 };

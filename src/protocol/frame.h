@@ -1,6 +1,9 @@
 /*
  * What passes between a slot and the supervisor. A frame is a type byte, a 32-bit length and a
  * payload; numbers are big-endian. docs/sandbox.md shows whole conversations.
+ *
+ * Docker mounts the supervisor from its path, so between a package upgrade and the worker's restart
+ * an older slot meets a newer supervisor. Add new frames; do not change the existing ones.
  */
 #pragma once
 
@@ -13,6 +16,9 @@
 /* Long content goes in pieces of this size. */
 #define FRAME_CHUNK_BYTES (64 * KIB)
 
+/* A tmpfs for a compiler's temporary files, in the sandboxes of languages that have one. */
+#define SANDBOX_COMPILER_SCRATCH "/scratch"
+
 enum frame_type {
 	/* Either way. */
 	FRAME_ENTRY = 'e',    /* struct frame_entry: begins a file, folder or link */
@@ -21,7 +27,11 @@ enum frame_type {
 
 	/* To the supervisor. */
 	FRAME_STDIN = 'i',   /* more of the next run's input */
+	FRAME_OPTIONS = 'o', /* struct frame_options, for the next run */
 	FRAME_RUN = 'r',     /* struct frame_run; answered by STARTED, output, EXIT */
+	FRAME_CPU_COUNT =
+		'u',	     /* a number, during a run: the cgroup's CPU time since the last one */
+	FRAME_REMOVE = 'm',  /* a list of globs: deletes what matches from the work folder */
 	FRAME_SEAL = 's',    /* a number, of seal flags; empties scratch space; SEALED */
 	FRAME_EXPORT = 'x',  /* answered by the snapshot as SNAPSHOT frames, then END */
 	FRAME_RESET = 'z',   /* the same flags; empties scratch space, and puts back the snapshot */
@@ -32,6 +42,7 @@ enum frame_type {
 	FRAME_STARTED = 'B',
 	FRAME_STDOUT = 'O',
 	FRAME_STDERR = 'E',
+	FRAME_USAGE = 'U',  /* struct frame_usage; before EXIT, if the run had OPTIONS */
 	FRAME_EXIT = 'X',   /* struct frame_exit */
 	FRAME_SEALED = 'S', /* a number: the bytes that the work folder takes */
 	FRAME_END = 'N',    /* a number: 1 if something was left out */
@@ -84,11 +95,51 @@ void frame_add_run(struct buf *out, const struct frame_run *run);
 /* The caller frees both lists, whatever the outcome. */
 int frame_parse_run(struct slice payload, struct frame_run *out);
 
+enum frame_option_flag {
+	OPTION_MERGE_STDERR = 1,
+	/* At a time limit, send SIGXCPU and wait a moment before SIGKILL, so that output is
+	 * flushed. */
+	OPTION_FLUSH = 2,
+	/* The launcher has bound the sandbox to one core, which the program must not leave. */
+	OPTION_PINNED = 4,
+};
+
+/* 0 is no limit. */
+struct frame_options {
+	uint64_t flags;
+	uint64_t max_stdout_bytes; /* forwarded, if it is more than the run's `max_output_bytes` */
+	uint64_t output_limit_bytes;
+	uint64_t cpu_limit_ns;
+	uint64_t file_bytes;
+	uint64_t address_space_bytes;
+};
+
+void frame_add_options(struct buf *out, const struct frame_options *options);
+int frame_parse_options(struct slice payload, struct frame_options *out);
+
+/* What the supervisor measured of a run, beside struct frame_exit. */
+struct frame_usage {
+	uint64_t own_cpu_ns;	/* the supervisor's, since the run before */
+	uint64_t held_bytes;	/* its memory and the job's files, when the run began */
+	uint64_t sampled_bytes; /* the highest sample of the program's own pages */
+	uint64_t library_bytes; /* the most that one process was seen to map of the image's files */
+	uint64_t new_file_bytes; /* what the run's files took when it ended */
+};
+
+void frame_add_usage(struct buf *out, const struct frame_usage *usage);
+int frame_parse_usage(struct slice payload, struct frame_usage *out);
+
+void frame_add_list(struct buf *out, enum frame_type type, const struct strv *list);
+/* The caller frees the list, whatever the outcome. */
+int frame_parse_list(struct slice payload, struct strv *out);
+
 enum frame_exit_flag {
 	EXIT_TIMED_OUT = 1,
 	EXIT_STDOUT_CUT = 2,
 	EXIT_STDERR_CUT = 4,
 	EXIT_STALLED = 8, /* the program was held up because nobody took its output */
+	EXIT_OUT_OF_CPU = 16,
+	EXIT_OUT_OF_OUTPUT = 32,
 };
 
 struct frame_exit {
@@ -97,7 +148,7 @@ struct frame_exit {
 	uint64_t flags;
 	uint64_t wall_ns;
 	uint64_t cpu_ns;
-	uint64_t peak_bytes;
+	uint64_t peak_bytes; /* the resident size of the largest process */
 };
 
 void frame_add_exit(struct buf *out, const struct frame_exit *ending);

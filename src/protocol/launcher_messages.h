@@ -20,6 +20,10 @@ struct sandbox_usage {
 	bool counted; /* false when the two counters cannot be read */
 	uint64_t oom_kills;
 	uint64_t cpu_ns;
+	/* Its anonymous and tmpfs pages now. This and the next are 0 where they were not read. */
+	uint64_t resident_bytes;
+	/* No less than their peak since the last reading. */
+	uint64_t peak_bytes;
 	/* It has ended because the kernel that ran it, gVisor's, crashed. */
 	bool crashed;
 };
@@ -42,9 +46,14 @@ struct launcher_status {
 
 enum launcher_verb {
 	LAUNCHER_STATUS = 1, /* answered by a struct launcher_status */
-	LAUNCHER_ACQUIRE,    /* the reply comes with the sandbox's socket */
-	LAUNCHER_SET_MEMORY,
+	/*
+	 * The reply comes with the sandbox's socket. While the job waits for memory, replies with
+	 * the code -EAGAIN come before it.
+	 */
+	LAUNCHER_ACQUIRE,
+	LAUNCHER_SET_LIMITS,
 	LAUNCHER_USAGE,
+	LAUNCHER_CPU_USAGE,   /* the same without the memory figures */
 	LAUNCHER_FINAL_USAGE, /* the usage of a sandbox that has ended, or was killed */
 	LAUNCHER_PROBE,	      /* -EHOSTDOWN if the backend is away */
 	LAUNCHER_KILL,	      /* not answered */
@@ -54,16 +63,24 @@ enum launcher_verb {
 
 struct launcher_request {
 	uint32_t verb;
-	/* For ACQUIRE and SET_MEMORY: the program's own limit, and what is held on its behalf. */
+	/* For ACQUIRE and SET_LIMITS: the program's own limit, and what is held on its behalf. */
 	uint32_t memory_mb;
 	uint64_t held_bytes;
 	char language[40];
+	/* The program's processes and threads; 0 for DOCKER_PIDS_LIMIT alone. */
+	uint32_t processes;
+	/* For ACQUIRE: the highest memory limit that the job will ask for. */
+	uint32_t job_memory_mb;
+	/* For ACQUIRE: the slot's number from 1, which chooses among SLOT_CORES; 0 for no slot. */
+	uint32_t slot;
+	uint32_t unused;
 };
 
 struct launcher_reply {
 	int32_t code; /* 0, or a negative errno that `error` explains */
 	bool multiplexed;
 	bool oom_is_fatal;
+	bool pinned;
 	uint32_t nproc;
 	struct sandbox_usage usage;
 	struct error error;
@@ -74,6 +91,11 @@ struct checked_request {
 	enum launcher_verb verb;
 	size_t language; /* an index of the configured languages */
 	uint64_t memory_bytes;
+	/* The sandbox's limit, with the supervisor; 0 for DOCKER_PIDS_LIMIT. */
+	uint64_t pids;
+	uint64_t job_memory_bytes;
+	/* The core that the sandbox is bound to, or -1. */
+	int core;
 };
 
 /* -EPERM for anything but a known verb, a configured language and limits within its maxima. */

@@ -11,3 +11,7 @@ int confinement_change_user(const char *number, struct error *err);
  * They share its uid, so Linux would let them lower its limits and priority, and gVisor kill it.
  */
 int confinement_complete(struct error *err);
+
+/* In a program that is about to start: from then on, sched_setaffinity() succeeds but does nothing.
+ */
+int confinement_keep_cores(struct error *err);

@@ -25,8 +25,13 @@
 
 struct supervisor {
 	int child_signal_fd;
+	struct frame_reader reader;
 	struct buf unsent;
+	/* For the next run. */
 	struct buf input;
+	struct frame_options options;
+	bool has_options;
+	int64_t own_cpu_ns;
 	struct workdir workdir;
 	struct error err;
 };
@@ -59,18 +64,45 @@ static int handle_stdin(struct supervisor *self, const struct frame *frame)
 	return 0;
 }
 
+static int handle_options(struct supervisor *self, const struct frame *frame)
+{
+	self->has_options = true;
+	return frame_parse_options(frame->payload, &self->options) < 0 ? malformed(self, frame) : 0;
+}
+
 static int handle_run(struct supervisor *self, const struct frame *frame)
 {
-	struct run_context context = { self->child_signal_fd, &self->unsent, &self->input,
-				       &self->workdir.snapshot };
+	struct run_context context = {
+		.child_signal_fd = self->child_signal_fd,
+		.reader = &self->reader,
+		.unsent = &self->unsent,
+		.input = &self->input,
+		.snapshot = &self->workdir.snapshot,
+		.options = self->has_options ? &self->options : NULL,
+		.own_cpu_ns = &self->own_cpu_ns,
+	};
 	struct frame_run step;
 	int rc = frame_parse_run(frame->payload, &step);
 	rc = rc < 0 ? malformed(self, frame) : run_program(&context, &step, &self->err);
 	strv_free(&step.args);
 	strv_free(&step.env);
 	buf_free(&self->input);
+	self->has_options = false;
 	unlock_work_folder();
 	return rc;
+}
+
+/* The slot sent it before it heard that the run had ended. */
+static int ignore_late_count(UNUSED struct supervisor *self, UNUSED const struct frame *frame)
+{
+	return 0;
+}
+
+static int handle_remove(struct supervisor *self, const struct frame *frame)
+{
+	auto_strv struct strv globs = { 0 };
+	return frame_parse_list(frame->payload, &globs) < 0 ? malformed(self, frame)
+							    : workdir_remove(&globs, &self->err);
 }
 
 static int clear_scratch(struct supervisor *self, const struct frame *frame, uint64_t *flags)
@@ -131,11 +163,18 @@ static const struct {
 	enum frame_type type;
 	int (*handle)(struct supervisor *self, const struct frame *frame);
 } handlers[] = {
-	{ FRAME_ENTRY, handle_file },	     { FRAME_DATA, handle_file },
-	{ FRAME_SNAPSHOT, handle_snapshot }, { FRAME_STDIN, handle_stdin },
-	{ FRAME_RUN, handle_run },	     { FRAME_SEAL, handle_seal },
-	{ FRAME_EXPORT, handle_export },     { FRAME_RESET, handle_reset },
+	{ FRAME_ENTRY, handle_file },
+	{ FRAME_DATA, handle_file },
+	{ FRAME_SNAPSHOT, handle_snapshot },
+	{ FRAME_STDIN, handle_stdin },
+	{ FRAME_RUN, handle_run },
+	{ FRAME_SEAL, handle_seal },
+	{ FRAME_EXPORT, handle_export },
+	{ FRAME_RESET, handle_reset },
 	{ FRAME_COLLECT, handle_collect },
+	{ FRAME_OPTIONS, handle_options },
+	{ FRAME_CPU_COUNT, ignore_late_count },
+	{ FRAME_REMOVE, handle_remove },
 };
 
 static int dispatch(struct supervisor *self, const struct frame *frame)
@@ -148,29 +187,24 @@ static int dispatch(struct supervisor *self, const struct frame *frame)
 	return malformed(self, frame);
 }
 
-/* Returns 0 when the slot has gone. */
-static int serve(struct supervisor *self)
+/* Returns only on a fault. When the slot has gone, the frame reader or writer exits. */
+static void serve(struct supervisor *self)
 {
-	auto_buf struct buf received = { 0 };
 	for (;;) {
 		frame_writer_flush(&self->unsent);
 		struct pollfd slot = { .fd = STDIN_FILENO, .events = POLLIN };
 		poll(&slot, 1, -1);
-		ssize_t len = io_read_some(STDIN_FILENO, &received, FRAME_CHUNK_BYTES);
-		if (len == -EAGAIN || len == -EINTR)
-			continue;
-		if (len <= 0)
-			return 0;
+		frame_reader_fill(&self->reader);
 
-		struct slice rest = buf_slice(&received);
 		struct frame frame;
 		int rc;
-		while ((rc = frame_next(&rest, &frame)) == 0)
+		while ((rc = frame_reader_next(&self->reader, &frame)) == 0)
 			if (dispatch(self, &frame) < 0)
-				return -EIO;
-		if (rc != -EAGAIN)
-			return error_set(&self->err, rc, "a frame is too long");
-		buf_consume(&received, received.len - rest.len);
+				return;
+		if (rc != -EAGAIN) {
+			error_format(&self->err, "a frame is too long");
+			return;
+		}
 	}
 }
 
@@ -218,11 +252,10 @@ int main(int argc, char **argv)
 	if (rc == 0)
 		rc = prepare(&self);
 	if (rc == 0) {
+		self.own_cpu_ns = run_own_cpu_ns();
 		frame_add_number(&self.unsent, FRAME_HELLO, FRAME_VERSION);
-		rc = serve(&self);
+		serve(&self);
 	}
-	if (rc == 0)
-		return EXIT_SUCCESS;
 	frame_add(&self.unsent, FRAME_FAULT, slice_of(self.err.message));
 	frame_writer_flush(&self.unsent);
 	return EXIT_FAILURE;

@@ -2,30 +2,70 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/cleanup.h"
 #include "base/clock.h"
+#include "supervisor/scratch.h"
 
+/* The time between samples doubles from the first to the second, so that short runs get some. */
+#define FIRST_SAMPLE_MS 4
 #define SAMPLE_MS 40
 /* Sampling is paid for from the program's CPU quota, so it may take only this part of the time. */
 #define SAMPLING_SHARE 50
 #define MAX_PROCESSES 1024
 
-static uint64_t read_kib_field(long pid, const char *file, const char *field)
-{
+/* The start of a file of /proc; empty if it cannot be read. */
+struct proc_text {
 	char text[4096];
-	snprintf(text, sizeof(text), "/proc/%ld/%s", pid, file);
-	auto_close int fd = open(text, O_RDONLY | O_CLOEXEC);
-	ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
-	if (len < 0)
-		return 0;
-	text[len] = '\0';
-	const char *found = strstr(text, field);
-	return found ? strtoull(found + strlen(field), NULL, 10) * KIB : 0;
+};
+
+static void read_proc(struct proc_text *out, const char *path)
+{
+	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t len = fd < 0 ? 0 : read(fd, out->text, sizeof(out->text) - 1);
+	out->text[MAX(len, 0)] = '\0';
+}
+
+static void read_process(struct proc_text *out, long pid, const char *name)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%ld/%s", pid, name);
+	read_proc(out, path);
+}
+
+static uint64_t kib_field(const struct proc_text *file, const char *name)
+{
+	const char *found = strstr(file->text, name);
+	return found ? strtoull(found + strlen(name), NULL, 10) * KIB : 0;
+}
+
+static uint64_t less(uint64_t bytes, uint64_t taken_away)
+{
+	return bytes - MIN(bytes, taken_away);
+}
+
+/* gVisor does not split a process's resident size by kind, but its /proc/meminfo is the sandbox's
+ * own. */
+static bool is_gvisor(void)
+{
+	static int known = -1;
+	if (known < 0) {
+		struct proc_text status;
+		read_proc(&status, "/proc/self/status");
+		known = !strstr(status.text, "\nRssAnon:");
+	}
+	return known;
+}
+
+/* Under gVisor, the whole sandbox's anonymous and tmpfs pages. Else the supervisor's anonymous
+ * ones. */
+static uint64_t anonymous_bytes(void)
+{
+	struct proc_text file;
+	read_proc(&file, is_gvisor() ? "/proc/meminfo" : "/proc/self/status");
+	return kib_field(&file, is_gvisor() ? "\nAnonPages:" : "\nRssAnon:");
 }
 
 static size_t list_processes(long *pids)
@@ -43,37 +83,93 @@ static size_t list_processes(long *pids)
 	return count;
 }
 
-/* Proportional set sizes count a shared page once. gVisor has only resident sizes. */
-static uint64_t sum_processes(void)
+struct sample {
+	uint64_t anonymous_bytes;
+	/* Of tmpfs files and shared memory that are mapped. */
+	uint64_t shared_bytes;
+	/* The most that any one process has of libraries, and of all kinds. */
+	uint64_t library_bytes;
+	uint64_t largest_bytes;
+};
+
+/* Quick, but a page that processes share is counted for each of them. */
+static struct sample sum_resident(const long *pids, size_t count)
+{
+	struct sample sum = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct proc_text status;
+		read_process(&status, pids[i], "status");
+		sum.anonymous_bytes += kib_field(&status, "\nRssAnon:");
+		sum.shared_bytes += kib_field(&status, "\nRssShmem:");
+		sum.library_bytes = MAX(sum.library_bytes, kib_field(&status, "\nRssFile:"));
+		sum.largest_bytes = MAX(sum.largest_bytes, kib_field(&status, "\nVmRSS:"));
+	}
+	return sum;
+}
+
+/* Counts each page once, at the cost of a walk through every page table. */
+static struct sample sum_proportional(const long *pids, size_t count)
+{
+	struct sample sum = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct proc_text rollup;
+		read_process(&rollup, pids[i], "smaps_rollup");
+		sum.anonymous_bytes += kib_field(&rollup, "\nPss_Anon:");
+		sum.shared_bytes += kib_field(&rollup, "\nPss_Shmem:");
+	}
+	return sum;
+}
+
+/* A tmpfs file may be mapped too, so the two figures overlap. */
+static uint64_t total_of(struct sample sum, uint64_t new_file_bytes)
+{
+	return sum.anonymous_bytes + MAX(sum.shared_bytes, new_file_bytes);
+}
+
+static void take_sample(struct meter *meter, struct frame_usage *usage)
 {
 	long pids[MAX_PROCESSES];
 	size_t count = list_processes(pids);
-	if (count < 2)
-		return 0;
-	bool proportional = access("/proc/self/smaps_rollup", F_OK) == 0;
-	uint64_t total = 0;
-	for (size_t i = 0; i < count; i++)
-		total += proportional ? read_kib_field(pids[i], "smaps_rollup", "\nPss:")
-				      : read_kib_field(pids[i], "status", "\nVmRSS:");
-	return total;
+	struct sample sum = sum_resident(pids, count);
+	uint64_t new_file_bytes = less(scratch_file_bytes(), meter->file_bytes_before);
+	uint64_t bytes = total_of(sum, new_file_bytes);
+	if (is_gvisor()) {
+		bytes = less(anonymous_bytes(), meter->anonymous_bytes_before);
+		sum.library_bytes = less(sum.largest_bytes, less(bytes, new_file_bytes));
+	} else if (count > 1 && bytes > usage->sampled_bytes) {
+		/* It must hold twice running: between vfork() and exec, two processes show one
+		 * memory. */
+		uint64_t now_bytes = total_of(sum_proportional(pids, count), new_file_bytes);
+		bytes = MIN(now_bytes, meter->last_sum_bytes);
+		meter->last_sum_bytes = now_bytes;
+	}
+	usage->sampled_bytes = MAX(usage->sampled_bytes, bytes);
+	usage->library_bytes = MAX(usage->library_bytes, sum.library_bytes);
 }
 
-void meter_start(struct meter *meter)
+void meter_start(struct meter *meter, struct frame_usage *usage)
 {
-	*meter = (struct meter){ .next_sample_ms = clock_ms() + SAMPLE_MS };
+	*meter = (struct meter){ .file_bytes_before = scratch_file_bytes(),
+				 .anonymous_bytes_before = anonymous_bytes() };
+	meter->started_ms = clock_ms();
+	meter->next_sample_ms = meter->started_ms + FIRST_SAMPLE_MS;
+	usage->held_bytes =
+		meter->anonymous_bytes_before + (is_gvisor() ? 0 : meter->file_bytes_before);
 }
 
-void meter_update(struct meter *meter)
+void meter_update(struct meter *meter, struct frame_usage *usage)
 {
 	int64_t began_ms = clock_ms();
 	if (began_ms < meter->next_sample_ms)
 		return;
-	/* A sum must hold twice running: between vfork() and exec, one memory shows double. */
-	uint64_t bytes = sum_processes();
-	meter->peak_bytes = MAX(meter->peak_bytes, MIN(bytes, meter->last_bytes));
-	meter->last_bytes = bytes;
-
+	take_sample(meter, usage);
 	int64_t now_ms = clock_ms();
+	int64_t age_ms = now_ms - meter->started_ms;
 	int64_t cost_ms = MIN(now_ms - began_ms, 10);
-	meter->next_sample_ms = now_ms + MAX(SAMPLE_MS, cost_ms * SAMPLING_SHARE);
+	meter->next_sample_ms = now_ms + MIN(age_ms, MAX(SAMPLE_MS, cost_ms * SAMPLING_SHARE));
+}
+
+void meter_finish(const struct meter *meter, struct frame_usage *usage)
+{
+	usage->new_file_bytes = less(scratch_file_bytes(), meter->file_bytes_before);
 }

@@ -1,17 +1,27 @@
 /*
- * The peak memory of a program of several processes. The kernel keeps only the peak of the
- * largest one, so their sum is sampled.
+ * Samples a run's own memory: its anonymous and tmpfs pages, each counted once. The kernel keeps a
+ * peak only for each process, and with its shared libraries in it. judge/figures.c puts that and
+ * these samples together.
  */
 #pragma once
 
-#include <stdint.h>
+#include <stdbool.h>
+
+#include "protocol/frame.h"
 
 struct meter {
+	int64_t started_ms;
 	int64_t next_sample_ms;
-	uint64_t last_bytes;
-	uint64_t peak_bytes;
+	/* What the sandbox held when the run began. */
+	uint64_t file_bytes_before;
+	uint64_t anonymous_bytes_before;
+	/* The last sum over several processes. */
+	uint64_t last_sum_bytes;
 };
 
-void meter_start(struct meter *meter);
+/* Each fills in its part of the memory figures in `usage`. Start before the program does. */
+void meter_start(struct meter *meter, struct frame_usage *usage);
 /* Takes a sample if one is due. */
-void meter_update(struct meter *meter);
+void meter_update(struct meter *meter, struct frame_usage *usage);
+/* Call once the program's processes are gone. */
+void meter_finish(const struct meter *meter, struct frame_usage *usage);

@@ -11,6 +11,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "supervisor/confinement.h"
 
 #define EXIT_NOT_FOUND 127
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _./:,+=@%-"
@@ -44,7 +45,8 @@ static int volunteer_for_oom(struct error *err)
 	return 0;
 }
 
-static int confine(const struct frame_run *run, const int streams[3], struct error *err)
+static int confine(const struct frame_run *run, const struct frame_options *options,
+		   const int streams[3], struct error *err)
 {
 	for (int fd = 0; fd < 3; fd++)
 		if (dup2(streams[fd], fd) < 0)
@@ -64,56 +66,64 @@ static int confine(const struct frame_run *run, const int streams[3], struct err
 		rc = set_limit(RLIMIT_NOFILE, run->open_files, "RLIMIT_NOFILE", err);
 	if (rc == 0 && run->nproc > 0)
 		rc = set_limit(RLIMIT_NPROC, run->nproc, "RLIMIT_NPROC", err);
+	if (rc == 0 && options->file_bytes > 0)
+		rc = set_limit(RLIMIT_FSIZE, options->file_bytes, "RLIMIT_FSIZE", err);
+	if (rc == 0 && (options->flags & OPTION_PINNED))
+		rc = confinement_keep_cores(err);
 	return rc;
 }
 
-static void add_all(struct strv *argv, const struct strv *args)
+/* Empty if the command needs a shell. */
+static struct strv plain_argv(const char *command, const struct strv *args)
 {
-	for (size_t i = 0; i < args->count; i++)
-		strv_add(argv, args->items[i]);
-}
-
-/* Returns if the command needs a shell after all, as when its first word is a builtin. */
-static void exec_plain_words(const char *command, const struct strv *args)
-{
-	if (command[strspn(command, PLAIN_CHARACTERS)] != '\0')
-		return;
-	auto_strv struct strv argv = { 0 };
-	strv_split(&argv, slice_of(command), ' ');
+	struct strv argv = { 0 };
+	if (command[strspn(command, PLAIN_CHARACTERS)] == '\0')
+		strv_split(&argv, slice_of(command), ' ');
 	if (argv.count == 0 || strchr(argv.items[0], '='))
-		return;
-	add_all(&argv, args);
-	execvp(argv.items[0], argv.items);
+		strv_free(&argv);
+	else
+		strv_add_all(&argv, args);
+	return argv;
 }
 
-static void exec_shell(const char *command, const struct strv *args)
+static struct strv shell_argv(const char *command, const struct strv *args)
 {
 	bool append = args->count > 0 && !strstr(command, "\"$@\"");
-	auto_strv struct strv argv = { 0 };
+	struct strv argv = { 0 };
 	strv_add(&argv, "sh");
 	strv_add(&argv, "-c");
 	strv_push(&argv, xasprintf("%s%s", command, append ? " \"$@\"" : ""));
 	strv_add(&argv, "sh");
-	add_all(&argv, args);
-	execv("/bin/sh", argv.items);
+	strv_add_all(&argv, args);
+	return argv;
 }
 
-_Noreturn void program_exec(const struct frame_run *run, const int streams[3], int report_fd)
+_Noreturn void program_exec(const struct frame_run *run, const struct frame_options *options,
+			    const int streams[3], int report_fd)
 {
+	for (size_t i = 0; i < run->env.count; i++)
+		putenv(run->env.items[i]);
+	const char *command = slice_dup(slice_trim(run->command));
+	struct strv plain = plain_argv(command, &run->args);
+	struct strv shell = shell_argv(command, &run->args);
+
 	struct error err;
-	if (confine(run, streams, &err) < 0) {
+	int rc = confine(run, options, streams, &err);
+	/* This limit comes last, since it may leave no room for anything to be allocated. */
+	if (rc == 0 && options->address_space_bytes > 0)
+		rc = set_limit(RLIMIT_AS, options->address_space_bytes, "RLIMIT_AS", &err);
+	if (rc < 0) {
 		dprintf(report_fd, "%s", err.message);
 		_exit(EXIT_FAILURE);
 	}
-	for (size_t i = 0; i < run->env.count; i++)
-		putenv(run->env.items[i]);
 	sigset_t none;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 
-	const char *command = slice_dup(slice_trim(run->command));
-	exec_plain_words(command, &run->args);
-	exec_shell(command, &run->args);
+	/* If this fails, the first word may be one of the shell's builtins. */
+	if (plain.count > 0)
+		execvp(plain.items[0], plain.items);
+	execv("/bin/sh", shell.items);
 	dprintf(STDERR_FILENO, "cannot run /bin/sh: %s\n", strerror(errno));
 	_exit(EXIT_NOT_FOUND);
 }

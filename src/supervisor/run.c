@@ -1,7 +1,5 @@
 #include "supervisor/run.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -9,64 +7,48 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "supervisor/frame_writer.h"
 #include "supervisor/meter.h"
 #include "supervisor/program.h"
+#include "supervisor/streams.h"
 
 #define STALL_MS 1000
 /* A run this short is reported in one write: each one wakes three processes under Docker. */
 #define QUIET_MS 5
+/* After SIGXCPU, a program gets this much wall time, or CPU time, to flush its output. */
+#define FLUSH_MS 200
+#define FLUSH_CPU_NS (15 * NS_PER_MS)
 
-/* The first three are the program's descriptors. */
-enum {
-	PIPE_STDIN,
-	PIPE_STDOUT,
-	PIPE_STDERR,
-	PIPE_REPORT,
-	PIPE_COUNT
-};
+#define STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT)
 
 struct run {
 	const struct run_context *context;
 	const struct frame_run *step;
-	int ours[PIPE_COUNT];
-	int theirs[PIPE_COUNT];
-	struct slice input;
-	uint64_t sent_bytes[PIPE_COUNT];
+	struct frame_options options;
+	struct streams streams;
+	/* The child writes here why it could not apply a limit. */
+	int failure_fd;
 
 	pid_t pid; /* 0 once it is reaped */
+	bool childless;
 	int64_t began_ns;
 	int64_t quiet_until_ms; /* 0 once that is over */
-	int64_t flowing_ms;	/* when the unsent last had room */
+	int64_t flowing_ms;	/* when the slot last kept up with the output */
+	/* The program's CPU time, by the count that the slot sent last. */
+	int64_t counted_cpu_ns;
 	struct meter meter;
+	struct frame_usage usage;
 	struct frame_exit ending;
 };
 
-static void close_pipes(int *fds)
+int64_t run_own_cpu_ns(void)
 {
-	for (int i = 0; i < PIPE_COUNT; i++)
-		close_fd(&fds[i]);
-}
-
-static int open_pipes(struct run *run, struct error *err)
-{
-	for (int i = 0; i < PIPE_COUNT; i++)
-		run->ours[i] = run->theirs[i] = -1;
-	for (int i = 0; i < PIPE_COUNT; i++) {
-		int ends[2];
-		/* Unlike a pipe, a socket cannot be opened through /proc, even under gVisor. */
-		int rc = i == PIPE_REPORT ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
-					  : pipe2(ends, O_CLOEXEC);
-		if (rc < 0)
-			return error_errno(err, "cannot make a pipe");
-		run->ours[i] = ends[i == PIPE_STDIN];
-		run->theirs[i] = ends[i != PIPE_STDIN];
-		if (fcntl(run->ours[i], F_SETFL, O_NONBLOCK) < 0)
-			return error_errno(err, "cannot set up a pipe");
-	}
-	return 0;
+	struct timespec used = { 0 };
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
 }
 
 static void advise(const struct buf *buf, int advice)
@@ -92,37 +74,6 @@ static pid_t fork_small(const struct run_context *context)
 	return pid;
 }
 
-static void feed_input(struct run *run)
-{
-	int *fd = &run->ours[PIPE_STDIN];
-	ssize_t written = run->input.len ? write(*fd, run->input.data, run->input.len) : 0;
-	if (written > 0)
-		slice_skip(&run->input, (size_t)written);
-	if (run->input.len == 0 || (written < 0 && errno != EAGAIN))
-		close_fd(fd);
-}
-
-/* False when there was nothing to read. */
-static bool forward_output(struct run *run, int stream)
-{
-	static char chunk[FRAME_CHUNK_BYTES];
-	if (run->ours[stream] < 0)
-		return false;
-	ssize_t len = read(run->ours[stream], chunk, sizeof(chunk));
-	if (len == 0)
-		close_fd(&run->ours[stream]);
-	if (len <= 0)
-		return false;
-
-	size_t kept = MIN((size_t)len, run->step->max_output_bytes - run->sent_bytes[stream]);
-	run->sent_bytes[stream] += kept;
-	if (kept < (size_t)len)
-		run->ending.flags |= stream == PIPE_STDOUT ? EXIT_STDOUT_CUT : EXIT_STDERR_CUT;
-	frame_add_chunks(run->context->unsent, stream == PIPE_STDOUT ? FRAME_STDOUT : FRAME_STDERR,
-			 (struct slice){ chunk, kept });
-	return true;
-}
-
 static uint64_t timeval_ns(struct timeval time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
@@ -134,6 +85,7 @@ static bool reap_one(struct run *run, int options)
 	int status;
 	struct rusage usage;
 	pid_t pid = wait4(-1, &status, options | __WALL, &usage);
+	run->childless = pid < 0;
 	if (pid <= 0)
 		return false;
 
@@ -148,43 +100,55 @@ static bool reap_one(struct run *run, int options)
 	return true;
 }
 
+/* The run ends with its main process, unless the others are being given time to flush. */
+static bool is_waited_for(const struct run *run)
+{
+	return run->ending.flags & STOPPED ? !run->childless : run->pid != 0;
+}
+
 static void reap_ended(struct run *run)
 {
 	struct signalfd_siginfo info;
 	if (read(run->context->child_signal_fd, &info, sizeof(info)) < 0 && errno != EAGAIN)
 		return;
-	while (run->pid != 0 && reap_one(run, WNOHANG))
+	while (is_waited_for(run) && reap_one(run, WNOHANG))
 		continue;
+}
+
+/* During a run the slot sends nothing but the cgroup's count of CPU time, which includes ours. */
+static void take_cpu_counts(struct run *run)
+{
+	struct frame frame;
+	uint64_t counted_ns;
+	while (frame_reader_next(run->context->reader, &frame) == 0)
+		if (frame.type == FRAME_CPU_COUNT &&
+		    frame_parse_number(frame.payload, &counted_ns) == 0)
+			run->counted_cpu_ns = (int64_t)counted_ns -
+					      (run_own_cpu_ns() - *run->context->own_cpu_ns);
 }
 
 static void wait_and_serve(struct run *run, int64_t until_ms)
 {
 	enum {
-		CHILDREN = PIPE_REPORT,
-		SLOT_WRITABLE,
-		SLOT_GONE,
+		CHILDREN = STREAM_COUNT,
+		TO_SLOT,
+		FROM_SLOT,
 		COUNT
 	};
-	struct buf *unsent = run->context->unsent;
-	bool room = unsent->len < FRAME_WRITER_FULL_BYTES;
+	bool sending = run->context->unsent->len > 0 && !run->quiet_until_ms;
 	struct pollfd fds[COUNT] = {
-		[PIPE_STDIN] = { run->ours[PIPE_STDIN], POLLOUT },
-		[PIPE_STDOUT] = { room ? run->ours[PIPE_STDOUT] : -1, POLLIN },
-		[PIPE_STDERR] = { room ? run->ours[PIPE_STDERR] : -1, POLLIN },
 		[CHILDREN] = { run->context->child_signal_fd, POLLIN },
-		[SLOT_WRITABLE] = { unsent->len > 0 && !run->quiet_until_ms ? STDOUT_FILENO : -1,
-				    POLLOUT },
-		[SLOT_GONE] = { STDIN_FILENO, POLLRDHUP },
+		[TO_SLOT] = { sending ? STDOUT_FILENO : -1, POLLOUT },
+		[FROM_SLOT] = { STDIN_FILENO, POLLIN },
 	};
-	if (poll(fds, COUNT, clock_left_ms(until_ms)) <= 0)
+	int64_t resume_ms = streams_wanted(&run->streams, fds);
+	if (poll(fds, COUNT, clock_left_ms(MIN(until_ms, resume_ms))) <= 0)
 		return;
-	if (fds[SLOT_GONE].revents)
-		_exit(EXIT_SUCCESS); /* the end of pid 1 is the end of every process */
-	if (fds[PIPE_STDIN].revents)
-		feed_input(run);
-	for (int stream = PIPE_STDOUT; stream <= PIPE_STDERR; stream++)
-		if (fds[stream].revents)
-			forward_output(run, stream);
+	if (fds[FROM_SLOT].revents) {
+		frame_reader_fill(run->context->reader);
+		take_cpu_counts(run);
+	}
+	streams_serve(&run->streams, fds);
 	if (fds[CHILDREN].revents)
 		reap_ended(run);
 }
@@ -202,72 +166,138 @@ static void push_output(struct run *run)
 		run->ending.flags |= EXIT_STALLED;
 }
 
+static bool printed_too_much(const struct run *run)
+{
+	return run->options.output_limit_bytes &&
+	       run->streams.printed_bytes > run->options.output_limit_bytes;
+}
+
+/* The flag of the limit that the run has reached, or 0. */
+static uint64_t limit_reached(const struct run *run, int64_t deadline_ms)
+{
+	if (printed_too_much(run))
+		return EXIT_OUT_OF_OUTPUT;
+	if (run->options.cpu_limit_ns && run->counted_cpu_ns > (int64_t)run->options.cpu_limit_ns)
+		return EXIT_OUT_OF_CPU;
+	return clock_ms() >= deadline_ms ? EXIT_TIMED_OUT : 0;
+}
+
 static void serve_until_end(struct run *run)
 {
 	int64_t limit_ns = (int64_t)run->step->wall_ms * NS_PER_MS;
 	int64_t deadline_ms = (run->began_ns + limit_ns) / NS_PER_MS + 1;
-	meter_start(&run->meter);
 	run->flowing_ms = clock_ms();
 	run->quiet_until_ms = run->flowing_ms + QUIET_MS;
+	take_cpu_counts(run);
 	while (run->pid != 0) {
-		if (clock_ms() >= deadline_ms) {
-			run->ending.flags |= EXIT_TIMED_OUT;
+		run->ending.flags |= limit_reached(run, deadline_ms);
+		if (run->ending.flags & STOPPED)
 			break;
-		}
 		push_output(run);
-		meter_update(&run->meter);
-		int64_t next_ms =
-			run->quiet_until_ms ? run->quiet_until_ms : run->meter.next_sample_ms;
-		wait_and_serve(run, MIN(deadline_ms, next_ms));
+		meter_update(&run->meter, &run->usage);
+		int64_t next_ms = MIN(deadline_ms, run->meter.next_sample_ms);
+		wait_and_serve(run,
+			       run->quiet_until_ms ? MIN(next_ms, run->quiet_until_ms) : next_ms);
 	}
 	run->ending.wall_ns = (uint64_t)(clock_ns() - run->began_ns);
 }
 
+/* The languages' images catch SIGXCPU in a fully buffered program, flush its output, and die. */
+static void let_program_flush(struct run *run)
+{
+	int64_t deadline_ms = clock_ms() + FLUSH_MS;
+	int64_t cpu_deadline_ns = run->options.cpu_limit_ns
+					  ? (int64_t)run->options.cpu_limit_ns + FLUSH_CPU_NS
+					  : INT64_MAX;
+	if (run->ending.flags & EXIT_OUT_OF_CPU)
+		cpu_deadline_ns = run->counted_cpu_ns + FLUSH_CPU_NS;
+	kill(-1, SIGXCPU);
+	run->quiet_until_ms = 0;
+	while (!run->childless && clock_ms() < deadline_ms &&
+	       run->counted_cpu_ns < cpu_deadline_ns) {
+		frame_writer_push(run->context->unsent);
+		wait_and_serve(run, deadline_ms);
+	}
+}
+
 static int conclude(struct run *run, struct error *err)
 {
+	struct frame_exit *ending = &run->ending;
+	bool flushing = (ending->flags & (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU)) &&
+			(run->options.flags & OPTION_FLUSH);
+	if (flushing)
+		let_program_flush(run);
 	/* Again before each wait: not every kernel holds off fork() while it signals. */
 	do
 		kill(-1, SIGKILL);
 	while (reap_one(run, 0));
+	if (flushing) {
+		/* However it took the warning, a program that was stopped is reported as killed. */
+		ending->code = 0;
+		ending->signal = SIGKILL;
+	}
 
-	char report[256];
-	ssize_t len = read(run->ours[PIPE_REPORT], report, sizeof(report));
+	char failure[256];
+	ssize_t len = read(run->failure_fd, failure, sizeof(failure));
 	if (len > 0)
-		return error_set(err, EPERM, "%.*s", (int)len, report);
+		return error_set(err, EPERM, "%.*s", (int)len, failure);
 
-	for (int stream = PIPE_STDOUT; stream <= PIPE_STDERR; stream++)
-		while (forward_output(run, stream))
-			continue;
-	run->ending.peak_bytes = MAX(run->ending.peak_bytes, run->meter.peak_bytes);
-	frame_add_exit(run->context->unsent, &run->ending);
+	streams_drain(&run->streams);
+	ending->flags |= (run->streams.cut[STDOUT_FILENO] ? EXIT_STDOUT_CUT : 0) |
+			 (run->streams.cut[STDERR_FILENO] ? EXIT_STDERR_CUT : 0) |
+			 (printed_too_much(run) ? EXIT_OUT_OF_OUTPUT : 0);
+	meter_finish(&run->meter, &run->usage);
+	int64_t own_cpu_ns = run_own_cpu_ns();
+	run->usage.own_cpu_ns = (uint64_t)(own_cpu_ns - *run->context->own_cpu_ns);
+	*run->context->own_cpu_ns = own_cpu_ns;
+	if (run->context->options)
+		frame_add_usage(run->context->unsent, &run->usage);
+	frame_add_exit(run->context->unsent, ending);
 	return 0;
 }
 
 static int start(struct run *run, struct error *err)
 {
-	int rc = open_pipes(run, err);
+	int rc = streams_open(&run->streams, run->options.flags & OPTION_MERGE_STDERR, err);
 	if (rc < 0)
 		return rc;
-	feed_input(run);
+	/* Unlike a pipe, a socket cannot be opened through /proc, even under gVisor. */
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket");
+	run->failure_fd = ends[0];
+	auto_close int child_failure_fd = ends[1];
+
+	meter_start(&run->meter, &run->usage);
 	run->began_ns = clock_ns();
 	run->pid = fork_small(run->context);
 	if (run->pid < 0)
 		return error_errno(err, "cannot start the program");
 	if (run->pid == 0)
-		program_exec(run->step, run->theirs, run->theirs[PIPE_REPORT]);
+		program_exec(run->step, &run->options, run->streams.theirs, child_failure_fd);
+	streams_close_theirs(&run->streams);
 	frame_add(run->context->unsent, FRAME_STARTED, SLICE(""));
 	return 0;
 }
 
 int run_program(const struct run_context *context, const struct frame_run *step, struct error *err)
 {
-	struct run run = { .context = context, .step = step, .input = buf_slice(context->input) };
+	struct run run = {
+		.context = context,
+		.step = step,
+		.options = context->options ? *context->options : (struct frame_options){ 0 },
+		.streams = { .input = buf_slice(context->input), .unsent = context->unsent },
+		.failure_fd = -1,
+	};
+	run.streams.room_bytes[STDOUT_FILENO] =
+		MAX(step->max_output_bytes, run.options.max_stdout_bytes);
+	run.streams.room_bytes[STDERR_FILENO] = step->max_output_bytes;
 	int rc = start(&run, err);
-	close_pipes(run.theirs);
 	if (rc == 0) {
 		serve_until_end(&run);
 		rc = conclude(&run, err);
 	}
-	close_pipes(run.ours);
+	streams_close(&run.streams);
+	close_fd(&run.failure_fd);
 	return rc;
 }

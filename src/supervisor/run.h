@@ -2,14 +2,22 @@
 #pragma once
 
 #include "base/error.h"
-#include "protocol/frame.h"
+#include "supervisor/frame_reader.h"
 
 struct run_context {
 	int child_signal_fd; /* a signalfd for SIGCHLD */
+	struct frame_reader *reader;
 	struct buf *unsent;
 	const struct buf *input;
 	const struct buf *snapshot;
+	/* NULL if the slot sent none. */
+	const struct frame_options *options;
+	/* The supervisor's own CPU time when the last run ended; it is brought up to date. */
+	int64_t *own_cpu_ns;
 };
 
-/* Queues STARTED, the output and EXIT. An error means that the program did not run. */
+/* The CPU time that the supervisor itself has used. */
+int64_t run_own_cpu_ns(void);
+
+/* Queues STARTED, the output, USAGE and EXIT. An error means that the program did not run. */
 int run_program(const struct run_context *context, const struct frame_run *step, struct error *err);

@@ -1,10 +1,13 @@
 #include "supervisor/scratch.h"
 
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/msg.h>
 #include <sys/sem.h>
 #include <sys/shm.h>
+#include <sys/vfs.h>
 
+#include "protocol/frame.h"
 #include "supervisor/tree.h"
 
 #define MAX_IDS_TRIED (1 << 20)
@@ -76,13 +79,34 @@ static int remove_by_counting(struct error *err)
 	return 0;
 }
 
+/* An image may have a folder of its own at a path where only some sandboxes get a tmpfs. */
+static bool read_tmpfs(const char *path, struct statfs *out)
+{
+	return statfs(path, out) == 0 && out->f_type == TMPFS_MAGIC;
+}
+
+uint64_t scratch_file_bytes(void)
+{
+	static const char *const paths[] = { "/app", "/tmp", "/dev/shm", SANDBOX_COMPILER_SCRATCH };
+	uint64_t total = 0;
+	struct statfs tmpfs;
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		if (read_tmpfs(paths[i], &tmpfs))
+			total += (uint64_t)(tmpfs.f_blocks - tmpfs.f_bfree) *
+				 (uint64_t)tmpfs.f_bsize;
+	return total;
+}
+
 int scratch_clear(bool spare_tmp, struct error *err)
 {
 	int rc = spare_tmp ? 0 : tree_empty("/tmp");
 	if (rc == 0)
 		rc = tree_empty("/dev/shm");
+	struct statfs tmpfs;
+	if (rc == 0 && read_tmpfs(SANDBOX_COMPILER_SCRATCH, &tmpfs))
+		rc = tree_empty(SANDBOX_COMPILER_SCRATCH);
 	if (rc < 0)
-		return error_set(err, rc, "cannot empty /tmp and /dev/shm: %s", strerror(-rc));
+		return error_set(err, rc, "cannot empty the scratch folders: %s", strerror(-rc));
 	tree_empty("/dev/mqueue"); /* which not every backend has */
 	remove_shared_memory();
 	remove_semaphores();

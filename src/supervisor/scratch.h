@@ -2,7 +2,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/error.h"
+
+/* The memory that all files of the sandbox take, those of the work folder included. */
+uint64_t scratch_file_bytes(void);
 
 int scratch_clear(bool spare_tmp, struct error *err);

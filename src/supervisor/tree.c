@@ -134,6 +134,15 @@ int tree_empty(const char *folder)
 	}
 }
 
+int tree_remove(const char *path)
+{
+	int rc = remove_file(AT_FDCWD, path);
+	if (rc != -EISDIR)
+		return rc == -ENOENT ? 0 : rc;
+	rc = tree_empty(path);
+	return rc == 0 && rmdir(path) < 0 ? -errno : rc;
+}
+
 static void split_path(const char *path, struct strv *parts)
 {
 	struct slice part;

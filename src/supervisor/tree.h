@@ -1,4 +1,5 @@
-/* Folders that a program has had its way with. No process but the supervisor may be running. */
+/* Walking and emptying folders that a hostile program has written to. No process but the supervisor
+ * may be running. */
 #pragma once
 
 #include <sys/stat.h>
@@ -23,6 +24,9 @@ int tree_walk(const char *folder, bool strict, tree_visit_fn *visit, void *conte
 
 /* Removes everything below `folder`, however deep or locked. 0 or a negative errno. */
 int tree_empty(const char *folder);
+
+/* Removes a file, a link or a whole folder. A path that does not exist is no error. */
+int tree_remove(const char *path);
 
 /* `*`, `?` and `[...]` stay within one part of the path; a part that is `**` spans any number. */
 bool tree_glob_matches(const char *glob, const char *path);

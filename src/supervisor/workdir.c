@@ -13,11 +13,21 @@
 #define PAGE_BYTES 4096
 #define MAX_RETURNED_PATH_BYTES 255
 
+/* Replaces whatever else is there. A failure shows when something is made in the folder. */
+static void make_folder(const char *path, mode_t permissions)
+{
+	struct stat status;
+	if (mkdir(path, permissions) == 0 || (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+		return;
+	unlink(path);
+	mkdir(path, permissions);
+}
+
 static void make_parents(char *path)
 {
-	for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		mkdir(path, 0755); /* a failure shows when the entry itself is made */
+		make_folder(path, 0755);
 		*slash = '/';
 	}
 }
@@ -37,7 +47,14 @@ static int begin_entry(struct workdir *workdir, const struct frame_entry *entry)
 	workdir_close_file(workdir);
 	free(workdir->file_path);
 	char *path = workdir->file_path = slice_dup(entry->path);
+	if (!*path) {
+		errno = EINVAL;
+		return -1;
+	}
 	make_parents(path);
+	/* A later entry wins over an earlier one: a job's file over its archive's, and a test's
+	 * over both. */
+	tree_remove(path);
 
 	mode_t permissions = entry->mode & ACCESSPERMS;
 	if (S_ISDIR(entry->mode))
@@ -208,6 +225,31 @@ static bool is_wanted(const struct strv *globs, const char *path)
 		if (tree_glob_matches(globs->items[i], path))
 			return true;
 	return false;
+}
+
+struct match_list {
+	const struct strv *globs;
+	struct strv paths;
+};
+
+static int note_match(void *context, const struct tree_entry *entry)
+{
+	struct match_list *matches = context;
+	if (is_wanted(matches->globs, entry->path))
+		strv_add(&matches->paths, entry->path);
+	return 0;
+}
+
+int workdir_remove(const struct strv *globs, struct error *err)
+{
+	struct match_list matches = { globs };
+	int rc = tree_walk(".", true, note_match, &matches);
+	for (size_t i = 0; rc == 0 && i < matches.paths.count; i++)
+		rc = tree_remove(matches.paths.items[i]);
+	strv_free(&matches.paths);
+	return rc < 0 ? error_set(err, rc, "cannot delete the compile_only files: %s",
+				  strerror(-rc))
+		      : 0;
 }
 
 static int collect_entry(void *context, const struct tree_entry *entry)

@@ -26,5 +26,8 @@ int workdir_take_snapshot(struct workdir *workdir, struct error *err);
 /* Only reads the folder, unless it differs from the snapshot. */
 int workdir_restore(struct workdir *workdir, struct error *err);
 
+/* Deletes the files, and the whole folders, that match. */
+int workdir_remove(const struct strv *globs, struct error *err);
+
 /* Sends the regular files that match, and END. */
 void workdir_collect(const struct frame_collect *wanted, struct buf *unsent);

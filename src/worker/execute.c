@@ -6,8 +6,11 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "job/program_entry.h"
 #include "judge/step.h"
+#include "worker/job_sandbox.h"
 #include "worker/step.h"
+#include "worker/step_command.h"
 #include "worker/work_folder.h"
 
 /* However much the earlier tests printed, each later one may return this much of each stream. */
@@ -16,174 +19,102 @@
 struct job {
 	const struct job_spec *spec;
 	struct job_result *result;
-	struct sandbox_connection sandbox;
+	struct job_sandbox sandbox;
 
-	/* The work folder as compiled, once a second sandbox may need it. */
-	struct buf snapshot;
-	bool has_snapshot;
-	uint64_t folder_bytes;
-
-	size_t live_bytes, output_bytes; /* what is left of each budget */
-	int64_t run_ns;
+	/* What is left of the budgets that the job's tests share. */
+	size_t live_bytes, output_bytes;
+	struct file_allowance test_files;
+	int64_t time_ns;
 };
 
-static void announce(const struct job *job, const char *status)
-{
-	const struct job_hooks *hooks = job->sandbox.hooks;
-	if (hooks->status)
-		hooks->status(hooks->context, status);
-}
-
-static bool runs_again(const struct job *job)
-{
-	return job->spec->tests.count > 1;
-}
-
-static bool failed_to_compile(const struct job *job)
-{
-	return job->result->run.verdict == VERDICT_COMPILE_ERROR;
-}
-
-/* What the sandbox holds beside the program, which must not come out of the program's limit. */
-static uint64_t held_bytes(const struct job *job, bool with_snapshot)
+/* Runs the program once in the prepared sandbox. `test` is NULL for a job without tests. */
+static enum sandbox_status run_program(struct job *job, const struct spec_test *test,
+				       const struct limits *limits, struct run_result *run,
+				       struct step_report *report)
 {
 	const struct job_spec *spec = job->spec;
-	size_t input_bytes = spec->tests.count ? 0 : spec->input.len;
-	for (size_t i = 0; i < spec->tests.count; i++)
-		input_bytes = MAX(input_bytes, spec->tests.items[i].input.len);
-	return job->folder_bytes * (with_snapshot ? 2 : 1) + input_bytes;
-}
-
-static enum sandbox_status prepare_from_sources(struct job *job)
-{
-	job->folder_bytes = work_folder_bytes(&job->spec->files);
-	enum sandbox_status status = sandbox_acquire(&job->sandbox, job->spec->limits.memory_mb,
-						     held_bytes(job, runs_again(job)));
-	if (status != SANDBOX_OK)
-		return status;
-	work_folder_send(&job->sandbox, job->spec, &job->spec->files);
-	return runs_again(job) ? work_folder_seal(&job->sandbox, true, &job->folder_bytes)
-			       : SANDBOX_OK;
-}
-
-static enum sandbox_status prepare_from_snapshot(struct job *job)
-{
-	enum sandbox_status status =
-		sandbox_acquire(&job->sandbox, job->spec->limits.memory_mb, held_bytes(job, true));
-	if (status == SANDBOX_OK)
-		work_folder_import(&job->sandbox, buf_slice(&job->snapshot));
-	return status;
-}
-
-/* The result shows the first compilation. Another follows only the rare loss of a sandbox. */
-static enum sandbox_status compile(struct job *job)
-{
-	struct sandbox_connection *sandbox = &job->sandbox;
-	struct step step = { .command = sandbox->language->compile_command,
-			     .limits = limits_compile(sandbox->language) };
-	enum sandbox_status status = sandbox_acquire(sandbox, step.limits.memory_mb,
-						     work_folder_bytes(&job->spec->files));
-	if (status != SANDBOX_OK)
-		return status;
-	work_folder_send(sandbox, job->spec, &job->spec->files);
-
-	bool first = !job->result->compiled;
-	if (first)
-		announce(job, "compiling");
-	job->result->compiled = true;
-	CLEANUP(run_result_free) struct run_result repeat = { 0 };
-	struct run_result *run = first ? &job->result->compile : &repeat;
-	struct step_report report;
-	status = step_run(sandbox, &step, run, &report);
-	if (status != SANDBOX_OK)
-		return status;
-	judge_step(run, &report, &step.limits);
-	if (run->verdict != VERDICT_OK && first) {
-		judge_failed_compilation(job->result, &step.limits);
-		return SANDBOX_OK;
-	}
-	if (run->verdict != VERDICT_OK || !sandbox->alive)
-		return sandbox_error(sandbox, SANDBOX_FAILED,
-				     "the compiled program was lost with its sandbox");
-	return work_folder_seal(sandbox, runs_again(job), &job->folder_bytes);
-}
-
-static enum sandbox_status keep_snapshot(struct job *job)
-{
-	enum sandbox_status status =
-		job->has_snapshot ? SANDBOX_OK : work_folder_export(&job->sandbox, &job->snapshot);
-	job->has_snapshot = status == SANDBOX_OK;
-	return status;
-}
-
-static enum sandbox_status prepare_by_compiling(struct job *job)
-{
-	enum sandbox_status status = compile(job);
-	if (status != SANDBOX_OK || failed_to_compile(job))
-		return status;
-	/*
-	 * Under gVisor an OOM kills the whole sandbox, and lowering the limit can cause one. So
-	 * keep a copy of the compiled files for the next sandbox.
-	 */
-	if (job->sandbox.oom_is_fatal && (status = keep_snapshot(job)) != SANDBOX_OK)
-		return status;
-	status = sandbox_set_memory(&job->sandbox, job->spec->limits.memory_mb,
-				    held_bytes(job, runs_again(job)));
-	if (status != SANDBOX_FAILED)
-		return status;
-	status = keep_snapshot(job);
-	return status == SANDBOX_OK ? prepare_from_snapshot(job) : status;
-}
-
-/* Unless the compilation fails, there is then a sandbox under the run's limits, with the files as
- * compiled. */
-static enum sandbox_status prepare(struct job *job)
-{
-	if (job->sandbox.alive) {
-		work_folder_reset(&job->sandbox);
-		return SANDBOX_OK;
-	}
-	if (job->has_snapshot)
-		return prepare_from_snapshot(job);
-	return job->sandbox.language->compile_command[0] ? prepare_by_compiling(job)
-							 : prepare_from_sources(job);
-}
-
-/* `test` is NULL for a job without tests. */
-static enum sandbox_status run_and_judge(struct job *job, const struct spec_test *test,
-					 struct run_result *run)
-{
-	const struct job_spec *spec = job->spec;
+	struct sandbox_connection *connection = &job->sandbox.connection;
+	auto_step_command struct step_command command =
+		step_command_run(spec, connection->language, limits,
+				 test ? spec_test_args(spec, test) : &spec->args);
 	struct step step = {
-		.command = job->sandbox.language->run_command,
-		.args = test ? spec_test_args(spec, test) : &spec->args,
+		.command = command.line.command,
+		.args = &command.line.args,
+		.env = &command.env,
 		.input = spec_content(spec, test ? test->input : spec->input),
-		.limits = test ? test->limits : spec->limits,
-		.test = test ? (int)(test - spec->tests.items) : -1,
-		.live_bytes = &job->live_bytes,
+		.limits = *limits,
+		.merge_stderr = spec->merge_stderr,
+		.fully_buffered = spec->fully_buffered,
+		.output.test = test ? (int)(test - spec->tests.items) : -1,
+		/* Whether a test's output is to be returned may not be known until it has ended. */
+		.output.live_bytes = spec->return_output == RETURN_ALL ? &job->live_bytes : NULL,
 	};
-	if (test)
-		step.limits.wall_ms = MIN(step.limits.wall_ms,
-					  MAX(RESULT_MAX_RUN_MS - job->run_ns / NS_PER_MS, 1));
-	struct step_report report;
-	enum sandbox_status status = step_run(&job->sandbox, &step, run, &report);
-	if (report.outcome == STEP_NOT_STARTED && step.test > 0) {
-		/* What the last test left in memory ended the sandbox, before this one ran. */
-		*run = (struct run_result){ 0 };
-		status = prepare(job);
-		if (status == SANDBOX_OK)
-			status = step_run(&job->sandbox, &step, run, &report);
+	auto_comparer struct comparer *comparer = NULL;
+	if (test && test->has_expected) {
+		step.output.comparer = comparer =
+			comparer_new(&spec->comparison, spec_content(spec, test->expected));
+		step.output.max_compared_bytes =
+			judge_max_stdout_bytes(limits, test->expected.len, connection->settings);
 	}
-	job->run_ns += MAX(run->wall_ns, report.observed_ns);
+	if (test)
+		work_folder_send(connection, spec, &test->files);
+
+	enum sandbox_status status = step_run(connection, &step, run, report);
 	if (status != SANDBOX_OK) {
 		run->verdict =
 			status == SANDBOX_CANCELLED ? VERDICT_CANCELLED : VERDICT_INTERNAL_ERROR;
 		return status;
 	}
-	judge_step(run, &report, &step.limits);
-	if (run->verdict == VERDICT_OK && test && test->has_expected)
-		judge_output(run, &report, &spec->comparison, spec_content(spec, test->expected));
+	judge_step(run, report, limits);
+	judge_full_heap(run,
+			buf_slice(spec->merge_stderr ? &run->stdout_bytes : &run->stderr_bytes),
+			&connection->language->out_of_memory_messages, limits);
+	if (run->verdict == VERDICT_OK && comparer)
+		judge_output(run, report, comparer);
 	return SANDBOX_OK;
+}
+
+static enum sandbox_status collect_files(struct job *job, struct file_allowance *allowance,
+					 struct result_files *out)
+{
+	out->wanted = job->spec->output_files.count > 0;
+	if (out->wanted && job->sandbox.connection.alive)
+		return work_folder_collect(&job->sandbox.connection, &job->spec->output_files,
+					   allowance, out);
+	out->truncated = out->wanted;
+	return SANDBOX_OK;
+}
+
+/* The test gets its own wall limit, or what is left of the job's time if that is less. */
+static enum sandbox_status run_within_job_time(struct job *job, size_t index,
+					       struct run_result *run)
+{
+	const struct spec_test *test = &job->spec->tests.items[index];
+	struct limits limits = test->limits;
+	limits.wall_ms = MIN(limits.wall_ms, MAX(job->time_ns / NS_PER_MS, 1));
+	struct step_report report;
+	enum sandbox_status status = run_program(job, test, &limits, run, &report);
+	if (report.outcome == STEP_NOT_STARTED && index > 0) {
+		/* What the last test left in memory ended the sandbox, before this one ran. */
+		run_result_free(run);
+		run->verdict = VERDICT_SKIPPED;
+		status = job_sandbox_prepare(&job->sandbox, &test->limits);
+		if (status == SANDBOX_OK)
+			status = run_program(job, test, &limits, run, &report);
+	}
+	job->time_ns -= MAX(run->wall_ns, report.observed_ns);
+	if (run->limit == PASSED_WALL && limits.wall_ms < test->limits.wall_ms)
+		run->limit = PASSED_JOB;
+	return status;
+}
+
+static void withhold_output(struct run_result *run, enum return_output which)
+{
+	if (which == RETURN_ALL || (which == RETURN_FAILED && run->verdict != VERDICT_OK))
+		return;
+	buf_free(&run->stdout_bytes);
+	buf_free(&run->stderr_bytes);
+	run->output_truncated = false;
 }
 
 static void fit_test_output(struct job *job, size_t index)
@@ -197,15 +128,18 @@ static void fit_test_output(struct job *job, size_t index)
 static enum sandbox_status run_test(struct job *job, size_t index)
 {
 	struct job_result *result = job->result;
-	struct run_result *run = &result->tests[index].run;
-	enum sandbox_status status = run_and_judge(job, &job->spec->tests.items[index], run);
-	result->passed_count += run->verdict == VERDICT_OK;
+	struct test_result *test = &result->tests[index];
+	enum sandbox_status status = run_within_job_time(job, index, &test->run);
+	withhold_output(&test->run, job->spec->return_output);
+	result->passed_count += test->run.verdict == VERDICT_OK;
 	/* The job's own fields are those of the first test that failed, or else of the last. */
 	if (result->run.verdict == VERDICT_OK || status == SANDBOX_CANCELLED)
-		run_result_copy(&result->run, run, SIZE_MAX);
+		run_result_copy(&result->run, &test->run, SIZE_MAX);
 	fit_test_output(job, index);
+	if (status == SANDBOX_OK)
+		status = collect_files(job, &job->test_files, &test->files);
 
-	const struct job_hooks *hooks = job->sandbox.hooks;
+	const struct job_hooks *hooks = job->sandbox.connection.hooks;
 	if (status == SANDBOX_OK && hooks->test)
 		hooks->test(hooks->context, index, result);
 	return status;
@@ -215,15 +149,20 @@ static enum sandbox_status run_tests(struct job *job)
 {
 	const struct job_spec *spec = job->spec;
 	job->live_bytes = job->output_bytes = RESULT_MAX_TESTS_OUTPUT_BYTES;
+	job->test_files = (struct file_allowance){ RESULT_MAX_FILES, RESULT_MAX_FILES_BYTES };
+	job->time_ns = job->sandbox.connection.settings->max_job_seconds * NS_PER_SECOND;
 	for (size_t i = 0; i < spec->tests.count; i++) {
-		enum sandbox_status status = i > 0 ? prepare(job) : SANDBOX_OK;
+		enum sandbox_status status =
+			i > 0 ? job_sandbox_prepare(&job->sandbox, &spec->tests.items[i].limits)
+			      : SANDBOX_OK;
 		if (status == SANDBOX_OK)
 			status = run_test(job, i);
 		if (status != SANDBOX_OK)
 			return status;
 		/* Even out of time, stop only once a test has failed: skipped tests alone would
 		 * leave the job `ok`. */
-		bool stop = spec->stop_on_failure || job->run_ns >= RESULT_MAX_RUN_MS * NS_PER_MS;
+		bool stop = spec->stop_on_failure || job->time_ns <= 0 ||
+			    job->result->tests[i].run.limit == PASSED_JOB;
 		if (stop && job->result->run.verdict != VERDICT_OK)
 			break;
 	}
@@ -232,25 +171,28 @@ static enum sandbox_status run_tests(struct job *job)
 
 static enum sandbox_status run_steps(struct job *job)
 {
-	enum sandbox_status status = prepare(job);
-	if (status != SANDBOX_OK || failed_to_compile(job))
+	const struct job_spec *spec = job->spec;
+	struct job_result *result = job->result;
+	const struct limits *limits =
+		spec->tests.count ? &spec->tests.items[0].limits : &spec->limits;
+	enum sandbox_status status = job_sandbox_prepare(&job->sandbox, limits);
+	if (status != SANDBOX_OK || result->run.verdict == VERDICT_COMPILE_ERROR)
 		return status;
-	announce(job, "running");
-	status = job->spec->tests.count ? run_tests(job)
-					: run_and_judge(job, NULL, &job->result->run);
-	struct result_files *files = &job->result->files;
-	if (status != SANDBOX_OK || !files->wanted)
-		return status;
-	if (job->sandbox.alive)
-		return work_folder_collect(&job->sandbox, &job->spec->output_files, files);
-	files->truncated = true;
-	return SANDBOX_OK;
+	const struct job_hooks *hooks = job->sandbox.connection.hooks;
+	if (hooks->status)
+		hooks->status(hooks->context, "running");
+	struct step_report report;
+	status = spec->tests.count ? run_tests(job)
+				   : run_program(job, NULL, limits, &result->run, &report);
+	struct file_allowance allowance = { RESULT_MAX_FILES, RESULT_MAX_FILES_BYTES };
+	return status == SANDBOX_OK ? collect_files(job, &allowance, &result->files) : status;
 }
 
 static void mark_killed(struct run_result *run, enum verdict verdict)
 {
 	run_result_overrule(run, verdict);
 	run->oom = verdict == VERDICT_OOM;
+	run->limit = run->oom ? PASSED_MEMORY : PASSED_NONE;
 	run->signal = SIGKILL;
 	run->exit_code = 128 + SIGKILL;
 }
@@ -307,6 +249,7 @@ static struct sandbox_connection new_connection(const struct executor *executor,
 		.language = executor->language,
 		.hooks = executor->hooks ? executor->hooks : &no_hooks,
 		.err = err,
+		.slot = executor->slot,
 		.ticked_ms = clock_ms(),
 		.fd = -1,
 	};
@@ -322,9 +265,19 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 		out->tests[i] = (struct test_result){ xstrdup(spec->tests.items[i].name),
 						      { .verdict = VERDICT_SKIPPED } };
 
-	struct job job = { spec, out, new_connection(executor, err), .live_bytes = SIZE_MAX };
-	enum attempt attempt = conclude(&job.sandbox, run_steps(&job), out);
-	buf_free(&job.snapshot);
+	struct job job = {
+		spec, out, { new_connection(executor, err), spec, out }, .live_bytes = SIZE_MAX
+	};
+	struct sandbox_connection *connection = &job.sandbox.connection;
+	/* The job's own compile command may leave the program anywhere that it can write. */
+	connection->keep_tmp = executor->language->keep_tmp || spec->compile_command;
+	connection->job_memory_mb = spec_largest_memory_mb(spec);
+	if (*program_compile_command(spec, executor->language))
+		connection->job_memory_mb =
+			MAX(connection->job_memory_mb,
+			    limits_compile(executor->language, executor->settings).memory_mb);
+	enum attempt attempt = conclude(connection, run_steps(&job), out);
+	buf_free(&job.sandbox.snapshot);
 	return attempt;
 }
 
@@ -337,9 +290,13 @@ enum attempt execute_command(const struct executor *executor, const char *comman
 			     struct job_result *out, struct error *err)
 {
 	struct sandbox_connection sandbox = new_connection(executor, err);
-	struct step step = { .command = command, .limits = limits_compile(executor->language) };
+	struct limits limits = limits_compile(executor->language, executor->settings);
+	auto_strv struct strv env =
+		step_environment(&(struct job_spec){ 0 }, executor->language, &limits);
+	struct step step = { .command = command, .env = &env, .limits = limits };
 	struct step_report report;
-	enum sandbox_status status = sandbox_acquire(&sandbox, step.limits.memory_mb, 0);
+	enum sandbox_status status =
+		sandbox_acquire(&sandbox, (struct sandbox_limits){ limits.memory_mb });
 	if (status == SANDBOX_OK)
 		status = step_run(&sandbox, &step, &out->run, &report);
 	if (status == SANDBOX_OK)

@@ -27,6 +27,8 @@ struct executor {
 	const struct language *language;
 	/* May be NULL. */
 	const struct job_hooks *hooks;
+	/* The slot's number from 1, or 0 outside a slot. */
+	size_t slot;
 };
 
 /*

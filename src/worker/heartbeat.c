@@ -86,7 +86,7 @@ static int send_beat(struct heartbeat_state *state, struct error *err)
 		.runtime = native ? "" : settings->docker_runtime,
 		.slots = settings->max_workers,
 		.features = &features,
-		.memory_mb = INT32_MAX,
+		.memory_mb = settings->worker_memory_mb,
 		.ready = status->ready,
 		.reason = status->reason,
 		.languages = state->languages,

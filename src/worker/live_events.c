@@ -2,7 +2,7 @@
 
 #include "job/result_json.h"
 
-/* Past this, output makes no more events, and a test's event has its output cut. */
+/* Past this, output makes no more events, and a test's event has its output cut and no files. */
 #define LIVE_MAX_BYTES (16 * MIB)
 
 static void format_event(struct buf *line, const char *name, const cJSON *data)

@@ -12,6 +12,8 @@
 /* The launcher may make this many calls to its backend for one request. */
 #define CALLS_PER_REQUEST 6
 #define CANCELLED_CALL_MS 500
+/* More than the time between two notices that a job is waiting for memory. */
+#define MEMORY_NOTICE_MS 1000
 /* The slowest transfer that is still taken for progress. */
 #define MIN_BYTES_PER_MS 4000
 #define PROBE_MS 2000
@@ -57,38 +59,52 @@ static enum sandbox_status await(struct sandbox_connection *sandbox, struct poll
 	}
 }
 
+static enum sandbox_status await_reply(struct sandbox_connection *sandbox)
+{
+	int64_t timeout_ms =
+		sandbox->cancelled ? CANCELLED_CALL_MS
+				   : CALLS_PER_REQUEST * sandbox->settings->docker_call_timeout_ms +
+					     MEMORY_NOTICE_MS;
+	struct pollfd answer = { sandbox->launcher->fd, POLLIN };
+	enum sandbox_status status = await(sandbox, &answer, clock_ms() + timeout_ms);
+	/* A late answer must not be taken for that of the next request. */
+	if (status != SANDBOX_OK)
+		launcher_client_close(sandbox->launcher);
+	return status == SANDBOX_SILENT
+		       ? sandbox_error(sandbox, SANDBOX_AWAY, "the launcher does not answer")
+		       : status;
+}
+
 static enum sandbox_status call_launcher(struct sandbox_connection *sandbox,
 					 struct launcher_request request,
 					 struct launcher_reply *reply, int *sandbox_fd)
 {
 	snprintf(request.language, sizeof(request.language), "%s", sandbox->language->id);
-	if (launcher_send(sandbox->launcher, &request, sandbox->err) < 0)
-		return SANDBOX_AWAY;
-	int64_t timeout_ms =
-		sandbox->cancelled ? CANCELLED_CALL_MS
-				   : CALLS_PER_REQUEST * sandbox->settings->docker_call_timeout_ms;
-	struct pollfd answer = { sandbox->launcher->fd, POLLIN };
-	enum sandbox_status status = await(sandbox, &answer, clock_ms() + timeout_ms);
-	if (status != SANDBOX_OK) {
-		/* A late answer must not be taken for that of the next request. */
-		launcher_client_close(sandbox->launcher);
-		return status == SANDBOX_SILENT ? sandbox_error(sandbox, SANDBOX_AWAY,
-								"the launcher does not answer")
-						: status;
+	int rc = launcher_send(sandbox->launcher, &request, sandbox->err);
+	/* -EAGAIN says that the job is still waiting for memory. */
+	for (bool waiting = rc == 0; waiting; waiting = rc == -EAGAIN && !reply->error.message[0]) {
+		enum sandbox_status status = await_reply(sandbox);
+		if (status != SANDBOX_OK)
+			return status;
+		rc = launcher_receive(sandbox->launcher, reply, sandbox_fd, sandbox->err);
 	}
-	int rc = launcher_receive(sandbox->launcher, reply, sandbox_fd, sandbox->err);
 	if (rc == 0)
 		return SANDBOX_OK;
 	return rc == -EHOSTDOWN ? SANDBOX_AWAY : SANDBOX_FAILED;
 }
 
-static struct launcher_request with_limit(const struct sandbox_connection *sandbox,
-					  enum launcher_verb verb, int64_t memory_mb,
-					  uint64_t held_bytes)
+static struct launcher_request with_limits(const struct sandbox_connection *sandbox,
+					   enum launcher_verb verb, struct sandbox_limits limits)
 {
 	uint64_t max_held_bytes = sandbox_max_held_bytes(sandbox->settings, sandbox->language);
-	return (struct launcher_request){ verb, (uint32_t)memory_mb,
-					  MIN(held_bytes, max_held_bytes) };
+	return (struct launcher_request){
+		.verb = verb,
+		.memory_mb = (uint32_t)limits.memory_mb,
+		.held_bytes = MIN(limits.held_bytes, max_held_bytes),
+		.processes = (uint32_t)limits.processes,
+		.job_memory_mb = (uint32_t)sandbox->job_memory_mb,
+		.slot = (uint32_t)sandbox->slot,
+	};
 }
 
 void sandbox_disconnect(struct sandbox_connection *sandbox)
@@ -101,14 +117,13 @@ void sandbox_disconnect(struct sandbox_connection *sandbox)
 	sandbox->alive = sandbox->greeted = false;
 }
 
-enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox, int64_t memory_mb,
-				    uint64_t held_bytes)
+enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
+				    struct sandbox_limits limits)
 {
 	sandbox_disconnect(sandbox);
 	struct launcher_reply reply = { 0 };
-	enum sandbox_status status =
-		call_launcher(sandbox, with_limit(sandbox, LAUNCHER_ACQUIRE, memory_mb, held_bytes),
-			      &reply, &sandbox->fd);
+	enum sandbox_status status = call_launcher(
+		sandbox, with_limits(sandbox, LAUNCHER_ACQUIRE, limits), &reply, &sandbox->fd);
 	/* -ENOENT: the image has just been removed. */
 	if (status != SANDBOX_OK)
 		return reply.code == -ENOENT ? SANDBOX_AWAY : status;
@@ -118,18 +133,21 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox, int64_t 
 	sandbox->alive = true;
 	sandbox->multiplexed = reply.multiplexed;
 	sandbox->oom_is_fatal = reply.oom_is_fatal;
+	sandbox->pinned = reply.pinned;
+	sandbox->limits = limits;
+	sandbox->probed_ms = clock_ms();
 	sandbox->nproc = reply.nproc;
 	sandbox->usage = reply.usage;
 	return SANDBOX_OK;
 }
 
-enum sandbox_status sandbox_set_memory(struct sandbox_connection *sandbox, int64_t memory_mb,
-				       uint64_t held_bytes)
+enum sandbox_status sandbox_set_limits(struct sandbox_connection *sandbox,
+				       struct sandbox_limits limits)
 {
+	sandbox->limits = limits;
 	struct launcher_reply reply;
-	return call_launcher(sandbox,
-			     with_limit(sandbox, LAUNCHER_SET_MEMORY, memory_mb, held_bytes),
-			     &reply, NULL);
+	return call_launcher(sandbox, with_limits(sandbox, LAUNCHER_SET_LIMITS, limits), &reply,
+			     NULL);
 }
 
 static enum sandbox_status ask_usage(struct sandbox_connection *sandbox, enum launcher_verb verb)
@@ -140,6 +158,11 @@ static enum sandbox_status ask_usage(struct sandbox_connection *sandbox, enum la
 	if (status == SANDBOX_OK)
 		sandbox->usage = reply.usage;
 	return status;
+}
+
+enum sandbox_status sandbox_measure_cpu(struct sandbox_connection *sandbox)
+{
+	return ask_usage(sandbox, LAUNCHER_CPU_USAGE);
 }
 
 enum sandbox_status sandbox_measure(struct sandbox_connection *sandbox)
@@ -211,14 +234,17 @@ static enum sandbox_status send_and_receive(struct sandbox_connection *sandbox, 
 {
 	send_queued(sandbox);
 	for (;;) {
-		int64_t probe_ms = clock_ms() + PROBE_MS;
+		int64_t probe_ms = sandbox->probed_ms + PROBE_MS;
 		struct pollfd stream = { sandbox->fd,
 					 sandbox->out.len ? POLLIN | POLLOUT : POLLIN };
 		enum sandbox_status status = await(sandbox, &stream, MIN(deadline_ms, probe_ms));
-		if (status == SANDBOX_OK && (stream.revents & ~POLLOUT))
+		if (status == SANDBOX_OK && (stream.revents & ~POLLOUT)) {
+			sandbox->probed_ms = clock_ms();
 			return receive(sandbox);
+		}
 		if (status != SANDBOX_SILENT || deadline_ms <= probe_ms)
 			return status;
+		sandbox->probed_ms = clock_ms();
 		struct launcher_reply reply;
 		status = call_launcher(sandbox, (struct launcher_request){ LAUNCHER_PROBE }, &reply,
 				       NULL);
@@ -243,22 +269,40 @@ static enum sandbox_status next_of_any_type(struct sandbox_connection *sandbox, 
 	}
 }
 
+static enum sandbox_status next_unless_fault(struct sandbox_connection *sandbox,
+					     int64_t deadline_ms, struct frame *out)
+{
+	enum sandbox_status status = next_of_any_type(sandbox, deadline_ms, out);
+	if (status == SANDBOX_OK && out->type == FRAME_FAULT)
+		return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox failed: %s",
+				     utf8_excerpt(out->payload).text);
+	return status;
+}
+
+static enum sandbox_status take_greeting(struct sandbox_connection *sandbox, int64_t deadline_ms)
+{
+	struct frame frame;
+	enum sandbox_status status = next_unless_fault(sandbox, deadline_ms, &frame);
+	if (status != SANDBOX_OK)
+		return status;
+	uint64_t version;
+	if (frame.type != FRAME_HELLO || frame_parse_number(frame.payload, &version) < 0 ||
+	    version != FRAME_VERSION)
+		return sandbox_broke_protocol(sandbox, "no greeting of this version");
+	sandbox->greeted = true;
+	return SANDBOX_OK;
+}
+
+enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox)
+{
+	enum sandbox_status status = take_greeting(sandbox, sandbox_deadline_ms(sandbox, 0));
+	return status == SANDBOX_OK ? sandbox_measure_cpu(sandbox) : status;
+}
+
 enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,
 				       struct frame *out)
 {
-	for (;;) {
-		enum sandbox_status status = next_of_any_type(sandbox, deadline_ms, out);
-		if (status != SANDBOX_OK)
-			return status;
-		if (out->type == FRAME_FAULT)
-			return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox failed: %s",
-					     utf8_excerpt(out->payload).text);
-		if (sandbox->greeted)
-			return SANDBOX_OK;
-		uint64_t version;
-		if (out->type != FRAME_HELLO || frame_parse_number(out->payload, &version) < 0 ||
-		    version != FRAME_VERSION)
-			return sandbox_broke_protocol(sandbox, "no greeting of this version");
-		sandbox->greeted = true;
-	}
+	enum sandbox_status status =
+		sandbox->greeted ? SANDBOX_OK : take_greeting(sandbox, deadline_ms);
+	return status == SANDBOX_OK ? next_unless_fault(sandbox, deadline_ms, out) : status;
 }

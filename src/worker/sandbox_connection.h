@@ -28,19 +28,36 @@ enum sandbox_status {
 	SANDBOX_FAILED,
 };
 
+/* The limits that the launcher applies. */
+struct sandbox_limits {
+	/* What the program may use, and what more is allowed for its files and input. */
+	int64_t memory_mb;
+	uint64_t held_bytes;
+	/* 0 leaves DOCKER_PIDS_LIMIT alone. */
+	int64_t processes;
+};
+
 struct sandbox_connection {
 	struct launcher_client *launcher;
 	const struct settings *settings;
 	const struct language *language;
 	const struct job_hooks *hooks;
 	struct error *err;
+	/* The slot's number from 1, or 0 outside a slot. */
+	size_t slot;
+	/* The highest memory limit of the job's steps, for which the launcher keeps room. */
+	int64_t job_memory_mb;
+	/* /tmp is a part of the work folder, and not scratch space. */
+	bool keep_tmp;
 	int64_t ticked_ms;
+	int64_t probed_ms;
 	bool cancelled; /* `tick` is not asked again */
 
 	/* The rest is of the present sandbox. */
 	int fd;
 	bool alive; /* it can take another step */
-	bool multiplexed, oom_is_fatal, greeted;
+	bool multiplexed, oom_is_fatal, pinned, greeted;
+	struct sandbox_limits limits;
 	uint32_t nproc;
 	struct sandbox_usage usage; /* as last seen */
 	struct docker_stream stream;
@@ -50,15 +67,17 @@ struct sandbox_connection {
 };
 
 /*
- * Gives up the present sandbox, if there is one, for a new one. The program may use `memory_mb`,
- * and `held_bytes` more are allowed for its files and input.
+ * Gives up the present sandbox, if there is one, for a new one. The job's first may take as long
+ * as other jobs hold the worker's memory.
  */
-enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox, int64_t memory_mb,
-				    uint64_t held_bytes);
-/* SANDBOX_FAILED if this sandbox cannot take that limit. */
-enum sandbox_status sandbox_set_memory(struct sandbox_connection *sandbox, int64_t memory_mb,
-				       uint64_t held_bytes);
-/* Updates `usage`. */
+enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
+				    struct sandbox_limits limits);
+/* SANDBOX_FAILED if this sandbox cannot take them. */
+enum sandbox_status sandbox_set_limits(struct sandbox_connection *sandbox,
+				       struct sandbox_limits limits);
+/* Updates `usage` during a step, without its memory figures. */
+enum sandbox_status sandbox_measure_cpu(struct sandbox_connection *sandbox);
+/* Updates all of `usage`, after a step. */
 enum sandbox_status sandbox_measure(struct sandbox_connection *sandbox);
 /* The same after SANDBOX_CLOSED or SANDBOX_SILENT. SANDBOX_AWAY if the backend is to blame. */
 enum sandbox_status sandbox_measure_ended(struct sandbox_connection *sandbox);
@@ -67,6 +86,8 @@ void sandbox_disconnect(struct sandbox_connection *sandbox);
 
 /* When the answer to the queued frames is overdue, if it takes moving `extra_bytes` as well. */
 int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes);
+/* For a new sandbox: waits until its supervisor has started, and counts CPU time only from then. */
+enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox);
 /* The frame is valid until the next call. HELLO and FAULT are dealt with here. */
 enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,
 				       struct frame *out);

@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/prefork.h"
+#include "job/program_entry.h"
 #include "job/spec_format.h"
 #include "worker/execute.h"
 #include "worker/live_events.h"
@@ -81,28 +82,37 @@ static void on_test(void *context, size_t index, const struct job_result *result
 static int read_spec(const struct worker *worker, const struct claim *claim, struct job_spec *spec,
 		     const struct language **language, struct error *err)
 {
-	int r = claim->spec.len
-			? spec_decode(claim->spec, spec, err)
-			: worker->translate_request(claim->request, &worker->languages, spec, err);
+	int r = claim->spec.len ? spec_decode(claim->spec, spec, err)
+				: worker->translate_request(claim->request, worker->settings,
+							    &worker->languages, spec, err);
 	if (r == 0)
 		r = languages_require(&worker->languages, slice_of(spec->language), language, err);
 	if (r != 0)
 		return r;
-	struct limits ceiling = limits_ceiling(*language);
+	struct limits ceiling = limits_ceiling(*language, worker->settings);
 	if (!claim->spec.len) {
 		ceiling.wall_ms = MIN(ceiling.wall_ms, MAX(claim->timeout_ms, 1));
 		ceiling.memory_mb = MIN(ceiling.memory_mb, MAX(claim->memory_mb, 1));
 	}
 	spec_clamp(spec, &ceiling);
-	return 0;
+
+	/* The API host's languages.json may differ from ours, and no field may be ignored for that.
+	 */
+	if ((spec->compile_args.count && !program_takes_compile_args(spec, *language)) ||
+	    (spec->interpreter_args.count && !program_takes_interpreter_args(spec, *language)))
+		return error_set(err, EINVAL,
+				 "its commands for %s have no place for the job's arguments",
+				 (*language)->id);
+	r = program_rename_entry(spec, *language, err);
+	return r < 0 ? r : 0;
 }
 
 static enum attempt run(struct slot *slot, const struct claim *claim, struct job_result *result,
 			struct error *err)
 {
 	auto_spec struct job_spec spec = { 0 };
-	struct executor executor = { &slot->launcher, slot->worker->settings,
-				     .hooks = &slot->hooks };
+	struct executor executor = { &slot->launcher, slot->worker->settings, .hooks = &slot->hooks,
+				     .slot = slot->claimant.slot + 1 };
 	if (read_spec(slot->worker, claim, &spec, &executor.language, err) != 0) {
 		error_prefix(err, "the worker refused the job");
 		result_fail(result, err->message);

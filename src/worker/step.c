@@ -1,147 +1,164 @@
 #include "worker/step.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "base/utf8.h"
+#include "judge/figures.h"
 
 /* How long after the wall limit the supervisor's report may come, before we kill from outside. */
 #define GRACE_MS 2000
-#define LIVE_BATCH_MS 50
-/* CPU time that the cgroup may count beyond twice the report: the supervisor's, and gVisor's. */
-#define CPU_SLACK_NS (100 * NS_PER_MS)
-/* Shared libraries are resident without being charged to the sandbox. */
-#define UNCHARGED_BYTES (256 * MIB)
-
-struct output {
-	const char *name;
-	struct buf *bytes;
-	size_t published;
-};
+/* The least time between two readings of the CPU count. */
+#define CPU_CHECK_MS 3
+/* A report of more memory than this above the limit cannot be true. */
+#define MAX_EXCESS_BYTES (256 * MIB)
 
 /* A step while it runs. */
 struct step_progress {
 	struct sandbox_connection *sandbox;
 	const struct step *step;
-	struct run_result *run;
-	struct output outputs[2];
-	struct sandbox_usage before;
+	struct step_output output;
+	struct measurements measured;
 
 	int64_t sent_ns, started_ns, ended_ns; /* 0 until then */
-	int64_t deadline_ms, next_publication_ms;
-	bool exited;
-	struct frame_exit ending;
+	int64_t deadline_ms;
+	int64_t next_cpu_check_ms; /* INT64_MAX for never */
+	bool has_usage;
 };
 
 static void send_step(struct sandbox_connection *sandbox, const struct step *step)
 {
-	const struct language *language = sandbox->language;
-	auto_strv struct strv env = { 0 };
-	for (size_t i = 0; i < language->env.count; i++)
-		strv_add(&env, language->env.items[i]);
-	strv_push(&env, xasprintf("CEE_MEMORY_MB=%" PRId64, step->limits.memory_mb));
-
+	const struct limits *limits = &step->limits;
+	struct frame_options options = {
+		.flags = (step->merge_stderr ? OPTION_MERGE_STDERR : 0) |
+			 (step->fully_buffered ? OPTION_FLUSH : 0) |
+			 (sandbox->pinned ? OPTION_PINNED : 0),
+		.max_stdout_bytes = step->output.max_compared_bytes,
+		.output_limit_bytes = (uint64_t)limits->output_bytes,
+		.cpu_limit_ns = (uint64_t)(limits->cpu_ms * NS_PER_MS),
+		.file_bytes = (uint64_t)limits->file_bytes,
+		.address_space_bytes = (uint64_t)limits->address_space_mb * MIB,
+	};
 	struct frame_run run = {
-		.wall_ms = (uint64_t)step->limits.wall_ms,
+		.wall_ms = (uint64_t)limits->wall_ms,
 		.max_output_bytes = (uint64_t)sandbox->settings->max_output_bytes,
-		.stack_bytes = (uint64_t)step->limits.stack_mb * MIB,
+		.stack_bytes = (uint64_t)limits->stack_mb * MIB,
 		.open_files = SANDBOX_OPEN_FILES,
-		.nproc = sandbox->nproc,
+		/* Where this limit is used at all, it counts the supervisor too. */
+		.nproc = limits->processes ? MIN(sandbox->nproc, (uint64_t)limits->processes + 1)
+					   : sandbox->nproc,
 		.command = slice_of(step->command),
 		.args = step->args ? *step->args : (struct strv){ 0 },
-		.env = env,
+		.env = step->env ? *step->env : (struct strv){ 0 },
 	};
 	frame_add_chunks(&sandbox->out, FRAME_STDIN, step->input);
+	frame_add_options(&sandbox->out, &options);
 	frame_add_run(&sandbox->out, &run);
 }
 
-static struct slice unpublished(const struct step_progress *progress, const struct output *output)
+static int64_t quota_cores(const struct settings *settings)
 {
-	const size_t *left = progress->step->live_bytes;
-	if (!left || !progress->sandbox->hooks->output)
-		return SLICE("");
-	struct slice bytes = slice_at(buf_slice(output->bytes), output->published, SIZE_MAX);
-	if (!progress->ended_ns)
-		bytes.len = utf8_boundary(bytes);
-	return utf8_cut(bytes, *left);
+	return howmany(settings->docker_cpu_quota, settings->docker_cpu_period);
 }
 
-static bool has_unpublished(const struct step_progress *progress)
+/* The soonest that a program could use up so much CPU time. Within one period it can use every
+ * core. */
+static int64_t soonest_ms(const struct settings *settings, int64_t cpu_ms)
 {
-	return unpublished(progress, &progress->outputs[0]).len ||
-	       unpublished(progress, &progress->outputs[1]).len;
+	static long host_cores;
+	if (!host_cores)
+		host_cores = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+	int64_t by_quota_ms =
+		(cpu_ms - 2 * settings->docker_cpu_quota / 1000) / quota_cores(settings);
+	return MAX(CPU_CHECK_MS, MAX(cpu_ms / host_cores, by_quota_ms));
 }
 
-static void publish_output(struct step_progress *progress)
+/*
+ * Only the cgroup sees the CPU time of every process, and only the launcher can read it. Once the
+ * count is past the limit it goes to the supervisor, which takes off its own share and stops the
+ * program. The sandbox then lives on for the next test.
+ */
+static enum sandbox_status check_cpu(struct step_progress *progress)
 {
-	const struct job_hooks *hooks = progress->sandbox->hooks;
-	for (size_t i = 0; i < ARRAY_SIZE(progress->outputs); i++) {
-		struct output *output = &progress->outputs[i];
-		struct slice bytes = unpublished(progress, output);
-		if (bytes.len == 0)
-			continue;
-		hooks->output(hooks->context, output->name, progress->step->test, bytes);
-		output->published += bytes.len;
-		*progress->step->live_bytes -= bytes.len;
-		progress->next_publication_ms = clock_ms() + LIVE_BATCH_MS;
-	}
+	struct sandbox_connection *sandbox = progress->sandbox;
+	enum sandbox_status status = sandbox_measure_cpu(sandbox);
+	uint64_t counted_ns = sandbox->usage.cpu_ns -
+			      MIN(sandbox->usage.cpu_ns, progress->measured.before.cpu_ns);
+	int64_t left_ms = progress->step->limits.cpu_ms - (int64_t)counted_ns / NS_PER_MS;
+	if (left_ms <= 0 && sandbox->out.len == 0)
+		frame_add_number(&sandbox->out, FRAME_CPU_COUNT, counted_ns);
+	progress->next_cpu_check_ms = clock_ms() + soonest_ms(sandbox->settings, left_ms);
+	return status;
+}
+
+static void note_start(struct step_progress *progress)
+{
+	const struct limits *limits = &progress->step->limits;
+	progress->started_ns = clock_ns();
+	progress->deadline_ms = clock_ms() + limits->wall_ms + GRACE_MS;
+	/* The program has been running for a moment already. */
+	if (limits->cpu_ms)
+		progress->next_cpu_check_ms =
+			progress->sent_ns / NS_PER_MS +
+			soonest_ms(progress->sandbox->settings, limits->cpu_ms);
 }
 
 /* Every frame brings the step nearer to its end or to a cap, so a sandbox cannot send for ever. */
 static enum sandbox_status take_frame(struct step_progress *progress, const struct frame *frame)
 {
-	struct sandbox_connection *sandbox = progress->sandbox;
-	if (!progress->started_ns && frame->type == FRAME_STARTED) {
-		progress->started_ns = clock_ns();
-		progress->deadline_ms = clock_ms() + progress->step->limits.wall_ms + GRACE_MS;
-		return SANDBOX_OK;
-	}
-	if (progress->started_ns && (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR)) {
-		struct buf *bytes = progress->outputs[frame->type == FRAME_STDERR].bytes;
-		if (frame->payload.len == 0 ||
-		    !buf_add_capped(bytes, frame->payload,
-				    (size_t)sandbox->settings->max_output_bytes))
-			return sandbox_broke_protocol(sandbox,
+	struct measurements *measured = &progress->measured;
+	bool started = progress->started_ns;
+	if (!started && frame->type == FRAME_STARTED) {
+		note_start(progress);
+	} else if (started && (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR)) {
+		if (!frame->payload.len ||
+		    !step_output_add(&progress->output, frame->type == FRAME_STDERR,
+				     frame->payload))
+			return sandbox_broke_protocol(progress->sandbox,
 						      "output that is empty or past the cap");
-		return SANDBOX_OK;
+	} else if (started && frame->type == FRAME_USAGE && !progress->has_usage &&
+		   frame_parse_usage(frame->payload, &measured->usage) == 0) {
+		progress->has_usage = true;
+	} else if (started && frame->type == FRAME_EXIT &&
+		   frame_parse_exit(frame->payload, &measured->ending) == 0) {
+		measured->reported = true;
+	} else {
+		return sandbox_broke_protocol(progress->sandbox,
+					      "a frame that is malformed or out of place");
 	}
-	if (!progress->started_ns || frame->type != FRAME_EXIT ||
-	    frame_parse_exit(frame->payload, &progress->ending) < 0)
-		return sandbox_broke_protocol(sandbox, "a frame that is malformed or out of place");
-	progress->exited = true;
 	return SANDBOX_OK;
 }
 
 static enum sandbox_status follow(struct step_progress *progress)
 {
-	while (!progress->exited) {
-		if (clock_ms() >= progress->next_publication_ms)
-			publish_output(progress);
-		bool batching = has_unpublished(progress) &&
-				progress->next_publication_ms < progress->deadline_ms;
+	enum sandbox_status status = SANDBOX_OK;
+	while (status == SANDBOX_OK && !progress->measured.reported) {
+		if (clock_ms() >= progress->next_cpu_check_ms &&
+		    (status = check_cpu(progress)) != SANDBOX_OK)
+			break;
+		int64_t publication_ms = step_output_publish(&progress->output);
+		int64_t until_ms = MIN(progress->deadline_ms,
+				       MIN(publication_ms, progress->next_cpu_check_ms));
 		struct frame frame;
-		enum sandbox_status status = sandbox_next_frame(
-			progress->sandbox,
-			batching ? progress->next_publication_ms : progress->deadline_ms, &frame);
+		status = sandbox_next_frame(progress->sandbox, until_ms, &frame);
 		if (status == SANDBOX_OK)
 			status = take_frame(progress, &frame);
-		if (status != SANDBOX_OK && !(status == SANDBOX_SILENT && batching))
-			return status;
+		else if (status == SANDBOX_SILENT && until_ms < progress->deadline_ms)
+			status = SANDBOX_OK;
 	}
-	return SANDBOX_OK;
+	return status;
 }
 
 static bool was_oom_killed(const struct step_progress *progress)
 {
+	const struct measurements *measured = &progress->measured;
 	const struct sandbox_usage *after = &progress->sandbox->usage;
-	if (after->counted || !progress->exited)
-		return after->oom_kills > progress->before.oom_kills;
+	if (after->counted || !measured->reported)
+		return after->oom_kills > measured->before.oom_kills;
 	/* Without the cgroup's count, a SIGKILL that the supervisor did not send is the best sign.
 	 */
-	return progress->ending.signal == SIGKILL && !(progress->ending.flags & EXIT_TIMED_OUT);
+	return measured->ending.signal == SIGKILL &&
+	       !(measured->ending.flags & (EXIT_TIMED_OUT | EXIT_OUT_OF_OUTPUT));
 }
 
 /* The sandbox has closed without a report, or is overdue with it. Is that the program's doing? */
@@ -156,10 +173,11 @@ static enum sandbox_status investigate(struct step_progress *progress, bool over
 	if (overdue && progress->started_ns) {
 		/* If the Docker daemon caused the delay, the report is still on its way. */
 		progress->deadline_ms = clock_ms() + GRACE_MS;
+		progress->next_cpu_check_ms = INT64_MAX;
 		status = follow(progress);
 		if (status != SANDBOX_CLOSED && status != SANDBOX_SILENT)
 			return status;
-		progress->ending.flags = EXIT_TIMED_OUT;
+		progress->measured.ending.flags = EXIT_TIMED_OUT;
 		return SANDBOX_OK;
 	}
 	if (was_oom_killed(progress) || (sandbox->usage.crashed && progress->started_ns))
@@ -169,81 +187,70 @@ static enum sandbox_status investigate(struct step_progress *progress, bool over
 				     : "ended before the program did");
 }
 
-/*
- * The supervisor's report leaves out its own share. But it misses processes that were never waited
- * for, and under gVisor includes time spent throttled, so the cgroup's count has the last word.
- */
-static int64_t cpu_time(const struct step_progress *progress)
-{
-	const struct sandbox_usage *after = &progress->sandbox->usage;
-	const struct settings *settings = progress->sandbox->settings;
-	uint64_t cores = (uint64_t)howmany(settings->docker_cpu_quota, settings->docker_cpu_period);
-	uint64_t possible_ns = (uint64_t)(progress->ended_ns - progress->sent_ns) * cores +
-			       (uint64_t)settings->docker_cpu_quota * 1000;
-
-	uint64_t reported_ns = MIN(progress->ending.cpu_ns, possible_ns);
-	if (!progress->before.counted || after->cpu_ns < progress->before.cpu_ns)
-		return (int64_t)reported_ns;
-	uint64_t counted_ns = MIN(after->cpu_ns - progress->before.cpu_ns, possible_ns);
-	bool plausible = progress->exited && reported_ns <= counted_ns &&
-			 counted_ns <= 2 * reported_ns + CPU_SLACK_NS;
-	return (int64_t)(plausible ? reported_ns : counted_ns);
-}
-
-static void cut_output(struct step_progress *progress, struct buf *bytes, enum frame_exit_flag flag)
-{
-	if (!(progress->ending.flags & flag))
-		return;
-	buf_truncate(bytes, utf8_boundary(buf_slice(bytes)));
-	progress->run->output_truncated = true;
-}
-
 static enum step_outcome outcome_of(const struct step_progress *progress,
 				    enum sandbox_status status)
 {
+	uint64_t flags = progress->measured.ending.flags;
 	if (status != SANDBOX_OK)
 		return STEP_INTERRUPTED;
 	if (was_oom_killed(progress))
 		return progress->started_ns ? STEP_OUT_OF_MEMORY : STEP_NOT_STARTED;
-	if (progress->ending.flags & EXIT_TIMED_OUT)
+	if (flags & EXIT_OUT_OF_OUTPUT)
+		return STEP_OUT_OF_OUTPUT;
+	if (flags & EXIT_OUT_OF_CPU)
+		return STEP_OUT_OF_CPU;
+	if (flags & EXIT_TIMED_OUT)
 		return STEP_OUT_OF_TIME;
-	return progress->exited ? STEP_ENDED : STEP_CRASHED_SANDBOX;
+	return progress->measured.reported ? STEP_ENDED : STEP_CRASHED_SANDBOX;
 }
 
-static void write_figures(struct step_progress *progress, struct step_report *report)
+/* Each figure is bounded by what was possible, as seen from outside. */
+static void write_figures(struct step_progress *progress, struct run_result *run,
+			  struct step_report *report)
 {
-	struct run_result *run = progress->run;
-	const struct frame_exit *ending = &progress->ending;
+	const struct settings *settings = progress->sandbox->settings;
+	const struct limits *limits = &progress->step->limits;
+	struct measurements *measured = &progress->measured;
+	const struct frame_exit *ending = &measured->ending;
+	measured->after = progress->sandbox->usage;
 	report->observed_ns = progress->started_ns ? progress->ended_ns - progress->started_ns : 0;
 	report->stdout_cut = ending->flags & EXIT_STDOUT_CUT;
-	cut_output(progress, &run->stdout_bytes, EXIT_STDOUT_CUT);
-	cut_output(progress, &run->stderr_bytes, EXIT_STDERR_CUT);
 
-	run->signal = progress->exited ? (int)ending->signal : SIGKILL;
+	run->signal = measured->reported ? (int)ending->signal : SIGKILL;
 	run->exit_code = run->signal ? 128 + run->signal : (int)ending->code;
-	uint64_t possible_ns = (uint64_t)(progress->ended_ns - progress->sent_ns);
-	run->wall_ns =
-		progress->exited ? (int64_t)MIN(ending->wall_ns, possible_ns) : report->observed_ns;
-	run->cpu_ns = cpu_time(progress);
-	uint64_t limit_bytes = (uint64_t)progress->step->limits.memory_mb * MIB;
-	run->memory_bytes = (int64_t)MIN(ending->peak_bytes, limit_bytes + UNCHARGED_BYTES);
+	uint64_t elapsed_ns = (uint64_t)(progress->ended_ns - progress->sent_ns);
+	run->wall_ns = measured->reported ? (int64_t)MIN(ending->wall_ns, elapsed_ns)
+					  : report->observed_ns;
+	uint64_t possible_cpu_ns = elapsed_ns * (uint64_t)quota_cores(settings) +
+				   2 * (uint64_t)settings->docker_cpu_quota * 1000;
+	uint64_t cpu_ns = figures_cpu_ns(measured, limits->cpu_ms);
+	run->cpu_ns = (int64_t)MIN(cpu_ns, possible_cpu_ns);
+	uint64_t memory_bytes = figures_memory_bytes(measured);
+	run->memory_bytes =
+		(int64_t)MIN(memory_bytes, (uint64_t)limits->memory_mb * MIB + MAX_EXCESS_BYTES);
 }
 
 enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct step *step,
 			     struct run_result *run, struct step_report *report)
 {
+	*report = (struct step_report){ STEP_INTERRUPTED };
+	if (step->limits.cpu_ms && !sandbox->usage.counted)
+		return sandbox_error(sandbox, SANDBOX_FAILED,
+				     "a CPU limit cannot be applied: the worker cannot read its "
+				     "containers' cgroups");
 	send_step(sandbox, step);
 	struct step_progress progress = {
 		.sandbox = sandbox,
 		.step = step,
-		.run = run,
-		.outputs = { { "stdout", &run->stdout_bytes }, { "stderr", &run->stderr_bytes } },
-		.before = sandbox->usage,
+		.output = { &step->output, sandbox->hooks, run,
+			    (size_t)sandbox->settings->max_output_bytes },
+		.measured.before = sandbox->usage,
 		.sent_ns = clock_ns(),
 		.deadline_ms = sandbox_deadline_ms(sandbox, 0),
+		.next_cpu_check_ms = INT64_MAX,
 	};
 	enum sandbox_status status = follow(&progress);
-	int64_t ended_ns = clock_ns();
+	progress.ended_ns = clock_ns();
 	if (status == SANDBOX_OK) {
 		status = sandbox_measure(sandbox);
 	} else if (status == SANDBOX_CLOSED || status == SANDBOX_SILENT) {
@@ -252,13 +259,17 @@ enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct st
 		sandbox_kill(sandbox);
 		sandbox_measure(sandbox); /* the CPU time so far is still to be accounted for */
 	}
-	progress.ended_ns = ended_ns;
+	uint64_t flags = progress.measured.ending.flags;
 	report->outcome = outcome_of(&progress, status);
-	write_figures(&progress, report);
-	if (report->outcome == STEP_OUT_OF_TIME && (progress.ending.flags & EXIT_STALLED))
+	write_figures(&progress, run, report);
+	step_output_end(&progress.output, flags & EXIT_STDOUT_CUT, flags & EXIT_STDERR_CUT);
+	bool past_wall_limit =
+		report->outcome == STEP_OUT_OF_TIME ||
+		(report->outcome == STEP_ENDED && run->wall_ns > step->limits.wall_ms * NS_PER_MS);
+	if (past_wall_limit && (flags & EXIT_STALLED))
 		return sandbox_error(sandbox, SANDBOX_FAILED,
 				     "the program's output was held up until it timed out");
 	if (status == SANDBOX_OK || status == SANDBOX_CANCELLED)
-		publish_output(&progress);
+		step_output_publish(&progress.output);
 	return status;
 }

@@ -4,17 +4,19 @@
 #include "job/limits.h"
 #include "job/step.h"
 #include "worker/sandbox_connection.h"
+#include "worker/step_output.h"
 
 struct step {
+	/* Its placeholders have been filled in. */
 	const char *command;
 	const struct strv *args; /* may be NULL */
+	const struct strv *env;	 /* "NAME=value"; may be NULL */
 	struct slice input;
-	/* The memory limit must be in force already. */
+	/* Those on memory and processes must be in force already: see sandbox_set_limits(). */
 	struct limits limits;
-	/* For live output: the test's index or -1, and how much may still go out (NULL for none).
-	 */
-	int test;
-	size_t *live_bytes;
+	bool merge_stderr;
+	bool fully_buffered;
+	struct output_plan output;
 };
 
 /*

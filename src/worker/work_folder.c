@@ -5,37 +5,75 @@
 #include <sys/stat.h>
 
 #include "base/relative_path.h"
+#include "job/program_files.h"
 
 #define PAGE_BYTES 4096
 /* Room in a snapshot for names, beside the content that fits in the work folder. */
 #define SNAPSHOT_NAMES_BYTES (4 * MIB)
 
-uint64_t work_folder_bytes(const struct spec_files *files)
-{
-	uint64_t total = 0;
-	for (size_t i = 0; i < files->count; i++)
-		total += roundup(files->items[i].content.len, PAGE_BYTES);
-	return total;
-}
-
-void work_folder_send(struct sandbox_connection *sandbox, const struct job_spec *spec,
-		      const struct spec_files *files)
+static void pack_files(const struct job_spec *spec, const struct spec_files *files,
+		       struct buf *frames)
 {
 	for (size_t i = 0; i < files->count; i++) {
 		const struct spec_file *file = &files->items[i];
 		struct slice content = spec_content(spec, file->content);
 		/* A request cannot name a file's mode, so a script gets its execute bits here. */
 		uint64_t mode = S_IFREG | (slice_starts_with(content, "#!") ? 0755 : 0644);
-		frame_add_entry(
-			&sandbox->out,
-			&(struct frame_entry){ .mode = mode, .path = slice_of(file->path) });
-		frame_add_chunks(&sandbox->out, FRAME_DATA, content);
+		frame_add_entry(frames, &(struct frame_entry){ .mode = mode,
+							       .path = slice_of(file->path) });
+		frame_add_chunks(frames, FRAME_DATA, content);
 	}
+}
+
+struct packing {
+	struct buf *frames;
+	uint64_t bytes;
+};
+
+static int pack_archive_item(void *context, const struct archive_item *item,
+			     UNUSED struct error *err)
+{
+	struct packing *packing = context;
+	/* A zip from Windows has no modes. */
+	mode_t script_bits = slice_starts_with(item->content, "#!") ? 0755 : 0;
+	frame_add_entry(packing->frames,
+			&(struct frame_entry){ .mode = item->mode | script_bits,
+					       .path = slice_of(item->path),
+					       .link_target = slice_of(item->link_target) });
+	frame_add_chunks(packing->frames, FRAME_DATA, item->content);
+	packing->bytes += roundup(item->content.len, PAGE_BYTES);
+	return 0;
+}
+
+int work_folder_pack(const struct job_spec *spec, const struct language *language,
+		     struct buf *frames, uint64_t *bytes, struct error *err)
+{
+	struct packing packing = { frames, program_files_bytes(&spec->files) };
+	int r = spec->archive.len
+			? program_walk_archive(spec, language, pack_archive_item, &packing, err)
+			: 0;
+	if (r < 0)
+		return error_wrap(err, r, "the worker cannot unpack the archive");
+	pack_files(spec, &spec->files, frames);
+	*bytes = packing.bytes;
+	return 0;
+}
+
+void work_folder_send(struct sandbox_connection *sandbox, const struct job_spec *spec,
+		      const struct spec_files *files)
+{
+	pack_files(spec, files, &sandbox->out);
+}
+
+void work_folder_remove(struct sandbox_connection *sandbox, const struct strv *globs)
+{
+	if (globs->count)
+		frame_add_list(&sandbox->out, FRAME_REMOVE, globs);
 }
 
 static uint64_t seal_flags(const struct sandbox_connection *sandbox)
 {
-	return sandbox->language->keep_tmp ? SEAL_WITH_TMP : 0;
+	return sandbox->keep_tmp ? SEAL_WITH_TMP : 0;
 }
 
 static uint64_t folder_capacity(const struct sandbox_connection *sandbox)
@@ -97,7 +135,7 @@ void work_folder_import(struct sandbox_connection *sandbox, struct slice snapsho
 
 struct collection {
 	struct result_files *files;
-	size_t entries, bytes;
+	struct file_allowance *left;
 	struct buf *content; /* of the file that was begun last; NULL if that is left out */
 };
 
@@ -115,8 +153,9 @@ static bool is_returnable(const struct result_files *files, struct slice name, s
 static bool take_entry(struct collection *collection, struct slice payload)
 {
 	struct frame_entry entry;
-	if (frame_parse_entry(payload, &entry) < 0 || ++collection->entries > RESULT_MAX_FILES)
+	if (frame_parse_entry(payload, &entry) < 0 || collection->left->count == 0)
 		return false;
+	collection->left->count--;
 	auto_buf struct buf path = { 0 };
 	collection->content = NULL;
 	if (is_returnable(collection->files, entry.path, &path))
@@ -129,21 +168,22 @@ static bool take_entry(struct collection *collection, struct slice payload)
 
 static bool take_data(struct collection *collection, struct slice payload)
 {
-	collection->bytes += payload.len;
-	if (payload.len == 0 || collection->bytes > RESULT_MAX_FILES_BYTES)
+	if (payload.len == 0 || payload.len > collection->left->bytes)
 		return false;
+	collection->left->bytes -= payload.len;
 	if (collection->content)
 		buf_add_slice(collection->content, payload);
 	return true;
 }
 
 enum sandbox_status work_folder_collect(struct sandbox_connection *sandbox,
-					const struct strv *globs, struct result_files *out)
+					const struct strv *globs, struct file_allowance *allowance,
+					struct result_files *out)
 {
-	frame_add_collect(&sandbox->out, &(struct frame_collect){ RESULT_MAX_FILES,
-								  RESULT_MAX_FILES_BYTES, *globs });
-	int64_t deadline_ms = sandbox_deadline_ms(sandbox, RESULT_MAX_FILES_BYTES);
-	struct collection collection = { out };
+	frame_add_collect(&sandbox->out,
+			  &(struct frame_collect){ allowance->count, allowance->bytes, *globs });
+	int64_t deadline_ms = sandbox_deadline_ms(sandbox, allowance->bytes);
+	struct collection collection = { out, allowance };
 	struct frame frame;
 	enum sandbox_status status;
 	while ((status = sandbox_next_frame(sandbox, deadline_ms, &frame)) == SANDBOX_OK &&

@@ -4,10 +4,15 @@
 #include "job/spec.h"
 #include "worker/sandbox_connection.h"
 
-/* The memory that these files take in a sandbox. */
-uint64_t work_folder_bytes(const struct spec_files *files);
+/* Adds the frames that unpack the job's archive and write its files. `bytes` is the memory they
+ * take. */
+int work_folder_pack(const struct job_spec *spec, const struct language *language,
+		     struct buf *frames, uint64_t *bytes, struct error *err);
+/* Adds a test's own files to the folder. */
 void work_folder_send(struct sandbox_connection *sandbox, const struct job_spec *spec,
 		      const struct spec_files *files);
+/* Deletes what matches the globs. */
+void work_folder_remove(struct sandbox_connection *sandbox, const struct strv *globs);
 
 /*
  * Ends the preparation of the work folder, and learns how much memory it takes. With `snapshot`,
@@ -21,6 +26,13 @@ void work_folder_reset(struct sandbox_connection *sandbox);
 enum sandbox_status work_folder_export(struct sandbox_connection *sandbox, struct buf *snapshot);
 void work_folder_import(struct sandbox_connection *sandbox, struct slice snapshot);
 
-/* Fetches the files that match the globs. */
+/* How many more files, and bytes of them, may be returned. */
+struct file_allowance {
+	size_t count;
+	size_t bytes;
+};
+
+/* Fetches the files that match the globs, and takes them from the allowance. */
 enum sandbox_status work_folder_collect(struct sandbox_connection *sandbox,
-					const struct strv *globs, struct result_files *out);
+					const struct strv *globs, struct file_allowance *allowance,
+					struct result_files *out);

@@ -12,8 +12,9 @@
  * are translated when they are claimed. A front end lies above the worker, so the caller passes it
  * in.
  */
-typedef int request_translator(struct slice request, const struct languages *languages,
-			       struct job_spec *spec, struct error *err);
+typedef int request_translator(struct slice request, const struct settings *settings,
+			       const struct languages *languages, struct job_spec *spec,
+			       struct error *err);
 
 /* What the master hands to each child. */
 struct worker {

@@ -15,7 +15,7 @@
 
 #define MAX_INPUT_BYTES (32 * KIB)
 #define MAX_OUTPUT_BYTES 64
-#define LAUNCHER_REPLIES 12
+#define LAUNCHER_REPLIES 24
 
 static const struct settings settings = { .docker_timeout_ms = 1000,
 					  .docker_memory_limit = MIB,
@@ -23,6 +23,10 @@ static const struct settings settings = { .docker_timeout_ms = 1000,
 					  .docker_call_timeout_ms = 1000,
 					  .docker_cpu_period = 1000,
 					  .docker_cpu_quota = 1000,
+					  .docker_pids_limit = 8,
+					  .worker_memory_mb = 1024,
+					  .max_job_seconds = 10,
+					  .max_judged_output_mb = 1,
 					  .max_output_bytes = MAX_OUTPUT_BYTES };
 
 static struct languages languages;
@@ -34,10 +38,11 @@ static void make_job(void)
 	languages_parse(SLICE("{\"c\":{\"image\":\"i\",\"filename\":\"m.c\","
 			      "\"compile_command\":\"c\",\"run_command\":\"r\"}}"),
 			&settings, &languages, NULL);
+	struct request_rules rules = { .settings = &settings, .languages = &languages };
 	int rc =
 		request_to_spec(SLICE("{\"language\":\"c\",\"code\":\"x\",\"output_files\":[\"*\"],"
 				      "\"tests\":[{\"expected_stdout\":\"1\"},{}]}"),
-				&languages, &spec, &warnings, NULL);
+				&rules, &spec, &warnings, NULL);
 	assert(rc == 0);
 }
 
@@ -78,7 +83,7 @@ static void read_as_slot(struct slice in, bool oom_is_fatal)
 {
 	int sandbox[2], connection[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM, 0, sandbox) < 0 ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, line) < 0 ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, connection) < 0 ||
 	    write(sandbox[1], in.data, in.len) != (ssize_t)in.len)
 		abort();
 	shutdown(sandbox[1], SHUT_WR);
@@ -90,7 +95,7 @@ static void read_as_slot(struct slice in, bool oom_is_fatal)
 	struct job_hooks hooks = { .output = check_output };
 	auto_result struct job_result result = { 0 };
 	struct error err;
-	struct executor executor = { &launcher, &settings, languages.items, &hooks };
+	struct executor executor = { &launcher, &settings, languages.items, &hooks, 0 };
 	if (execute_job(&executor, &spec, &result, &err) == ATTEMPT_HAS_RESULT)
 		check_result(&result);
 	launcher_client_close(&launcher);

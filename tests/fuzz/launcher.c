@@ -4,10 +4,20 @@
 #include "fuzz.h"
 #include "protocol/launcher_messages.h"
 
-static const struct settings settings = { .max_request_bytes = MIB };
+static const struct settings settings = { .max_request_bytes = MIB,
+					  .docker_pids_limit = 8,
+					  .worker_memory_mb = 1024 };
 static struct language items[] = {
-	{ .id = "c", .memory_mb = 128, .compile_memory_mb = 512, .tmpfs_mb = 64 },
-	{ .id = "python", .memory_mb = 64, .compile_memory_mb = 64, .tmpfs_mb = 8 },
+	{ .id = "c",
+	  .memory_mb = 128,
+	  .max_memory_mb = 256,
+	  .compile_memory_mb = 512,
+	  .tmpfs_mb = 64 },
+	{ .id = "python",
+	  .memory_mb = 64,
+	  .max_memory_mb = 64,
+	  .compile_memory_mb = 64,
+	  .tmpfs_mb = 8 },
 };
 static const uint64_t max_mb[] = { 512 + 129 + 4, 64 + 17 + 4 };
 

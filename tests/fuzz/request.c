@@ -8,11 +8,15 @@
 #include "base/utf8.h"
 #include "fuzz.h"
 #include "job/spec_format.h"
-#include "judge/compare.h"
+#include "judge/comparer.h"
 
 #define ONE_LANGUAGE "{\"c\":{\"image\":\"i\",\"filename\":\"m.c\",\"run_command\":\"r\"}}"
 
-static const struct settings settings = { .docker_timeout_ms = 1, .docker_memory_limit = MIB };
+static const struct settings settings = { .docker_timeout_ms = 1,
+					  .docker_memory_limit = MIB,
+					  .docker_tmpfs_size_mb = 1,
+					  .docker_pids_limit = 8,
+					  .max_judged_output_mb = 1 };
 
 static void check_printing(struct slice text)
 {
@@ -37,9 +41,10 @@ static void check_spec(const struct job_spec *spec)
 	for (size_t i = 0; i < spec->tests.count; i++) {
 		const struct spec_test *test = &spec->tests.items[i];
 		CLEANUP(difference_free) struct difference difference = { 0 };
-		compare_output(spec->comparison.mode, spec->comparison.tolerance,
-			       spec_content(spec, test->expected), spec_content(spec, test->input),
-			       &difference);
+		auto_comparer struct comparer *comparer =
+			comparer_new(&spec->comparison, spec_content(spec, test->expected));
+		comparer_feed(comparer, spec_content(spec, test->input));
+		comparer_finish(comparer, &difference);
 		assert(difference.actual.len <= COMPARE_EXCERPT_BYTES);
 	}
 
@@ -65,7 +70,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	languages_parse(text, &settings, &languages, &err);
 	auto_spec struct job_spec spec = { 0 };
 	auto_strv struct strv warnings = { 0 };
-	if (request_to_spec(text, &known, &spec, &warnings, &err) == 0)
+	struct request_rules rules = { .settings = &settings, .languages = &known };
+	if (request_to_spec(text, &rules, &spec, &warnings, &err) == 0)
 		check_spec(&spec);
 	return 0;
 }

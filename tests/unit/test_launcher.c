@@ -57,8 +57,8 @@ TEST(requests_outside_the_table_end_the_connection)
 		{ { LAUNCHER_ACQUIRE, 0, 0, "c" }, "memory limit" },
 		{ { LAUNCHER_ACQUIRE, 513, 0, "c" }, "memory limit" },
 		{ { LAUNCHER_ACQUIRE, 128, 129 * MIB + 1, "c" }, "memory limit" },
-		{ { LAUNCHER_SET_MEMORY, UINT32_MAX, 0, "c" }, "memory limit" },
-		{ { LAUNCHER_SET_MEMORY, 128, 0, "c" }, "holds no sandbox" },
+		{ { LAUNCHER_SET_LIMITS, UINT32_MAX, 0, "c" }, "memory limit" },
+		{ { LAUNCHER_SET_LIMITS, 128, 0, "c" }, "holds no sandbox" },
 		{ { LAUNCHER_USAGE }, "holds no sandbox" },
 		{ { LAUNCHER_FINAL_USAGE }, "holds no sandbox" },
 	};

@@ -7,7 +7,9 @@
 
 static const struct settings settings = { .docker_timeout_ms = 5000,
 					  .docker_memory_limit = 128 * MIB,
-					  .docker_tmpfs_size_mb = 64 };
+					  .docker_tmpfs_size_mb = 64,
+					  .docker_pids_limit = 128,
+					  .max_judged_output_mb = 256 };
 static struct languages languages;
 
 static int parse_languages(const char *text, struct languages *out, struct error *err)
@@ -24,7 +26,8 @@ static int parse(const char *fields, struct job_spec *out, struct error *err)
 	auto_free char *text = xasprintf("{'language':'GCC',%s}", fields);
 	auto_free char *json = with_double_quotes(text);
 	strv_free(&warnings);
-	return request_to_spec(slice_of(json), &languages, out, &warnings, err);
+	struct request_rules rules = { .settings = &settings, .languages = &languages };
+	return request_to_spec(slice_of(json), &rules, out, &warnings, err);
 }
 
 static struct job_spec accepted(const char *fields)

@@ -1,9 +1,11 @@
 /* What the route table calls. Each handler leaves an answer in the exchange. */
 #pragma once
 
+#include "api/cee/request.h"
 #include "http/exchange.h"
 
 /* submit.c */
+struct request_rules rules_for_caller(const struct exchange *exchange);
 void handle_submit(struct exchange *exchange);
 
 /* job.c */

@@ -3,18 +3,30 @@
 
 #include "job/spec.h"
 
-/* The names of a request's fields, and of a test's. Each list ends with NULL. */
-extern const char *const request_fields[];
-extern const char *const request_test_fields[];
+/* What a request is read against. */
+struct request_rules {
+	const struct settings *settings;
+	const struct languages *languages;
+	/* The tenant's own ceilings, or 0. */
+	int64_t max_timeout_ms;
+	int64_t max_memory_mb;
+};
+
+/* The language's ceilings, or the tenant's where they are lower. */
+struct limits request_ceiling(const struct request_rules *rules, const struct language *language);
 
 /*
  * `spec` starts zeroed; free it whatever the outcome. `warnings` gets a sentence for each thing
- * that was ignored. The error names the field: -E2BIG past a limit, -ENOENT for an unknown
- * language, else -EINVAL.
+ * that was ignored or lowered. The error names the field: -E2BIG past a limit, -ENOENT for an
+ * unknown language, else -EINVAL.
  */
-int request_to_spec(struct slice body, const struct languages *languages, struct job_spec *spec,
+int request_to_spec(struct slice body, const struct request_rules *rules, struct job_spec *spec,
 		    struct strv *warnings, struct error *err);
 
-/* The same for a request that the first release accepted, and stored without a spec. */
-int first_release_request_to_spec(struct slice body, const struct languages *languages,
-				  struct job_spec *spec, struct error *err);
+/*
+ * The same for a request that the first release accepted, and stored without a spec. It ignores the
+ * fields that were unknown then, as its sender was told.
+ */
+int first_release_request_to_spec(struct slice body, const struct settings *settings,
+				  const struct languages *languages, struct job_spec *spec,
+				  struct error *err);

@@ -1,49 +1,105 @@
 #include "api/cee/request_files.h"
 
+#include <inttypes.h>
+
 #include "base/relative_path.h"
 #include "base/utf8.h"
+#include "job/features.h"
+#include "job/program_entry.h"
 #include "job/program_files.h"
 
 static int add_file(struct request_reader *reader, const char *path, const cJSON *value,
-		    const char *name)
+		    const char *name, struct spec_files *out)
 {
 	auto_buf struct buf bytes = { 0 };
 	int r = field_content(value, name, &bytes, reader->err);
 	if (r < 0)
 		return r;
-	return program_add_file(reader->spec, reader->language, path, &bytes, name, reader->err);
+	return program_add_file(reader->spec, out, reader->language, path, &bytes, name,
+				reader->err);
 }
 
-static int add_member(struct request_reader *reader, const cJSON *member)
+static int add_member(struct request_reader *reader, const cJSON *member, const char *map_name,
+		      struct spec_files *out)
 {
 	auto_buf struct buf given = { 0 };
 	json_unpack_text(&given, member->string);
-	struct field_name name = field_name("files[\"%s\"]", utf8_excerpt(buf_slice(&given)).text);
+	struct field_name name =
+		field_name("%s[\"%s\"]", map_name, utf8_excerpt(buf_slice(&given)).text);
 	auto_buf struct buf path = { 0 };
 	int r = relative_path_clean(buf_slice(&given), &path, reader->err);
 	if (r < 0)
 		return error_wrap(reader->err, r, "%s", name.text);
-	return add_file(reader, buf_text(&path), member, name.text);
+	return add_file(reader, buf_text(&path), member, name.text, out);
+}
+
+int request_read_file_map(struct request_reader *reader, const cJSON *value, const char *name,
+			  struct spec_files *out)
+{
+	int r = field_object(value, name, SPEC_MAX_FILES, reader->err);
+	for (const cJSON *member = value ? value->child : NULL; member && r == 0;
+	     member = member->next)
+		if (!cJSON_IsNull(member))
+			r = add_member(reader, member, name, out);
+	return r;
+}
+
+static int read_entry(struct request_reader *reader)
+{
+	const char *given = "";
+	int r = field_text(json_get(reader->body, "entry"), "entry", &given, reader->err);
+	if (r < 0 || !*given)
+		return r;
+	auto_buf struct buf path = { 0 };
+	r = relative_path_clean(slice_of(given), &path, reader->err);
+	if (r < 0)
+		return error_wrap(reader->err, r, "entry");
+	reader->spec->entry = buf_take(&path);
+	return 0;
 }
 
 int request_read_files(struct request_reader *reader)
 {
+	struct job_spec *spec = reader->spec;
 	const cJSON *code = json_get(reader->body, "code");
-	const cJSON *files = json_get(reader->body, "files");
 	/* Typed clients send "" for a field that they leave unset. */
 	if (cJSON_IsString(code) && !*code->valuestring)
 		code = NULL;
-	int r = field_object(files, "files", SPEC_MAX_FILES, reader->err);
+	int r = read_entry(reader);
 	if (r == 0 && code)
-		r = add_file(reader, reader->language->filename, code, "code");
-	for (const cJSON *member = files ? files->child : NULL; member && r == 0;
-	     member = member->next)
-		if (!cJSON_IsNull(member))
-			r = add_member(reader, member);
-	if (r < 0)
-		return r;
-	if (!reader->spec->files.count)
+		r = add_file(reader, spec->entry ? spec->entry : reader->language->filename, code,
+			     "code", &spec->files);
+	if (r == 0)
+		r = request_read_file_map(reader, json_get(reader->body, "files"), "files",
+					  &spec->files);
+	if (r == 0)
+		r = reader_content(reader, json_get(reader->body, "archive"), "archive",
+				   &spec->archive);
+	if (r == 0 && !spec->files.count && !spec->archive.len)
 		return error_set(reader->err, EINVAL,
-				 "code or files is required, and must not be empty");
-	return program_choose_entry(reader->spec, reader->language, reader->err);
+				 "code or files is required, or an archive, and must not be empty");
+	return r;
+}
+
+int request_settle_entry(struct request_reader *reader)
+{
+	struct job_spec *spec = reader->spec;
+	const struct language *language = reader->language;
+	uint64_t bytes = program_files_bytes(&spec->files) + program_test_files_bytes(spec);
+	if (program_test_files_bytes(spec) && bytes > (uint64_t)language->tmpfs_mb * MIB)
+		return error_set(
+			reader->err, E2BIG,
+			"a test's files and the program's do not fit in the work folder of %" PRId64
+			" MB",
+			language->tmpfs_mb);
+	int r = program_choose_entry(spec, language, reader->err);
+	if (r == 0)
+		r = program_rename_entry(spec, language, reader->err);
+	if (r <= 0)
+		return r;
+	spec_need_feature(spec, FEATURE_SPEC);
+	reader_warn(reader,
+		    "the entry was renamed to %s, since the commands of %s cannot name another",
+		    language->filename, language->id);
+	return 0;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/cee/request_fields.h"
 #include "base/relative_path.h"
 #include "base/utf8.h"
 
@@ -34,10 +35,7 @@ void reader_warn_of_unknown(struct request_reader *reader, const cJSON *object,
 			    const char *const known[], const char *prefix)
 {
 	for (const cJSON *member = object->child; member; member = member->next) {
-		size_t i = 0;
-		while (known[i] && strcmp(known[i], member->string) != 0)
-			i++;
-		if (!known[i])
+		if (!name_is_listed(member->string, known))
 			reader_warn(reader, "unknown field \"%s%s\" was ignored", prefix,
 				    utf8_excerpt(slice_of(member->string)).text);
 	}

@@ -7,6 +7,9 @@
 struct request_reader {
 	const cJSON *body;
 	const struct language *language;
+	struct limits ceiling;
+	/* The limits that the request itself gives; 0 where it gives none. */
+	struct limits asked;
 	struct job_spec *spec;
 	struct strv *warnings;
 	struct error *err;

@@ -9,7 +9,7 @@ EMBED(openapi_json, "openapi.json");
 #define TEXT_TYPE "text/plain; charset=utf-8"
 
 /* `announced` is NULL for a language that no worker has announced. */
-static cJSON *describe_language(const struct language *language,
+static cJSON *describe_language(const struct language *language, const struct request_rules *rules,
 				const struct announced_language *announced)
 {
 	cJSON *entry = cJSON_CreateObject();
@@ -19,8 +19,13 @@ static cJSON *describe_language(const struct language *language,
 	json_add_strings(entry, "aliases", &language->aliases);
 	json_add_strings(entry, "extensions", &language->extensions);
 	json_add_text(entry, "filename", language->filename);
-	json_add_int(entry, "timeout_ms", language->timeout_ms);
-	json_add_int(entry, "memory_mb", language->memory_mb);
+	struct limits ceiling = request_ceiling(rules, language);
+	struct limits limits = limits_default(language);
+	limits_clamp(&limits, &ceiling);
+	json_add_int(entry, "timeout_ms", limits.wall_ms);
+	json_add_int(entry, "memory_mb", limits.memory_mb);
+	json_add_int(entry, "max_timeout_ms", ceiling.wall_ms);
+	json_add_int(entry, "max_memory_mb", ceiling.memory_mb);
 	cJSON_AddBoolToObject(entry, "available", announced && announced->available);
 	return entry;
 }
@@ -34,12 +39,13 @@ void handle_languages(struct exchange *exchange)
 		return;
 	}
 	const struct languages *languages = exchange->api->languages;
+	struct request_rules rules = rules_for_caller(exchange);
 	auto_json cJSON *list = cJSON_CreateArray();
 	for (size_t i = 0; i < languages->count; i++) {
 		const struct language *language = &languages->items[i];
-		cJSON_AddItemToArray(
-			list, describe_language(language, announced_languages_find(&announced,
-										   language->id)));
+		cJSON_AddItemToArray(list, describe_language(language, &rules,
+							     announced_languages_find(
+								     &announced, language->id)));
 	}
 	exchange_reply_json(exchange, list);
 }

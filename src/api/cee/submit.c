@@ -35,6 +35,13 @@ static int check_envelope(const struct exchange *exchange, struct error *err)
 	return 0;
 }
 
+struct request_rules rules_for_caller(const struct exchange *exchange)
+{
+	const struct tenant_limits *limits = &exchange->caller.limits;
+	return (struct request_rules){ exchange->api->settings, exchange->api->languages,
+				       limits->max_timeout_ms, limits->max_memory_mb };
+}
+
 static bool read_submission(struct exchange *exchange, struct job_spec *spec, struct strv *warnings,
 			    bool *wait)
 {
@@ -42,8 +49,9 @@ static bool read_submission(struct exchange *exchange, struct job_spec *spec, st
 	int r = query_bool(exchange->query, "wait", wait, &err);
 	if (r == 0)
 		r = check_envelope(exchange, &err);
+	struct request_rules rules = rules_for_caller(exchange);
 	if (r == 0)
-		r = request_to_spec(exchange->body, exchange->api->languages, spec, warnings, &err);
+		r = request_to_spec(exchange->body, &rules, spec, warnings, &err);
 	if (r == 0)
 		return true;
 	enum api_error error = r == -ENOENT ? API_UNKNOWN_LANGUAGE : API_BAD_REQUEST;
@@ -55,8 +63,8 @@ static bool read_submission(struct exchange *exchange, struct job_spec *spec, st
 static bool admit_rate(struct exchange *exchange)
 {
 	const struct caller *caller = &exchange->caller;
-	int64_t limit = caller->rate_limit_rpm ? caller->rate_limit_rpm
-					       : exchange->api->settings->rate_limit_rpm;
+	int64_t limit = caller->limits.rate_limit_rpm ? caller->limits.rate_limit_rpm
+						      : exchange->api->settings->rate_limit_rpm;
 	if (!limit)
 		return true;
 	const char *kind = caller->is_operator ? "address" : "tenant";
@@ -80,11 +88,11 @@ static bool admit_rate(struct exchange *exchange)
 		return true;
 	store_count_refusal(exchange->api->store, "rate_limit");
 	exchange->retry_after_seconds = allowance.reset_seconds;
-	exchange_fail(exchange, API_RATE_LIMITED,
-		      "this %s may submit %" PRId64 " jobs a minute (%s); try again in %" PRId64
-		      " s",
-		      kind, limit, caller->rate_limit_rpm ? "rate_limit_rpm" : "RATE_LIMIT_RPM",
-		      allowance.reset_seconds);
+	exchange_fail(
+		exchange, API_RATE_LIMITED,
+		"this %s may submit %" PRId64 " jobs a minute (%s); try again in %" PRId64 " s",
+		kind, limit, caller->limits.rate_limit_rpm ? "rate_limit_rpm" : "RATE_LIMIT_RPM",
+		allowance.reset_seconds);
 	return false;
 }
 

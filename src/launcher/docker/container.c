@@ -11,7 +11,7 @@
 #include <sys/socket.h>
 
 #include "base/alloc.h"
-#include "launcher/cgroup.h"
+#include "launcher/cgroup_usage.h"
 #include "launcher/docker/image.h"
 
 /* runc needs more to start a container than the smallest job gets. */
@@ -63,7 +63,8 @@ static int remove_named(struct docker_host *host, const char *name, struct error
 static struct container *enlist(struct docker_host *host)
 {
 	struct container *container = xcalloc(1, sizeof(*container));
-	container->base = (struct sandbox){ .fd = -1, .multiplexed = true };
+	container->base =
+		(struct sandbox){ .fd = -1, .cgroup = &container->group, .multiplexed = true };
 	MONITOR_HOLD(&host->monitor);
 	snprintf(container->name, sizeof(container->name), "cee-%.8s-%s-%lu",
 		 host->common.owner.instance, host->common.owner.launcher, ++host->serial);
@@ -157,12 +158,16 @@ int container_create(struct backend *backend, const struct sandbox_plan *plan, s
 	return create(host, plan, out, err);
 }
 
-static void read_counters(struct container *container)
+/* Once the cgroup has gone, the last counts stand. */
+static void read_counters(struct container *container, bool with_memory)
 {
-	struct sandbox_usage now = { .counted = true };
-	if (container->group.version && cgroup_oom_kills(&container->group, &now.oom_kills) == 0 &&
-	    cgroup_cpu_usage(&container->group, &now.cpu_ns) == 0)
-		container->usage = now;
+	container->usage.peak_bytes = 0;
+	cgroup_read_usage(&container->group, with_memory, &container->usage);
+}
+
+static bool is_forbidden(int rc)
+{
+	return rc == -EACCES || rc == -EPERM || rc == -EROFS;
 }
 
 static int update_through_daemon(struct docker_host *host, const struct container *container,
@@ -183,22 +188,42 @@ int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint6
 	struct docker_host *host = host_of(backend);
 	struct container *container = container_of(sandbox);
 	int64_t limit = docker_container_memory(&host->common, bytes);
-	read_counters(container);
+	read_counters(container, false);
 	uint64_t oom_kills = container->usage.oom_kills;
 
 	int rc = container->group.version ? cgroup_set_memory(&container->group, (uint64_t)limit)
 					  : -EACCES;
-	if (rc == -EACCES || rc == -EPERM || rc == -EROFS)
+	if (is_forbidden(rc))
 		rc = update_through_daemon(host, container, limit, err);
 	else if (rc < 0)
 		error_format(err, "cannot change the memory limit: %s", strerror(-rc));
 	if (rc < 0)
 		return rc;
 
-	read_counters(container);
+	/* This also ends the peak that was reached under the old limit. */
+	read_counters(container, true);
 	if (container->usage.oom_kills != oom_kills)
 		return error_set(err, EBUSY, "the sandbox did not fit its new memory limit");
 	return 0;
+}
+
+int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_t count,
+		       struct error *err)
+{
+	struct docker_host *host = host_of(backend);
+	struct container *container = container_of(sandbox);
+	/* The cgroup counts gVisor's own threads, so there RLIMIT_NPROC does this job. */
+	if (host->common.gvisor)
+		return 0;
+	int rc = container->group.version ? cgroup_set_pids(&container->group, count) : -EACCES;
+	if (!is_forbidden(rc))
+		return rc < 0 ? error_set(err, rc, "cannot change the limit on processes: %s",
+					  strerror(-rc))
+			      : 0;
+	auto_json cJSON *body = cJSON_CreateObject();
+	json_add_int(body, "PidsLimit", (int64_t)count);
+	return call_on(host, container->name, (struct docker_call){ "POST", "/update", body }, NULL,
+		       err);
 }
 
 /* The cgroup goes with the container, so what ended it is a question for the daemon. */
@@ -227,20 +252,23 @@ static int examine(struct docker_host *host, struct container *container, struct
 	return 0;
 }
 
-int container_usage(struct backend *backend, struct sandbox *sandbox, bool ended,
+int container_usage(struct backend *backend, struct sandbox *sandbox, enum usage_reading reading,
 		    struct sandbox_usage *out, struct error *err)
 {
 	struct container *container = container_of(sandbox);
-	read_counters(container);
-	int rc = ended ? examine(host_of(backend), container, err) : 0;
+	read_counters(container, reading != READ_CPU);
+	int rc = reading == READ_ENDED ? examine(host_of(backend), container, err) : 0;
 	*out = container->usage;
+	/* gVisor's own kernel is in that peak, which so says little about the program. */
+	if (host_of(backend)->common.gvisor)
+		out->peak_bytes = 0;
 	return rc;
 }
 
 void container_kill(UNUSED struct backend *backend, struct sandbox *sandbox)
 {
 	struct container *container = container_of(sandbox);
-	read_counters(container);
+	read_counters(container, false);
 	container->killed = true;
 	/* Without the right to send signals, end the supervisor's input: it exits at that. */
 	if (!container->group.version || cgroup_kill(&container->group) < 0)

@@ -23,7 +23,9 @@ int container_create(struct backend *backend, const struct sandbox_plan *plan, s
 		     struct error *err);
 int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
 			 struct error *err);
-int container_usage(struct backend *backend, struct sandbox *sandbox, bool ended,
+int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_t count,
+		       struct error *err);
+int container_usage(struct backend *backend, struct sandbox *sandbox, enum usage_reading reading,
 		    struct sandbox_usage *out, struct error *err);
 void container_kill(struct backend *backend, struct sandbox *sandbox);
 int container_destroy(struct backend *backend, struct sandbox *sandbox, struct error *err);

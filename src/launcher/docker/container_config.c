@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "protocol/frame.h"
 
 #define JOB_ID "65534"
 #define SUPERVISOR_PATH "/cee-supervisor"
@@ -80,6 +81,8 @@ static void add_file_systems(cJSON *host, const struct docker_template *common,
 	add_tmpfs(tmpfs, "/app", "mode=0755,uid=" JOB_ID ",gid=" JOB_ID, plan->tmpfs_bytes);
 	add_tmpfs(tmpfs, "/tmp", "mode=1777", plan->tmpfs_bytes);
 	add_tmpfs(tmpfs, "/dev/shm", "mode=1777", plan->tmpfs_bytes);
+	if (plan->scratch_bytes)
+		add_tmpfs(tmpfs, SANDBOX_COMPILER_SCRATCH, "mode=1777", plan->scratch_bytes);
 
 	/* An image's VOLUME would be a folder on the host's disk, writable and without bound. */
 	const cJSON *volume;

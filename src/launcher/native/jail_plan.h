@@ -18,6 +18,7 @@ struct jail_plan {
 	/* The image's /etc/passwd and /etc/group, without JAIL_USER and JAIL_GROUP. */
 	struct slice passwd, group;
 	uint64_t tmpfs_bytes;
+	uint64_t scratch_bytes; /* see struct sandbox_plan */
 	uid_t uid_base;
 	const struct cgroup *cgroup;
 	const struct sock_fprog *filter;

@@ -16,6 +16,7 @@
 #include "base/io.h"
 #include "launcher/backend.h"
 #include "launcher/native/rootfs.h"
+#include "protocol/frame.h"
 
 /* A tmpfs that only this mount namespace sees. Any folder that every host has would do. */
 #define STAGE "/dev"
@@ -98,6 +99,9 @@ static void build_stage(const struct jail *jail)
 		  "mount a tmpfs");
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		jail_must(jail, mkdir(folders[i], 0755), "make the mount points");
+	if (jail->plan->scratch_bytes)
+		jail_must(jail, mkdir(LAYER SANDBOX_COMPILER_SCRATCH, 0755),
+			  "make the mount points");
 	for (size_t i = 0; i < ARRAY_SIZE(devices); i++) {
 		dev_t number = makedev(devices[i].major, devices[i].minor);
 		jail_must(jail, mknod(devices[i].path, S_IFCHR | 0666, number), "make the devices");
@@ -111,12 +115,13 @@ static void build_stage(const struct jail *jail)
 	jail_must(jail, mount(NULL, STAGE, NULL, sealed, NULL), "make /dev read-only");
 }
 
-static void mount_scratch(const struct jail *jail, const char *path, mode_t mode, uid_t owner)
+static void mount_scratch(const struct jail *jail, const char *path, mode_t mode, uid_t owner,
+			  uint64_t bytes)
 {
 	char options[128];
 	(void)snprintf(options, sizeof(options),
-		       "size=%" PRIu64 ",nr_inodes=%d,mode=%o,uid=%u,gid=%u",
-		       jail->plan->tmpfs_bytes, SANDBOX_TMPFS_INODES, mode, owner, owner);
+		       "size=%" PRIu64 ",nr_inodes=%d,mode=%o,uid=%u,gid=%u", bytes,
+		       SANDBOX_TMPFS_INODES, mode, owner, owner);
 	jail_must(jail, mount("tmpfs", path, "tmpfs", MS_NOSUID | MS_NODEV, options),
 		  "mount its scratch space");
 }
@@ -162,9 +167,12 @@ void jail_enter_root(const struct jail *jail)
 	/* The mount points are in the upper layer, so no link in the image can divert them. */
 	mount_dev(jail);
 	mount_proc(jail);
-	mount_scratch(jail, "app", 0755, jail->uid);
-	mount_scratch(jail, "tmp", 01777, 0);
-	mount_scratch(jail, "dev/shm", 01777, 0);
+	mount_scratch(jail, "app", 0755, jail->uid, jail->plan->tmpfs_bytes);
+	mount_scratch(jail, "tmp", 01777, 0, jail->plan->tmpfs_bytes);
+	mount_scratch(jail, "dev/shm", 01777, 0, jail->plan->tmpfs_bytes);
+	if (jail->plan->scratch_bytes)
+		mount_scratch(jail, "." SANDBOX_COMPILER_SCRATCH, 01777, 0,
+			      jail->plan->scratch_bytes);
 
 	jail_must(jail, syscall(SYS_pivot_root, ".", "."), "pivot into the new root");
 	jail_must(jail, umount2(".", MNT_DETACH), "let go of the host's root");

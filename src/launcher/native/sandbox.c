@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "config/language.h"
+#include "launcher/cgroup_usage.h"
 #include "launcher/native/jail.h"
 #include "launcher/native/rootfs.h"
 
@@ -100,6 +101,7 @@ static int start_supervisor(struct native *native, struct native_sandbox *sandbo
 		.passwd = buf_slice(&passwd),
 		.group = buf_slice(&group),
 		.tmpfs_bytes = plan->tmpfs_bytes,
+		.scratch_bytes = plan->scratch_bytes,
 		.uid_base = (uid_t)native->settings->native_uid_base,
 		.cgroup = &sandbox->cgroup,
 		.filter = &native->filter,
@@ -154,6 +156,7 @@ static struct native_sandbox *new_sandbox(void)
 {
 	struct native_sandbox *sandbox = xcalloc(1, sizeof(*sandbox));
 	sandbox->base.fd = sandbox->pidfd = sandbox->folder_fd = -1;
+	sandbox->base.cgroup = &sandbox->cgroup;
 	return sandbox;
 }
 
@@ -179,21 +182,24 @@ int native_sandbox_create(struct backend *backend, const struct sandbox_plan *pl
 int native_sandbox_set_memory(UNUSED struct backend *backend, struct sandbox *base, uint64_t bytes,
 			      struct error *err)
 {
-	int rc = cgroup_set_memory(&native_sandbox_of(base)->cgroup, bytes);
+	int rc = cgroup_set_memory(base->cgroup, bytes);
+	/* Reading it ends the peak that was reached under the old limit. */
+	(void)cgroup_memory(base->cgroup, &(struct cgroup_memory){ 0 });
 	return cgroup_error(err, rc, "change the memory limit");
 }
 
-int native_sandbox_usage(UNUSED struct backend *backend, struct sandbox *base, UNUSED bool ended,
-			 struct sandbox_usage *out, struct error *err)
+int native_sandbox_set_pids(UNUSED struct backend *backend, struct sandbox *base, uint64_t count,
+			    struct error *err)
 {
-	const struct cgroup *cgroup = &native_sandbox_of(base)->cgroup;
-	struct sandbox_usage usage = { .counted = true };
-	int rc = cgroup_oom_kills(cgroup, &usage.oom_kills);
-	if (rc == 0)
-		rc = cgroup_cpu_usage(cgroup, &usage.cpu_ns);
-	if (rc == 0)
-		*out = usage;
-	return cgroup_error(err, rc, "read the sandbox's usage");
+	return cgroup_error(err, cgroup_set_pids(base->cgroup, count),
+			    "change the limit on processes");
+}
+
+int native_sandbox_usage(UNUSED struct backend *backend, struct sandbox *base,
+			 enum usage_reading reading, struct sandbox_usage *out, struct error *err)
+{
+	return cgroup_error(err, cgroup_read_usage(base->cgroup, reading != READ_CPU, out),
+			    "read the sandbox's usage");
 }
 
 int native_sandbox_try_limits(struct native *native, struct error *err)

@@ -34,7 +34,9 @@ int native_sandbox_create(struct backend *backend, const struct sandbox_plan *pl
 			  struct sandbox **out, struct error *err);
 int native_sandbox_set_memory(struct backend *backend, struct sandbox *base, uint64_t bytes,
 			      struct error *err);
-int native_sandbox_usage(struct backend *backend, struct sandbox *base, bool ended,
+int native_sandbox_set_pids(struct backend *backend, struct sandbox *base, uint64_t count,
+			    struct error *err);
+int native_sandbox_usage(struct backend *backend, struct sandbox *base, enum usage_reading reading,
 			 struct sandbox_usage *out, struct error *err);
 void native_sandbox_kill(struct backend *backend, struct sandbox *base);
 int native_sandbox_destroy(struct backend *backend, struct sandbox *base, struct error *err);

@@ -11,6 +11,8 @@ static const struct {
 	{ "max_running", offsetof(struct tenant_limits, max_running) },
 	{ "cpu_seconds_per_day", offsetof(struct tenant_limits, cpu_seconds_per_day) },
 	{ "rate_limit_rpm", offsetof(struct tenant_limits, rate_limit_rpm) },
+	{ "max_timeout_ms", offsetof(struct tenant_limits, max_timeout_ms) },
+	{ "max_memory_mb", offsetof(struct tenant_limits, max_memory_mb) },
 };
 
 const char *tenant_limit_name(size_t index)

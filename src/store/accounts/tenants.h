@@ -9,10 +9,13 @@ struct tenant_limits {
 	int64_t max_running;
 	int64_t cpu_seconds_per_day;
 	int64_t rate_limit_rpm;
+	/* These lower the ceilings of every language. */
+	int64_t max_timeout_ms;
+	int64_t max_memory_mb;
 };
 
 /* For loops over the limits. Each has the same name in the struct, in Redis and in JSON. */
-#define TENANT_LIMIT_COUNT 4
+#define TENANT_LIMIT_COUNT 6
 const char *tenant_limit_name(size_t index);
 int64_t *tenant_limit(struct tenant_limits *limits, size_t index);
 

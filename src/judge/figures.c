@@ -1,0 +1,56 @@
+#include "judge/figures.h"
+
+#include <sys/param.h>
+
+#include "base/clock.h"
+
+/* What the cgroup may count beyond twice the report: the sandbox's start, and gVisor's own work. */
+#define CPU_SLACK_NS (100 * NS_PER_MS)
+#define PAGE_BYTES 4096
+/* A page table has eight bytes for each page. */
+#define BYTES_PER_PAGE_TABLE_BYTE (PAGE_BYTES / 8)
+
+static uint64_t less(uint64_t amount, uint64_t taken_away)
+{
+	return amount - MIN(amount, taken_away);
+}
+
+uint64_t figures_cpu_ns(const struct measurements *measured, bool limited)
+{
+	uint64_t reported_ns = measured->ending.cpu_ns;
+	if (!measured->before.counted || measured->after.cpu_ns < measured->before.cpu_ns)
+		return reported_ns;
+	/*
+	 * The report misses processes that nobody waited for. Under gVisor it also includes time
+	 * spent throttled, and so can be more than the whole count.
+	 */
+	uint64_t counted_ns = measured->after.cpu_ns - measured->before.cpu_ns;
+	reported_ns = MIN(reported_ns, counted_ns);
+	uint64_t programs_ns = MAX(reported_ns, less(counted_ns, measured->usage.own_cpu_ns));
+	bool trusted =
+		!limited && measured->reported && programs_ns <= 2 * reported_ns + CPU_SLACK_NS;
+	return trusted ? reported_ns : programs_ns;
+}
+
+uint64_t figures_memory_bytes(const struct measurements *measured)
+{
+	if (!measured->reported)
+		return 0;
+	const struct frame_usage *usage = &measured->usage;
+	/* Samples miss a brief peak. The kernel's peak of the largest process does not. */
+	uint64_t process_bytes = less(measured->ending.peak_bytes, usage->library_bytes);
+	uint64_t bytes = MAX(usage->sampled_bytes, MAX(process_bytes, usage->new_file_bytes));
+	if (measured->after.peak_bytes) {
+		/*
+		 * The cgroup's peak has no libraries in it and is never too low. With that as a
+		 * bound, it is safe to suppose that the process's peak and its files were there at
+		 * the same time.
+		 */
+		uint64_t bound_bytes = less(measured->after.peak_bytes, usage->held_bytes);
+		bound_bytes -= bound_bytes / BYTES_PER_PAGE_TABLE_BYTE;
+		uint64_t together_bytes =
+			process_bytes + MIN(usage->new_file_bytes, UINT64_MAX - process_bytes);
+		bytes = MIN(bound_bytes, MAX(bytes, together_bytes));
+	}
+	return MAX(bytes, PAGE_BYTES);
+}

@@ -1,0 +1,37 @@
+/* The pipes between the supervisor and a program: feeding its input, and forwarding its output. */
+#pragma once
+
+#include <poll.h>
+
+#include "base/error.h"
+#include "protocol/frame.h"
+
+#define STREAM_COUNT 3
+
+/* The arrays are indexed by the program's descriptor. */
+struct streams {
+	int ours[STREAM_COUNT];
+	int theirs[STREAM_COUNT];
+	struct slice input;
+	/* Output goes here, as frames. */
+	struct buf *unsent;
+	/* How much more of each is forwarded. The rest is read and dropped. */
+	uint64_t room_bytes[STREAM_COUNT];
+	bool cut[STREAM_COUNT];
+	uint64_t printed_bytes;
+	/* The output pipes are left to fill until then. */
+	int64_t resume_ms;
+};
+
+/* Close the streams whatever the outcome. With `merged`, the program's stderr is its stdout. */
+int streams_open(struct streams *streams, bool merged, struct error *err);
+/* After the fork. */
+void streams_close_theirs(struct streams *streams);
+void streams_close(struct streams *streams);
+
+/* Fills in what to poll for. Returns when to ask again at the latest. */
+int64_t streams_wanted(const struct streams *streams, struct pollfd fds[STREAM_COUNT]);
+/* Moves the bytes that poll() found ready. */
+void streams_serve(struct streams *streams, const struct pollfd fds[STREAM_COUNT]);
+/* Forwards what is left, once the program's processes are gone. */
+void streams_drain(struct streams *streams);

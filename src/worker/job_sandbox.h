@@ -1,0 +1,28 @@
+/*
+ * The sandbox in which a job's program runs, with its files as they were after the compilation.
+ * Usually one serves the whole job. When a test takes it down, or it cannot be given the next
+ * test's limits, another is made.
+ */
+#pragma once
+
+#include "job/spec.h"
+#include "worker/sandbox_connection.h"
+
+/* Set the first three. */
+struct job_sandbox {
+	struct sandbox_connection connection;
+	const struct job_spec *spec;
+	/* Gets the compilation's result. */
+	struct job_result *result;
+
+	/* The work folder as compiled, once a second sandbox may need it. */
+	struct buf snapshot;
+	bool has_snapshot;
+	uint64_t folder_bytes;
+};
+
+/*
+ * Makes it ready for a run under these limits, compiling first if need be. If the compilation
+ * fails, the status is SANDBOX_OK and the result's verdict is `compile_error`.
+ */
+enum sandbox_status job_sandbox_prepare(struct job_sandbox *sandbox, const struct limits *limits);
