@@ -3,8 +3,10 @@ FROM cee-gcc:latest
 RUN printf '%s\n' 'path-exclude=/usr/lib/*/libHS*.a' >/etc/dpkg/dpkg.cfg.d/ghc \
  && cee-install ghc \
  && ghc --numeric-version >/etc/cee-version
-COPY limits.c /tmp/
-RUN ghc -O -dynamic -fPIC -c -o /usr/local/lib/limits.o /tmp/limits.c \
- && rm /tmp/limits.c
+COPY stack-limit.c stdout-rescue.c /tmp/
+RUN cd /tmp \
+ && ghc -O -dynamic -fPIC -c stack-limit.c stdout-rescue.c \
+ && ld -r -o /usr/local/lib/cee-launch.o stack-limit.o stdout-rescue.o \
+ && find /tmp -mindepth 1 -delete
 COPY CeeLaunch.hs /usr/local/lib/
 COPY compile-haskell /usr/local/bin/
