@@ -19,9 +19,10 @@ def start_api(start_engine, samples, redis, **settings):
 
 
 def start_worker(start_engine, redis, **settings):
-    """With today's languages.json, whose ceilings are higher than the release's limits."""
-    return start_engine(**small(APP_MODE="worker", REDIS_URL=redis.url,
-                                languages=shipped_languages("bash"), **settings))
+    """Its ceilings would allow the limits that the release lowered."""
+    bash = shipped_languages("bash")["bash"] | {"max_timeout_ms": 60000, "max_memory_mb": 2048}
+    return start_engine(**small(APP_MODE="worker", REDIS_URL=redis.url, languages={"bash": bash},
+                                **settings))
 
 
 def schema_version(postgres, url):

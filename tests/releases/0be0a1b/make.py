@@ -40,7 +40,7 @@ TENANTS = {"class": "cs101", "odd": "o'brien: ż", "revoked": "left"}
 VERDICTS = ("ok", "runtime_error", "compile_error", "wrong_answer", "timeout", "oom", "cancelled",
             "internal_error")
 
-FILL_MEMORY = "x=$(yes | head -c 200m)"
+FILL_MEMORY = "exec dd if=/dev/zero of=/dev/null bs=200M count=1 status=none"
 # Long enough to interrupt.
 SLOW = 'echo started; sleep 2; echo "done $GREETING"'
 TESTS = [{"name": "same", "stdin": "a\n", "expected_stdout": "a"},
