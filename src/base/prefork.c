@@ -87,6 +87,8 @@ static _Noreturn void run_child(const struct child *child, pid_t master_pid)
 	unsetenv("NOTIFY_SOCKET");
 	signal(SIGINT, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
+	/* Some children are stopped with it, and a shell starts background jobs with it ignored. */
+	signal(SIGQUIT, SIG_DFL);
 	prefork_catch_stop(false);
 	sigset_t none;
 	sigemptyset(&none);

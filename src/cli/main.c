@@ -16,6 +16,7 @@
 #include "base/paths.h"
 #include "base/prefork.h"
 #include "cli/commands.h"
+#include "config/settings_load.h"
 
 enum command_kind {
 	/* Exits with PREFORK_EXIT_FATAL on a bad setting, so that nothing restarts it. */

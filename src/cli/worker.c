@@ -1,4 +1,4 @@
-#include "worker/worker.h"
+#include "worker/master.h"
 
 #include "api/cee/request.h"
 #include "cli/commands.h"

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "config/settings_load.h"
 #include "diagnose/doctor_checks.h"
 
 static void check_settings(struct doctor *doctor)

@@ -21,6 +21,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/prefork.h"
+#include "config/settings_load.h"
 #include "host/port.h"
 #include "host/private_nginx.h"
 #include "host/private_redis.h"

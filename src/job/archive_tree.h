@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/buf.h"
-#include "job/archive.h"
+#include "base/error.h"
+#include "job/archive_item.h"
 
 struct archive_node {
 	char *path;

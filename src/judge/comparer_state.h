@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "judge/comparer.h"
+#include "job/comparison.h"
 #include "judge/comparer_marks.h"
 
 /* A longer token is never read as a number. */

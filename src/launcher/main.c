@@ -28,6 +28,7 @@
 #include "base/packet.h"
 #include "base/prefork.h"
 #include "base/process.h"
+#include "config/settings_load.h"
 #include "launcher/session.h"
 #include "launcher/spawn.h"
 

@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/prefork.h"
+#include "config/settings_load.h"
 #include "launcher/client.h"
 
 /* Above every descriptor that the launcher starts with. */

@@ -1,4 +1,4 @@
-/* The worker daemon: a master, and its launcher, slots, heartbeat and history writer. */
+/* What the processes of a worker have in common. */
 #pragma once
 
 #include "config/language.h"
@@ -28,7 +28,3 @@ struct worker {
 	/* Names this run of the worker in Redis; WORKER_ID names all of its runs. */
 	char *instance;
 };
-
-/* Runs until it is told to stop. Gives the exit code, or fails before anything has started. */
-int worker_run(const struct settings *settings, request_translator *translate_request,
-	       struct error *err);

@@ -97,8 +97,8 @@ def test_stop_on_failure_skips_the_rest(engine):
 
 
 @pytest.mark.full
-def test_all_tests_together_have_two_minutes(start_engine):
-    engine = start_engine(languages=patient_languages("bash"))
+def test_all_tests_together_have_max_job_seconds(start_engine):
+    engine = start_engine(languages=patient_languages("bash"), MAX_JOB_SECONDS=120)
     result = engine.run(language="bash", code='sleep "$1"',
                         tests=[{"args": [seconds]} for seconds in ("70", "70", "0")])
     assert verdicts(result) == ["ok", "timeout", "skipped"]

@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "config/envfile.h"
-#include "config/settings.h"
+#include "config/settings_load.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

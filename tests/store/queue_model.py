@@ -384,6 +384,6 @@ class QueueModel:
             f"tenant_jobs:{job.verdict}:{job.tenant}" for job in self.in_state("ended")), "metrics"
         # A result is kept twice: with the record, and under the key that other programs read.
         assert int(self.keys.get("cee:stored", 0)) == sum(
-            OVERHEAD_BYTES + len(job.request) + len(job.spec) * job.keeps_spec
+            OVERHEAD_BYTES + max(len(job.request), len(job.spec) * job.keeps_spec)
             + len(EVENT) * len(job.events) + 2 * len(self.keys.get(f"cee:result:{job.id}", ""))
             for job in self.jobs.values()), "stored bytes"

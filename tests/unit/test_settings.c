@@ -1,5 +1,5 @@
 #include "config/envfile.h"
-#include "config/settings.h"
+#include "config/settings_load.h"
 #include "unit.h"
 
 #define auto_settings CLEANUP(settings_free)

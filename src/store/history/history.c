@@ -1,5 +1,6 @@
 #include "store/history/history.h"
 
+#include "base/alloc.h"
 #include "base/utf8.h"
 #include "store/history/sql.h"
 
@@ -7,6 +8,39 @@
 #define RECORD_COLUMNS                                                                             \
 	"id::text, tenant, language, status, verdict, error, worker_id, timeout_ms, "              \
 	"memory_limit_mb, attempts, created_at, started_at, finished_at, warnings"
+
+#define READ_TIMEOUT_MS 3000
+
+int history_open(const struct settings *settings, struct history **out, struct error *err)
+{
+	if (!*settings->database_url) {
+		*out = NULL;
+		return 0;
+	}
+	/* libpq's own message would quote the URL, password and all. */
+	PQconninfoOption *options = PQconninfoParse(settings->database_url, NULL);
+	if (!options)
+		return error_set(err, EINVAL,
+				 "DATABASE_URL is malformed: write it as "
+				 "postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, "
+				 "with options that libpq knows and special characters as %%XX");
+	PQconninfoFree(options);
+
+	struct history *history = xcalloc(1, sizeof(*history));
+	history->url = xstrdup(settings->database_url);
+	history->timeout_ms = READ_TIMEOUT_MS;
+	*out = history;
+	return 0;
+}
+
+void history_close(struct history **history)
+{
+	if (!*history)
+		return;
+	sql_disconnect(*history);
+	free((*history)->url);
+	free(TAKE_PTR(*history));
+}
 
 static int read_record(const PGresult *rows, int row, struct job_record *out, struct error *err)
 {

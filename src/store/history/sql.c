@@ -10,52 +10,20 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/strv.h"
 #include "base/utf8.h"
 #include "job/verdict.h"
-#include "store/history/history.h"
 
-#define READ_TIMEOUT_MS 3000
 #define MIN_RETRY_MS 1000
 #define MAX_RETRY_MS 10000
 /* Postgres counts time from the year 2000. */
 #define POSTGRES_EPOCH_US INT64_C(946684800000000)
 
-int history_open(const struct settings *settings, struct history **out, struct error *err)
-{
-	if (!*settings->database_url) {
-		*out = NULL;
-		return 0;
-	}
-	/* libpq's own message would quote the URL, password and all. */
-	PQconninfoOption *options = PQconninfoParse(settings->database_url, NULL);
-	if (!options)
-		return error_set(err, EINVAL,
-				 "DATABASE_URL is malformed: write it as "
-				 "postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, "
-				 "with options that libpq knows and special characters as %%XX");
-	PQconninfoFree(options);
-
-	struct history *history = xcalloc(1, sizeof(*history));
-	history->url = xstrdup(settings->database_url);
-	history->timeout_ms = READ_TIMEOUT_MS;
-	*out = history;
-	return 0;
-}
-
-static void disconnect(struct history *history)
+void sql_disconnect(struct history *history)
 {
 	PQfinish(history->connection);
 	history->connection = NULL;
 	history->checked = false;
-}
-
-void history_close(struct history **history)
-{
-	if (!*history)
-		return;
-	disconnect(*history);
-	free((*history)->url);
-	free(TAKE_PTR(*history));
 }
 
 static int fail(struct error *err, int code, const char *message)
@@ -169,7 +137,7 @@ int sql_run(struct history *history, const char *sql, const struct sql_params *p
 	if (start_ms < history->retry_at_ms)
 		return error_set(err, EHOSTDOWN, "%s", history->outage.message);
 	if (history->connection && is_stale(history))
-		disconnect(history);
+		sql_disconnect(history);
 
 	int r = history->connection ? 0 : connect_to_server(history, &history->outage);
 	if (r == 0)
@@ -177,7 +145,7 @@ int sql_run(struct history *history, const char *sql, const struct sql_params *p
 	if (r == 0)
 		return 0;
 
-	disconnect(history);
+	sql_disconnect(history);
 	if (r == -EHOSTDOWN) {
 		/* A server that hangs must not take up most of this process's time. */
 		int64_t pause_ms = MIN_RETRY_MS + 3 * (clock_ms() - start_ms);

@@ -38,6 +38,8 @@ int sql_param_bytes(struct sql_params *params, struct slice bytes);
 int sql_param_int(struct sql_params *params, int64_t value);
 int sql_param_time(struct sql_params *params, int64_t unix_us);
 
+void sql_disconnect(struct history *history);
+
 void sql_result_free(PGresult **result);
 #define auto_rows CLEANUP(sql_result_free)
 

@@ -1,6 +1,7 @@
 #include "store/redis/connection.h"
 
 #include <poll.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 void redis_close(redisContext **connection)
@@ -31,16 +32,22 @@ void redis_encode(struct buf *out, const struct store_args *args)
  * Writes to the socket directly. hiredis would copy the rest of a large command after each partial
  * write, and could raise SIGPIPE.
  */
-int redis_send(redisContext *connection, struct slice bytes, struct error *err)
+int redis_send(redisContext *connection, struct slice head, struct slice tail, struct error *err)
 {
-	while (bytes.len > 0) {
-		ssize_t sent = send(connection->fd, bytes.data, bytes.len, MSG_NOSIGNAL);
-		if (sent >= 0)
-			slice_skip(&bytes, (size_t)sent);
-		else if (errno == EAGAIN)
+	while (head.len + tail.len > 0) {
+		struct iovec parts[] = { { (void *)head.data, head.len },
+					 { (void *)tail.data, tail.len } };
+		struct msghdr message = { .msg_iov = parts, .msg_iovlen = ARRAY_SIZE(parts) };
+		ssize_t sent = sendmsg(connection->fd, &message, MSG_NOSIGNAL);
+		if (sent >= 0) {
+			size_t of_head = MIN((size_t)sent, head.len);
+			slice_skip(&head, of_head);
+			slice_skip(&tail, (size_t)sent - of_head);
+		} else if (errno == EAGAIN) {
 			return error_set(err, ETIMEDOUT, "it takes no commands");
-		else if (errno != EINTR)
+		} else if (errno != EINTR) {
 			return error_errno(err, "cannot send");
+		}
 	}
 	return 0;
 }
@@ -66,7 +73,7 @@ int redis_call(redisContext *connection, const char *const words[], redisReply *
 		store_arg(&args, words[i]);
 	auto_buf struct buf command = { 0 };
 	redis_encode(&command, &args);
-	int r = redis_send(connection, buf_slice(&command), err);
+	int r = redis_send(connection, buf_slice(&command), SLICE(""), err);
 	if (r < 0)
 		return r;
 	auto_reply redisReply *reply = NULL;

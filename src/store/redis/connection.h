@@ -14,7 +14,8 @@ bool redis_readable(const redisContext *connection);
 
 /* Adds a command to `out`, in Redis's protocol. */
 void redis_encode(struct buf *out, const struct store_args *args);
-int redis_send(redisContext *connection, struct slice bytes, struct error *err);
+/* Sends `head`, then `tail`, so that large arguments need not be copied behind their command. */
+int redis_send(redisContext *connection, struct slice head, struct slice tail, struct error *err);
 /* An error reply is returned like any other. */
 int redis_read(redisContext *connection, redisReply **out, struct error *err);
 /* Sends the words up to a NULL, and reads the reply. An error reply fails. `out` may be NULL. */

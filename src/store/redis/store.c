@@ -105,12 +105,12 @@ static int handle_error_reply(struct store *store, const char *message, struct e
 }
 
 /* Sends `count` commands, which may block for `wait_ms` in all, and gives the last one's reply. */
-static int send_and_read(struct store *store, struct slice commands, size_t count, int64_t wait_ms,
-			 redisReply **out, struct error *err)
+static int send_and_read(struct store *store, struct slice head, struct slice tail, size_t count,
+			 int64_t wait_ms, redisReply **out, struct error *err)
 {
 	if (wait_ms > 0)
 		redis_set_timeout(store->connection, wait_ms + CALL_TIMEOUT_MS);
-	int r = redis_send(store->connection, commands, err);
+	int r = redis_send(store->connection, head, tail, err);
 	if (r < 0)
 		return disconnect(store, r, err);
 	auto_reply redisReply *reply = NULL;
@@ -139,7 +139,7 @@ int store_command(struct store *store, const struct store_args *args, redisReply
 		return r;
 	auto_buf struct buf command = { 0 };
 	redis_encode(&command, args);
-	return send_and_read(store, buf_slice(&command), 1, 0, out, err);
+	return send_and_read(store, buf_slice(&command), SLICE(""), 1, 0, out, err);
 }
 
 int store_get_strings(struct store *store, const struct store_args *args, struct strv *out,
@@ -176,7 +176,7 @@ static int load_script(struct store *store, struct store_script *script, struct 
 	return 0;
 }
 
-/* Adds the EVALSHA command. False if this process has not yet loaded the script, so has no hash. */
+/* Adds EVALSHA, up to its arguments. False if this process has yet to load the script. */
 static bool encode_script(struct buf *out, const struct store_script *script,
 			  const struct store_args *args)
 {
@@ -186,8 +186,6 @@ static bool encode_script(struct buf *out, const struct store_script *script,
 		buf_printf(out, "*%zu\r\n$7\r\nEVALSHA\r\n$%zu\r\n%s\r\n$1\r\n0\r\n",
 			   args->count + 3, strlen(script->sha1), script->sha1);
 	pthread_mutex_unlock(&script_lock);
-	if (loaded)
-		buf_add_slice(out, buf_slice(&args->encoded));
 	return loaded;
 }
 
@@ -216,7 +214,8 @@ static int try_script(struct store *store, const struct strv *lists, int64_t wai
 	int r = ensure_connected(store, err);
 	if (r < 0)
 		return r;
-	return send_and_read(store, buf_slice(&commands), wait_ms > 0 ? 2 : 1, wait_ms, out, err);
+	return send_and_read(store, buf_slice(&commands), buf_slice(&args->encoded),
+			     wait_ms > 0 ? 2 : 1, wait_ms, out, err);
 }
 
 int store_run_after_wake(struct store *store, const struct strv *lists, int64_t wait_ms,
@@ -248,6 +247,7 @@ bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms)
 	auto_buf struct buf command = { 0 };
 	redis_encode(&command, &args);
 	auto_reply redisReply *reply = NULL;
-	return send_and_read(store, buf_slice(&command), 1, wait_ms, &reply, NULL) == 0 &&
+	return send_and_read(store, buf_slice(&command), SLICE(""), 1, wait_ms, &reply, NULL) ==
+		       0 &&
 	       reply_int(reply) >= replicas;
 }

@@ -96,7 +96,7 @@ static int subscribe(struct store_subscriber *subscriber, struct error *err)
 	store_arg(&args, subscriber->channel);
 	auto_buf struct buf command = { 0 };
 	redis_encode(&command, &args);
-	r = redis_send(subscriber->connection, buf_slice(&command), err);
+	r = redis_send(subscriber->connection, buf_slice(&command), SLICE(""), err);
 	return r < 0 ? r : add_to_epoll(subscriber, subscriber->connection->fd, err);
 }
 
@@ -106,7 +106,7 @@ static int ping(struct store_subscriber *subscriber, struct error *err)
 		return error_set(err, ECONNRESET, "it does not answer");
 	if (primary_has_moved(&subscriber->address, &subscriber->primary))
 		return error_set(err, ECONNRESET, "there is a new primary");
-	return redis_send(subscriber->connection, SLICE("*1\r\n$4\r\nPING\r\n"), err);
+	return redis_send(subscriber->connection, SLICE("*1\r\n$4\r\nPING\r\n"), SLICE(""), err);
 }
 
 static int receive(struct store_subscriber *subscriber, store_notice_fn *notice, void *context,

@@ -11,7 +11,10 @@ local timeout_ms, memory_mb, live, warnings = text_arg(), text_arg(), text_arg()
 local spec, request = text_arg(), text_arg()
 local idempotency, digest = text_arg(), text_arg()
 local max_depth, min_replicas = number_arg(), number_arg()
-local bytes = #spec + #request + #warnings + OVERHEAD_BYTES
+-- A spec is mostly a second copy of the request, and goes when the result comes. Were all of it
+-- counted, MAX_STORED_MB would hold half as many waiting jobs as ended ones.
+local spec_bytes = math.max(#spec - #request, 0)
+local bytes = spec_bytes + #request + #warnings + OVERHEAD_BYTES
 
 local function refuse(cause, limit, wait)
 	count('refusals:' .. cause)
@@ -75,7 +78,7 @@ local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
 local job = { id = id }
 update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
 	'timeout_ms', timeout_ms, 'memory_mb', memory_mb, 'live', live, 'bytes', bytes,
-	'spec_bytes', #spec, 'needed_mb', needed_mb,
+	'spec_bytes', spec_bytes, 'needed_mb', needed_mb,
 	'created', digits(math.max(now, (newest or 0) + 1)))
 call('SET', 'cee:request:' .. id, request)
 if features ~= '' then

@@ -1,4 +1,4 @@
-#include "config/settings.h"
+#include "config/settings_load.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>

@@ -9,7 +9,7 @@
  * It reads nothing from a job or from the network. Every other child becomes CEE_USER before it
  * does anything, and keeps only the clients' end of the launcher's socket.
  */
-#include "worker/worker.h"
+#include "worker/master.h"
 
 #include "base/alloc.h"
 #include "base/log.h"

@@ -1,0 +1,8 @@
+/* The worker daemon: a master, and its launcher, slots, heartbeat and history writer. */
+#pragma once
+
+#include "worker/worker.h"
+
+/* Runs until it is told to stop. Gives the exit code, or fails before anything has started. */
+int worker_run(const struct settings *settings, request_translator *translate_request,
+	       struct error *err);
