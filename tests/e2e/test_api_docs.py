@@ -1,4 +1,4 @@
-"""The examples in docs/api.md run, and answer as shown."""
+"""The examples in docs/api.md and docs/judging.md run, and answer as shown."""
 
 import json
 import os
@@ -10,8 +10,8 @@ import pytest
 from harness.api import HELLO
 from harness.engine import ROOT
 
-PAGE = (ROOT / "docs/api.md").read_text()
-EXAMPLES = re.findall(r"```sh\n(.*?)```\n\n```(json|text)\n(.*?)```", PAGE, re.S)
+PAGES = "".join((ROOT / "docs" / name).read_text() for name in ("api.md", "judging.md"))
+EXAMPLES = re.findall(r"```sh\n(.*?)```\n\n```(json|text)\n(.*?)```", PAGES, re.S)
 
 
 def pattern(shown):
@@ -34,12 +34,12 @@ def assert_shows(shown, actual):
 
 
 @pytest.mark.parametrize("script, kind, shown", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_example(engine, script, kind, shown):
+def test_example(engine, tmp_path, script, kind, shown):
     if "/usage" in script:
         engine.run(**HELLO)
     answer = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, check=True,
                             env={"PATH": os.environ["PATH"], "CEE_URL": engine.url},
-                            timeout=120).stdout
+                            cwd=tmp_path, timeout=120).stdout
     if kind == "json":
         assert_shows(json.loads(shown), json.loads(answer))
     else:
@@ -47,4 +47,4 @@ def test_example(engine, script, kind, shown):
 
 
 def test_every_script_is_an_example():
-    assert PAGE.count("```sh\n") == len(EXAMPLES) > 0
+    assert PAGES.count("```sh\n") == len(EXAMPLES) > 0

@@ -46,7 +46,11 @@ class Checked:
      "stop_on_failure": True, "timeout_ms": 4000, "memory_mb": 64, "args": ["x"],
      "tests": [{"name": "a", "stdin": {"base64": "MQ=="}, "expected_stdout": "1", "args": []},
                {"stdin": "2", "expected_stdout": "3"}, {}]},
-], ids=["example", "compile error", "signal", "bytes", "tests"])
+    {"language": "sh", "entry": "a.sh", "code": "cp in out; yes", "env": {"A": "b"},
+     "run_command": "sh {entry}", "merge_stderr": True, "line_buffered": False, "stack_mb": 10**9,
+     "output_files": ["out"], "ignore_case": True, "return_output": "failed",
+     "tests": [{"files": {"in": "1"}, "expected_output": "y", "output_limit_bytes": 9}]},
+], ids=["example", "compile error", "signal", "bytes", "tests", "limit"])
 def test_results_records_and_events(engine, job):
     call = Checked(engine)
     job_id = call("POST", "/submit", 202, json=job | {"live": True})["id"]

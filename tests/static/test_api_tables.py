@@ -36,6 +36,12 @@ def test_request_fields_match_the_parser():
     assert set(re.findall(r"^\| `(\w+)` \|", section("Request"), re.M)) == set(fields)
 
 
+@pytest.mark.parametrize("schema, part", [("Request", "request"), ("Test", "test")])
+def test_openapi_has_the_fields_of_the_parser(schema, part):
+    described = SPEC["components"]["schemas"][schema]["properties"]
+    assert set(described) == set(table("request-fields")[part])
+
+
 def test_openapi_has_the_routes_of_the_route_table_and_their_access():
     routed = {(method, path): access for method, path, access in routes()}
     assert set(OPERATIONS) == set(routed) | {("GET", path) for path in SERVED_BY_NGINX}

@@ -16,6 +16,8 @@ from harness.engine import CEE, ROOT, environment
     ("run --tests ", ["cases"]),
     ("run a", []),
     ("run a.py -- --te", []),
+    ("keys limits t --max-", ["--max-queued", "--max-running", "--max-timeout-ms",
+                              "--max-memory-mb"]),
     ("keys re", ["revoke"]),
     ("tables r", ["routes", "request-fields"]),
     ("tables script cla", ["claim"]),
