@@ -12,7 +12,8 @@ from pathlib import Path
 
 from report import Report
 
-SECTIONS = ("latency", "throughput", "timing", "api", "streams", "memory", "languages", "history")
+SECTIONS = ("latency", "throughput", "timing", "output", "grading", "cpu", "api", "streams",
+            "memory", "languages", "history")
 SECTION_LIMIT_S = 900
 
 

@@ -1,4 +1,4 @@
-"""Upper bounds on time that users rely on: a run's own time, tests, live output and recovery."""
+"""Upper bounds on time that users rely on: a run's own time, live output and recovery."""
 
 import contextlib
 import signal
@@ -10,13 +10,8 @@ import psutil
 from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.engine import Engine
 from harness.wait import wait_for
-from load import in_processes
-from programs import ANSWER, Program, program
 from report import Report
-from ways import enter_root, spawn
-from wire import Connection
 
-TESTS = 100
 # Each prints the time every 300 ms, and never flushes.
 CLOCKS = {
     "python": "import time\nfor _ in range(5):\n    print(time.time())\n    time.sleep(0.3)\n",
@@ -25,31 +20,6 @@ CLOCKS = {
          "  struct timespec t; clock_gettime(CLOCK_REALTIME, &t);\n"
          '  printf("%ld.%09ld\\n", t.tv_sec, t.tv_nsec); usleep(300000); } }\n',
 }
-
-
-def bare_runs_s(job: Program) -> float:
-    def measure(_: int) -> float:
-        enter_root(job)
-        with open(job.entry["filename"], "w") as source:
-            source.write(job.source)
-        spawn(job.argv, job.env)
-        started = time.perf_counter()
-        for _ in range(TESTS):
-            assert spawn(job.entry["run_command"].split(), job.env) == ANSWER
-        return time.perf_counter() - started
-    return in_processes(1, measure)[0]
-
-
-def graded_s(engine: Engine, job: Program, count: int) -> float:
-    request = job.request | {"tests": [{"expected_stdout": ANSWER.decode()}] * count}
-    api = Connection(engine.port)
-    time.sleep(1)
-    started = time.perf_counter()
-    result = api.json("POST", "/submit?wait=true", request)
-    elapsed = time.perf_counter() - started
-    assert result["passed"] == count, result
-    time.sleep(1)
-    return elapsed
 
 
 def live_delays_ms(engine: Engine, language: str) -> list[float]:
@@ -96,10 +66,9 @@ def recovery_s(number: signal.Signals) -> float:
 
 
 def run(report: Report) -> None:
-    job = program("cpp")
     for backend in (DOCKER, NATIVE):
         name = short_name(backend)
-        with engine_for(backend, "bash", "python", "c", "cpp") as engine:
+        with engine_for(backend, "bash", "python", "c") as engine:
             slept = [engine.run(language="bash", code="sleep 0.3")["time_used"] / 1e6
                      for _ in range(report.size(5, 1))]
             report.target(f"time_used of `sleep 0.3` ({name})", slept, at_least=300, at_most=400,
@@ -107,11 +76,6 @@ def run(report: Report) -> None:
             report.target(f"Slowest live line, of Python and C ({name})",
                           [max(max(live_delays_ms(engine, language)) for language in CLOCKS)],
                           at_most=100, unit="ms")
-            graded_s(engine, job, 1)
-            report.target(
-                f"{TESTS} tests against one test and {TESTS} bare runs ({name})",
-                [graded_s(engine, job, TESTS) / (graded_s(engine, job, 1) + bare_runs_s(job))
-                 for _ in range(report.size(5, 1))], at_most=1.5)
     for state, number in (("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP)):
         report.target(f"A {state} worker's job runs elsewhere after", [recovery_s(number)],
                       at_most=15, unit="s")

@@ -98,7 +98,7 @@ def docker_cycle(program: Program) -> Way:
         "Env": [f"{name}={value}" for name, value in program.env.items()], "User": "65534",
         "HostConfig": {
             "NetworkMode": "none", "Memory": memory, "MemorySwap": memory, "CpuPeriod": 100000,
-            "CpuQuota": 50000, "PidsLimit": 256, "CapDrop": ["ALL"],
+            "CpuQuota": 100000, "PidsLimit": 256, "CapDrop": ["ALL"],
             "SecurityOpt": ["no-new-privileges"]}}
 
     def job(docker: Connection) -> bytes:
