@@ -17,6 +17,7 @@
 #include "base/io.h"
 #include "supervisor/confinement.h"
 #include "supervisor/frame_writer.h"
+#include "supervisor/meter.h"
 #include "supervisor/run.h"
 #include "supervisor/scratch.h"
 #include "supervisor/workdir.h"
@@ -252,7 +253,7 @@ int main(int argc, char **argv)
 	if (rc == 0)
 		rc = prepare(&self);
 	if (rc == 0) {
-		self.own_cpu_ns = run_own_cpu_ns();
+		self.own_cpu_ns = meter_own_cpu_ns();
 		frame_add_number(&self.unsent, FRAME_HELLO, FRAME_VERSION);
 		serve(&self);
 	}

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "supervisor/scratch.h"
@@ -172,4 +173,12 @@ void meter_update(struct meter *meter, struct frame_usage *usage)
 void meter_finish(const struct meter *meter, struct frame_usage *usage)
 {
 	usage->new_file_bytes = less(scratch_file_bytes(), meter->file_bytes_before);
+}
+
+int64_t meter_own_cpu_ns(void)
+{
+	struct timespec used = { 0 };
+	if (!is_gvisor())
+		clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
 }

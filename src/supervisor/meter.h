@@ -25,3 +25,9 @@ void meter_start(struct meter *meter, struct frame_usage *usage);
 void meter_update(struct meter *meter, struct frame_usage *usage);
 /* Call once the program's processes are gone. */
 void meter_finish(const struct meter *meter, struct frame_usage *usage);
+
+/*
+ * The supervisor's own CPU time, which is not charged to the program. Always 0 under gVisor, whose
+ * clock also runs while a process waits for a core: a busy host would add to the program's limit.
+ */
+int64_t meter_own_cpu_ns(void);

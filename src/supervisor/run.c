@@ -7,7 +7,6 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 
 #include "base/clock.h"
 #include "supervisor/frame_writer.h"
@@ -43,13 +42,6 @@ struct run {
 	struct frame_usage usage;
 	struct frame_exit ending;
 };
-
-int64_t run_own_cpu_ns(void)
-{
-	struct timespec used = { 0 };
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
-}
 
 static void advise(const struct buf *buf, int advice)
 {
@@ -124,7 +116,7 @@ static void take_cpu_counts(struct run *run)
 		if (frame.type == FRAME_CPU_COUNT &&
 		    frame_parse_number(frame.payload, &counted_ns) == 0)
 			run->counted_cpu_ns = (int64_t)counted_ns -
-					      (run_own_cpu_ns() - *run->context->own_cpu_ns);
+					      (meter_own_cpu_ns() - *run->context->own_cpu_ns);
 }
 
 static void wait_and_serve(struct run *run, int64_t until_ms)
@@ -247,7 +239,7 @@ static int conclude(struct run *run, struct error *err)
 			 (run->streams.cut[STDERR_FILENO] ? EXIT_STDERR_CUT : 0) |
 			 (printed_too_much(run) ? EXIT_OUT_OF_OUTPUT : 0);
 	meter_finish(&run->meter, &run->usage);
-	int64_t own_cpu_ns = run_own_cpu_ns();
+	int64_t own_cpu_ns = meter_own_cpu_ns();
 	run->usage.own_cpu_ns = (uint64_t)(own_cpu_ns - *run->context->own_cpu_ns);
 	*run->context->own_cpu_ns = own_cpu_ns;
 	if (run->context->options)

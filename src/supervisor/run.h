@@ -16,8 +16,5 @@ struct run_context {
 	int64_t *own_cpu_ns;
 };
 
-/* The CPU time that the supervisor itself has used. */
-int64_t run_own_cpu_ns(void);
-
 /* Queues STARTED, the output, USAGE and EXIT. An error means that the program did not run. */
 int run_program(const struct run_context *context, const struct frame_run *step, struct error *err);

@@ -44,8 +44,7 @@ static void send_step(struct sandbox_connection *sandbox, const struct step *ste
 		.max_output_bytes = (uint64_t)sandbox->settings->max_output_bytes,
 		.stack_bytes = (uint64_t)limits->stack_mb * MIB,
 		.open_files = SANDBOX_OPEN_FILES,
-		/* Where this limit is used at all, it counts the supervisor too. */
-		.nproc = limits->processes ? MIN(sandbox->nproc, (uint64_t)limits->processes + 1)
+		.nproc = limits->processes ? MIN(sandbox->nproc, (uint64_t)limits->processes)
 					   : sandbox->nproc,
 		.command = slice_of(step->command),
 		.args = step->args ? *step->args : (struct strv){ 0 },

@@ -126,6 +126,37 @@ TEST(tests_fall_back_on_the_request)
 	assert_mentions(warnings.items[1], "tests[1].out");
 }
 
+TEST(a_tests_limits_win_over_the_requests)
+{
+	auto_spec struct job_spec spec =
+		accepted("'code':'x','cpu_time_ms':1000,'stack_mb':32,'tests':[{},"
+			 "{'cpu_time_ms':100,'stack_mb':8},{'timeout_ms':700}]");
+	static const int64_t wanted[][3] = { { 1000, 4000, 32 }, { 100, 1300, 8 }, { 1000, 700, 32 } };
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
+		const struct limits *limits = &spec.tests.items[i].limits;
+		assert_int_equal(limits->cpu_ms, wanted[i][0]);
+		assert_int_equal(limits->wall_ms, wanted[i][1]);
+		assert_int_equal(limits->stack_mb, wanted[i][2]);
+	}
+}
+
+TEST(output_is_line_buffered_unless_cpu_time_is_judged)
+{
+	static const struct {
+		const char *fields;
+		bool line_buffered;
+	} cases[] = { { "'code':'x'", true },
+		      { "'code':'x','line_buffered':false", false },
+		      { "'code':'x','cpu_time_ms':1", false },
+		      { "'code':'x','tests':[{'cpu_time_ms':1}]", false },
+		      { "'code':'x','cpu_time_ms':1,'live':true", true },
+		      { "'code':'x','cpu_time_ms':1,'line_buffered':true", true } };
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		auto_spec struct job_spec spec = accepted(cases[i].fields);
+		assert_int_equal(!spec.fully_buffered, cases[i].line_buffered);
+	}
+}
+
 TEST(a_bad_request_names_the_field)
 {
 	static const char *const cases[][2] = {
@@ -150,6 +181,20 @@ TEST(a_bad_request_names_the_field)
 		{ "'code':'x','tolerance':-1", "tolerance" },
 		{ "'code':'x','output_files':['*','../*']", "output_files[1]" },
 		{ "'code':'x','live':'soon'", "live" },
+		{ "'code':'x','cpu_time_ms':-1", "cpu_time_ms" },
+		{ "'code':'x','tests':[{'stack_mb':'deep'}]", "tests[0].stack_mb" },
+		{ "'code':'x','tests':[{'files':{'../a':''}}]", "tests[0].files" },
+		{ "'code':'x','entry':'../a.c'", "entry" },
+		{ "'files':{'a.c':''},'entry':'b.c'", "no such file" },
+		{ "'files':{'a/main.c':'','b/main.c':''}", "no entry point" },
+		{ "'code':'x','compile_args':'-O2'", "compile_args" },
+		{ "'code':'x','run_command':['a']", "run_command" },
+		{ "'code':'x','env':{'A=B':''}", "env" },
+		{ "'code':'x','env':{'CEE_MEMORY_MB':'1'}", "cee's own" },
+		{ "'code':'x','compile_only':['/*']", "compile_only[0]" },
+		{ "'code':'x','return_output':'some'", "return_output" },
+		{ "'code':'x','expected_output':'1','expected_stdout':'2'", "differ" },
+		{ "'code':'x','expected_output':'1','tests':[{}]", "beside tests" },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		auto_spec struct job_spec spec = { 0 };
@@ -167,6 +212,8 @@ int main(void)
 		cmocka_unit_test(source_is_cleaned_and_data_is_not),
 		cmocka_unit_test(a_lone_source_file_is_the_entry_point),
 		cmocka_unit_test(tests_fall_back_on_the_request),
+		cmocka_unit_test(a_tests_limits_win_over_the_requests),
+		cmocka_unit_test(output_is_line_buffered_unless_cpu_time_is_judged),
 		cmocka_unit_test(a_bad_request_names_the_field),
 	};
 	return cmocka_run_group_tests(tests, set_up, tear_down);
