@@ -5,13 +5,16 @@ import { findPlaces } from "../src/playground/places";
 import { pack, unpack } from "../src/playground/share";
 import { diffRows } from "../src/shared/diff";
 import { duration, size, visibleName, visibleText } from "../src/shared/format";
-import { fromRequest, toRequest } from "../src/shared/program";
-import type { Language } from "../src/shared/types";
+import { fromRequest, lostFields, toRequest } from "../src/shared/program";
+import { comparedOutputs } from "../src/shared/tests-view";
+import type { Language, TestResult } from "../src/shared/types";
+import { explainRun } from "../src/shared/verdict";
 import { joinWords, quote, splitWords } from "../src/shared/words";
 
 const python: Language = {
   id: "python", name: "Python", version: "3", aliases: ["py"], extensions: [".py"],
-  filename: "solution.py", timeout_ms: 5000, memory_mb: 128, available: true,
+  filename: "solution.py", timeout_ms: 5000, memory_mb: 128, max_timeout_ms: 60000,
+  max_memory_mb: 2048, available: true,
 };
 const roundTrip = (request: unknown): unknown =>
   JSON.parse(JSON.stringify(toRequest(fromRequest(request, [python]))));
@@ -90,6 +93,7 @@ void test("loose and wrongly typed requests are read without harm", () => {
   assert.deepEqual(roundTrip({ language: "py", code: 1, files: [2], tests: [3], args: {} }),
     { language: "python", code: "", tests: [{}] });
   assert.throws(() => fromRequest({ language: "cobol" }, [python]), /no language “cobol”/);
+  assert.throws(() => fromRequest({ language: "py", archive: "x" }, [python]), /an archive/);
   assert.throws(() => fromRequest(null, [python]), /names no language/);
 });
 
@@ -107,4 +111,35 @@ void test("figures and control characters read plainly", () => {
   assert.deepEqual([12, 1536, 5 << 20].map(size), ["12 B", "1.5 KiB", "5 MiB"]);
   assert.equal(visibleText("\x1b[31m\0\té\n"), "\\x1b[31m\\x00\té\n");
   assert.equal(visibleName("a\n\u202egnp.sh"), "a\\x0a\\u202egnp.sh");
+});
+
+const run: TestResult = {
+  verdict: "ok", stdout: "", stderr: "", exit_code: 0, time_used: 1, memory_used_bytes: 1,
+  output_truncated: false,
+};
+
+void test("a run's explanation names the limit that it passed", () => {
+  assert.match(explainRun({ ...run, verdict: "timeout" }), /its time limit/);
+  assert.match(explainRun({ ...run, verdict: "timeout", limit: "wall" }), /its time limit/);
+  assert.match(explainRun({ ...run, verdict: "timeout", limit: "cpu" }), /CPU time/);
+  assert.match(explainRun({ ...run, verdict: "timeout", limit: "job" }), /tests together/);
+  assert.match(explainRun({ ...run, verdict: "output_limit", limit: "output" }), /printed more/);
+});
+
+void test("output that was not returned is not shown as empty", () => {
+  const compared = (stdout: string, line: number, expected: string, actual: string) =>
+    comparedOutputs({
+      ...run, verdict: "wrong_answer", stdout,
+      difference: { line, column: 1, expected, actual, message: "" },
+    }, { expected_stdout: "a\nb" });
+  assert.deepEqual(compared("a\nc", 2, "b", "c"), ["a\nb", "a\nc"]);
+  assert.deepEqual(compared("", 1, "a", ""), ["a\nb", ""]);
+  assert.deepEqual(compared("", 1, "a", "x"), ["a", "x"]);
+  assert.deepEqual(compared("", 2, "b", ""), ["b", ""]);
+});
+
+void test("the fields that the playground would drop are named", () => {
+  assert.deepEqual(lostFields({ language: "py", code: "1", env: null, tests: [{ args: [] }] }), []);
+  assert.deepEqual(lostFields({ cpu_time_ms: 1, tests: [{ files: {} }, { files: {} }] }),
+    ["cpu_time_ms", "tests[].files"]);
 });

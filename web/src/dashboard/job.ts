@@ -45,9 +45,10 @@ function facts(job: JobRecord): HTMLElement {
 }
 
 function output(job: JobRecord, program?: Program): Child[] {
-  const { result } = job;
+  const { result, warnings } = job;
   if (result) {
-    return [summary(result), h("div", { class: "result" }, ...resultBody(result, { program }))];
+    const body = resultBody(result, { program, warnings });
+    return [summary(result), h("div", { class: "result" }, ...body)];
   }
   return [hasEnded(job)
     ? empty("The output is no longer kept", "Open the job in the playground to run it again.")

@@ -10,7 +10,8 @@ import { heading, href, meter, table, update, type View, whenChanged } from "./v
 const [TEAL, BLUE, AMBER, RED] = ["#17a589", "#3f86e8", "#e0a020", "#e0525c"];
 const COLOURS: Record<Verdict, string> = {
   ok: TEAL, wrong_answer: BLUE, runtime_error: RED, compile_error: "#a070e0",
-  timeout: AMBER, oom: "#e878b8", cancelled: "#8c98a8", internal_error: "#9a5b2e",
+  timeout: AMBER, oom: "#e878b8", output_limit: "#8aa62c", cancelled: "#8c98a8",
+  internal_error: "#9a5b2e",
 };
 
 const peak = (samples: Samples) => Math.max(0, ...samples.map((value) => value ?? 0));

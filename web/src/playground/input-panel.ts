@@ -121,7 +121,7 @@ export class InputPanel {
 
   private options(): Child[] {
     const { program } = this;
-    const { timeout_ms: maxMs, memory_mb: maxMb } = program.language;
+    const { language } = program;
     const tolerance = numberBox(program.tolerance, 1e-6, (value) => (program.tolerance = value));
     const setCompare = (compare: string) => {
       program.compare = compare;
@@ -133,10 +133,10 @@ export class InputPanel {
       onchange: () => (program.stopOnFailure = stop.checked),
     });
     return [
-      field(`Time limit (ms, up to ${maxMs})`,
-        numberBox(program.timeoutMs, maxMs, (value) => (program.timeoutMs = value))),
-      field(`Memory (MiB, up to ${maxMb})`,
-        numberBox(program.memoryMb, maxMb, (value) => (program.memoryMb = value))),
+      field(`Time limit (ms, up to ${language.max_timeout_ms})`,
+        numberBox(program.timeoutMs, language.timeout_ms, (value) => (program.timeoutMs = value))),
+      field(`Memory (MiB, up to ${language.max_memory_mb})`,
+        numberBox(program.memoryMb, language.memory_mb, (value) => (program.memoryMb = value))),
       field("Tests compare", select(COMPARISONS, program.compare, setCompare)),
       field("Tolerance", tolerance),
       field("Files to return",

@@ -2,7 +2,7 @@ import { mountShell } from "../shared/shell";
 import { get, jobPath } from "../shared/api";
 import { fill, h } from "../shared/dom";
 import { messageOf, problem } from "../shared/problem";
-import { fromRequest } from "../shared/program";
+import { fromRequest, lostFields } from "../shared/program";
 import type { Language } from "../shared/types";
 import { notice, button } from "../shared/widgets";
 import { firstLanguage, loadDraft } from "./drafts";
@@ -24,8 +24,16 @@ function linkedRequest(): Promise<unknown> | undefined {
 async function openLink(playground: Playground, languages: Language[]): Promise<void> {
   fill(alerts);
   try {
-    const request = linkedRequest();
-    if (request) playground.open(fromRequest(await request, languages));
+    const linked = linkedRequest();
+    if (!linked) return;
+    const request = await linked;
+    playground.open(fromRequest(request, languages));
+    const lost = lostFields(request);
+    if (lost.length) {
+      fill(alerts, notice("warn", "The program may run differently here",
+        `The playground leaves out these fields of its request: ${lost.join(", ")}.`,
+        button("Dismiss", () => fill(alerts))));
+    }
   } catch (error) {
     history.replaceState(null, "", location.pathname);
     fill(alerts, notice("bad", "This link cannot be opened", messageOf(error),

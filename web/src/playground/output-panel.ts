@@ -7,7 +7,7 @@ import { messageOf, problem } from "../shared/problem";
 import { type Program, toRequest } from "../shared/program";
 import { compilerOutput, type Piece, resultBody } from "../shared/result-view";
 import { testRow } from "../shared/tests-view";
-import type { Result, TestResult } from "../shared/types";
+import type { Accepted, Result, TestResult } from "../shared/types";
 import { badge, summary } from "../shared/verdict";
 import { card, empty, toast } from "../shared/widgets";
 import { findPlaces, type Place } from "./places";
@@ -58,7 +58,7 @@ export class OutputPanel {
   private readonly link = h("a", { hidden: true }, "View on the dashboard");
   private readonly status = h("div", { role: "status" });
   private readonly body = h("div", { class: "result" });
-  private job: Promise<string> | undefined;
+  private job: Promise<Accepted> | undefined;
   private phase: keyof typeof PHASES = "queued";
   private attempt = 0;
   private live: Piece[] = [];
@@ -84,14 +84,15 @@ export class OutputPanel {
     this.link.hidden = true;
     try {
       this.job = api.submit({ ...toRequest(program), live: true });
-      const id = await this.job;
+      const { id, warnings } = await this.job;
       this.link.href = `../dashboard/#/jobs/${id}`;
       this.link.hidden = false;
-      this.showResult(program, await api.follow(id, {
+      const result = await api.follow(id, {
         event: (name, data) => this.onEvent(program, name, data),
         connected: (state) =>
           this.showPhase(this.phase, state ? undefined : "The connection broke. Reconnecting…"),
-      }));
+      });
+      this.showResult(program, result, warnings);
     } catch (error) {
       fill(this.status);
       fill(this.body, problem(error));
@@ -101,7 +102,7 @@ export class OutputPanel {
   }
 
   stop(): void {
-    this.job?.then(api.cancel, () => undefined).catch((error: unknown) => {
+    this.job?.then(({ id }) => api.cancel(id), () => undefined).catch((error: unknown) => {
       toast(`The job could not be stopped. ${messageOf(error)}`);
     });
   }
@@ -154,8 +155,8 @@ export class OutputPanel {
     change();
   }
 
-  private showResult(program: Program, result: Result): void {
-    const context = { program, live: this.live, decorate: linker(program, this.source) };
+  private showResult(program: Program, result: Result, warnings?: string[]): void {
+    const context = { program, warnings, live: this.live, decorate: linker(program, this.source) };
     const draw = () => {
       fill(this.status, summary(result));
       fill(this.body, ...resultBody(result, context));

@@ -1,7 +1,7 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { currentKey, replaceKey } from "./key";
 import { ROOT } from "./storage";
-import type { Result } from "./types";
+import type { Accepted, Result } from "./types";
 
 const ANSWER_DEADLINE_MS = 30_000;
 const RECONNECT_MS = 1500;
@@ -56,10 +56,10 @@ export async function get<T>(path: string): Promise<T> {
   return (await request(path)).json() as Promise<T>;
 }
 
-export async function submit(job: object): Promise<string> {
+export async function submit(job: object): Promise<Accepted> {
   const headers = { "Content-Type": "application/json" };
   const response = await request("submit", { method: "POST", headers, body: JSON.stringify(job) });
-  return ((await response.json()) as { id: string }).id;
+  return response.json() as Promise<Accepted>;
 }
 
 /** A job that has just ended by itself needs no cancelling, so that is no error. */

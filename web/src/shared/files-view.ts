@@ -1,7 +1,8 @@
 // The files that a job returned: images are shown, and all can be downloaded.
 import { base64Size, fromBase64 } from "./content";
-import { download, h } from "./dom";
+import { type Child, download, h } from "./dom";
 import { size, visibleName } from "./format";
+import type { ReturnedFiles } from "./types";
 import { iconButton } from "./widgets";
 
 // In an <img> the browser runs no script of an SVG and fetches nothing for it.
@@ -19,11 +20,20 @@ function preview(path: string, base64: string): HTMLElement | undefined {
   return image;
 }
 
-export function returnedFile(path: string, base64: string): HTMLElement {
+function returnedFile(path: string, base64: string): HTMLElement {
   const name = visibleName(path);
   const save = () => download(path.slice(path.lastIndexOf("/") + 1), fromBase64(base64));
   return h("figure", { class: "file" }, preview(path, base64), h("figcaption", {},
     h("span", { class: "name" }, name),
     h("span", { class: "muted" }, size(base64Size(base64))),
     iconButton(`Download ${name}`, save, "download")));
+}
+
+export function returnedFiles({ files = {}, files_truncated }: ReturnedFiles): Child[] {
+  const views = Object.entries(files).map(([path, { base64 }]) => returnedFile(path, base64));
+  return [
+    views.length > 0 && h("div", { class: "files" }, ...views),
+    files_truncated
+      && h("p", { class: "remark" }, "Some files were left out: together they pass the size cap."),
+  ];
 }

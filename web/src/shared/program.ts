@@ -45,7 +45,7 @@ function test(value: unknown): Test {
     name: typeof given.name === "string" ? given.name : undefined,
     stdin: content(given.stdin),
     args: Array.isArray(given.args) ? strings(given.args) : undefined,
-    expected_stdout: content(given.expected_stdout),
+    expected_stdout: content(given.expected_stdout ?? given.expected_output),
   };
 }
 
@@ -65,6 +65,9 @@ export function fromRequest(request: unknown, languages: Language[]): Program {
   const files = Object.entries(fields(given.files)).flatMap(([name, value]) =>
     value == null ? [] : { name, content: content(value) ?? "" });
   const code = content(given.code) ?? "";
+  if (given.archive && code === "" && !files.length) {
+    throw new Error("Its files came as an archive, which this page cannot open.");
+  }
   const main = { name: language.filename, content: code };
   const others = files.filter((file) => file.name !== main.name);
   const [first = main, ...rest] = files;
@@ -82,6 +85,18 @@ export function fromRequest(request: unknown, languages: Language[]): Program {
     timeoutMs: amount(given.timeout_ms) || undefined,
     memoryMb: amount(given.memory_mb) || undefined,
   };
+}
+
+const KEPT_FIELDS = ["language", "code", "files", "stdin", "args", "tests", "compare", "tolerance",
+  "stop_on_failure", "output_files", "timeout_ms", "memory_mb", "live"];
+const KEPT_TEST_FIELDS = ["name", "stdin", "args", "expected_stdout", "expected_output"];
+
+/** The names of the request's fields that a Program cannot hold, and so would run without. */
+export function lostFields(request: unknown): string[] {
+  const others = (value: unknown, kept: string[]) => Object.entries(fields(value))
+    .flatMap(([name, given]) => (given === null || kept.includes(name) ? [] : name));
+  const ofTests = list(fields(request).tests).flatMap((item) => others(item, KEPT_TEST_FIELDS));
+  return [...others(request, KEPT_FIELDS), ...new Set(ofTests.map((name) => `tests[].${name}`))];
 }
 
 const unlessEmpty = <T>(items: T[]) => (items.length ? items : undefined);

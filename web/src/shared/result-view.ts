@@ -1,6 +1,6 @@
 // A finished job's output, tests and files, for both pages.
 import { type Child, h } from "./dom";
-import { returnedFile } from "./files-view";
+import { returnedFiles } from "./files-view";
 import { type Decorate, excerpt, OutputView, type Stream } from "./output";
 import type { Program } from "./program";
 import { testRow } from "./tests-view";
@@ -17,6 +17,8 @@ interface Context {
   decorate?: Decorate;
   /** Output as it arrived, which alone tells how the two streams interleave. */
   live?: Piece[];
+  /** What the server ignored in the request, or lowered. */
+  warnings?: string[];
 }
 
 const remark = (text: string) => h("p", { class: "remark" }, text);
@@ -54,14 +56,12 @@ function tests({ tests = [] }: Result, { program, decorate }: Context): Child[] 
 }
 
 export function resultBody(result: Result, context: Context): Child[] {
-  const files = Object.entries(result.files ?? {});
-  const warnings = result.verdict === "compile_error" ? "" : compilerOutput(result);
+  const messages = result.verdict === "compile_error" ? "" : compilerOutput(result);
   return [
+    excerpt("Warnings about the request", "compiler", context.warnings?.join("\n") ?? ""),
     excerpt("Cause", "stderr", result.error ?? ""),
-    excerpt("Compiler messages", "compiler", warnings, context.decorate),
+    excerpt("Compiler messages", "compiler", messages, context.decorate),
     ...(isGraded(result) ? tests : output)(result, context),
-    files.length > 0 && h("div", { class: "files" },
-      ...files.map(([path, { base64 }]) => returnedFile(path, base64))),
-    result.files_truncated && remark("Some files were left out: together they pass the size cap."),
+    ...returnedFiles(result),
   ];
 }

@@ -2,10 +2,11 @@
 import { asText } from "./content";
 import { diffRows } from "./diff";
 import { h } from "./dom";
+import { returnedFiles } from "./files-view";
 import { nanoseconds, size, visibleName, visibleText } from "./format";
 import { type Decorate, excerpt } from "./output";
 import type { Program } from "./program";
-import type { TestResult } from "./types";
+import type { Test, TestResult } from "./types";
 import { badge, explainRun } from "./verdict";
 
 const SIGNS = { same: " ", expected: "−", actual: "+", gap: "⋯" };
@@ -19,17 +20,29 @@ function diff(expected: string, actual: string, exact: boolean): HTMLElement {
     h("div", { class: "diff", role: "group", "aria-label": "Difference", tabindex: 0 }, ...rows));
 }
 
+/** The expected and the actual output of a wrong answer, or as much as is known of them. */
+export function comparedOutputs(result: TestResult, test?: Test): [string, string] | undefined {
+  const { stdout, difference } = result;
+  if (result.verdict !== "wrong_answer") return undefined;
+  // A program that printed nothing differs at the very start. Otherwise `return_output` hid it.
+  if (!stdout && difference && (difference.actual || difference.line + difference.column > 2)) {
+    return [difference.expected, difference.actual];
+  }
+  return typeof test?.expected_stdout === "string" ? [test.expected_stdout, stdout] : undefined;
+}
+
 function body(result: TestResult, index: number, program?: Program, decorate?: Decorate) {
   const test = program?.tests[index];
-  const expected = test?.expected_stdout;
+  const compared = comparedOutputs(result, test);
   return h("div", { class: "test-body" },
     result.verdict !== "ok" && h("p", {}, visibleText(explainRun(result))),
-    result.verdict === "wrong_answer" && typeof expected === "string"
-      ? diff(expected, result.stdout, program?.compare === "exact")
+    compared
+      ? diff(...compared, program?.compare === "exact")
       : excerpt("Output", "stdout", result.stdout),
     result.output_truncated && h("p", {}, "Only the start of this output was kept."),
     excerpt("Error output", "stderr", result.stderr, decorate),
-    excerpt("Input", "stdout", asText(test?.stdin ?? "")));
+    excerpt("Input", "stdout", asText(test?.stdin ?? "")),
+    ...returnedFiles(result));
 }
 
 export function testRow(result: TestResult, index: number, program?: Program, decorate?: Decorate) {

@@ -4,7 +4,7 @@ export type Content = string | { base64: string };
 
 export const VERDICTS = [
   "ok", "wrong_answer", "runtime_error", "compile_error",
-  "timeout", "oom", "cancelled", "internal_error",
+  "timeout", "oom", "output_limit", "cancelled", "internal_error",
 ] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
@@ -20,6 +20,8 @@ export interface Language {
   filename: string;
   timeout_ms: number;
   memory_mb: number;
+  max_timeout_ms: number;
+  max_memory_mb: number;
   available: boolean;
 }
 
@@ -38,16 +40,32 @@ export interface Run {
   time_used: number;
   cpu_time_used?: number;
   memory_used_bytes: number;
+  /** The limit that the run went past. */
+  limit?: "cpu" | "wall" | "memory" | "output" | "job";
   output_truncated: boolean;
 }
 
-export interface TestResult extends Run {
-  name?: string;
-  verdict: Verdict | "skipped";
-  difference?: { line: number; message: string };
+export interface Difference {
+  line: number;
+  column: number;
+  expected: string;
+  actual: string;
+  message: string;
 }
 
-export interface Result extends Run {
+/** What `output_files` matched. */
+export interface ReturnedFiles {
+  files?: Record<string, { base64: string }>;
+  files_truncated?: boolean;
+}
+
+export interface TestResult extends Run, ReturnedFiles {
+  name?: string;
+  verdict: Verdict | "skipped";
+  difference?: Difference;
+}
+
+export interface Result extends Run, ReturnedFiles {
   id: string;
   verdict: Verdict;
   /** The cause of an internal error. */
@@ -56,8 +74,12 @@ export interface Result extends Run {
   tests?: TestResult[];
   passed?: number;
   total?: number;
-  files?: Record<string, { base64: string }>;
-  files_truncated?: boolean;
+}
+
+export interface Accepted {
+  id: string;
+  /** What the server ignored in the request, or lowered. */
+  warnings?: string[];
 }
 
 export interface JobRecord {
@@ -74,6 +96,7 @@ export interface JobRecord {
   tenant?: string;
   attempts?: number;
   worker_id?: string;
+  warnings?: string[];
 }
 
 export interface Worker {

@@ -13,6 +13,7 @@ const STATES: Record<State, [label: string, tone: string, glyph: IconName]> = {
   compile_error: ["Compile error", "bad", "cross"],
   timeout: ["Timed out", "warn", "clock"],
   oom: ["Out of memory", "warn", "alert"],
+  output_limit: ["Too much output", "warn", "alert"],
   cancelled: ["Cancelled", "plain", "dash"],
   internal_error: ["Engine error", "bad", "alert"],
   skipped: ["Skipped", "plain", "dash"],
@@ -28,6 +29,11 @@ const SIGNALS: Partial<Record<string, string>> = {
   SIGABRT: "aborted, as after a failed assertion or an uncaught exception",
   SIGFPE: "hit an arithmetic fault, such as a division by zero",
   SIGILL: "reached an illegal instruction",
+};
+
+const TIME_LIMITS: Partial<Record<NonNullable<Run["limit"]>, string>> = {
+  cpu: "The program used up its CPU time. Look for an endless loop or a slow step.",
+  job: "The job’s tests together used up the server’s time for one job, so this one was cut short.",
 };
 
 export const stateLabel = (state: State) => STATES[state][0];
@@ -52,9 +58,12 @@ export function explainRun(run: Run & Pick<TestResult, "verdict" | "difference">
         ? `At line ${run.difference.line}, ${run.difference.message}.`
         : "The output is not as expected.";
     case "timeout":
-      return "The program reached its time limit. Look for an endless loop or a slow step.";
+      return TIME_LIMITS[run.limit ?? "wall"]
+        ?? "The program reached its time limit. Look for an endless loop or a slow step.";
     case "oom":
       return "The program needed more memory than its limit allows.";
+    case "output_limit":
+      return "The program printed more than its limit allows.";
     case "cancelled":
       return "The job was stopped before it ended.";
     case "internal_error":
