@@ -24,7 +24,8 @@ struct expanded_command {
 void expanded_command_free(struct expanded_command *expanded);
 #define auto_expanded_command CLEANUP(expanded_command_free)
 
-/* Puts `values` in place of the placeholders, and `args` after the command. NULL is an empty list.
+/*
+ * Puts `values` in place of the placeholders, and `args` after the command. NULL is an empty list.
  */
 struct expanded_command command_expand(const char *command,
 				       const struct strv *const values[PLACEHOLDER_COUNT],

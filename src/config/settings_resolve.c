@@ -138,7 +138,8 @@ static int resolve_slot_cores(struct settings *settings, struct error *err)
 	return 0;
 }
 
-/* Without a quota a job may use one core, and there are two slots to a core, so it is sure of half.
+/*
+ * Without a quota a job may use one core, and there are two slots to a core, so it is sure of half.
  */
 static void resolve_cpu(struct settings *settings)
 {

@@ -1,4 +1,5 @@
-/* The actions of `cee images`. Each prints its progress and failures, and returns an exit status.
+/*
+ * The actions of `cee images`. Each prints its progress and failures, and returns an exit status.
  */
 #pragma once
 

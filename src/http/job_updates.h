@@ -24,7 +24,8 @@ struct job_updates {
 
 	/* The result follows these events. */
 	bool complete;
-	/* The result as the last event of a stream, and as a body. Each is made when first needed.
+	/*
+	 * The result as the last event of a stream, and as a body. Each is made when first needed.
 	 */
 	struct payload *result_event;
 	struct payload *result_body;

@@ -104,8 +104,10 @@ static int open_archive(struct unpacker *unpacker, struct slice bytes, struct er
 	}
 
 	struct archive *archive = unpacker->archive = archive_read_new();
-	/* Only a zip's closing directory has the modes, so the reader that goes without is not
-	 * used. */
+	/*
+	 * Only a zip's closing directory has the modes, so the reader that goes without is not
+	 * used.
+	 */
 	if (!archive || archive_read_support_format_tar(archive) != ARCHIVE_OK ||
 	    archive_read_support_format_zip_seekable(archive) != ARCHIVE_OK)
 		return error_set(err, ENOMEM, "libarchive could not start");

@@ -53,7 +53,8 @@ static int inflate_some(struct gzip_reader *reader, struct error *err)
 int gzip_read(struct gzip_reader *reader, struct slice *block, struct error *err)
 {
 	buf_truncate(&reader->block, 0);
-	/* Like gzip, this joins members and ignores what follows the last, such as tar's padding.
+	/*
+	 * Like gzip, this joins members and ignores what follows the last, such as tar's padding.
 	 */
 	while (reader->block.len < BLOCK_BYTES &&
 	       (reader->in_member || gzip_has_signature(reader->rest))) {

@@ -189,7 +189,8 @@ static int guess_entry(struct job_spec *spec, const struct language *language,
 			"name the main one in entry, or send it as code",
 			sources.count, language->id, language->filename);
 	spec->entry = xstrdup(found);
-	/* A lone source file is renamed, as in the first release, unless the job may use its name.
+	/*
+	 * A lone source file is renamed, as in the first release, unless the job may use its name.
 	 */
 	bool may_be_named = spec->archive.len || spec->compile_command || spec->run_command ||
 			    spec->compile_only.count;

@@ -79,7 +79,8 @@ struct job_result {
 	size_t test_count;
 	size_t passed_count;
 	struct result_files files;
-	/* The form that lists show: short outputs, and neither the tests nor the files themselves.
+	/*
+	 * The form that lists show: short outputs, and neither the tests nor the files themselves.
 	 */
 	bool abridged;
 };

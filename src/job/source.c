@@ -27,7 +27,8 @@ bool source_is_text(const struct language *language, const char *path)
 	       has_extension(path, &language->header_extensions);
 }
 
-/* Where there are LFs, a bare CR is part of the program. A tool may have added one LF at the end.
+/*
+ * Where there are LFs, a bare CR is part of the program. A tool may have added one LF at the end.
  */
 bool source_has_only_cr(struct slice text)
 {

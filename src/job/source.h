@@ -10,6 +10,8 @@ bool source_is_text(const struct language *language, const char *path);
 
 /* Whether every line of the text ends in a bare CR, as on the classic Mac OS. */
 bool source_has_only_cr(struct slice text);
-/* Drops a byte-order mark, and makes CRLF or such CRs into LF. UTF-16 is an error that starts with
- * `name`. */
+/*
+ * Drops a byte-order mark, and makes CRLF or such CRs into LF. UTF-16 is an error that starts with
+ * `name`.
+ */
 int source_clean(struct buf *source, const char *name, struct error *err);

@@ -47,8 +47,10 @@ struct spec_test {
 	struct strv args;
 	bool has_expected;
 	struct content expected;
-	/* In the work folder for this test alone, in place of any of the job's that are in their
-	 * way. */
+	/*
+	 * In the work folder for this test alone, in place of any of the job's that are in their
+	 * way.
+	 */
 	struct spec_files files;
 };
 

@@ -133,7 +133,8 @@ static void lines_read(struct comparer *comparer, struct slice piece)
 	}
 	if (!comparer->differs)
 		return;
-	/* The excerpt and the message depend on whether anything but white space is still to come.
+	/*
+	 * The excerpt and the message depend on whether anything but white space is still to come.
 	 */
 	mark_trimmed_end(comparer, piece, at, piece.len);
 	comparer->settled =

@@ -46,6 +46,7 @@ void marks_record(struct marks *marks, struct slice piece);
 /* Sets the line and the column of `difference`. */
 void mark_locate(const struct mark *mark, struct difference *difference);
 
-/* Adds the line around `text[at]`. `with_line_end` is for `exact`, where that may be what differs.
+/*
+ * Adds the line around `text[at]`. `with_line_end` is for `exact`, where that may be what differs.
  */
 void mark_add_excerpt(struct buf *out, struct slice text, size_t at, bool with_line_end);

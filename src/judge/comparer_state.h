@@ -1,4 +1,5 @@
-/* What comparer.c shares with its matchers: comparer_exact.c, comparer_lines.c, comparer_tokens.c.
+/*
+ * What comparer.c shares with its matchers: comparer_exact.c, comparer_lines.c, comparer_tokens.c.
  */
 #pragma once
 

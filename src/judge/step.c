@@ -25,8 +25,10 @@ static enum passed_limit passed_limit(const struct run_result *run, enum step_ou
 	return PASSED_NONE;
 }
 
-/* The figure is raised to the limit where it could not be measured, so that it agrees with the
- * verdict. */
+/*
+ * The figure is raised to the limit where it could not be measured, so that it agrees with the
+ * verdict.
+ */
 static void mark_passed(struct run_result *run, enum passed_limit passed,
 			const struct limits *limits)
 {

@@ -1,13 +1,17 @@
-/* Checks the backend again and again: whether it works, which images it has, and what was left
- * behind. */
+/*
+ * Checks the backend again and again: whether it works, which images it has, and what was left
+ * behind.
+ */
 #pragma once
 
 #include "launcher/backend.h"
 
 struct health;
 
-/* Makes the first check before it returns. `fatal_fd` is an eventfd, which is written when the
- * backend has a fault that waiting will not mend. */
+/*
+ * Makes the first check before it returns. `fatal_fd` is an eventfd, which is written when the
+ * backend has a fault that waiting will not mend.
+ */
 struct health *health_start(const struct settings *settings, const struct languages *languages,
 			    struct backend *backend, int fatal_fd);
 /* Sweeps a last time. False while a pull, which cannot be stopped, still uses the backend. */

@@ -45,7 +45,8 @@ static bool tell_of_waiting(struct session *session)
 	return poll(&stop, 1, 0) == 0 && packet_send(session->fd, &notice, sizeof(notice), -1) == 0;
 }
 
-/* Waits for the job's turn and for its memory. The next in turn first takes what the warm pool has.
+/*
+ * Waits for the job's turn and for its memory. The next in turn first takes what the warm pool has.
  */
 static int await_admission(struct session *session, uint64_t bytes)
 {
@@ -69,8 +70,10 @@ static int await_admission(struct session *session, uint64_t bytes)
 	return 0;
 }
 
-/* A job's compiled files may add to its share. To wait for that could deadlock, so it is just
- * taken. */
+/*
+ * A job's compiled files may add to its share. To wait for that could deadlock, so it is just
+ * taken.
+ */
 static int admit(struct session *session)
 {
 	struct memory_budget *budget = &session->shared->budget;
@@ -248,8 +251,10 @@ static int64_t silence_deadline_ms(const struct session *session)
 	       SILENCE_SLACK_MS;
 }
 
-/* Under gVisor an OOM removes the sandbox's cgroup, so its CPU time is read now and then
- * beforehand. */
+/*
+ * Under gVisor an OOM removes the sandbox's cgroup, so its CPU time is read now and then
+ * beforehand.
+ */
 static bool await_request(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
@@ -286,8 +291,10 @@ static void *serve(void *context)
 	struct sessions *shared = session->shared;
 	while (serve_one(session) == 0)
 		continue;
-	/* The connection closes first, so that the slot does not blame its job for the sandbox's
-	 * end. */
+	/*
+	 * The connection closes first, so that the slot does not blame its job for the sandbox's
+	 * end.
+	 */
 	close_fd(&session->fd);
 	handle_kill(session);
 	handle_release(session);

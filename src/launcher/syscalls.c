@@ -76,8 +76,10 @@ static const struct rule rules[] = {
 			 "riscv_flush_icache") },
 	{ .names = NAMES("clone"), .when = { { 0, NAMESPACE_FLAGS, 0 } } },
 	{ .names = NAMES("personality"), .when = { { 0, INT_BITS, INT_BITS } } }, /* only asks */
-	/* A job shares the supervisor's uid, so it may read any process's limits but set only its
-	   own. */
+	/*
+	 * A job shares the supervisor's uid, so it may read any process's limits but set only its
+	 * own.
+	 */
 	{ .names = NAMES("prlimit64"), .when = { { 0, INT_BITS, 0 } } },
 	{ .names = NAMES("prlimit64"), .when = { { 2, ALL_BITS, 0 } } },
 	/* Scheduling */

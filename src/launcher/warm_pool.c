@@ -16,8 +16,10 @@
 #define THREADS 4
 /* Past this many used sandboxes, a job must destroy one before it gets its own. */
 #define MAX_BACKLOG 8
-/* Refilling and destroying take CPU time, so they wait while a short job runs, and then while its
- * result travels to the client. */
+/*
+ * Refilling and destroying take CPU time, so they wait while a short job runs, and then while its
+ * result travels to the client.
+ */
 #define JOB_PAUSE_MS 500
 #define RESULT_PAUSE_MS 4
 #define INSPECT_MS 1000
@@ -265,8 +267,10 @@ static void *maintain(void *context)
 	return NULL;
 }
 
-/* A pause is never lengthened while there is work to do, so a stream of jobs cannot put it off for
- * ever. */
+/*
+ * A pause is never lengthened while there is work to do, so a stream of jobs cannot put it off for
+ * ever.
+ */
 static void pause_maintenance(struct warm_pool *pool, int64_t pause_ms)
 {
 	int64_t until_ms = clock_ms() + pause_ms;

@@ -29,8 +29,10 @@ int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_byte
 /* Has the sandbox destroyed soon, and clears `held`. Its files take `resident_bytes` until then. */
 void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held,
 		       uint64_t resident_bytes);
-/* For a job that needs the memory: destroys a used sandbox now, or else a ready one. False if it
- * has none. */
+/*
+ * For a job that needs the memory: destroys a used sandbox now, or else a ready one. False if it
+ * has none.
+ */
 bool warm_pool_give_up_one(struct warm_pool *pool);
 
 void warm_pool_status(struct warm_pool *pool, struct launcher_status *out);

@@ -26,14 +26,13 @@ enum frame_type {
 	FRAME_SNAPSHOT = 'a', /* more of a snapshot, which only a supervisor reads */
 
 	/* To the supervisor. */
-	FRAME_STDIN = 'i',   /* more of the next run's input */
-	FRAME_OPTIONS = 'o', /* struct frame_options, for the next run */
-	FRAME_RUN = 'r',     /* struct frame_run; answered by STARTED, output, EXIT */
-	FRAME_CPU_COUNT =
-		'u',	     /* a number, during a run: the cgroup's CPU time since the last one */
-	FRAME_REMOVE = 'm',  /* a list of globs: deletes what matches from the work folder */
-	FRAME_SEAL = 's',    /* a number, of seal flags; empties scratch space; SEALED */
-	FRAME_EXPORT = 'x',  /* answered by the snapshot as SNAPSHOT frames, then END */
+	FRAME_STDIN = 'i',     /* more of the next run's input */
+	FRAME_OPTIONS = 'o',   /* struct frame_options, for the next run */
+	FRAME_RUN = 'r',       /* struct frame_run; answered by STARTED, output, EXIT */
+	FRAME_CPU_COUNT = 'u', /* a number, during a run: the cgroup's CPU time since the last */
+	FRAME_REMOVE = 'm',    /* a list of globs: deletes what matches from the work folder */
+	FRAME_SEAL = 's',      /* a number, of seal flags; empties scratch space; SEALED */
+	FRAME_EXPORT = 'x',    /* answered by the snapshot as SNAPSHOT frames, then END */
 	FRAME_RESET = 'z',   /* the same flags; empties scratch space, and puts back the snapshot */
 	FRAME_COLLECT = 'c', /* struct frame_collect; answered by ENTRY and DATA frames, then END */
 
@@ -97,8 +96,10 @@ int frame_parse_run(struct slice payload, struct frame_run *out);
 
 enum frame_option_flag {
 	OPTION_MERGE_STDERR = 1,
-	/* At a time limit, send SIGXCPU and wait a moment before SIGKILL, so that output is
-	 * flushed. */
+	/*
+	 * At a time limit, send SIGXCPU and wait a moment before SIGKILL, so that output is
+	 * flushed.
+	 */
 	OPTION_FLUSH = 2,
 	/* The launcher has bound the sandbox to one core, which the program must not leave. */
 	OPTION_PINNED = 4,

@@ -19,8 +19,10 @@ uint64_t sandbox_memory_bytes(uint64_t memory_mb, uint64_t held_bytes)
 {
 	uint64_t page_table_bytes =
 		(memory_mb - MIN(memory_mb, SMALL_MEMORY_MB)) * PAGE_TABLE_BYTES_PER_MB;
-	/* Small files are left out, so that most jobs get the limit that a warm sandbox has
-	 * already. */
+	/*
+	 * Small files are left out, so that most jobs get the limit that a warm sandbox has
+	 * already.
+	 */
 	return memory_mb * MIB + OVERHEAD_BYTES + page_table_bytes +
 	       (held_bytes > SMALL_HELD_BYTES ? held_bytes : 0);
 }

@@ -12,6 +12,7 @@ int confinement_change_user(const char *number, struct error *err);
  */
 int confinement_complete(struct error *err);
 
-/* In a program that is about to start: from then on, sched_setaffinity() succeeds but does nothing.
+/*
+ * In a program that is about to start: from then on, sched_setaffinity() succeeds but does nothing.
  */
 int confinement_keep_cores(struct error *err);

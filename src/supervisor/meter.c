@@ -47,8 +47,10 @@ static uint64_t less(uint64_t bytes, uint64_t taken_away)
 	return bytes - MIN(bytes, taken_away);
 }
 
-/* gVisor does not split a process's resident size by kind, but its /proc/meminfo is the sandbox's
- * own. */
+/*
+ * gVisor does not split a process's resident size by kind, but its /proc/meminfo is the sandbox's
+ * own.
+ */
 static bool is_gvisor(void)
 {
 	static int known = -1;
@@ -60,8 +62,10 @@ static bool is_gvisor(void)
 	return known;
 }
 
-/* Under gVisor, the whole sandbox's anonymous and tmpfs pages. Else the supervisor's anonymous
- * ones. */
+/*
+ * Under gVisor, the whole sandbox's anonymous and tmpfs pages. Else the supervisor's anonymous
+ * ones.
+ */
 static uint64_t anonymous_bytes(void)
 {
 	struct proc_text file;
@@ -138,8 +142,10 @@ static void take_sample(struct meter *meter, struct frame_usage *usage)
 		bytes = less(anonymous_bytes(), meter->anonymous_bytes_before);
 		sum.library_bytes = less(sum.largest_bytes, less(bytes, new_file_bytes));
 	} else if (count > 1 && bytes > usage->sampled_bytes) {
-		/* It must hold twice running: between vfork() and exec, two processes show one
-		 * memory. */
+		/*
+		 * It must hold twice running: between vfork() and exec, two processes show one
+		 * memory.
+		 */
 		uint64_t now_bytes = total_of(sum_proportional(pids, count), new_file_bytes);
 		bytes = MIN(now_bytes, meter->last_sum_bytes);
 		meter->last_sum_bytes = now_bytes;

@@ -58,8 +58,10 @@ static int confine(const struct frame_run *run, const struct frame_options *opti
 	int rc = volunteer_for_oom(err);
 	if (rc == 0)
 		rc = set_stack(run->stack_bytes, err);
-	/* One byte is too small for a file, and unlike 0 it also stops a dump to the host's
-	 * handler. */
+	/*
+	 * One byte is too small for a file, and unlike 0 it also stops a dump to the host's
+	 * handler.
+	 */
 	if (rc == 0 && set_limit(RLIMIT_CORE, 1, "RLIMIT_CORE", NULL) < 0)
 		rc = set_limit(RLIMIT_CORE, 0, "RLIMIT_CORE", err);
 	if (rc == 0)

@@ -1,5 +1,7 @@
-/* Walking and emptying folders that a hostile program has written to. No process but the supervisor
- * may be running. */
+/*
+ * Walking and emptying folders that a hostile program has written to. No process but the supervisor
+ * may be running.
+ */
 #pragma once
 
 #include <sys/stat.h>

@@ -52,8 +52,10 @@ static int begin_entry(struct workdir *workdir, const struct frame_entry *entry)
 		return -1;
 	}
 	make_parents(path);
-	/* A later entry wins over an earlier one: a job's file over its archive's, and a test's
-	 * over both. */
+	/*
+	 * A later entry wins over an earlier one: a job's file over its archive's, and a test's
+	 * over both.
+	 */
 	tree_remove(path);
 
 	mode_t permissions = entry->mode & ACCESSPERMS;

@@ -159,8 +159,10 @@ static enum sandbox_status run_tests(struct job *job)
 			status = run_test(job, i);
 		if (status != SANDBOX_OK)
 			return status;
-		/* Even out of time, stop only once a test has failed: skipped tests alone would
-		 * leave the job `ok`. */
+		/*
+		 * Even out of time, stop only once a test has failed: skipped tests alone would
+		 * leave the job `ok`.
+		 */
 		bool stop = spec->stop_on_failure || job->time_ns <= 0 ||
 			    job->result->tests[i].run.limit == PASSED_JOB;
 		if (stop && job->result->run.verdict != VERDICT_OK)

@@ -29,7 +29,8 @@ static struct sandbox_limits for_run(const struct job_sandbox *sandbox, const st
 	return (struct sandbox_limits){ limits->memory_mb, held_bytes, limits->processes };
 }
 
-/* Under a CPU limit, the time that a new sandbox takes to start must not be charged to the program.
+/*
+ * Under a CPU limit, the time that a new sandbox takes to start must not be charged to the program.
  */
 static enum sandbox_status acquire(struct job_sandbox *sandbox, struct sandbox_limits limits)
 {

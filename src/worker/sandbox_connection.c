@@ -193,7 +193,8 @@ enum sandbox_status sandbox_broke_protocol(struct sandbox_connection *sandbox, c
 	return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox sent %s", what);
 }
 
-/* A failure to send is no error here: what the sandbox said last is still to be read, and says why.
+/*
+ * A failure to send is no error here: what the sandbox said last is still to be read, and says why.
  */
 static void send_queued(struct sandbox_connection *sandbox)
 {

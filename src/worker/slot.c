@@ -96,7 +96,8 @@ static int read_spec(const struct worker *worker, const struct claim *claim, str
 	}
 	spec_clamp(spec, &ceiling);
 
-	/* The API host's languages.json may differ from ours, and no field may be ignored for that.
+	/*
+	 * The API host's languages.json may differ from ours, and no field may be ignored for that.
 	 */
 	if ((spec->compile_args.count && !program_takes_compile_args(spec, *language)) ||
 	    (spec->interpreter_args.count && !program_takes_interpreter_args(spec, *language)))
@@ -160,7 +161,8 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 		next = NULL;
 	r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
 	if (r == 0 && state == LEASE_CANCELLED) {
-		/* The run was over before the cancellation came, so its exit code and output stand.
+		/*
+		 * The run was over before the cancellation came, so its exit code and output stand.
 		 */
 		run_result_overrule(&result->run, VERDICT_CANCELLED);
 		r = store_finish(store, &slot->claimant, lease, result, &state, next, err);

@@ -60,8 +60,10 @@ static int64_t quota_cores(const struct settings *settings)
 	return howmany(settings->docker_cpu_quota, settings->docker_cpu_period);
 }
 
-/* The soonest that a program could use up so much CPU time. Within one period it can use every
- * core. */
+/*
+ * The soonest that a program could use up so much CPU time. Within one period it can use every
+ * core.
+ */
 static int64_t soonest_ms(const struct settings *settings, int64_t cpu_ms)
 {
 	static long host_cores;
@@ -154,7 +156,8 @@ static bool was_oom_killed(const struct step_progress *progress)
 	const struct sandbox_usage *after = &progress->sandbox->usage;
 	if (after->counted || !measured->reported)
 		return after->oom_kills > measured->before.oom_kills;
-	/* Without the cgroup's count, a SIGKILL that the supervisor did not send is the best sign.
+	/*
+	 * Without the cgroup's count, a SIGKILL that the supervisor did not send is the best sign.
 	 */
 	return measured->ending.signal == SIGKILL &&
 	       !(measured->ending.flags & (EXIT_TIMED_OUT | EXIT_OUT_OF_OUTPUT));

@@ -1,5 +1,7 @@
-/* A step's output as it arrives: its start is kept for the result and published, and all of its
- * stdout is compared. */
+/*
+ * A step's output as it arrives: its start is kept for the result and published, and all of its
+ * stdout is compared.
+ */
 #pragma once
 
 #include "judge/comparer.h"
@@ -10,7 +12,8 @@ struct output_plan {
 	/* Gets stdout, up to `max_compared_bytes`. */
 	struct comparer *comparer;
 	size_t max_compared_bytes;
-	/* For live output: the test's index or -1, and how much may still go out (NULL for none).
+	/*
+	 * For live output: the test's index or -1, and how much may still go out (NULL for none).
 	 */
 	int test;
 	size_t *live_bytes;

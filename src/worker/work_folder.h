@@ -4,8 +4,10 @@
 #include "job/spec.h"
 #include "worker/sandbox_connection.h"
 
-/* Adds the frames that unpack the job's archive and write its files. `bytes` is the memory they
- * take. */
+/*
+ * Adds the frames that unpack the job's archive and write its files. `bytes` is the memory they
+ * take.
+ */
 int work_folder_pack(const struct job_spec *spec, const struct language *language,
 		     struct buf *frames, uint64_t *bytes, struct error *err);
 /* Adds a test's own files to the folder. */

@@ -45,7 +45,7 @@ def test_limits_rise_to_the_ceilings_without_a_word(engine):
 
 
 @pytest.mark.parametrize("field, ceiling", [
-    ("timeout_ms", 60000), ("memory_mb", 2048), ("stack_mb", 2048), ("max_processes", 128),
+    ("timeout_ms", 60000), ("memory_mb", 2048), ("stack_mb", 2048), ("max_processes", 256),
     ("output_limit_bytes", 256 << 20), ("max_file_bytes", 64 << 20)])
 def test_a_value_past_its_ceiling_is_named_with_the_value_used(engine, field, ceiling):
     assert limits_and_warnings(engine, **{field: ceiling})[2] == []
@@ -62,7 +62,7 @@ def test_a_wall_limit_that_follows_from_the_cpu_limit_has_the_ceiling_too(engine
 
 
 def test_a_tenant_s_ceilings_are_lower_and_its_own(engine):
-    key = json.loads(engine.cee("keys", "create", "course", "--json").stdout)["key"]
+    key = engine.cee("keys", "create", "course").stdout.strip()
     engine.cee("keys", "limits", "course", "--max-timeout-ms=3000", "--max-memory-mb=200")
     course = engine.with_key(key)
     assert ceilings(course) == (3000, 200) and ceilings(engine) == (60000, 2048)

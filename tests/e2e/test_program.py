@@ -1,5 +1,7 @@
 """What a request may say of its program: entry, commands, environment, files and streams."""
 
+import base64
+
 import pytest
 
 from harness.engine import Engine
@@ -130,7 +132,8 @@ def test_a_test_s_files_are_its_own(engine):
                         files={"in.txt": "the job's"}, output_files=["out.txt"], tests=tests)
     assert [test["stdout"] for test in result["tests"]] == ["extra\n", "", ""]
     assert [test["files"] for test in result["tests"]] == [
-        {"out.txt": text} for text in ("first", "the job's", "third")]
+        {"out.txt": {"base64": base64.b64encode(text).decode()}}
+        for text in (b"first", b"the job's", b"third")]
 
 
 @pytest.mark.parametrize("which, kept", [("all", ["1\n", "2\n"]), ("FAILED", ["", "2\n"]),

@@ -1,5 +1,7 @@
-/* POST /submit: turns the request into a spec, checks the caller's rate, then offers the job to the
- * queue. */
+/*
+ * POST /submit: turns the request into a spec, checks the caller's rate, then offers the job to the
+ * queue.
+ */
 #include <inttypes.h>
 #include <string.h>
 

@@ -13,7 +13,8 @@ int store_get_record(struct store *store, const char *id, const char *tenant,
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err);
 
-/* Adds the spec as it is stored. It is kept until the job ends, and for as long as a dead letter.
+/*
+ * Adds the spec as it is stored. It is kept until the job ends, and for as long as a dead letter.
  */
 int store_get_spec(struct store *store, const char *id, struct buf *out, struct error *err);
 

@@ -6,7 +6,8 @@
 struct named_count {
 	/* A tenant, a language, the cause of a refusal, or a histogram's upper bound in seconds. */
 	char *name;
-	/* For a count of jobs by verdict, else NULL. Text, since a newer host may count new ones.
+	/*
+	 * For a count of jobs by verdict, else NULL. Text, since a newer host may count new ones.
 	 */
 	char *verdict;
 	int64_t value;

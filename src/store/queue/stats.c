@@ -34,7 +34,8 @@ static int64_t percentile_ms(const struct latency_bucket *sorted, size_t count, 
 	return -1;
 }
 
-/* `reply` is the interval's start and its fields: "depth", and counts of jobs named "VERDICT:MS".
+/*
+ * `reply` is the interval's start and its fields: "depth", and counts of jobs named "VERDICT:MS".
  */
 static struct stats_interval read_interval(const redisReply *reply)
 {
@@ -88,8 +89,7 @@ int store_get_stats(struct store *store, const char *tenant, enum stats_range ra
 	};
 	for (size_t i = 0; i < count; i++)
 		out->intervals[i] = read_interval(reply_at(intervals, i));
-	/* Only the sweep records depths, so the current interval may lack the present one.
-	 */
+	/* Only the sweep records depths, so the current interval may lack the present one. */
 	if (count > 0 && out->intervals[count - 1].queue_depth < out->queue_depth)
 		out->intervals[count - 1].queue_depth = out->queue_depth;
 	return 0;

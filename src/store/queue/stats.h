@@ -17,7 +17,8 @@ struct stats_interval {
 	/* The jobs that ended in the interval: in all, and by verdict. */
 	int64_t finished;
 	int64_t verdicts[JOB_VERDICT_COUNT];
-	/* Percentiles of those jobs' time from acceptance to end. Negative if there were no jobs.
+	/*
+	 * Percentiles of those jobs' time from acceptance to end. Negative if there were no jobs.
 	 */
 	int64_t latency_p50_ms;
 	int64_t latency_p95_ms;
