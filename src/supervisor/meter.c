@@ -92,7 +92,8 @@ struct sample {
 	uint64_t anonymous_bytes;
 	/* Of tmpfs files and shared memory that are mapped. */
 	uint64_t shared_bytes;
-	/* The most that any one process has of libraries, and of all kinds. */
+	/* The most that any one process has of anonymous pages, of libraries, and of all kinds. */
+	uint64_t largest_anonymous_bytes;
 	uint64_t library_bytes;
 	uint64_t largest_bytes;
 };
@@ -104,7 +105,9 @@ static struct sample sum_resident(const long *pids, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		struct proc_text status;
 		read_process(&status, pids[i], "status");
-		sum.anonymous_bytes += kib_field(&status, "\nRssAnon:");
+		uint64_t anonymous = kib_field(&status, "\nRssAnon:");
+		sum.anonymous_bytes += anonymous;
+		sum.largest_anonymous_bytes = MAX(sum.largest_anonymous_bytes, anonymous);
 		sum.shared_bytes += kib_field(&status, "\nRssShmem:");
 		sum.library_bytes = MAX(sum.library_bytes, kib_field(&status, "\nRssFile:"));
 		sum.largest_bytes = MAX(sum.largest_bytes, kib_field(&status, "\nVmRSS:"));
@@ -147,7 +150,7 @@ static void take_sample(struct meter *meter, struct frame_usage *usage)
 		 * memory.
 		 */
 		uint64_t now_bytes = total_of(sum_proportional(pids, count), new_file_bytes);
-		bytes = MIN(now_bytes, meter->last_sum_bytes);
+		bytes = MAX(MIN(now_bytes, meter->last_sum_bytes), sum.largest_anonymous_bytes);
 		meter->last_sum_bytes = now_bytes;
 	}
 	usage->sampled_bytes = MAX(usage->sampled_bytes, bytes);

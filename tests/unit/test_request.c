@@ -131,7 +131,9 @@ TEST(a_tests_limits_win_over_the_requests)
 	auto_spec struct job_spec spec =
 		accepted("'code':'x','cpu_time_ms':1000,'stack_mb':32,'tests':[{},"
 			 "{'cpu_time_ms':100,'stack_mb':8},{'timeout_ms':700}]");
-	static const int64_t wanted[][3] = { { 1000, 4000, 32 }, { 100, 1300, 8 }, { 1000, 700, 32 } };
+	static const int64_t wanted[][3] = { { 1000, 4000, 32 },
+					     { 100, 1300, 8 },
+					     { 1000, 700, 32 } };
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
 		const struct limits *limits = &spec.tests.items[i].limits;
 		assert_int_equal(limits->cpu_ms, wanted[i][0]);
@@ -155,6 +157,23 @@ TEST(output_is_line_buffered_unless_cpu_time_is_judged)
 		auto_spec struct job_spec spec = accepted(cases[i].fields);
 		assert_int_equal(!spec.fully_buffered, cases[i].line_buffered);
 	}
+}
+
+TEST(unknown_fields_crowd_out_no_other_warning)
+{
+	auto_buf struct buf fields = { 0 };
+	for (int i = 0; i < 100; i++)
+		buf_printf(&fields, "'unknown%d':0,", i);
+	buf_add_text(&fields, "'code':'x','memory_mb':129");
+	auto_spec struct job_spec spec = accepted(buf_text(&fields));
+	assert_mentions(warnings.items[0], "memory_mb was lowered to 128");
+	assert_mentions(warnings.items[warnings.count - 1], "left out");
+}
+
+TEST(a_command_may_have_any_line_end)
+{
+	auto_spec struct job_spec spec = accepted("'code':'x','run_command':'a\\r\\nb\\r\\n'");
+	assert_string_equal(spec.run_command, "a\nb");
 }
 
 TEST(a_bad_request_names_the_field)
@@ -214,6 +233,8 @@ int main(void)
 		cmocka_unit_test(tests_fall_back_on_the_request),
 		cmocka_unit_test(a_tests_limits_win_over_the_requests),
 		cmocka_unit_test(output_is_line_buffered_unless_cpu_time_is_judged),
+		cmocka_unit_test(unknown_fields_crowd_out_no_other_warning),
+		cmocka_unit_test(a_command_may_have_any_line_end),
 		cmocka_unit_test(a_bad_request_names_the_field),
 	};
 	return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -15,8 +15,10 @@ struct limits request_ceiling(const struct request_rules *rules, const struct la
 	struct limits ceiling = limits_ceiling(language, rules->settings);
 	if (rules->max_timeout_ms)
 		ceiling.wall_ms = ceiling.cpu_ms = MIN(ceiling.wall_ms, rules->max_timeout_ms);
-	if (rules->max_memory_mb)
+	if (rules->max_memory_mb) {
 		ceiling.memory_mb = MIN(ceiling.memory_mb, rules->max_memory_mb);
+		ceiling.stack_mb = MAX(ceiling.memory_mb, language->stack_mb);
+	}
 	return ceiling;
 }
 
@@ -62,12 +64,13 @@ static int translate(const cJSON *body, const struct request_rules *rules, struc
 	struct request_reader reader = {
 		.body = body, .spec = spec, .warnings = warnings, .err = err
 	};
-	reader_warn_of_unknown(&reader, body, request_fields, "");
+	reader_note_unknown(&reader, body, request_fields, "");
 	int r = read_language(&reader, rules);
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && r == 0; i++)
 		r = parts[i](&reader);
 	if (r == 0)
 		features_note_needs(spec, reader.language);
+	reader_finish(&reader);
 	return r;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "job/program_entry.h"
+#include "job/source.h"
 
 #define RESERVED_ENV_PREFIX "CEE_"
 
@@ -17,8 +18,11 @@ static int read_command(struct request_reader *reader, const char *name, char **
 	if (command.len > SPEC_MAX_COMMAND_BYTES)
 		return error_set(reader->err, E2BIG, "%s has %zu bytes; the limit is %zu", name,
 				 command.len, SPEC_MAX_COMMAND_BYTES);
-	*out = slice_dup(command);
-	return 0;
+	auto_buf struct buf clean = { 0 };
+	buf_add_slice(&clean, command);
+	r = source_clean(&clean, name, reader->err);
+	*out = buf_take(&clean);
+	return r;
 }
 
 static int read_commands(struct request_reader *reader)

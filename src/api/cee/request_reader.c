@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/cee/request_fields.h"
+#include "base/alloc.h"
 #include "base/relative_path.h"
 #include "base/utf8.h"
 
@@ -31,14 +32,22 @@ void reader_warn(struct request_reader *reader, const char *format, ...)
 	strv_add(warnings, fits ? text : MORE_WARNINGS);
 }
 
-void reader_warn_of_unknown(struct request_reader *reader, const cJSON *object,
-			    const char *const known[], const char *prefix)
+void reader_note_unknown(struct request_reader *reader, const cJSON *object,
+			 const char *const known[], const char *prefix)
 {
 	for (const cJSON *member = object->child; member; member = member->next) {
-		if (!name_is_listed(member->string, known))
-			reader_warn(reader, "unknown field \"%s%s\" was ignored", prefix,
-				    utf8_excerpt(slice_of(member->string)).text);
+		if (!name_is_listed(member->string, known) && reader->unknown.count <= MAX_WARNINGS)
+			strv_push(&reader->unknown,
+				  xasprintf("%s%s", prefix,
+					    utf8_excerpt(slice_of(member->string)).text));
 	}
+}
+
+void reader_finish(struct request_reader *reader)
+{
+	for (size_t i = 0; i < reader->unknown.count; i++)
+		reader_warn(reader, "unknown field \"%s\" was ignored", reader->unknown.items[i]);
+	strv_free(&reader->unknown);
 }
 
 int reader_content(struct request_reader *reader, const cJSON *value, const char *name,

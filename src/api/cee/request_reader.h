@@ -12,14 +12,18 @@ struct request_reader {
 	struct limits asked;
 	struct job_spec *spec;
 	struct strv *warnings;
+	/* The names of the fields that were ignored. */
+	struct strv unknown;
 	struct error *err;
 };
 
 /* Adds a warning. Past a few dozen, one last one says that there are more. */
 void reader_warn(struct request_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Warns of each field of `object` that is not among `known`, with `prefix` before its name. */
-void reader_warn_of_unknown(struct request_reader *reader, const cJSON *object,
-			    const char *const known[], const char *prefix);
+/* Notes each field of `object` that is not among `known`, with `prefix` before its name. */
+void reader_note_unknown(struct request_reader *reader, const cJSON *object,
+			 const char *const known[], const char *prefix);
+/* Warns of the unknown fields last, so that they crowd out no other warning. Always call it. */
+void reader_finish(struct request_reader *reader);
 
 /* These leave `out` alone when `value` is NULL. `name` is the field as the user would find it. */
 int reader_content(struct request_reader *reader, const cJSON *value, const char *name,

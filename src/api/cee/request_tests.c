@@ -54,7 +54,7 @@ static int read_test(struct request_reader *reader, const cJSON *item, size_t *f
 		return field_wrong_type(item, field_name("tests[%zu]", index).text, "an object",
 					reader->err);
 	struct field_name prefix = field_name("tests[%zu].", index);
-	reader_warn_of_unknown(reader, item, request_test_fields, prefix.text);
+	reader_note_unknown(reader, item, request_test_fields, prefix.text);
 
 	struct spec_test *test = spec_add_test(reader->spec);
 	struct limits asked = reader->asked;
