@@ -199,6 +199,42 @@ def test_the_pid_limit_holds(guest, backend):
     assert 16 <= int(ran["stdout"]) < 32
 
 
+def endings(guest, tests, **fields):
+    """Each test is a Perl program and its own limits."""
+    ran = result(guest, submit(guest, 'exec perl -e "$1"', tests=[
+        {"args": [code]} | limits for code, limits in tests], **fields))
+    print(ran)
+    return [test.get("limit", test["verdict"]) for test in ran["tests"]]
+
+
+def test_the_cpu_limit_holds(guest, backend):
+    assert endings(guest, [("sleep 3", {}), ("fork; 1 while 1", {}), ("sleep 3", {})],
+                   cpu_time_ms=2000, timeout_ms=100000) == ["ok", "cpu", "ok"]
+
+
+def test_each_test_has_its_own_memory_figure(guest, backend):
+    touch = 'open ZERO, "/dev/zero"; sysread ZERO, $held, %d << 20'
+    tests = [(touch % 18, {}), (touch % 13, {}), (touch % 60, {"memory_mb": 64}), (touch % 13, {}),
+             (touch % 18, {})]
+    assert endings(guest, tests, memory_mb=16) == ["memory", "ok", "ok", "ok", "memory"]
+
+
+def test_a_job_s_own_process_limit_holds(guest, backend):
+    start = 'for (1 .. %d) { defined($pid = fork) or exit 1; $pid or sleep 600 }'
+    assert endings(guest, [(start % 3, {}), (start % 4, {})], max_processes=4) == [
+        "ok", "runtime_error"]
+
+
+def test_a_slot_keeps_to_its_core(guest, backend):
+    guest.run("echo SLOT_CORES=1 >>/etc/cee/cee.conf; systemctl restart cee-worker")
+    try:
+        ran = result(guest, submit(guest, "taskset -p 3 $$ &>/dev/null; taskset -cp $$"))
+    finally:
+        guest.run("sed -i /^SLOT_CORES/d /etc/cee/cee.conf; systemctl restart cee-worker")
+    await_ready(guest)
+    assert ran["stdout"].endswith("list: 1\n"), ran
+
+
 def test_doctor_finds_no_fault(guest, backend):
     report = guest.run("cee doctor")
     assert re.search(r"^ok +cgroups +v2", report, re.M) and "warn" not in report, report
