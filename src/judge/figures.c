@@ -32,6 +32,12 @@ uint64_t figures_cpu_ns(const struct measurements *measured, bool limited)
 	return trusted ? reported_ns : programs_ns;
 }
 
+static bool peak_is_of_this_step(const struct measurements *measured)
+{
+	uint64_t lifetime_bytes = measured->after.lifetime_peak_bytes;
+	return !lifetime_bytes || lifetime_bytes > measured->before.lifetime_peak_bytes;
+}
+
 uint64_t figures_memory_bytes(const struct measurements *measured)
 {
 	if (!measured->reported)
@@ -40,17 +46,15 @@ uint64_t figures_memory_bytes(const struct measurements *measured)
 	/* Samples miss a brief peak. The kernel's peak of the largest process does not. */
 	uint64_t process_bytes = less(measured->ending.peak_bytes, usage->library_bytes);
 	uint64_t bytes = MAX(usage->sampled_bytes, MAX(process_bytes, usage->new_file_bytes));
-	if (measured->after.peak_bytes) {
-		/*
-		 * The cgroup's peak has no libraries in it and is never too low. With that as a
-		 * bound, it is safe to suppose that the process's peak and its files were there at
-		 * the same time.
-		 */
-		uint64_t bound_bytes = less(measured->after.peak_bytes, usage->held_bytes);
-		bound_bytes -= bound_bytes / BYTES_PER_PAGE_TABLE_BYTE;
-		uint64_t together_bytes =
-			process_bytes + MIN(usage->new_file_bytes, UINT64_MAX - process_bytes);
-		bytes = MIN(bound_bytes, MAX(bytes, together_bytes));
-	}
-	return MAX(bytes, PAGE_BYTES);
+	if (!measured->after.peak_bytes)
+		return MAX(bytes, PAGE_BYTES);
+
+	/* The cgroup's peak has no libraries in it and is never too low, so it is a bound. */
+	uint64_t bound_bytes = less(measured->after.peak_bytes, usage->held_bytes);
+	bound_bytes -= bound_bytes / BYTES_PER_PAGE_TABLE_BYTE;
+	/* This step's own peak also shows if the process and its files were there together. */
+	if (peak_is_of_this_step(measured))
+		bytes = MAX(bytes,
+			    process_bytes + MIN(usage->new_file_bytes, UINT64_MAX - process_bytes));
+	return MAX(MIN(bytes, bound_bytes), PAGE_BYTES);
 }

@@ -353,7 +353,8 @@ int cgroup_memory(const struct cgroup *group, struct cgroup_memory *out)
 	}
 	/* The page cache's figure includes tmpfs pages. */
 	uint64_t others = cached - MIN(cached, shared) + kernel;
-	*out = (struct cgroup_memory){ anonymous + shared, peak - MIN(peak, others) };
+	*out = (struct cgroup_memory){ anonymous + shared, peak - MIN(peak, others),
+				       v1 ? 0 : peak };
 	return 0;
 }
 

@@ -66,6 +66,8 @@ struct cgroup_memory {
 	 * group.
 	 */
 	uint64_t peak_bytes;
+	/* As in struct sandbox_usage. */
+	uint64_t lifetime_peak_bytes;
 };
 
 int cgroup_memory(const struct cgroup *group, struct cgroup_memory *out);

@@ -13,6 +13,7 @@ int cgroup_read_usage(const struct cgroup *group, bool with_memory, struct sandb
 	if (with_memory && cgroup_memory(group, &memory) == 0) {
 		usage.resident_bytes = memory.resident_bytes;
 		usage.peak_bytes = memory.peak_bytes;
+		usage.lifetime_peak_bytes = memory.lifetime_peak_bytes;
 	}
 	*out = usage;
 	return 0;

@@ -24,6 +24,11 @@ struct sandbox_usage {
 	uint64_t resident_bytes;
 	/* No less than their peak since the last reading. */
 	uint64_t peak_bytes;
+	/*
+	 * The kernel's own peak where a reading does not reset it, as on cgroup v2; else 0. Unless
+	 * it has risen since the last reading, `peak_bytes` may be that of an earlier step.
+	 */
+	uint64_t lifetime_peak_bytes;
 	/* It has ended because the kernel that ran it, gVisor's, crashed. */
 	bool crashed;
 };

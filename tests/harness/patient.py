@@ -7,5 +7,5 @@ SLEEPER = {"language": "python", "code": "import time\nprint('so far')\ntime.sle
 
 def patient_languages(*ids):
     """Those named, or all. bench/languages.py checks the shipped limits."""
-    return {name: entry | {"max_memory_mb": 2048, "timeout_ms": 100000, "compile_timeout_ms": 150000}
+    return {name: entry | {"timeout_ms": 100000, "compile_timeout_ms": 150000}
             for name, entry in shipped_languages(*ids).items()}

@@ -60,12 +60,12 @@ TEST(the_figures_always_agree_with_the_verdict)
 {
 	unsigned seed = 15;
 	for (int i = 0; i < 5000; i++) {
-		struct run_result run =
-			judged((enum step_outcome)pick(&seed, STEP_INTERRUPTED),
-			       (struct run_result){ .exit_code = (int)pick(&seed, 2),
-						    .wall_ns = (int64_t)pick(&seed, 1200) * MS,
-						    .cpu_ns = (int64_t)pick(&seed, 600) * MS,
-						    .memory_bytes = (int64_t)pick(&seed, 20 * MIB) });
+		struct run_result run = judged(
+			(enum step_outcome)pick(&seed, STEP_INTERRUPTED),
+			(struct run_result){ .exit_code = (int)pick(&seed, 2),
+					     .wall_ns = (int64_t)pick(&seed, 1200) * MS,
+					     .cpu_ns = (int64_t)pick(&seed, 600) * MS,
+					     .memory_bytes = (int64_t)pick(&seed, 20 * MIB) });
 		assert_true(run.oom ? run.memory_bytes >= (int64_t)(16 * MIB)
 				    : run.memory_bytes <= (int64_t)(16 * MIB));
 		assert_true(run.limit != PASSED_CPU || run.cpu_ns >= 500 * MS);
@@ -155,6 +155,18 @@ TEST(memory_is_the_programs_own)
 	assert_int_equal(memory_mb(9, (struct frame_usage){ .new_file_bytes = 9 * MIB }, 10), 10);
 }
 
+TEST(an_earlier_steps_peak_is_not_held_against_a_run)
+{
+	struct measurements measured = {
+		true, .ending.peak_bytes = 9 * MIB, .usage.new_file_bytes = 9 * MIB,
+		.before.lifetime_peak_bytes = 40 * MIB,
+		.after = { .peak_bytes = 30 * MIB, .lifetime_peak_bytes = 40 * MIB }
+	};
+	assert_int_equal(figures_memory_bytes(&measured), 9 * MIB);
+	measured.after.lifetime_peak_bytes++;
+	assert_int_equal(figures_memory_bytes(&measured), 18 * MIB);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -166,6 +178,7 @@ int main(void)
 		cmocka_unit_test(a_compiler_that_was_killed_is_explained),
 		cmocka_unit_test(cpu_time_that_the_supervisor_missed_still_counts),
 		cmocka_unit_test(memory_is_the_programs_own),
+		cmocka_unit_test(an_earlier_steps_peak_is_not_held_against_a_run),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
