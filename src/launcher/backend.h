@@ -48,6 +48,8 @@ struct backend {
 	uint64_t idle_bytes; /* roughly what a waiting sandbox costs the host */
 	uint32_t nproc;	     /* RLIMIT_NPROC for the program; 0 leaves it to the cgroup */
 	bool oom_is_fatal;   /* running out of memory ends the supervisor too */
+	/* The supervisor cannot tell its own CPU time: see meter_own_cpu_ns(). */
+	bool lacks_cpu_clock;
 };
 
 enum usage_reading {

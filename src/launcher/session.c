@@ -136,6 +136,7 @@ static int handle_acquire(struct session *session)
 		return rc;
 	reply->multiplexed = session->held.sandbox->multiplexed;
 	reply->oom_is_fatal = shared->backend->oom_is_fatal;
+	reply->lacks_cpu_clock = shared->backend->lacks_cpu_clock;
 	reply->nproc = shared->backend->nproc;
 	return shared->backend->ops->usage(shared->backend, session->held.sandbox, READ_ALL,
 					   &reply->usage, &reply->error);

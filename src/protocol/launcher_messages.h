@@ -85,6 +85,7 @@ struct launcher_reply {
 	int32_t code; /* 0, or a negative errno that `error` explains */
 	bool multiplexed;
 	bool oom_is_fatal;
+	bool lacks_cpu_clock;
 	bool pinned;
 	uint32_t nproc;
 	struct sandbox_usage usage;

@@ -133,6 +133,7 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
 	sandbox->alive = true;
 	sandbox->multiplexed = reply.multiplexed;
 	sandbox->oom_is_fatal = reply.oom_is_fatal;
+	sandbox->lacks_cpu_clock = reply.lacks_cpu_clock;
 	sandbox->pinned = reply.pinned;
 	sandbox->limits = limits;
 	sandbox->probed_ms = clock_ms();
@@ -306,4 +307,17 @@ enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64
 	enum sandbox_status status =
 		sandbox->greeted ? SANDBOX_OK : take_greeting(sandbox, deadline_ms);
 	return status == SANDBOX_OK ? next_unless_fault(sandbox, deadline_ms, out) : status;
+}
+
+enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox)
+{
+	/* A request for no files changes nothing, and is answered. */
+	frame_add_collect(&sandbox->out, &(struct frame_collect){ 0 });
+	struct frame frame;
+	enum sandbox_status status =
+		sandbox_next_frame(sandbox, sandbox_deadline_ms(sandbox, 0), &frame);
+	if (status != SANDBOX_OK)
+		return status;
+	return frame.type == FRAME_END ? sandbox_measure(sandbox)
+				       : sandbox_broke_protocol(sandbox, "a frame out of place");
 }

@@ -56,7 +56,7 @@ struct sandbox_connection {
 	/* The rest is of the present sandbox. */
 	int fd;
 	bool alive; /* it can take another step */
-	bool multiplexed, oom_is_fatal, pinned, greeted;
+	bool multiplexed, oom_is_fatal, lacks_cpu_clock, pinned, greeted;
 	struct sandbox_limits limits;
 	uint32_t nproc;
 	struct sandbox_usage usage; /* as last seen */
@@ -88,6 +88,9 @@ void sandbox_disconnect(struct sandbox_connection *sandbox);
 int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes);
 /* For a new sandbox: waits until its supervisor has started, and counts CPU time only from then. */
 enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox);
+/* Waits until the supervisor has dealt with all that was sent, and counts CPU time only from then.
+ */
+enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox);
 /* The frame is valid until the next call. HELLO and FAULT are dealt with here. */
 enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,
 				       struct frame *out);

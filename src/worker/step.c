@@ -50,7 +50,6 @@ static void send_step(struct sandbox_connection *sandbox, const struct step *ste
 		.args = step->args ? *step->args : (struct strv){ 0 },
 		.env = step->env ? *step->env : (struct strv){ 0 },
 	};
-	frame_add_chunks(&sandbox->out, FRAME_STDIN, step->input);
 	frame_add_options(&sandbox->out, &options);
 	frame_add_run(&sandbox->out, &run);
 }
@@ -240,6 +239,14 @@ enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct st
 		return sandbox_error(sandbox, SANDBOX_FAILED,
 				     "a CPU limit cannot be applied: the worker cannot read its "
 				     "containers' cgroups");
+	frame_add_chunks(&sandbox->out, FRAME_STDIN, step->input);
+	/* Otherwise the program would be charged for the handling of its files and its input. */
+	enum sandbox_status status = step->limits.cpu_ms && sandbox->lacks_cpu_clock
+					     ? sandbox_await_idle(sandbox)
+					     : SANDBOX_OK;
+	/* Why a sandbox has closed is found out below. */
+	if (status != SANDBOX_OK && status != SANDBOX_CLOSED)
+		return status;
 	send_step(sandbox, step);
 	struct step_progress progress = {
 		.sandbox = sandbox,
@@ -251,7 +258,7 @@ enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct st
 		.deadline_ms = sandbox_deadline_ms(sandbox, 0),
 		.next_cpu_check_ms = INT64_MAX,
 	};
-	enum sandbox_status status = follow(&progress);
+	status = follow(&progress);
 	progress.ended_ns = clock_ns();
 	if (status == SANDBOX_OK) {
 		status = sandbox_measure(sandbox);

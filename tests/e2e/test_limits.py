@@ -42,6 +42,11 @@ def test_cpu_time_is_that_of_all_processes(engine):
     assert endings(tests) == ["ok", "timeout cpu", "ok", "timeout cpu"]
 
 
+def test_a_run_is_not_charged_for_the_delivery_of_its_input(engine):
+    tests = consume(engine, ["spin 0"] * 4, stdin="x" * (15 * MIB), cpu_time_ms=70, **AMPLE)
+    assert "ok" in endings(tests)
+
+
 def test_a_busy_host_does_not_fail_a_cpu_limit(engine):
     rival = {"language": "python", "code": "import os\nos.fork()\nwhile True: pass"} | AMPLE
     rivals = [engine.submit(**rival) for _ in range(2)]

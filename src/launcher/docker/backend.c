@@ -85,6 +85,7 @@ static int check_runtime(struct docker_host *host, const cJSON *info, struct err
 		host->base.idle_bytes = GVISOR_IDLE_BYTES;
 		host->base.nproc = (uint32_t)common->settings->docker_pids_limit;
 		host->base.oom_is_fatal = true;
+		host->base.lacks_cpu_clock = true;
 	}
 	common->seccomp_profile = syscalls_docker_profile(gvisor);
 	return 0;
