@@ -4,6 +4,7 @@ import contextlib
 import re
 import statistics
 from pathlib import Path
+from typing import Any
 
 from bare_runs import bare_runs
 from engines import DOCKER, NATIVE, engine_for, short_name
@@ -87,16 +88,11 @@ def status_mb(pid: int, field: str) -> float:
     return int(found[1]) * 1024 / 1e6
 
 
-def judge_padded_output(engine: Engine) -> None:
-    """The second test differs on its last line, which shows that the slot compared all of it."""
-    result = engine.run(
-        language="c", code=PADDED_PRINTER, timeout_ms=60000,
-        output_limit_bytes=PADDED_LINES * PADDED_LINE_BYTES,
-        tests=[{"expected_stdout": numbers(PADDED_LINES)},
-               {"expected_stdout": numbers(PADDED_LINES - 1) + "wrong\n"}])
-    right, wrong = result["tests"]
-    assert (right["verdict"], wrong["verdict"]) == ("ok", "wrong_answer"), str(result)[:2000]
-    assert wrong["difference"]["line"] == PADDED_LINES, wrong["difference"]
+def judge_padded_output(engine: Engine, expected: str) -> dict[str, Any]:
+    result = engine.run(language="c", code=PADDED_PRINTER, timeout_ms=60000,
+                        output_limit_bytes=PADDED_LINES * PADDED_LINE_BYTES,
+                        tests=[{"expected_stdout": expected}])
+    return dict(result["tests"][0])
 
 
 def slot_growth_mb(backend: str) -> float:
@@ -104,8 +100,13 @@ def slot_growth_mb(backend: str) -> float:
     with engine_for(backend, "c", MAX_WORKERS=1, WARM_POOL_ENABLED=False) as engine:
         (slot,) = engine.processes("cee-slot")
         idle = status_mb(slot.pid, "VmRSS")
-        judge_padded_output(engine)
-        return status_mb(slot.pid, "VmHWM") - idle
+        right = judge_padded_output(engine, numbers(PADDED_LINES))
+        peak = status_mb(slot.pid, "VmHWM")
+        # A difference on the last line shows that the slot compares all of the output.
+        wrong = judge_padded_output(engine, numbers(PADDED_LINES - 1) + "wrong\n")
+    assert (right["verdict"], wrong["verdict"]) == ("ok", "wrong_answer")
+    assert wrong["difference"]["line"] == PADDED_LINES, wrong["difference"]
+    return peak - idle
 
 
 def run(report: Report) -> None:
