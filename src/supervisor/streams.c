@@ -12,6 +12,15 @@
  */
 #define SMALL_READ_BYTES (4 * KIB)
 #define PAUSE_MS 2
+/*
+ * A program that buffers its output writes 4 KiB at a time, and fills a default pipe sooner than
+ * the pause ends. So a stream that prints much gets a larger pipe, with a pause after every read
+ * that empties it. Not every pipe starts so, because the kernel caps the pipe memory of a user.
+ */
+#define ENLARGE_AFTER_BYTES (64 * KIB)
+#define LARGE_PIPE_BYTES (512 * KIB)
+/* A program that fills even that pipe in a pause would be slowed, so it gets none for this long. */
+#define FAST_MS 20
 
 static void feed_input(struct streams *streams)
 {
@@ -91,16 +100,46 @@ int64_t streams_wanted(const struct streams *streams, struct pollfd fds[STREAM_C
 	return paused ? streams->resume_ms : INT64_MAX;
 }
 
+static void enlarge_if_busy(struct streams *streams, int stream)
+{
+	if (streams->tried_enlarging[stream] || streams->printed_bytes < ENLARGE_AFTER_BYTES)
+		return;
+	streams->tried_enlarging[stream] = true;
+	streams->enlarged[stream] =
+		fcntl(streams->ours[stream], F_SETPIPE_SZ, (int)LARGE_PIPE_BYTES) >= 0;
+}
+
+/* Whether a read of `len` bytes shows that the stream's pipe can be left alone for a pause. */
+static bool can_wait(struct streams *streams, int stream, size_t len)
+{
+	if (!streams->enlarged[stream] || clock_ms() < streams->fast_until_ms)
+		return len < SMALL_READ_BYTES;
+	streams->backlog_bytes += len;
+	if (streams->backlog_bytes < LARGE_PIPE_BYTES * 3 / 4)
+		return len < FRAME_CHUNK_BYTES;
+	streams->backlog_bytes = 0;
+	streams->fast_until_ms = clock_ms() + FAST_MS;
+	return false;
+}
+
 void streams_serve(struct streams *streams, const struct pollfd fds[STREAM_COUNT])
 {
 	if (fds[STDIN_FILENO].revents)
 		feed_input(streams);
-	size_t read_bytes = 0;
-	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
-		if (fds[stream].revents)
-			read_bytes += forward_output(streams, stream);
-	if (read_bytes > 0 && read_bytes < SMALL_READ_BYTES)
+	bool any_read = false;
+	bool all_can_wait = true;
+	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+		size_t len = fds[stream].revents ? forward_output(streams, stream) : 0;
+		if (len == 0)
+			continue;
+		enlarge_if_busy(streams, stream);
+		any_read = true;
+		all_can_wait &= can_wait(streams, stream, len);
+	}
+	if (any_read && all_can_wait) {
 		streams->resume_ms = clock_ms() + PAUSE_MS;
+		streams->backlog_bytes = 0;
+	}
 }
 
 void streams_drain(struct streams *streams)

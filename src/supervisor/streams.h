@@ -19,8 +19,15 @@ struct streams {
 	uint64_t room_bytes[STREAM_COUNT];
 	bool cut[STREAM_COUNT];
 	uint64_t printed_bytes;
+	/* A pipe is enlarged once, if at all; the kernel may refuse. */
+	bool tried_enlarging[STREAM_COUNT];
+	bool enlarged[STREAM_COUNT];
 	/* The output pipes are left to fill until then. */
 	int64_t resume_ms;
+	/* What has been read since the last pause began. */
+	uint64_t backlog_bytes;
+	/* Until then the program counts as too fast for an enlarged pipe to be left alone. */
+	int64_t fast_until_ms;
 };
 
 /* Close the streams whatever the outcome. With `merged`, the program's stderr is its stdout. */
