@@ -1,4 +1,4 @@
-"""CPU time as a judge needs it: a limit that ends a run soon, and a figure that load leaves alone."""
+"""How soon a CPU limit ends a run, and whether load changes the CPU time that is reported."""
 
 import contextlib
 import os
@@ -63,8 +63,9 @@ def measure_overrun(report: Report, backend: str) -> None:
         worst = [max(overrun_ms(engine, limit_ms, processes)
                      for limit_ms in LIMITS_MS for processes in SPINNER_COUNTS)
                  for _ in range(report.size(5, 1))]
-    report.target(f"CPU time beyond `cpu_time_ms` before the kill, at worst ({short_name(backend)})",
-                  worst, at_most=50, unit="ms")
+    report.target(
+        f"CPU time beyond `cpu_time_ms` before the kill, at worst ({short_name(backend)})",
+        worst, at_most=50, unit="ms")
 
 
 @contextlib.contextmanager

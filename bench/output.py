@@ -78,8 +78,9 @@ def measure_printing(report: Report, engines: dict[str, Engine], line_buffered: 
     report.table(title, ("Language", "Bare, ms", *(f"{name}, ×" for name in BACKENDS)), rows)
     for backend, by_language in measured.items():
         name, worst = max(by_language.items(), key=lambda item: statistics.median(item[1]))
-        report.target(f"{title}, against the bare program, at worst ({short_name(backend)}, {name})",
-                      worst, at_most=1.5 if line_buffered else 1.3)
+        report.target(
+            f"{title}, against the bare program, at worst ({short_name(backend)}, {name})",
+            worst, at_most=1.5 if line_buffered else 1.3)
 
 
 def status_mb(pid: int, field: str) -> float:
