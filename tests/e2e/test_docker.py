@@ -1,5 +1,6 @@
 """What is peculiar to the Docker backend: gVisor, a launcher that is not root, odd images."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import harness.engine
-from harness.control import docker, docker_host
+from harness.control import containers_of, docker, docker_host
 from harness.engine import CEE, ROOT, RUNC, service_account
 from harness.images import shell_language, unique_name
 from harness.patient import patient_languages
@@ -52,6 +53,32 @@ def test_gvisor_really_runs_the_job(start_engine):
     assert result["verdict"] == "ok", result
     assert result["stdout"].strip() not in ("", os.uname().release)
     assert_tests_outlive_an_oom(engine)
+
+
+@pytest.mark.slow
+def test_a_flood_that_crashes_gvisor_is_the_programs_fault(start_engine):
+    """By itself that is rare, so the test leaves gVisor's kernel few threads of the host."""
+    require_gvisor()
+    engine = start_engine(languages=patient_languages("python"),
+                          **DOCKER | dict(DOCKER_RUNTIME="runsc"))
+    flood = """
+import contextlib, os, sys, time
+print("started", flush=True)
+while sys.argv[1] == "flood":
+    time.sleep(0.3)
+    with contextlib.suppress(OSError):
+        os.fork()
+"""
+    job_id = engine.submit(language="python", code=flood, live=True,
+                           tests=[{"args": ["flood"]}, {"args": ["end"]}])
+    with contextlib.closing(engine.events(job_id)) as events:
+        assert any(event.name == "stdout" for event in events)
+    [container] = containers_of(engine)
+    docker("update", "--pids-limit=60", container)
+
+    result = engine.result(job_id)
+    assert [test["verdict"] for test in result["tests"]] == ["runtime_error", "ok"]
+    assert result["stdout"] == "started\n" and engine.record(job_id)["attempts"] == 1
 
 
 def test_a_runtime_that_is_not_registered_stops_the_worker(start_engine):
