@@ -38,3 +38,15 @@ def start_engine():
             stack.callback(lambda: print(started.log()[-6000:]))
             return started.start(wait)
         yield start
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Writes files into the current folder, which is an empty one."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(files):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return write

@@ -95,6 +95,7 @@ static int submit(struct client *client, const struct run_options *options, stru
 	if (!*id || id[strspn(id, "0123456789abcdef-")])
 		return error_set(err, EPROTO, "the server's answer holds no job id");
 	client->id = xstrdup(id);
+	run_report_warnings(answer);
 	return 0;
 }
 
@@ -149,18 +150,41 @@ static int save_file(const char *dir, const cJSON *file, struct error *err)
 	return rc < 0 ? rc : io_write_file(path, buf_slice(&bytes), 0644, err);
 }
 
-static int save_files(const struct run_options *options, const cJSON *result, struct error *err)
+/* Saves the `files` of a result or of one of its tests. Returns how many, or a negative errno. */
+static int save_files_of(const struct run_options *options, const cJSON *run, const char *dir,
+			 struct error *err)
 {
-	const cJSON *file, *files = json_get(result, "files");
+	const cJSON *file, *files = json_get(run, "files");
 	cJSON_ArrayForEach(file, files) {
-		if (save_file(options->output_dir, file, err) < 0)
+		if (save_file(dir, file, err) < 0)
 			return -EIO;
 		if (!options->json)
-			run_report_note("saved %s/%s", options->output_dir, file->string);
+			run_report_note("saved %s/%s", dir, file->string);
 	}
-	if (json_get_bool(result, "files_truncated"))
+	return cJSON_GetArraySize(files);
+}
+
+static int save_files(const struct run_options *options, const cJSON *result, struct error *err)
+{
+	int saved = save_files_of(options, result, options->output_dir, err);
+	bool truncated = json_get_bool(result, "files_truncated");
+	const cJSON *test, *tests = json_get(result, "tests");
+	cJSON_ArrayForEach(test, tests) {
+		truncated |= json_get_bool(test, "files_truncated");
+		if (saved < 0 || !json_get(test, "files"))
+			continue;
+		auto_buf struct buf dir = { 0 };
+		buf_printf(&dir, "%s/", options->output_dir);
+		if (relative_path_clean(slice_of(json_get_text(test, "name", "")), &dir, err) < 0)
+			return error_wrap(err, EINVAL, "the folder for a test's files");
+		int count = save_files_of(options, test, buf_text(&dir), err);
+		saved = count < 0 ? count : saved + count;
+	}
+	if (saved < 0)
+		return saved;
+	if (truncated)
 		run_report_note("some files were left out: together they pass the server's cap");
-	else if (!options->json && cJSON_GetArraySize(files) == 0)
+	else if (!options->json && saved == 0)
 		run_report_note("no file matched --output-files");
 	return 0;
 }

@@ -26,6 +26,15 @@ void run_report_note(const char *format, ...)
 	report_failure("%s", buf_text(&safe));
 }
 
+void run_report_warnings(const cJSON *answer)
+{
+	const cJSON *warning, *warnings = json_get(answer, "warnings");
+	cJSON_ArrayForEach(warning, warnings) {
+		if (cJSON_IsString(warning))
+			run_report_note("warning: %s", warning->valuestring);
+	}
+}
+
 static void print(struct run_report *report, int fd, struct slice bytes)
 {
 	if (report->write_failure == 0)
@@ -47,6 +56,22 @@ static enum verdict verdict_of(const cJSON *run)
 		return VERDICT_SKIPPED;
 	verdict_parse(name, &verdict);
 	return verdict;
+}
+
+/* Words for the `limit` that a run passed, or NULL. */
+static const char *passed_limit(const cJSON *run)
+{
+	static const char *const limits[][2] = {
+		{ "cpu", "the limit on CPU time" },
+		{ "wall", "the limit on wall time" },
+		{ "memory", "the limit on memory" },
+		{ "output", "the limit on output" },
+		{ "job", "the server's limit on the time of all tests together" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
+		if (strcmp(json_get_text(run, "limit", ""), limits[i][0]) == 0)
+			return limits[i][1];
+	return NULL;
 }
 
 static int columns(const struct buf *text)
@@ -73,6 +98,10 @@ static int name_columns(const cJSON *tests)
 static void add_detail(struct buf *row, const cJSON *test)
 {
 	const cJSON *difference = json_get(test, "difference");
+	if (passed_limit(test)) {
+		buf_printf(row, "  over %s", passed_limit(test));
+		return;
+	}
 	if (difference) {
 		buf_printf(row, "  line %" PRId64 ": expected \"",
 			   json_get_int(difference, "line", 0));
@@ -196,11 +225,16 @@ static void note_ending(const cJSON *result)
 {
 	if (json_get_bool(result, "output_truncated"))
 		run_report_note("the output reached the server's cap; the rest was dropped");
+	auto_buf struct buf limit = { 0 };
+	if (passed_limit(result))
+		buf_printf(&limit, ": it went over %s", passed_limit(result));
 	if (verdict_of(result) == VERDICT_TIMEOUT)
-		run_report_note("the program timed out after %" PRId64 " ms",
-				json_get_int(result, "time_used", 0) / NS_PER_MS);
+		run_report_note("the program timed out after %" PRId64 " ms%s",
+				json_get_int(result, "time_used", 0) / NS_PER_MS, buf_text(&limit));
 	else if (verdict_of(result) == VERDICT_OOM)
-		run_report_note("the program ran out of memory");
+		run_report_note("the program ran out of memory%s", buf_text(&limit));
+	else if (verdict_of(result) == VERDICT_OUTPUT_LIMIT)
+		run_report_note("the program printed too much%s", buf_text(&limit));
 	else if (verdict_of(result) == VERDICT_RUNTIME_ERROR && json_get(result, "signal"))
 		run_report_note("the program was ended by %s", json_get_text(result, "signal", ""));
 }
@@ -247,5 +281,8 @@ int run_report_exit_code(const struct run_report *report, const cJSON *result)
 		return RUN_EXIT_TIMEOUT;
 	if (verdict == VERDICT_OOM)
 		return 128 + SIGKILL;
+	/* As a program ends that writes past its limit on the size of a file. */
+	if (verdict == VERDICT_OUTPUT_LIMIT)
+		return 128 + SIGXFSZ;
 	return code > 0 && code <= UINT8_MAX ? (int)code : 1;
 }

@@ -24,6 +24,9 @@ struct run_report {
 /* Prints "cee: " and the message on stderr. */
 void run_report_note(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Prints the `warnings` of the answer to a submission. */
+void run_report_warnings(const cJSON *answer);
+
 void run_report_event(struct run_report *report, const char *name, const cJSON *event);
 /* Prints whatever the events have not shown. */
 void run_report_result(struct run_report *report, const cJSON *result);

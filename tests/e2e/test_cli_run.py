@@ -7,40 +7,13 @@ import subprocess
 import pytest
 
 from harness.api import OPERATOR_KEY
-from harness.engine import CEE, SANITIZER_REPORT, environment, free_port
+from harness.cli_run import finish, run, start
+from harness.engine import CEE, environment, free_port
 from harness.patient import SLEEPER, patient_languages
 from harness.processes import kill_slots
 from harness.wait import wait_for
 
 ESCAPE = "\x1b]0;title\x07\x1b[2J"
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    """Writes files into the current folder, which is an empty one."""
-    monkeypatch.chdir(tmp_path)
-
-    def write(files):
-        for name, content in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return write
-
-
-def start(engine, *args, **env):
-    env = {"CEE_URL": engine.url, "CEE_API_KEY": engine.key} | env
-    return subprocess.Popen([CEE, "run", *args], env=environment(**env), stdin=subprocess.PIPE,
-                            stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
-
-
-def finish(process, stdin=b""):
-    stdout, stderr = process.communicate(stdin, timeout=180)
-    assert not SANITIZER_REPORT.search(stderr.decode(errors="replace")), stderr
-    return process.returncode, stdout, stderr
-
-
-def run(engine, *args, stdin=b"", **env):
-    return finish(start(engine, *args, **env), stdin)
 
 
 def test_streams_and_the_exit_code_pass_through_byte_for_byte(engine, folder):
@@ -136,6 +109,18 @@ def test_returned_files_are_saved(engine, folder, tmp_path):
     (["a.py", "--tests", "half"], 125, "half/1.in has no half/1.out"),
     (["a.py", "--tests", "."], 125, "holds no NAME.in"),
     (["a.py", "--output-files", "../*"], 125, "output_files"),
+    (["a.py", "--stack-mb", "0"], 2, "--stack-mb needs a whole number above 0"),
+    (["a.py", "--ignore-case"], 2, "need --tests or --expected-output"),
+    (["a.py", "--tests", "half", "--expected-output", "a.py"], 2, "not both"),
+    (["a.py", "--line-buffered", "--no-line-buffered"], 2, "not both"),
+    (["a.py", "--env", "=1"], 2, "--env needs NAME=VALUE"),
+    (["a.py", "--env", "NEVER_SET"], 2, "NEVER_SET, which is not set"),
+    (["a.py", "half", "--entry", "b.py"], 125, "--entry b.py is none of the files"),
+    (["half"], 125, "cannot tell the language of half"),
+    (["--archive", "a.py"], 125, "a.py: the archive is not a zip or a tar"),
+    (["a.py", "--tests", "missing"], 125, "missing"),
+    (["a.py", "--tests", "a.py"], 125, "Not a directory"),
+    (["a.py", "--expected-output", "missing.txt"], 125, "missing.txt"),
     (["a.py", "--url", "ftp://127.0.0.1"], 125, "http or https"),
 ])
 def test_bad_input_is_named(engine, folder, args, code, words):
