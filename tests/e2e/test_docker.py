@@ -1,6 +1,7 @@
 """What is peculiar to the Docker backend: gVisor, a launcher that is not root, odd images."""
 
 import contextlib
+import glob
 import json
 import os
 import shutil
@@ -74,7 +75,8 @@ while sys.argv[1] == "flood":
     with contextlib.closing(engine.events(job_id)) as events:
         assert any(event.name == "stdout" for event in events)
     [container] = containers_of(engine)
-    docker("update", "--pids-limit=60", container)
+    [limit] = glob.glob(f"/sys/fs/cgroup/**/*{container}*/pids.max", recursive=True)
+    Path(limit).write_text("60")
 
     result = engine.result(job_id)
     assert [test["verdict"] for test in result["tests"]] == ["runtime_error", "ok"]
