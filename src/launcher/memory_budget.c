@@ -75,3 +75,13 @@ void memory_budget_leave(struct memory_budget *budget, struct memory_waiter *wai
 	TAILQ_REMOVE(&budget->queue, waiter, in_queue);
 	monitor_notify(&budget->monitor);
 }
+
+uint32_t memory_budget_waiting(struct memory_budget *budget)
+{
+	MONITOR_HOLD(&budget->monitor);
+	uint32_t count = 0;
+	for (struct memory_waiter *waiter = TAILQ_FIRST(&budget->queue); waiter;
+	     waiter = TAILQ_NEXT(waiter, in_queue))
+		count++;
+	return count;
+}

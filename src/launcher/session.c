@@ -35,6 +35,7 @@ static int handle_status(struct session *session)
 	auto_free struct launcher_status *status = xcalloc(1, sizeof(*status));
 	health_status(session->shared->health, status);
 	warm_pool_status(session->shared->pool, status);
+	status->jobs_waiting_for_memory = memory_budget_waiting(&session->shared->budget);
 	return packet_send(session->fd, status, sizeof(*status), -1);
 }
 

@@ -87,6 +87,7 @@ static int send_beat(struct heartbeat_state *state, struct error *err)
 		.slots = settings->max_workers,
 		.features = &features,
 		.memory_mb = settings->worker_memory_mb,
+		.jobs_waiting_for_memory = status->jobs_waiting_for_memory,
 		.ready = status->ready,
 		.reason = status->reason,
 		.languages = state->languages,

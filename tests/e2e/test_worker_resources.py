@@ -8,6 +8,7 @@ from harness.consumer import consume
 from harness.engine import GVISOR, cee
 from harness.hostile import start_live
 from harness.patient import patient_languages
+from harness.wait import wait_for
 
 pytestmark = pytest.mark.backend
 
@@ -19,6 +20,7 @@ held = bytearray(b"x") * (int(sys.argv[1]) << 20)
 time.sleep(1)
 print(start, time.time())
 """
+WAITING = "cee_jobs_waiting_for_memory"
 WAITER = "import time\nprint('started')\ntime.sleep(90)"
 
 
@@ -54,6 +56,7 @@ def test_four_jobs_of_2_gb_share_a_worker_of_4_gb(start_engine):
     assert most_at_once(hold(python_worker(start_engine, 4096), 2048, 4)) <= 2
 
 
+@pytest.mark.slow
 def test_waiting_for_memory_costs_a_job_neither_its_time_nor_its_turn(start_engine):
     engine = python_worker(start_engine, 512, LEASE_MS=3000)
     first, _ = start_live(engine, WAITER)
@@ -61,6 +64,7 @@ def test_waiting_for_memory_costs_a_job_neither_its_time_nor_its_turn(start_engi
                                       timeout_ms=4000) for _ in range(2))
     for job_id in (large, cancelled):
         engine.wait_status(job_id, "running")
+    wait_for(lambda: engine.metrics()[WAITING] == 2, "both jobs to wait")
     later = engine.submit(language="python", code=HOLDER, args=["1"], memory_mb=32)
     assert engine.delete(f"/jobs/{cancelled}").status_code == 200
     assert engine.result(cancelled)["verdict"] == "cancelled"
@@ -71,6 +75,7 @@ def test_waiting_for_memory_costs_a_job_neither_its_time_nor_its_turn(start_engi
     results = [engine.result(job_id) for job_id in (large, later)]
     assert [result["verdict"] for result in results] == ["ok", "ok"]
     assert [engine.record(job_id)["attempts"] for job_id in (large, later)] == [1, 1]
+    wait_for(lambda: engine.metrics()[WAITING] == 0, "no job to wait")
 
 
 def test_a_job_that_no_worker_could_hold_is_refused_at_once(start_engine):

@@ -12,6 +12,7 @@ static void describe(struct buf *out, const char *id, const struct heartbeat *be
 	json_add_text(worker, "runtime", beat->runtime);
 	json_add_int(worker, "slots", beat->slots);
 	json_add_int(worker, "memory_mb", beat->memory_mb);
+	json_add_int(worker, "waiting_for_memory", beat->jobs_waiting_for_memory);
 	json_add_strings(worker, "features", beat->features);
 	cJSON_AddBoolToObject(worker, "ready", beat->ready);
 	json_add_text(worker, "reason", beat->ready ? "" : beat->reason);

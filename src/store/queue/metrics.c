@@ -92,6 +92,7 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 		.workers_ready = reply_field_int(gauges, "workers_ready"),
 		.slots = reply_field_int(gauges, "slots"),
 		.slots_busy = reply_field_int(gauges, "slots_busy"),
+		.waiting_for_memory = reply_field_int(gauges, "waiting_for_memory"),
 		.dead_letters_listed = reply_field_int(gauges, "dead_letters_listed"),
 		.history_backlog_depth = reply_field_int(gauges, "outbox"),
 		.history_backlog_age_us = reply_field_int(gauges, "outbox_age"),

@@ -33,6 +33,7 @@ struct metrics {
 	int64_t workers_ready;
 	int64_t slots;
 	int64_t slots_busy;
+	int64_t waiting_for_memory;
 	int64_t dead_letters_listed;
 	int64_t history_backlog_depth;
 	int64_t history_backlog_age_us;

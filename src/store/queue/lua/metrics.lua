@@ -5,11 +5,12 @@ local function age_of_first(key)
 	return time and math.max(now - time, 0) or 0
 end
 
-local workers, ready, slots, busy = live_workers(), 0, 0, 0
+local workers, ready, slots, busy, waiting_for_memory = live_workers(), 0, 0, 0, 0
 for _, worker in ipairs(workers) do
 	local description = cjson.decode(worker[1])
 	ready = ready + (description.ready and 1 or 0)
 	slots, busy = slots + description.slots, busy + worker[2]
+	waiting_for_memory = waiting_for_memory + (description.waiting_for_memory or 0)
 end
 
 local bounds = {}
@@ -25,6 +26,7 @@ return {
 		'queue_age', age_of_first('cee:index:status:queued'),
 		'running', call('ZCARD', 'cee:leases'),
 		'workers', #workers, 'workers_ready', ready, 'slots', slots, 'slots_busy', busy,
+		'waiting_for_memory', waiting_for_memory,
 		'dead_letters_listed', call('ZCARD', 'cee:index:dead'),
 		'outbox', call('ZCARD', 'cee:outbox'), 'outbox_age', age_of_first('cee:outbox'),
 		'stored', stored_bytes(), 'max_stored', settings.max_stored,
