@@ -27,8 +27,10 @@ SELECT md5(n::text)::uuid, 3, at, at, at, 5000, 128, 1, 20000000,
 FROM generate_series(1, {rows}) AS n, LATERAL (SELECT
     now() - ({rows} - n) * interval '1 second' AS at,
     CASE WHEN n BETWEEN 101 AND 200 THEN 'cancelled'
-        ELSE (ARRAY['ok', 'ok', 'ok', 'runtime_error', 'timeout'])[n % 5 + 1] END AS verdict,
-    '{{"stdout":"42","stderr":"","exit_code":0,"time_used":20000000}}'::bytea AS result) AS job
+        ELSE (ARRAY['ok', 'ok', 'ok', 'runtime_error', 'timeout'])[n % 5 + 1] END AS verdict
+    ) AS job,
+    convert_to(json_build_object('verdict', verdict, 'stdout', '42', 'stderr', '', 'exit_code', 0,
+        'time_used', 20000000)::text, 'UTF8') AS result
 """
 FILTERS = ("status=completed", "verdict=timeout", "language=c", "tenant=tenant3",
            "tenant=tenant3&language=c&verdict=timeout", "verdict=cancelled", "tenant=departed",

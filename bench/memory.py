@@ -1,6 +1,7 @@
 """The engine's own memory, at rest and after many jobs, and the truth of a job's peak."""
 
 import time
+from pathlib import Path
 
 import psutil
 
@@ -24,7 +25,8 @@ def own_processes(engine: Engine) -> list[psutil.Process]:
     """cee's, without nginx, Redis and the sandboxes."""
     assert engine.process
     master = psutil.Process(engine.process.pid)
-    return [master] + [each for each in engine.processes() if each.exe() == master.exe()]
+    programs = {master.exe(), str(Path(master.exe()).with_name("cee-launcher"))}
+    return [master] + [each for each in engine.processes() if each.exe() in programs]
 
 
 def footprint(engine: Engine) -> tuple[float, int]:
