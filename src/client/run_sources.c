@@ -135,7 +135,8 @@ static int add_folder(struct sources *sources, const char *given, const struct s
 		auto_free char *path = xasprintf("%s%s", folder, files.items[i]);
 		auto_free char *real = realpath(path, NULL);
 		struct stat status;
-		/* When grading, the folder is somebody else's, and its links could fetch any file.
+		/*
+		 * When grading, the folder is somebody else's, and its links could fetch any file.
 		 */
 		if (!real || !slice_starts_with(slice_of(real), folder) ||
 		    stat(real, &status) < 0) {

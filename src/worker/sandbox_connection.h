@@ -88,8 +88,7 @@ void sandbox_disconnect(struct sandbox_connection *sandbox);
 int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes);
 /* For a new sandbox: waits until its supervisor has started, and counts CPU time only from then. */
 enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox);
-/* Waits until the supervisor has dealt with all that was sent, and counts CPU time only from then.
- */
+/* Likewise, until the supervisor has dealt with all that was sent. */
 enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox);
 /* The frame is valid until the next call. HELLO and FAULT are dealt with here. */
 enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,
