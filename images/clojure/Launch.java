@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.util.List;
+import java.util.Timer;
+import java.util.TimerTask;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -14,9 +16,11 @@ import sun.misc.Signal;
  * They would otherwise hold the process for a minute or for ever, and so run it out of time.
  *
  * <p>What the script has printed survives an error or a time limit: *out* is flushed by line, or
- * with CEE_LINE_BUFFERED=0 at the exit and when SIGXCPU announces the limit.
+ * with CEE_LINE_BUFFERED=0 now and then, at the exit, and when SIGXCPU announces the limit.
  */
 public class Launch {
+    static final long FLUSH_EVERY_MS = 100;
+
     /** println flushes by itself, but print and printf do not. */
     static class LineWriter extends OutputStreamWriter {
         LineWriter() {
@@ -58,6 +62,13 @@ public class Launch {
             // Java cannot die of a signal, so it exits as a shell would report one.
             Runtime.getRuntime().halt(128 + signal.getNumber());
         });
+        // That handler needs a new thread, which on a busy host may not start before the kill.
+        new Timer(true).schedule(new TimerTask() {
+            @Override
+            public void run() {
+                flush(out);
+            }
+        }, FLUSH_EVERY_MS, FLUSH_EVERY_MS);
     }
 
     public static void main(String[] args) {

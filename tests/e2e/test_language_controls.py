@@ -120,6 +120,8 @@ def fully_buffered(language, code, **more):
 
 
 SPUN = {"verdict": "timeout", "stdout": "before\n"}
+# Enough for a runtime that is slow to start.
+SPIN_MS = {"clojure": 4000, "ruby": 1500}
 SPINNERS = {"python": "print('before')\nwhile True: pass", "ruby": "puts 'before'\nloop {}",
             "perl": 'print "before\\n"; 1 while 1', "cpp": UNSYNCED + "for (;;) asm(\"\"); }",
             "clojure": '(print "before\\n") (loop [] (recur))',
@@ -191,7 +193,7 @@ CASES = {
         fully_buffered("perl", 'print "before\\n"; unpack "p", pack "Q", 16'), crashed("SIGSEGV")),
 }
 CASES |= {f"{language} flushes at the CPU limit": (
-    fully_buffered(language, code, cpu_time_ms=4000 if language == "clojure" else 500,
+    fully_buffered(language, code, cpu_time_ms=SPIN_MS.get(language, 500),
                    timeout_ms=60000), SPUN) for language, code in SPINNERS.items()}
 
 # An exit that flushes nothing loses what is in the buffer, which shows that there is one.
@@ -319,7 +321,8 @@ def test_filling_the_memory_is_an_oom(named):
     assert named("hog")["verdict"] == "oom"
 
 
-@pytest.mark.parametrize("language", DEPTH)
+@pytest.mark.parametrize("language", [
+    pytest.param(name, marks=pytest.mark.backend) if name == "c" else name for name in DEPTH])
 def test_the_stack_follows_stack_mb(named, language):
     large, small = named("large stack"), named("small stack")
     assert (large["verdict"], large["stdout"]) == ("ok", f"{DEPTH[language]}\n"), large
