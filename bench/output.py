@@ -13,7 +13,6 @@ from programs import Program, program
 from report import Report, ratios, spread
 
 BACKENDS = (DOCKER, NATIVE)
-LINES = 1000000
 NAMES = {"c": "C", "cpp": "C++", "python": "Python", "java": "Java", "javascript": "JavaScript",
          "ruby": "Ruby"}
 # Each prints the numbers below COUNT, one to a line, with its language's plainest statement.
@@ -62,19 +61,20 @@ def printing_ms(engines: dict[str, Engine], job: Program, expected: str) -> list
 
 
 def measure_printing(report: Report, engines: dict[str, Engine], line_buffered: bool) -> None:
-    expected = numbers(LINES)
+    lines = report.size(1000000, 200000)
+    expected = numbers(lines)
     rows = []
     # By backend, then by language: a ratio for each round.
     measured: dict[str, dict[str, list[float]]] = {backend: {} for backend in BACKENDS}
     for language, name in NAMES.items():
-        job = printer(language, LINES, line_buffered)
+        job = printer(language, lines, line_buffered)
         bare, *judged = zip(*(printing_ms(engines, job, expected)
                               for _ in range(report.size(5, 1))))
         for backend, times in zip(BACKENDS, judged):
             measured[backend][name] = ratios(times, bare)
         rows.append((name, spread(bare), *(spread(each[name]) for each in measured.values())))
 
-    title = "A million lines, " + ("line-buffered" if line_buffered else "not line-buffered")
+    title = f"{lines:,} lines, " + ("line-buffered" if line_buffered else "not line-buffered")
     report.table(title, ("Language", "Bare, ms", *(f"{name}, ×" for name in BACKENDS)), rows)
     for backend, by_language in measured.items():
         name, worst = max(by_language.items(), key=lambda item: statistics.median(item[1]))
