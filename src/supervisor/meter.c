@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -16,6 +17,9 @@
 /* Sampling is paid for from the program's CPU quota, so it may take only this part of the time. */
 #define SAMPLING_SHARE 50
 #define MAX_PROCESSES 1024
+#define GVISOR_BLOCK_BYTES (2 * MIB)
+/* A process with more has too many mappings to read for each sample. */
+#define SMALL_LIBRARY_BYTES (16 * MIB)
 
 /* The start of a file of /proc; empty if it cannot be read. */
 struct proc_text {
@@ -96,6 +100,7 @@ struct sample {
 	uint64_t largest_anonymous_bytes;
 	uint64_t library_bytes;
 	uint64_t largest_bytes;
+	long largest_pid;
 };
 
 /* Quick, but a page that processes share is counted for each of them. */
@@ -110,7 +115,11 @@ static struct sample sum_resident(const long *pids, size_t count)
 		sum.largest_anonymous_bytes = MAX(sum.largest_anonymous_bytes, anonymous);
 		sum.shared_bytes += kib_field(&status, "\nRssShmem:");
 		sum.library_bytes = MAX(sum.library_bytes, kib_field(&status, "\nRssFile:"));
-		sum.largest_bytes = MAX(sum.largest_bytes, kib_field(&status, "\nVmRSS:"));
+		uint64_t resident = kib_field(&status, "\nVmRSS:");
+		if (resident > sum.largest_bytes) {
+			sum.largest_bytes = resident;
+			sum.largest_pid = pids[i];
+		}
 	}
 	return sum;
 }
@@ -134,6 +143,43 @@ static uint64_t total_of(struct sample sum, uint64_t new_file_bytes)
 	return sum.anonymous_bytes + MAX(sum.shared_bytes, new_file_bytes);
 }
 
+/* What a process has mapped of files, and the first block of its stack. */
+static uint64_t files_and_stack_bytes(long pid)
+{
+	char line[PATH_MAX];
+	snprintf(line, sizeof(line), "/proc/%ld/smaps", pid);
+	FILE *mappings = fopen(line, "re");
+	if (!mappings)
+		return 0;
+	uint64_t bytes = 0, most_bytes = 0;
+	while (fgets(line, sizeof(line), mappings)) {
+		/* A mapping begins with a line such as "1000-2000 r-xp 0 00:08 32 /usr/bin/cat". */
+		bool begins_mapping = line[strspn(line, "0123456789abcdef")] == '-';
+		if (strncmp(line, "Rss:", 4) == 0)
+			bytes += MIN(strtoull(line + 4, NULL, 10) * KIB, most_bytes);
+		else if (begins_mapping && strstr(line, "[stack]"))
+			most_bytes = GVISOR_BLOCK_BYTES;
+		else if (begins_mapping)
+			most_bytes = strstr(line, "p ") && strstr(line, " /") ? UINT64_MAX : 0;
+	}
+	fclose(mappings);
+	return bytes;
+}
+
+/*
+ * gVisor counts a whole block as resident once a page of it is touched. So the part of a process's
+ * resident size that is not its own memory is its libraries and its untouched pages. One block of
+ * those may be about to be filled, and is left to the program.
+ */
+static uint64_t gvisor_library_bytes(const struct sample *sum, uint64_t own_bytes)
+{
+	uint64_t bytes = less(sum->largest_bytes, own_bytes);
+	uint64_t certain_bytes = bytes < SMALL_LIBRARY_BYTES
+					 ? MIN(bytes, files_and_stack_bytes(sum->largest_pid))
+					 : 0;
+	return MAX(less(bytes, GVISOR_BLOCK_BYTES), certain_bytes);
+}
+
 static void take_sample(struct meter *meter, struct frame_usage *usage)
 {
 	long pids[MAX_PROCESSES];
@@ -143,7 +189,7 @@ static void take_sample(struct meter *meter, struct frame_usage *usage)
 	uint64_t bytes = total_of(sum, new_file_bytes);
 	if (is_gvisor()) {
 		bytes = less(anonymous_bytes(), meter->anonymous_bytes_before);
-		sum.library_bytes = less(sum.largest_bytes, less(bytes, new_file_bytes));
+		sum.library_bytes = gvisor_library_bytes(&sum, less(bytes, new_file_bytes));
 	} else if (count > 1 && bytes > usage->sampled_bytes) {
 		/*
 		 * It must hold twice running: between vfork() and exec, two processes show one

@@ -13,8 +13,9 @@ MS = 10**6
 MIB = 1 << 20
 # Where the wall limit is not what is tried.
 AMPLE = {"timeout_ms": 60000}
-# Under gVisor only a sample can show that a program's heap and its files were there together.
+# gVisor shows shared memory and sums only to a sample, and a brief peak up to 2 MiB too high.
 LINGER_MS = 1000 if GVISOR else 0
+CLOSE_MB = 12 if GVISOR else 14
 
 
 @pytest.fixture(scope="module")
@@ -80,15 +81,15 @@ def test_a_job_may_use_a_whole_core(engine):
 
 
 def test_memory_is_judged_closely(engine):
-    over = ["touch 18", "touch_briefly 18", "touch_shared 18", f"save {18 * MIB}",
-            f"touch 9 save {9 * MIB} rest {LINGER_MS}", "touch_twice 9"]
-    under = ["touch 14", "touch_briefly 14", "touch_shared 14", f"save {14 * MIB}",
-             f"touch 7 save {7 * MIB}", "touch_twice 7"]
+    linger = f"rest {LINGER_MS}"
+    over, under = ([f"touch {mb}", f"touch_briefly {mb}", f"touch_shared {mb} {linger}",
+                    f"save {mb * MIB}", f"touch {mb // 2} save {mb // 2 * MIB} {linger}",
+                    f"touch_twice {mb // 2} {linger}"] for mb in (18, CLOSE_MB))
     tests = consume(engine, [case for pair in zip(over, under) for case in pair], memory_mb=16,
                     **AMPLE)
     assert endings(tests) == ["oom memory", "ok"] * len(over)
     assert all(test["oom"] and test["memory_used_bytes"] >= 16 * MIB for test in tests[::2])
-    assert all(13 * MIB < test["memory_used_bytes"] <= 16 * MIB for test in tests[1::2])
+    assert all(CLOSE_MB - 1 < test["memory_used_bytes"] / MIB <= 16 for test in tests[1::2])
 
 
 def test_a_page_counts_once_and_only_when_it_is_used(engine):
