@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "supervisor/gvisor.h"
 #include "supervisor/scratch.h"
 
 /* The time between samples doubles from the first to the second, so that short runs get some. */
@@ -17,7 +18,6 @@
 /* Sampling is paid for from the program's CPU quota, so it may take only this part of the time. */
 #define SAMPLING_SHARE 50
 #define MAX_PROCESSES 1024
-#define GVISOR_BLOCK_BYTES (2 * MIB)
 /* A process with more has too many mappings to read for each sample. */
 #define SMALL_LIBRARY_BYTES (16 * MIB)
 
@@ -52,29 +52,14 @@ static uint64_t less(uint64_t bytes, uint64_t taken_away)
 }
 
 /*
- * gVisor does not split a process's resident size by kind, but its /proc/meminfo is the sandbox's
- * own.
- */
-static bool is_gvisor(void)
-{
-	static int known = -1;
-	if (known < 0) {
-		struct proc_text status;
-		read_proc(&status, "/proc/self/status");
-		known = !strstr(status.text, "\nRssAnon:");
-	}
-	return known;
-}
-
-/*
- * Under gVisor, the whole sandbox's anonymous and tmpfs pages. Else the supervisor's anonymous
- * ones.
+ * The supervisor's anonymous pages. gVisor does not split a process's resident size by kind, so
+ * there it is the whole sandbox's anonymous and tmpfs pages.
  */
 static uint64_t anonymous_bytes(void)
 {
 	struct proc_text file;
-	read_proc(&file, is_gvisor() ? "/proc/meminfo" : "/proc/self/status");
-	return kib_field(&file, is_gvisor() ? "\nAnonPages:" : "\nRssAnon:");
+	read_proc(&file, under_gvisor() ? "/proc/meminfo" : "/proc/self/status");
+	return kib_field(&file, under_gvisor() ? "\nAnonPages:" : "\nRssAnon:");
 }
 
 static size_t list_processes(long *pids)
@@ -187,7 +172,7 @@ static void take_sample(struct meter *meter, struct frame_usage *usage)
 	struct sample sum = sum_resident(pids, count);
 	uint64_t new_file_bytes = less(scratch_file_bytes(), meter->file_bytes_before);
 	uint64_t bytes = total_of(sum, new_file_bytes);
-	if (is_gvisor()) {
+	if (under_gvisor()) {
 		bytes = less(anonymous_bytes(), meter->anonymous_bytes_before);
 		sum.library_bytes = gvisor_library_bytes(&sum, less(bytes, new_file_bytes));
 	} else if (count > 1 && bytes > usage->sampled_bytes) {
@@ -210,7 +195,7 @@ void meter_start(struct meter *meter, struct frame_usage *usage)
 	meter->started_ms = clock_ms();
 	meter->next_sample_ms = meter->started_ms + FIRST_SAMPLE_MS;
 	usage->held_bytes =
-		meter->anonymous_bytes_before + (is_gvisor() ? 0 : meter->file_bytes_before);
+		meter->anonymous_bytes_before + (under_gvisor() ? 0 : meter->file_bytes_before);
 }
 
 void meter_update(struct meter *meter, struct frame_usage *usage)
@@ -233,7 +218,7 @@ void meter_finish(const struct meter *meter, struct frame_usage *usage)
 int64_t meter_own_cpu_ns(void)
 {
 	struct timespec used = { 0 };
-	if (!is_gvisor())
+	if (!under_gvisor())
 		clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
 	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
 }

@@ -12,6 +12,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "supervisor/confinement.h"
+#include "supervisor/gvisor.h"
 
 #define EXIT_NOT_FOUND 127
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _./:,+=@%-"
@@ -109,11 +110,14 @@ _Noreturn void program_exec(const struct frame_run *run, const struct frame_opti
 	struct strv plain = plain_argv(command, &run->args);
 	struct strv shell = shell_argv(command, &run->args);
 
+	uint64_t unused_stack_bytes =
+		under_gvisor() ? MIN(run->stack_bytes, GVISOR_MAX_STACK_BYTES) : 0;
 	struct error err;
 	int rc = confine(run, options, streams, &err);
 	/* This limit comes last, since it may leave no room for anything to be allocated. */
 	if (rc == 0 && options->address_space_bytes > 0)
-		rc = set_limit(RLIMIT_AS, options->address_space_bytes, "RLIMIT_AS", &err);
+		rc = set_limit(RLIMIT_AS, options->address_space_bytes + unused_stack_bytes,
+			       "RLIMIT_AS", &err);
 	if (rc < 0) {
 		dprintf(report_fd, "%s", err.message);
 		_exit(EXIT_FAILURE);

@@ -1,0 +1,14 @@
+/* Where gVisor's kernel differs from Linux in ways that the supervisor allows for. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+
+/* It counts memory as resident in blocks of this size. */
+#define GVISOR_BLOCK_BYTES (2 * MIB)
+/* It maps a program's whole stack at the start, up to this size. */
+#define GVISOR_MAX_STACK_BYTES (128 * MIB)
+
+/* The first call finds out, and must come before any program has run. */
+bool under_gvisor(void);
