@@ -6,6 +6,7 @@
 #include "api/cee/stats_json.h"
 #include "api/cee/usage_csv.h"
 #include "api/cee/usage_json.h"
+#include "base/log.h"
 #include "http/query.h"
 #include "job/verdict.h"
 #include "store/queue/dead_letters.h"
@@ -118,6 +119,8 @@ void handle_job_list(struct exchange *exchange)
 	int history_r = api->history
 				? history_list(api->history, &list.filter, &records, &history_err)
 				: -ENOENT;
+	if (history_r < 0 && history_r != -ENOENT && history_r != -EHOSTDOWN)
+		log_warn("listing jobs from Redis alone: %s", history_err.message);
 	if (history_r < 0)
 		r = store_list_jobs(api->store, &list.filter, &records, &err);
 
