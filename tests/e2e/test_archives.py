@@ -93,7 +93,8 @@ def test_code_and_files_win(engine):
 
 def test_execute_bits_and_inner_links_are_kept_for_every_test(engine):
     archive = zipped({"run": "#!/bin/sh\ncat alias; test -x data || rm run", "data": "plain",
-                      "alias": "data"}, {"run": stat.S_IFREG | 0o755, "alias": stat.S_IFLNK | 0o777})
+                      "alias": "data"},
+                     {"run": stat.S_IFREG | 0o755, "alias": stat.S_IFLNK | 0o777})
     result = engine.run(language="python", archive=archive, run_command="./run", tests=[{}, {}])
     assert [(test["verdict"], test["stdout"]) for test in result["tests"]] == [("ok", "plain")] * 2
 

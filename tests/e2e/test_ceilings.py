@@ -13,7 +13,7 @@ ECHO = {"language": "bash", "code": "echo hi"}
 @pytest.fixture(scope="module")
 def engine():
     require_stack()
-    with Engine(languages=shipped_languages("bash"), API_KEYS="operator-key-of-this-test") as running:
+    with Engine(languages=shipped_languages("bash"), API_KEYS="the-operators-own-key") as running:
         yield running
 
 

@@ -61,7 +61,8 @@ def test_compile_args_win_and_link(engine):
             printf("%ld %s %u\\n", __STDC_VERSION__, WORDS, ns_get16(bytes));
         }"""
     args = ["-std=gnu11", '-DWORDS="$(echo a)  b"', "-lresolv"]
-    assert printed(engine, language="c", code=code, compile_args=args) == "201112 $(echo a)  b 258\n"
+    wanted = "201112 $(echo a)  b 258\n"
+    assert printed(engine, language="c", code=code, compile_args=args) == wanted
     unlinked = engine.run(language="c", code=code, compile_args=args[:2])
     assert unlinked["verdict"] == "compile_error"
 

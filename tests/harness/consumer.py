@@ -5,9 +5,9 @@ from harness.engine import ROOT
 SOURCE = "#define _GNU_SOURCE\n" + (ROOT / "tests" / "e2e" / "consumer.c").read_text()
 
 
-def consumer(actions=None, **fields):
+def consumer(actions="", **fields):
     """A request. `actions` is a line such as "touch 8 rest 100"."""
-    return {"language": "c", "code": SOURCE} | ({"args": actions.split()} if actions else {}) | fields
+    return {"language": "c", "code": SOURCE, "args": actions.split()} | fields
 
 
 def consume(client, cases, **fields):
