@@ -108,7 +108,7 @@ stage_static() { build_plain && run_pytest static/pytest '' tests/static; }
 
 stage_store() { build_plain && run_pytest store/pytest "$(markers_of docker)" tests/store; }
 
-stage_fuzz() { scripts/fuzz; }
+stage_fuzz() { scripts/fuzz "$([[ $form == full ]] && echo 10 || echo 2)"; }
 
 # The linters take the cores that the stages before theirs leave idle.
 start_lint() {

@@ -7,6 +7,8 @@
 /* What the cgroup may count beyond twice the report: the sandbox's start, and gVisor's own work. */
 #define CPU_SLACK_NS (100 * NS_PER_MS)
 #define PAGE_BYTES 4096
+/* The kernel counts pages in batches, so its peaks can be this much too low. */
+#define COUNT_LAG_BYTES (384 * KIB)
 /* A page table has eight bytes for each page. */
 #define BYTES_PER_PAGE_TABLE_BYTE (PAGE_BYTES / 8)
 
@@ -44,13 +46,15 @@ uint64_t figures_memory_bytes(const struct measurements *measured)
 		return 0;
 	const struct frame_usage *usage = &measured->usage;
 	/* Samples miss a brief peak. The kernel's peak of the largest process does not. */
-	uint64_t process_bytes = less(measured->ending.peak_bytes, usage->library_bytes);
+	uint64_t process_bytes =
+		less(measured->ending.peak_bytes, less(usage->library_bytes, COUNT_LAG_BYTES));
 	uint64_t bytes = MAX(usage->sampled_bytes, MAX(process_bytes, usage->new_file_bytes));
 	if (!measured->after.peak_bytes)
 		return MAX(bytes, PAGE_BYTES);
 
-	/* The cgroup's peak has no libraries in it and is never too low, so it is a bound. */
-	uint64_t bound_bytes = less(measured->after.peak_bytes, usage->held_bytes);
+	/* The cgroup's peak has no libraries in it and misses nothing, so it is a bound. */
+	uint64_t bound_bytes =
+		less(measured->after.peak_bytes + COUNT_LAG_BYTES, usage->held_bytes);
 	bound_bytes -= bound_bytes / BYTES_PER_PAGE_TABLE_BYTE;
 	/* This step's own peak also shows if the process and its files were there together. */
 	if (peak_is_of_this_step(measured))

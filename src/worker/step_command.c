@@ -16,9 +16,11 @@ void step_command_free(struct step_command *command)
 /*
  * A tool would take a name that starts with - for an option, and one with @ for a file of options.
  */
-static char *entry_argument(const struct job_spec *spec)
+static char *entry_argument(const struct job_spec *spec, const struct language *language)
 {
-	const char *entry = spec->entry ? spec->entry : "";
+	const char *entry = spec->entry		    ? spec->entry
+			    : language->finds_entry ? ""
+						    : language->filename;
 	return xasprintf("%s%s", *entry == '-' || *entry == '@' ? "./" : "", entry);
 }
 
@@ -29,7 +31,7 @@ struct strv step_environment(const struct job_spec *spec, const struct language 
 	struct strv env = { 0 };
 	strv_add_all(&env, &language->env);
 	strv_add_all(&env, &spec->env);
-	auto_free char *entry = entry_argument(spec);
+	auto_free char *entry = entry_argument(spec, language);
 	strv_push(&env, xasprintf("CEE_MEMORY_MB=%" PRId64, limits->memory_mb));
 	strv_push(&env, xasprintf("CEE_STACK_MB=%" PRId64, limits->stack_mb));
 	strv_push(&env, xasprintf("CEE_ENTRY=%s", entry));
@@ -38,12 +40,12 @@ struct strv step_environment(const struct job_spec *spec, const struct language 
 	return env;
 }
 
-static struct expanded_command expand(const struct job_spec *spec, const char *command,
-				      const struct strv *args)
+static struct expanded_command expand(const struct job_spec *spec, const struct language *language,
+				      const char *command, const struct strv *args)
 {
 	auto_strv struct strv entry = { 0 };
-	if (spec->entry)
-		strv_push(&entry, entry_argument(spec));
+	if (spec->entry || !language->finds_entry)
+		strv_push(&entry, entry_argument(spec, language));
 	const struct strv *const values[PLACEHOLDER_COUNT] = {
 		[PLACEHOLDER_ENTRY] = &entry,
 		[PLACEHOLDER_COMPILE_ARGS] = &spec->compile_args,
@@ -58,7 +60,8 @@ struct step_command step_command_compile(const struct job_spec *spec,
 {
 	const char *command = program_compile_command(spec, language);
 	bool placed = command_has_placeholder(command, PLACEHOLDER_COMPILE_ARGS);
-	struct step_command out = { expand(spec, command, placed ? NULL : &spec->compile_args) };
+	struct step_command out = { expand(spec, language, command,
+					   placed ? NULL : &spec->compile_args) };
 	if (*language->compile_command)
 		strv_add(&out.env, "TMPDIR=" SANDBOX_COMPILER_SCRATCH);
 	auto_strv struct strv env = step_environment(spec, language, limits);
@@ -69,6 +72,7 @@ struct step_command step_command_compile(const struct job_spec *spec,
 struct step_command step_command_run(const struct job_spec *spec, const struct language *language,
 				     const struct limits *limits, const struct strv *args)
 {
-	return (struct step_command){ expand(spec, program_run_command(spec, language), args),
+	return (struct step_command){ expand(spec, language, program_run_command(spec, language),
+					     args),
 				      step_environment(spec, language, limits) };
 }

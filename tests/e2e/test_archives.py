@@ -12,8 +12,6 @@ from harness.engine import Engine
 from harness.needs import require_stack
 from harness.patient import patient_languages
 
-pytestmark = pytest.mark.backend
-
 PROJECT = {"main.py": "import lib.word\nprint(lib.word.WORD)", "lib/word.py": "WORD = 'packed'"}
 
 
@@ -91,6 +89,7 @@ def test_code_and_files_win(engine):
     assert engine.run(**job, code="print('code')", entry="main.py")["stdout"] == "code\n"
 
 
+@pytest.mark.backend
 def test_execute_bits_and_inner_links_are_kept_for_every_test(engine):
     archive = zipped({"run": "#!/bin/sh\ncat alias; test -x data || rm run", "data": "plain",
                       "alias": "data"},

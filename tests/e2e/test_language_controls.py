@@ -17,7 +17,11 @@ from harness.patient import patient_languages
 pytestmark = pytest.mark.languages
 
 LANGUAGES = shipped_languages()
-each_language = pytest.mark.parametrize("language", LANGUAGES)
+# Each of their runs takes a second or so.
+SLOW_TO_START = {"clojure", "elixir", "erlang", "julia", "r"}
+each_language = pytest.mark.parametrize("language", [
+    pytest.param(name, marks=[pytest.mark.full] if name in SLOW_TO_START else [])
+    for name in LANGUAGES])
 
 # The languages in which line_buffered makes a difference.
 BUFFERED = {"python", "c", "cpp", "ruby", "perl", "lua", "clojure", "haskell"}

@@ -9,8 +9,6 @@ from harness.needs import require_stack
 from harness.patient import patient_languages
 from harness.processes import new_mark
 
-pytestmark = pytest.mark.backend
-
 HOSTILE_WORDS = ["a b", "$(echo run)", "`echo run`", "; echo run", "*", "'\"", "", "\n", "{entry}"]
 
 
@@ -31,6 +29,7 @@ def warnings_of(engine, **body):
     return " ".join(engine.record(engine.submit(**body)).get("warnings", []))
 
 
+@pytest.mark.backend
 def test_the_entry_keeps_its_name(engine):
     files = {"app.py": "NAME = 'app'\nif __name__ == '__main__':\n    import helper",
              "helper.py": "import app\nprint(app.NAME)"}
@@ -67,6 +66,7 @@ def test_compile_args_win_and_link(engine):
     assert unlinked["verdict"] == "compile_error"
 
 
+@pytest.mark.backend
 def test_the_address_sanitizer_works(engine):
     code = """
         #include <stdlib.h>
@@ -78,6 +78,7 @@ def test_the_address_sanitizer_works(engine):
     assert overflow["verdict"] == "runtime_error" and "heap-buffer-overflow" in overflow["stderr"]
 
 
+@pytest.mark.backend
 def test_no_shell_reads_an_array(engine):
     options = [f"-Xw{number}={word}" for number, word in enumerate(HOSTILE_WORDS)]
     code = "import sys\nprint(list(sys._xoptions.values()), sys.argv[1:], sys.flags.optimize)"
@@ -88,6 +89,7 @@ def test_no_shell_reads_an_array(engine):
                    args=HOSTILE_WORDS) == "".join(f"<{word}>" for word in HOSTILE_WORDS * 2)
 
 
+@pytest.mark.backend
 def test_a_makefile_builds_once_for_all_tests(engine):
     files = {"Makefile": "tool: one.o two.o\n\t$(CC) -o $@ $^\n",
              "one.c": "int two(void);\nint main(int argc, char **v) { return argc != two(); }",
@@ -98,6 +100,7 @@ def test_a_makefile_builds_once_for_all_tests(engine):
     assert "-o tool" in result["compile"]["stdout"]
 
 
+@pytest.mark.backend
 def test_env_reaches_the_compiler_and_the_program_alone(engine):
     mark = new_mark()
     env = {"GREETING": f"$HOME {mark}\n=", "LD_PRELOAD": "", "PATH": "/usr/bin:/bin:/nowhere"}
@@ -109,6 +112,7 @@ def test_env_reaches_the_compiler_and_the_program_alone(engine):
     assert printed(engine, language="bash", code='echo "[$GREETING]"') == "[]\n"
 
 
+@pytest.mark.backend
 def test_compile_only_files_are_gone_before_the_program_runs(engine):
     files = {"grader/secret.h": "#define SECRET 7", "data.txt": "",
              "main.c": '#include <stdlib.h>\n#include "grader/secret.h"\nint main(void) {'
@@ -120,6 +124,7 @@ def test_compile_only_files_are_gone_before_the_program_runs(engine):
     assert "secret.h" in engine.run(**job)["stdout"]
 
 
+@pytest.mark.backend
 def test_merge_stderr_keeps_the_order(engine):
     code = "for n in {1..200}; do echo out $n; echo err $n >&2; done"
     result = engine.run(language="bash", code=code, merge_stderr=True)
@@ -127,6 +132,7 @@ def test_merge_stderr_keeps_the_order(engine):
     assert result["stderr"] == ""
 
 
+@pytest.mark.backend
 def test_a_test_s_files_are_its_own(engine):
     tests = [{"files": {"in.txt": "first", "extra/x": ""}}, {}, {"files": {"in.txt": "third"}}]
     result = engine.run(language="bash", code="cat in.txt >out.txt; ls -d extra; true",

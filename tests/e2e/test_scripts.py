@@ -58,6 +58,7 @@ def processes_naming(words):
     return found
 
 
+@pytest.mark.full
 def test_nothing_is_left_after_200_jobs_and_down():
     with checkout(**RUNC) as instance:
         with containers_made(instance.state_dir) as made:

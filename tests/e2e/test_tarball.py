@@ -11,7 +11,7 @@ import pytest
 from harness import engine as engine_module
 from harness.engine import ROOT, cee
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.full
 
 
 def test_the_installed_engine_runs_without_its_sources(start_engine, monkeypatch):
