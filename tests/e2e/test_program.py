@@ -116,7 +116,7 @@ def test_env_reaches_the_compiler_and_the_program_alone(engine):
 def test_compile_only_files_are_gone_before_the_program_runs(engine):
     files = {"grader/secret.h": "#define SECRET 7", "data.txt": "",
              "main.c": '#include <stdlib.h>\n#include "grader/secret.h"\nint main(void) {'
-                       'system("grep -rl \'define SECRE[T] 7\' /app /tmp /scratch; ls *.txt");'
+                       'system("grep -rl \'define SECRE[T] 7\' /app /tmp /scratch; echo *.txt");'
                        "return SECRET - 7; }"}
     job = {"language": "c", "files": files, "tests": [{}, {}]}
     hidden = engine.run(**job, compile_only=["grader/*"])
@@ -135,7 +135,7 @@ def test_merge_stderr_keeps_the_order(engine):
 @pytest.mark.backend
 def test_a_test_s_files_are_its_own(engine):
     tests = [{"files": {"in.txt": "first", "extra/x": ""}}, {}, {"files": {"in.txt": "third"}}]
-    result = engine.run(language="bash", code="cat in.txt >out.txt; ls -d extra; true",
+    result = engine.run(language="bash", code="cat in.txt >out.txt; [ ! -d extra ] || echo extra",
                         files={"in.txt": "the job's"}, output_files=["out.txt"], tests=tests)
     assert [test["stdout"] for test in result["tests"]] == ["extra\n", "", ""]
     assert [test["files"] for test in result["tests"]] == [

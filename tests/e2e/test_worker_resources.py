@@ -87,7 +87,7 @@ def test_a_job_that_no_worker_could_hold_is_refused_at_once(start_engine):
 
 def test_a_compiler_s_scratch_space_follows_its_memory_limit(engine):
     fill = 'head -c {}M /dev/zero >"$TMPDIR/big"'
-    job = {"language": "c", "code": "x", "run_command": 'ls -A /scratch /tmp | grep big'}
+    job = {"language": "c", "code": "x", "run_command": "echo /scratch/* /tmp/* | grep big"}
     roomy = engine.run(**job, compile_command=fill.format(200))
     assert (roomy["compile"]["exit_code"], roomy["exit_code"], roomy["stdout"]) == (0, 1, "")
     assert engine.run(**job, compile_command=fill.format(2000))["verdict"] == "compile_error"
