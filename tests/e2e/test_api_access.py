@@ -100,6 +100,7 @@ def test_tenants_learn_nothing_of_each_other(api):
     assert [api.record(response.json()["id"])["tenant"] for response in responses] == [*clients]
 
 
+@pytest.mark.slow
 def test_tenants_learn_nothing_from_the_history(start_engine):
     with Postgres() as postgres:
         api = start_engine(DATABASE_URL=postgres.url, JOB_TTL_SECONDS=1, RESULT_TTL_SECONDS=1,

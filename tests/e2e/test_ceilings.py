@@ -47,6 +47,7 @@ def test_limits_rise_to_the_ceilings_without_a_word(engine):
 @pytest.mark.parametrize("field, ceiling", [
     ("timeout_ms", 60000), ("memory_mb", 2048), ("stack_mb", 2048), ("max_processes", 256),
     ("output_limit_bytes", 256 << 20), ("max_file_bytes", 64 << 20)])
+@pytest.mark.slow
 def test_a_value_past_its_ceiling_is_named_with_the_value_used(engine, field, ceiling):
     assert limits_and_warnings(engine, **{field: ceiling})[2] == []
     [warning] = limits_and_warnings(engine, **{field: ceiling + 1})[2]
@@ -61,6 +62,7 @@ def test_a_wall_limit_that_follows_from_the_cpu_limit_has_the_ceiling_too(engine
     assert timeout_ms == 60000 and cpu.startswith("cpu_time_ms") and wall.startswith("timeout_ms")
 
 
+@pytest.mark.slow
 def test_a_tenant_s_ceilings_are_lower_and_its_own(engine):
     key = engine.cee("keys", "create", "course").stdout.strip()
     engine.cee("keys", "limits", "course", "--max-timeout-ms=3000", "--max-memory-mb=200")

@@ -76,6 +76,7 @@ def act(engine, ending, speech, **fields):
     return engine.run(language="bash", code=":", stdin={"base64": script}, **fields)
 
 
+@pytest.mark.slow
 def test_each_lie_costs_one_job(fooled):
     assert act(fooled, "w", HONEST)["stdout"] == "fine"
     before = {process.pid for process in fooled.processes("cee-slot")}

@@ -48,6 +48,7 @@ def test_a_run_is_not_charged_for_the_delivery_of_its_input(engine):
     assert "ok" in endings(tests)
 
 
+@pytest.mark.slow
 def test_a_busy_host_does_not_fail_a_cpu_limit(engine):
     rival = {"language": "python", "code": "import os\nos.fork()\nwhile True: pass"} | AMPLE
     rivals = [engine.submit(**rival) for _ in range(2)]
@@ -80,6 +81,7 @@ def test_a_job_may_use_a_whole_core(engine):
                for _ in range(20))
 
 
+@pytest.mark.slow
 def test_memory_is_judged_closely(engine):
     linger = f"rest {LINGER_MS}"
     over, under = ([f"touch {mb}", f"touch_briefly {mb}", f"touch_shared {mb} {linger}",
@@ -164,6 +166,7 @@ def test_a_test_s_limit_wins_and_lasts_for_that_test_alone(engine):
     assert endings(tests) == ["oom memory", "ok", "oom memory", "ok", "timeout cpu"]
 
 
+@pytest.mark.slow
 def test_the_job_s_own_time_is_not_blamed_on_the_program(start_engine):
     engine = start_engine(languages=patient_languages("bash"), MAX_JOB_SECONDS=4)
     result = engine.run(language="bash", code='sleep "$1"',
@@ -178,6 +181,7 @@ def test_a_hundred_and_one_slow_tests_all_get_their_time(engine):
     assert endings(consume(engine, ["rest 1300"] * 101, timeout_ms=2000)) == ["ok"] * 101
 
 
+@pytest.mark.slow
 def test_a_set_cpu_quota_still_throttles(start_engine):
     engine = start_engine(languages=patient_languages("c"), DOCKER_CPU_QUOTA=50000)
     [test] = consume(engine, ["spin 700"])

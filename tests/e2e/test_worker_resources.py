@@ -43,6 +43,7 @@ def python_worker(start_engine, memory_mb, **settings):
                         WORKER_MEMORY_MB=memory_mb, **settings)
 
 
+@pytest.mark.slow
 def test_jobs_that_do_not_fit_together_take_turns(start_engine):
     engine = python_worker(start_engine, 512)
     assert most_at_once(hold(engine, 256, 3)) == 1
