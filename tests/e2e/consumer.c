@@ -32,10 +32,14 @@ static long now_us(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-/* A jump of the clock is time spent waiting for a core. gVisor's own CPU clock counts that too. */
+/*
+ * gVisor's CPU clock also runs while a process waits for a core. So the steps of the real clock
+ * must add up as well, without the jumps that are such waits.
+ */
 static void spin(long ms)
 {
-	for (long spent_us = 0, last_us = now_us(); spent_us < ms * 1000;) {
+	clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000);
+	for (long spent_us = 0, last_us = now_us(); spent_us < ms * 1000 || clock() < end;) {
 		long step_us = now_us() - last_us;
 		last_us += step_us;
 		spent_us += step_us < JUMP_US ? step_us : 0;

@@ -84,6 +84,7 @@ LIMITS = {
 
 
 @pytest.mark.parametrize("name", LIMITS)
+@pytest.mark.slow
 def test_limit_from_both_sides(engine, name):
     limit, body_of = LIMITS[name]
     message = refusal(engine.post("/submit", json=body_of(limit + 1)), 413, "too_large")

@@ -102,6 +102,7 @@ def answers(engine, facts):
 
 
 @pytest.mark.parametrize("probe", BREACHES)
+@pytest.mark.slow
 def test_the_probe_is_refused(answers, control, facts, probe):
     answer = answers[probe]
     assert (answer["verdict"], answer["stdout"]) == ("ok", "holds\n"), answer

@@ -59,6 +59,7 @@ def insert_rows(postgres, rows, url=None):
                    f"attempts, cpu_ns, tenant, language, status, verdict) VALUES {values}", url)
 
 
+@pytest.mark.slow
 def test_any_bytes_come_back_whole(engine):
     data = bytes(range(256)) * 2000
     body = json.dumps({"language": "bash", "code": "tee copy; printf 'a\\0ż' >&2; exit 5",

@@ -147,6 +147,7 @@ def test_the_smallest_memory_limit_gives_a_verdict(engine):
     assert result["verdict"] == "oom"
 
 
+@pytest.mark.slow
 def test_compile_limits_and_command_lines(start_engine):
     entry = {name: value for name, value in shipped_languages("bash")["bash"].items()
              if name != "aliases"}
