@@ -68,6 +68,8 @@ struct settings {
 	int64_t history_retention_days;
 
 	int64_t max_workers;
+	/* Slots beyond max_workers, which have the indexes from there up. */
+	int64_t spare_slots;
 	/* The setting as written, and resolved: the core of each slot, or none. */
 	char *slot_cores;
 	int *slot_core_numbers;

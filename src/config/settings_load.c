@@ -123,7 +123,8 @@ static int read_file(const char *path, struct strv *out, struct error *err)
 static int apply(struct settings *out, const char *config_path, const struct strv *file,
 		 struct error *err)
 {
-	*out = (struct settings){ .config_path = xstrdup(config_path ? config_path : "") };
+	*out = (struct settings){ .config_path = xstrdup(config_path ? config_path : ""),
+				  .spare_slots = SETTING_UNSET };
 	for (size_t i = 0; i < settings_count; i++) {
 		const struct setting *row = &settings_table[i];
 		struct slice value = slice_trim(slice_of(getenv(row->name)));

@@ -16,6 +16,7 @@
 /* The daemon that scripts/up starts where there is none. */
 #define PRIVATE_DOCKER "/run/cee-docker/docker.sock"
 #define DEFAULT_MAX_WORKERS 10
+#define DEFAULT_SPARE_SLOTS 1
 #define MIN_WORKER_MEMORY_MB 16
 #define WORKER_ID_MAX_LEN 63
 #define WORKER_ID_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -130,11 +131,17 @@ static int resolve_slot_cores(struct settings *settings, struct error *err)
 			return r;
 	}
 	int64_t count = (int64_t)settings->slot_core_count;
-	if (count && settings->max_workers > count)
-		return error_set(err, EINVAL, "SLOT_CORES names %d cores, too few for MAX_WORKERS",
-				 (int)count);
-	if (!settings->max_workers)
-		settings->max_workers = count;
+	int64_t asked_spares = MAX(settings->spare_slots, 0);
+	if (count && !settings->max_workers)
+		settings->max_workers = MAX(count - asked_spares, 1);
+	if (count && settings->max_workers + asked_spares > count)
+		return error_set(err, EINVAL,
+				 "SLOT_CORES names %d cores, too few for MAX_WORKERS%s", (int)count,
+				 asked_spares ? " and SPARE_SLOTS" : "");
+	if (settings->spare_slots == SETTING_UNSET)
+		settings->spare_slots =
+			count ? MIN(count - settings->max_workers, DEFAULT_SPARE_SLOTS)
+			      : DEFAULT_SPARE_SLOTS;
 	return 0;
 }
 

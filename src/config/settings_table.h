@@ -29,6 +29,9 @@ struct setting {
 	bool secret;
 };
 
+/* What a number holds while it is unset, if 0 is one of its values and it has no fallback. */
+#define SETTING_UNSET (-1)
+
 extern const struct setting settings_table[];
 extern const size_t settings_count;
 

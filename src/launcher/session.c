@@ -311,7 +311,8 @@ static void *serve(void *context)
 void session_start(struct sessions *sessions, int fd)
 {
 	MONITOR_HOLD(&sessions->monitor);
-	if (sessions->count >= 2 * (size_t)sessions->settings->max_workers + SPARE_SESSIONS) {
+	int64_t slots = sessions->settings->max_workers + sessions->settings->spare_slots;
+	if (sessions->count >= 2 * (size_t)slots + SPARE_SESSIONS) {
 		log_warn("the launcher refused a client: it has too many");
 		close(fd);
 		return;

@@ -59,7 +59,7 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 	if (test)
 		work_folder_send(connection, spec, &test->files);
 
-	enum sandbox_status status = step_run(connection, &step, run, report);
+	enum sandbox_status status = job_sandbox_run(&job->sandbox, &step, run, report);
 	if (status != SANDBOX_OK) {
 		run->verdict =
 			status == SANDBOX_CANCELLED ? VERDICT_CANCELLED : VERDICT_INTERNAL_ERROR;

@@ -85,6 +85,7 @@ static int send_beat(struct heartbeat_state *state, struct error *err)
 		.backend = native ? "native" : "docker",
 		.runtime = native ? "" : settings->docker_runtime,
 		.slots = settings->max_workers,
+		.spare_slots = settings->spare_slots,
 		.features = &features,
 		.memory_mb = settings->worker_memory_mb,
 		.jobs_waiting_for_memory = status->jobs_waiting_for_memory,

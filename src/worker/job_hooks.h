@@ -23,6 +23,12 @@ struct job_hooks {
 	int tick_ms;
 	int wake_fds[2]; /* entries <= 0 are unused */
 
+	/*
+	 * The CPU time of the attempt so far. Called after each step, also one that was cut short
+	 * by a failure or by JOB_ABANDON, so that an attempt without a result can still be counted.
+	 */
+	void (*cpu)(void *context, int64_t total_ns);
+
 	/* Progress; set these only for a live job. `status` is "compiling" or "running". */
 	void (*status)(void *context, const char *status);
 	/*

@@ -5,7 +5,6 @@
 #include "job/program_entry.h"
 #include "job/program_files.h"
 #include "judge/step.h"
-#include "worker/step.h"
 #include "worker/step_command.h"
 #include "worker/work_folder.h"
 
@@ -80,6 +79,35 @@ static enum sandbox_status prepare_from_snapshot(struct job_sandbox *sandbox,
 	return status;
 }
 
+/* What the launcher has counted since `before_ns`, or 0 if it cannot say. */
+static int64_t interrupted_cpu_ns(const struct sandbox_connection *connection, uint64_t before_ns)
+{
+	/* A copy keeps the job's error. As after a cancellation, the call is short and has no
+	 * ticks. */
+	struct error ignored;
+	struct sandbox_connection last_call = *connection;
+	last_call.err = &ignored;
+	last_call.cancelled = true;
+	sandbox_measure_cpu(&last_call);
+	return (int64_t)(last_call.usage.cpu_ns - MIN(last_call.usage.cpu_ns, before_ns));
+}
+
+enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct step *step,
+				    struct run_result *run, struct step_report *report)
+{
+	struct sandbox_connection *connection = &sandbox->connection;
+	uint64_t before_ns = connection->usage.cpu_ns;
+	enum sandbox_status status = step_run(connection, step, run, report);
+	if (!connection->hooks->cpu)
+		return status;
+	bool interrupted =
+		status != SANDBOX_OK && status != SANDBOX_CANCELLED && report->observed_ns > 0;
+	int64_t counted_ns = interrupted ? interrupted_cpu_ns(connection, before_ns) : 0;
+	sandbox->cpu_ns += MAX(run->cpu_ns, counted_ns);
+	connection->hooks->cpu(connection->hooks->context, sandbox->cpu_ns);
+	return status;
+}
+
 /* The result shows the first compilation. Another follows only the rare loss of a sandbox. */
 static enum sandbox_status compile(struct job_sandbox *sandbox)
 {
@@ -101,7 +129,7 @@ static enum sandbox_status compile(struct job_sandbox *sandbox)
 	CLEANUP(run_result_free) struct run_result repeat = { 0 };
 	struct run_result *run = first ? &result->compile : &repeat;
 	struct step_report report;
-	status = step_run(connection, &step, run, &report);
+	status = job_sandbox_run(sandbox, &step, run, &report);
 	if (status != SANDBOX_OK)
 		return status;
 	judge_step(run, &report, &limits);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "job/spec.h"
-#include "worker/sandbox_connection.h"
+#include "worker/step.h"
 
 /* Set the first three. */
 struct job_sandbox {
@@ -19,6 +19,8 @@ struct job_sandbox {
 	struct buf snapshot;
 	bool has_snapshot;
 	uint64_t folder_bytes;
+	/* Of all steps so far. */
+	int64_t cpu_ns;
 };
 
 /*
@@ -26,3 +28,7 @@ struct job_sandbox {
  * fails, the status is SANDBOX_OK and the result's verdict is `compile_error`.
  */
 enum sandbox_status job_sandbox_prepare(struct job_sandbox *sandbox, const struct limits *limits);
+
+/* step_run(), which also tells the `cpu` hook. */
+enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct step *step,
+				    struct run_result *run, struct step_report *report);

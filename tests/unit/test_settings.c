@@ -45,6 +45,33 @@ TEST(files_as_people_save_them_mean_the_same)
 	}
 }
 
+TEST(a_spare_slot_needs_a_core_only_among_slot_cores)
+{
+	static const struct {
+		const char *file;
+		int64_t slots, spares;
+	} cases[] = {
+		{ "MAX_WORKERS=3", 3, 1 },
+		{ "MAX_WORKERS=3\nSPARE_SLOTS=0", 3, 0 },
+		{ "SLOT_CORES=0-3", 4, 0 },
+		{ "SLOT_CORES=0-3\nMAX_WORKERS=2", 2, 1 },
+		{ "SLOT_CORES=0-3\nSPARE_SLOTS=1", 3, 1 },
+		{ "SLOT_CORES=0-3\nMAX_WORKERS=2\nSPARE_SLOTS=2", 2, 2 },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		auto_settings struct settings settings = { 0 };
+		assert_int_equal(load(cases[i].file, &settings, NULL), 0);
+		assert_int_equal(settings.max_workers, cases[i].slots);
+		assert_int_equal(settings.spare_slots, cases[i].spares);
+	}
+	auto_settings struct settings settings = { 0 };
+	struct error err;
+	assert_int_equal(load("SLOT_CORES=0,1\nMAX_WORKERS=2\nSPARE_SLOTS=1", &settings, &err),
+			 -EINVAL);
+	assert_string_equal(err.message,
+			    "SLOT_CORES names 2 cores, too few for MAX_WORKERS and SPARE_SLOTS");
+}
+
 TEST(the_environment_overrides_the_file)
 {
 	auto_settings struct settings settings = { 0 };

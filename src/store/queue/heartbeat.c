@@ -11,6 +11,7 @@ static void describe(struct buf *out, const char *id, const struct heartbeat *be
 	json_add_text(worker, "backend", beat->backend);
 	json_add_text(worker, "runtime", beat->runtime);
 	json_add_int(worker, "slots", beat->slots);
+	json_add_int(worker, "spare_slots", beat->spare_slots);
 	json_add_int(worker, "memory_mb", beat->memory_mb);
 	json_add_int(worker, "waiting_for_memory", beat->jobs_waiting_for_memory);
 	json_add_strings(worker, "features", beat->features);
@@ -51,6 +52,7 @@ int store_heartbeat(struct store *store, const struct heartbeat *beat, struct er
 	store_arg_slice(&args, buf_slice(&description));
 	store_arg_int(&args, beat->pool_hits);
 	store_arg_int(&args, beat->pool_misses);
+	store_arg_int(&args, beat->spare_slots);
 	return store_run(store, &script_heartbeat, &args, NULL, err);
 }
 

@@ -10,6 +10,8 @@ struct heartbeat {
 	const char *backend;
 	const char *runtime;
 	int64_t slots;
+	/* Beside `slots`. */
+	int64_t spare_slots;
 	/* See job/features.h. */
 	const struct strv *features;
 	/* The highest memory limit that it can give a job. */

@@ -10,6 +10,7 @@ local takes = text_arg()
 local features, memory_mb = text_arg(), text_arg()
 local versions, description = text_arg(), text_arg()
 local pool_hits, pool_misses = number_arg(), number_arg()
+local spare_slots = number_arg() or 0
 
 local function forget_absent_workers()
 	call('ZREMRANGEBYSCORE', 'cee:workers', '-inf', digits(now))
@@ -46,10 +47,10 @@ end
 allow_when_full()
 local key = 'cee:worker:' .. instance
 if call('HGET', key, 'takes') ~= takes then
-	wake_worker(instance, slots)
+	wake_worker(instance, slots + spare_slots)
 end
 call('HSET', key, 'id', id, 'takes', takes, 'slots', slots, 'description', description,
-	'features', features, 'memory_mb', memory_mb)
+	'features', features, 'memory_mb', memory_mb, 'spare_slots', spare_slots)
 call('PEXPIRE', key, lifetime)
 call('ZADD', 'cee:workers', digits(now + lifetime * MS), instance)
 call('ZADD', 'cee:announcers', digits(now), id)

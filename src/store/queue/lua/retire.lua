@@ -1,5 +1,6 @@
 local instance = text_arg()
 allow_when_full()
-wake_worker(instance, number_at('cee:worker:' .. instance, 'slots'))
-call('DEL', 'cee:worker:' .. instance)
+local key = 'cee:worker:' .. instance
+wake_worker(instance, number_at(key, 'slots') + number_at(key, 'spare_slots'))
+call('DEL', key)
 return call('ZREM', 'cee:workers', instance)
