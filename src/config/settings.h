@@ -65,6 +65,10 @@ struct settings {
 	int64_t result_ttl_seconds;
 	int64_t job_ttl_seconds;
 	int64_t max_stored_mb;
+	/* 0 if unset: see config/disk.h. */
+	int64_t min_free_disk_mb;
+	/* Resolved: the private Redis's folder, if that is in use. */
+	char *redis_data_dir;
 	int64_t history_retention_days;
 
 	int64_t max_workers;

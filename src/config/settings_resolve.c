@@ -54,9 +54,11 @@ static void resolve_paths(struct settings *settings)
 	make_absolute(&settings->languages_config);
 	make_absolute(&settings->native_rootfs_dir);
 	settings->redis_private = !*settings->redis_url;
-	if (settings->redis_private)
+	if (settings->redis_private) {
 		replace(&settings->redis_url,
 			xasprintf("unix://%s/redis.sock", settings->cee_run_dir));
+		replace(&settings->redis_data_dir, xasprintf("%s/redis", settings->cee_state_dir));
+	}
 }
 
 static int resolve_listen_address(struct settings *settings, struct error *err)

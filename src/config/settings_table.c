@@ -83,7 +83,12 @@ const struct setting settings_table[] = {
 	{ "JOB_TTL_SECONDS", ROW(job_ttl_seconds, NUMBER, "86400",
 	  "How long Redis keeps a job's record.", 1, YEAR_SECONDS) },
 	{ "MAX_STORED_MB", ROW(max_stored_mb, NUMBER, "1024",
-	  "Data in Redis at which new jobs are refused.", 1, 10 * MILLION) },
+	  "The most that jobs may take of Redis.", 1, 10 * MILLION) },
+	{ "MIN_FREE_DISK_MB", ROW(min_free_disk_mb, NUMBER, "",
+	  "The disk space that is kept free. Unset: a quarter of the disk, from 32 to 256.",
+	  16, 10 * MILLION) },
+	{ "REDIS_DATA_DIR", ROW(redis_data_dir, TEXT, "",
+	  "The folder of your own Redis's files, if it is on this host, so that its disk is watched.") },
 	{ "HISTORY_RETENTION_DAYS", ROW(history_retention_days, NUMBER, "30",
 	  "How long Postgres keeps a job. 0 is for ever.", 0, 36500) },
 
