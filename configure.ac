@@ -12,11 +12,18 @@ AC_PROG_SED
 AC_PROG_MKDIR_P
 PKG_PROG_PKG_CONFIG
 
+# Not from hiredis_ssl, which Debian 12's hiredis lacks.
+AC_MSG_CHECKING([where TLS for Redis comes from])
+PKG_CHECK_EXISTS([libssl >= 3.0],
+	[AC_MSG_RESULT([OpenSSL's libssl $($PKG_CONFIG --modversion libssl); hiredis needs none])],
+	[AC_MSG_RESULT([nowhere])
+	AC_MSG_ERROR([TLS for Redis needs libssl 3.0 or later (libssl-dev or openssl-devel)])])
+
 PKG_CHECK_MODULES([DEPS], [libcjson hiredis libcurl uuid libpq libseccomp libcrypto libsystemd
 	libarchive zlib])
 PKG_CHECK_MODULES([LAUNCHER], [libcjson libcurl libseccomp libcrypto])
 AC_CHECK_HEADER([fcgiapp.h], [], [AC_MSG_ERROR([libfcgi's headers are missing (libfcgi-dev or fcgi-devel)])])
-DEPS_LIBS="$DEPS_LIBS -lfcgi -lm"
+DEPS_LIBS="$($PKG_CONFIG --libs libssl) $DEPS_LIBS -lfcgi -lm"
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -18,6 +18,7 @@ BuildRequires:  pkgconfig(libcrypto)
 BuildRequires:  pkgconfig(libcurl)
 BuildRequires:  pkgconfig(libpq)
 BuildRequires:  pkgconfig(libseccomp)
+BuildRequires:  pkgconfig(libssl)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(uuid)
 BuildRequires:  pkgconfig(zlib)
@@ -36,6 +37,7 @@ This package brings the API tier, a worker and Redis to one host.
 %package common
 Summary:        Program and settings of the cee engine
 Requires(pre):  systemd
+Recommends:     ca-certificates
 %{?systemd_requires}
 
 %description common

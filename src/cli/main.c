@@ -17,10 +17,13 @@
 #include "base/prefork.h"
 #include "cli/commands.h"
 #include "config/settings_load.h"
+#include "store/redis/store.h"
 
 enum command_kind {
 	/* Exits with PREFORK_EXIT_FATAL on a bad setting, so that nothing restarts it. */
 	COMMAND_DAEMON,
+	/* A daemon that gives up root and uses Redis, so Redis's TLS files are read first. */
+	COMMAND_TIER,
 	/* Exits with 1 on a bad setting. */
 	COMMAND_TOOL,
 	/* Does not load the settings, and is passed NULL for them. */
@@ -46,8 +49,8 @@ static int list_settings(int argc, char **argv, UNUSED const struct settings *se
 static const struct command commands[] = {
 	{ "serve", cli_serve, COMMAND_DAEMON, cli_serve_help,
 	  "Run the whole engine, with its own nginx and Redis" },
-	{ "api", cli_api, COMMAND_DAEMON, cli_api_help, "Run the API tier's FastCGI pools" },
-	{ "worker", cli_worker, COMMAND_DAEMON, cli_worker_help, "Run a worker" },
+	{ "api", cli_api, COMMAND_TIER, cli_api_help, "Run the API tier's FastCGI pools" },
+	{ "worker", cli_worker, COMMAND_TIER, cli_worker_help, "Run a worker" },
 	{ "redis", cli_redis, COMMAND_DAEMON, cli_redis_help, "Run the private Redis" },
 	{ "run", cli_run, COMMAND_NO_SETTINGS, cli_run_help, "Run a program on a server" },
 	{ "images", cli_images, COMMAND_TOOL, cli_images_help,
@@ -131,9 +134,10 @@ static int dispatch(const struct command *command, int argc, char **argv, const 
 	auto_free char *installed = config_path ? NULL : installed_config();
 	CLEANUP(settings_free) struct settings settings;
 	struct error err;
-	if (settings_load(&settings, config_path ? config_path : installed, &err) < 0) {
+	if (settings_load(&settings, config_path ? config_path : installed, &err) < 0 ||
+	    (command->kind == COMMAND_TIER && store_prepare(&settings, &err) < 0)) {
 		report_failure("%s", err.message);
-		return command->kind == COMMAND_DAEMON ? PREFORK_EXIT_FATAL : 1;
+		return command->kind == COMMAND_TOOL ? 1 : PREFORK_EXIT_FATAL;
 	}
 	log_set_level((enum log_level)settings.log_level);
 	return command->run(argc, argv, &settings);

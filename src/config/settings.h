@@ -56,6 +56,10 @@ struct settings {
 	/* With REDIS_URL unset: "unix://" CEE_RUN_DIR "/redis.sock", and redis_private. */
 	char *redis_url;
 	bool redis_private;
+	char *redis_tls_ca_file;
+	char *redis_tls_cert_file;
+	char *redis_tls_key_file;
+	char *redis_tls_server_name;
 	int64_t redis_min_replicas;
 	char *database_url;
 	int64_t max_queue_depth;

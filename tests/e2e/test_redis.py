@@ -33,8 +33,7 @@ def test_forms_of_the_url():
             assert server.client(database).exists("cee:format")
 
         for url, cause in ((f"redis://:hunter2@{where}", "WRONGPASS"), (where, "NOAUTH"),
-                           (f"redis://:hunter2@{where}x", "REDIS_URL"),
-                           (f"rediss://:hunter2@{where}", "TLS")):
+                           (f"redis://:hunter2@{where}x", "REDIS_URL")):
             refused = dead_letters(url, check=False)
             assert refused.returncode == 1 and cause in refused.stderr
             assert "hunter2" not in refused.stderr

@@ -11,6 +11,7 @@ TEST(every_form_is_read)
 	static const struct {
 		const char *url, *display, *user, *password;
 		int database;
+		bool tls;
 	} cases[] = {
 		{ "localhost", "localhost:6379", "-", "-", 0 },
 		{ " redis://db:7000/ ", "db:7000", "-", "-", 0 },
@@ -22,6 +23,11 @@ TEST(every_form_is_read)
 		{ "unix:///srv/a@b/100%/r.sock", "/srv/a@b/100%/r.sock", "-", "-", 0 },
 		{ "redis+unix://me:pw@/r.sock?db=4", "/r.sock", "me", "pw", 4 },
 		{ "redis+sentinel://:pw@a, b:1/cee/2", "cee by way of a:26379,b:1", "-", "pw", 2 },
+		{ "rediss://me:pw@db:6380/1", "db:6380", "me", "pw", 1, true },
+		{ "rediss://[::1]?ssl_cert_reqs=required", "[::1]:6379", "-", "-", 0, true },
+		{ "rediss://db?ssl_cert_reqs=CERT_REQUIRED&ssl_check_hostname=True", "db:6379", "-",
+		  "-", 0, true },
+		{ "rediss+sentinel://a,b:1/cee", "cee by way of a:26379,b:1", "-", "-", 0, true },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct redis_address address;
@@ -30,6 +36,7 @@ TEST(every_form_is_read)
 		assert_string_equal(or_dash(address.user), cases[i].user);
 		assert_string_equal(or_dash(address.password), cases[i].password);
 		assert_int_equal(address.database, cases[i].database);
+		assert_int_equal(address.tls, cases[i].tls);
 		redis_address_free(&address);
 	}
 }
@@ -48,7 +55,14 @@ TEST(faults_are_named_and_quote_no_password)
 		{ "redis://:hunter2@[::1", "IPv6" },
 		{ "redis://:hunter2@a,b", "redis+sentinel" },
 		{ "redis://db?pass=hunter2", "options" },
-		{ "rediss://:hunter2@db", "TLS" },
+		{ "rediss://:hunter2@a,b", "rediss+sentinel" },
+		{ "rediss+unix://:hunter2@/r.sock", "rediss://" },
+		{ "rediss://:hunter2@db?ssl_cert_reqs=none", "always verified" },
+		{ "rediss://:hunter2@db?ssl_cert_reqs=", "always verified" },
+		{ "rediss://:hunter2@db?ssl_check_hostname=False", "always verified" },
+		{ "rediss://db?ssl_ca_certs=/ca.pem", "REDIS_TLS_CA_FILE" },
+		{ "rediss://db?ssl_password=hunter2", "REDIS_TLS_KEY_FILE" },
+		{ "redis://:hunter2@db?ssl_cert_reqs=required", "rediss://" },
 		{ "http://:hunter2@db", "redis://" },
 		{ "unix://redis.sock", "absolute" },
 		{ "redis+sentinel://:hunter2@a,b", "name" },

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/un.h>
 
-#include "base/buf.h"
-
 #define REDIS_PORT 6379
 #define SENTINEL_PORT 26379
 
@@ -93,7 +91,9 @@ static int parse_servers(struct slice rest, bool sentinel, struct redis_address 
 	slice_split(&rest, '/', &hosts);
 	while (slice_split(&hosts, ',', &piece)) {
 		if (!sentinel && out->endpoint_count == 1)
-			return error_set(err, EINVAL, "only redis+sentinel:// takes several hosts");
+			return error_set(
+				err, EINVAL,
+				"only redis+sentinel:// and rediss+sentinel:// take several hosts");
 		if (out->endpoint_count == ADDRESS_MAX_SENTINELS)
 			return error_set(err, EINVAL, "it names more than %d Sentinels",
 					 ADDRESS_MAX_SENTINELS);
@@ -128,6 +128,25 @@ static int parse_socket(struct slice path, struct redis_address *out, struct err
 	return 0;
 }
 
+/* URLs that were written for redis-py have such options. Those that cee always obeys may stay. */
+static int parse_tls_option(struct slice name, struct slice value,
+			    const struct redis_address *address, struct error *err)
+{
+	if (!address->tls)
+		return error_set(err, EINVAL, "ssl_ options need rediss://");
+	if (!slice_is(name, "ssl_cert_reqs") && !slice_is(name, "ssl_check_hostname"))
+		return error_set(err, EINVAL,
+				 "in place of ssl_ options, set REDIS_TLS_CA_FILE, "
+				 "REDIS_TLS_CERT_FILE and REDIS_TLS_KEY_FILE");
+	if (!slice_is_nocase(value, "required") && !slice_is_nocase(value, "CERT_REQUIRED") &&
+	    !slice_is_nocase(value, "true"))
+		return error_set(
+			err, EINVAL,
+			"the server's certificate is always verified; set REDIS_TLS_CA_FILE "
+			"to trust it, and REDIS_TLS_SERVER_NAME if it has another name");
+	return 0;
+}
+
 static int parse_option(struct slice value, struct redis_address *out, struct error *err)
 {
 	struct slice name = { 0 };
@@ -142,9 +161,18 @@ static int parse_option(struct slice value, struct redis_address *out, struct er
 		return set_decoded(&out->sentinel_user, value, err);
 	if (slice_is(name, "sentinel_password"))
 		return set_decoded(&out->sentinel_password, value, err);
+	if (slice_starts_with(name, "ssl_"))
+		return parse_tls_option(name, value, out, err);
 	return error_set(err, EINVAL,
 			 "the only options are db, username, password, sentinel_username and "
 			 "sentinel_password");
+}
+
+void endpoint_print(struct buf *out, const struct endpoint *endpoint)
+{
+	bool ipv6 = strchr(endpoint->host, ':') != NULL;
+	buf_printf(out, "%s%s%s:%d", ipv6 ? "[" : "", endpoint->host, ipv6 ? "]" : "",
+		   endpoint->port);
 }
 
 static char *display_text(const struct redis_address *address)
@@ -155,35 +183,56 @@ static char *display_text(const struct redis_address *address)
 	if (address->master_name)
 		buf_printf(&text, "%s by way of ", address->master_name);
 	for (size_t i = 0; i < address->endpoint_count; i++) {
-		const struct endpoint *endpoint = &address->endpoints[i];
-		bool ipv6 = strchr(endpoint->host, ':') != NULL;
-		buf_printf(&text, "%s%s%s%s:%d", i > 0 ? "," : "", ipv6 ? "[" : "", endpoint->host,
-			   ipv6 ? "]" : "", endpoint->port);
+		buf_add_text(&text, i > 0 ? "," : "");
+		endpoint_print(&text, &address->endpoints[i]);
 	}
 	return buf_take(&text);
 }
 
+static const struct scheme {
+	const char *prefix;
+	bool socket, sentinel, tls;
+} schemes[] = {
+	{ "redis://" },
+	{ "rediss://", .tls = true },
+	{ "redis+sentinel://", .sentinel = true },
+	{ "rediss+sentinel://", .sentinel = true, .tls = true },
+	{ "unix://", .socket = true },
+	{ "redis+unix://", .socket = true },
+};
+
+/* Takes the scheme off the front of `url`. A bare path or host needs none. */
+static int parse_scheme(struct slice *url, struct scheme *out, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(schemes); i++) {
+		if (slice_consume(url, schemes[i].prefix)) {
+			*out = schemes[i];
+			return 0;
+		}
+	}
+	*out = (struct scheme){ "", .socket = slice_starts_with(*url, "/") };
+	if (!out->socket && url->len > 0 && memmem(url->data, url->len, "://", 3))
+		return error_set(err, EINVAL,
+				 "it must start with redis://, rediss://, unix://, "
+				 "redis+sentinel:// or rediss+sentinel://");
+	return 0;
+}
+
 static int parse(struct slice url, struct redis_address *out, struct error *err)
 {
-	if (slice_starts_with(url, "rediss://"))
-		return error_set(err, EINVAL,
-				 "TLS (rediss://) is not built in; reach Redis through a local "
-				 "tunnel such as stunnel");
-	bool sentinel = slice_consume(&url, "redis+sentinel://");
-	bool socket =
-		!sentinel && (slice_consume(&url, "unix://") ||
-			      slice_consume(&url, "redis+unix://") || slice_starts_with(url, "/"));
-	if (!sentinel && !socket && !slice_consume(&url, "redis://") && url.len > 0 &&
-	    memmem(url.data, url.len, "://", 3))
-		return error_set(err, EINVAL,
-				 "it must start with redis://, unix:// or redis+sentinel://");
+	struct scheme scheme;
+	int r = parse_scheme(&url, &scheme, err);
+	if (r < 0)
+		return r;
+	out->tls = scheme.tls;
 
 	struct slice rest = { 0 };
 	slice_split(&url, '?', &rest);
-	int r = parse_account(&rest, out, err);
+	r = parse_account(&rest, out, err);
 	if (r < 0)
 		return r;
-	r = socket ? parse_socket(rest, out, err) : parse_servers(rest, sentinel, out, err);
+	r = scheme.socket ? parse_socket(rest, out, err)
+			  : parse_servers(rest, scheme.sentinel, out, err);
 	struct slice option = { 0 };
 	while (r == 0 && slice_split(&url, '&', &option))
 		r = parse_option(option, out, err);

@@ -1,33 +1,43 @@
 #include "store/redis/primary.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "store/redis/tls_context.h"
+
 #define SENTINEL_TIMEOUT_MS 500
 
-/* Connects to the unix socket `path`, or if that is NULL to `endpoint`. */
-static int open_connection(const char *path, const struct endpoint *endpoint, int64_t timeout_ms,
-			   redisContext **out, struct error *err)
+int primary_init(const struct settings *settings, struct primary *out, struct error *err)
 {
-	struct timeval timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000 };
-	errno = 0;
-	auto_redis redisContext *connection =
-		path ? redisConnectUnixWithTimeout(path, timeout)
-		     : redisConnectWithTimeout(endpoint->host, endpoint->port, timeout);
-	if (!connection || connection->err)
-		return error_set(err, errno == ETIMEDOUT ? ETIMEDOUT : ENOTCONN,
-				 "cannot connect: %s",
-				 connection ? connection->errstr : "out of memory");
-	if (fcntl(connection->fd, F_SETFD, FD_CLOEXEC) < 0)
-		return error_errno(err, "cannot set up the connection");
-	redis_set_timeout(connection, timeout_ms);
-	*out = TAKE_PTR(connection);
-	return 0;
+	*out = (struct primary){ .server_name = settings->redis_tls_server_name };
+	int r = redis_address_parse(slice_of(settings->redis_url), &out->address, err);
+	if (r < 0)
+		return r;
+	return out->address.tls ? tls_context_get(settings, &out->tls, err)
+				: tls_context_check_unwanted(settings, err);
 }
 
-static int log_in(redisContext *connection, const char *user, const char *password,
+void primary_free(struct primary *primary)
+{
+	redis_close(&primary->sentinel);
+	redis_address_free(&primary->address);
+}
+
+static int open_connection(const struct primary *primary, const struct endpoint *endpoint,
+			   int64_t timeout_ms, struct redis_connection **out, struct error *err)
+{
+	auto_redis struct redis_connection *connection = NULL;
+	int r = redis_connect(primary->address.socket_path, endpoint, timeout_ms, &connection, err);
+	const char *peer = *primary->server_name ? primary->server_name : endpoint->host;
+	if (r == 0 && primary->tls)
+		r = redis_start_tls(connection, primary->tls, peer, timeout_ms, err);
+	if (r == 0)
+		*out = TAKE_PTR(connection);
+	return r;
+}
+
+static int log_in(struct redis_connection *connection, const char *user, const char *password,
 		  struct error *err)
 {
 	if (user)
@@ -40,20 +50,29 @@ static int log_in(redisContext *connection, const char *user, const char *passwo
 	return 0;
 }
 
-static int ask_sentinel(const struct redis_address *address, const struct endpoint *sentinel,
-			struct endpoint *out, struct error *err)
+static int connect_to_sentinel(struct primary *primary, struct error *err)
 {
-	auto_redis redisContext *connection = NULL;
-	int r = open_connection(NULL, sentinel, SENTINEL_TIMEOUT_MS, &connection, err);
+	if (primary->sentinel && !redis_is_broken(primary->sentinel))
+		return 0;
+	redis_close(&primary->sentinel);
+	const struct redis_address *address = &primary->address;
+	int r = open_connection(primary, &address->endpoints[0], SENTINEL_TIMEOUT_MS,
+				&primary->sentinel, err);
 	if (r < 0)
 		return r;
-	r = log_in(connection, address->sentinel_user, address->sentinel_password, err);
+	return log_in(primary->sentinel, address->sentinel_user, address->sentinel_password, err);
+}
+
+/* After a failure, call move_first_sentinel_last(). */
+static int ask_first_sentinel(struct primary *primary, struct endpoint *out, struct error *err)
+{
+	int r = connect_to_sentinel(primary, err);
 	if (r < 0)
 		return r;
 	auto_reply redisReply *reply = NULL;
-	const char *question[] = { "SENTINEL", "get-master-addr-by-name", address->master_name,
-				   NULL };
-	r = redis_call(connection, question, &reply, err);
+	const char *question[] = { "SENTINEL", "get-master-addr-by-name",
+				   primary->address.master_name, NULL };
+	r = redis_call(primary->sentinel, question, &reply, err);
 	if (r < 0)
 		return r;
 	if (reply_count(reply) != 2)
@@ -63,27 +82,35 @@ static int ask_sentinel(const struct redis_address *address, const struct endpoi
 	return 0;
 }
 
-static void move_first_sentinel_last(struct redis_address *address)
+static void move_first_sentinel_last(struct primary *primary)
 {
+	redis_close(&primary->sentinel);
+	struct redis_address *address = &primary->address;
 	struct endpoint first = address->endpoints[0];
 	size_t last = address->endpoint_count - 1;
 	memmove(address->endpoints, address->endpoints + 1, last * sizeof(first));
 	address->endpoints[last] = first;
 }
 
-static int ask_sentinels(struct redis_address *address, struct endpoint *out, struct error *err)
+/* The error has each Sentinel's cause, so that one that is down hides no fault of the others. */
+static int ask_sentinels(struct primary *primary, struct error *err)
 {
+	auto_buf struct buf causes = { 0 };
 	int r = -ENOTCONN;
-	for (size_t i = 0; i < address->endpoint_count; i++) {
-		r = ask_sentinel(address, &address->endpoints[0], out, err);
+	for (size_t i = 0; i < primary->address.endpoint_count; i++) {
+		struct error cause;
+		r = ask_first_sentinel(primary, &primary->endpoint, &cause);
 		if (r == 0)
 			return 0;
-		move_first_sentinel_last(address);
+		buf_add_text(&causes, i > 0 ? ". " : "");
+		endpoint_print(&causes, &primary->address.endpoints[0]);
+		buf_printf(&causes, ": %s", cause.message);
+		move_first_sentinel_last(primary);
 	}
-	return error_wrap(err, r, "no Sentinel names the primary");
+	return error_set(err, r, "no Sentinel names the primary: %s", buf_text(&causes));
 }
 
-static int check_role(redisContext *connection, struct error *err)
+static int check_role(struct redis_connection *connection, struct error *err)
 {
 	auto_reply redisReply *reply = NULL;
 	int r = redis_call(connection, (const char *[]){ "ROLE", NULL }, &reply, err);
@@ -94,14 +121,14 @@ static int check_role(redisContext *connection, struct error *err)
 	return 0;
 }
 
-static int select_database(redisContext *connection, int64_t database, struct error *err)
+static int select_database(struct redis_connection *connection, int64_t database, struct error *err)
 {
 	char number[24];
 	snprintf(number, sizeof(number), "%" PRId64, database);
 	return redis_call(connection, (const char *[]){ "SELECT", number, NULL }, NULL, err);
 }
 
-static int check_format(redisContext *connection, struct error *err)
+static int check_format(struct redis_connection *connection, struct error *err)
 {
 	auto_reply redisReply *reply = NULL;
 	int r = redis_call(connection, (const char *[]){ "GET", "cee:format", NULL }, &reply, err);
@@ -119,11 +146,12 @@ static int check_format(redisContext *connection, struct error *err)
 	return 0;
 }
 
-static int connect_to(const struct redis_address *address, const struct endpoint *primary,
-		      int64_t timeout_ms, redisContext **out, struct error *err)
+static int connect_to_server(const struct primary *primary, int64_t timeout_ms,
+			     struct redis_connection **out, struct error *err)
 {
-	auto_redis redisContext *connection = NULL;
-	int r = open_connection(address->socket_path, primary, timeout_ms, &connection, err);
+	const struct redis_address *address = &primary->address;
+	auto_redis struct redis_connection *connection = NULL;
+	int r = open_connection(primary, &primary->endpoint, timeout_ms, &connection, err);
 	if (r == 0)
 		r = log_in(connection, address->user, address->password, err);
 	if (r == 0 && address->master_name)
@@ -137,30 +165,35 @@ static int connect_to(const struct redis_address *address, const struct endpoint
 	return r;
 }
 
-int primary_connect(struct redis_address *address, int64_t timeout_ms, redisContext **out,
-		    struct endpoint *primary, struct error *err)
+int primary_connect(struct primary *primary, int64_t timeout_ms, struct redis_connection **out,
+		    struct error *err)
 {
-	*primary = address->endpoints[0];
-	if (!address->master_name)
-		return connect_to(address, primary, timeout_ms, out, err);
-	int r = ask_sentinels(address, primary, err);
+	primary->endpoint = primary->address.endpoints[0];
+	if (!primary->address.master_name)
+		return connect_to_server(primary, timeout_ms, out, err);
+	int r = ask_sentinels(primary, err);
 	if (r < 0)
 		return r;
-	r = connect_to(address, primary, timeout_ms, out, err);
+	r = connect_to_server(primary, timeout_ms, out, err);
+	if (r == 0)
+		return 0;
 	/* The Sentinel may have named a former primary, so ask another one next time. */
-	if (r < 0)
-		move_first_sentinel_last(address);
-	return r;
+	move_first_sentinel_last(primary);
+	auto_buf struct buf named = { 0 };
+	endpoint_print(&named, &primary->endpoint);
+	return error_wrap(err, r, "the primary %s", buf_text(&named));
 }
 
-bool primary_has_moved(struct redis_address *address, const struct endpoint *primary)
+bool primary_has_moved(struct primary *primary)
 {
 	struct endpoint named = { 0 };
-	if (!address->master_name)
+	if (!primary->address.master_name)
 		return false;
 	/* Ask only one Sentinel: a request is waiting, and its connection is most likely fine. */
-	int r = ask_sentinel(address, &address->endpoints[0], &named, NULL);
-	if (r < 0)
-		move_first_sentinel_last(address);
-	return r == 0 && (named.port != primary->port || strcmp(named.host, primary->host) != 0);
+	if (ask_first_sentinel(primary, &named, NULL) < 0) {
+		move_first_sentinel_last(primary);
+		return false;
+	}
+	return named.port != primary->endpoint.port ||
+	       strcmp(named.host, primary->endpoint.host) != 0;
 }

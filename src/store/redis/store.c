@@ -16,9 +16,8 @@
 
 struct store {
 	const struct settings *settings;
-	struct redis_address address;
-	redisContext *connection;
-	struct endpoint primary;
+	struct primary primary;
+	struct redis_connection *connection;
 	int64_t next_sentinel_check_ms;
 	int64_t fail_fast_until_ms;
 };
@@ -26,11 +25,17 @@ struct store {
 /* Guards each script's `sha1`, which all stores share: a slot has two, on two threads. */
 static pthread_mutex_t script_lock = PTHREAD_MUTEX_INITIALIZER;
 
+int store_prepare(const struct settings *settings, struct error *err)
+{
+	CLEANUP(primary_free) struct primary primary;
+	return primary_init(settings, &primary, err);
+}
+
 int store_open(const struct settings *settings, struct store **out, struct error *err)
 {
 	auto_store struct store *store = xcalloc(1, sizeof(*store));
 	store->settings = settings;
-	int r = redis_address_parse(slice_of(settings->redis_url), &store->address, err);
+	int r = primary_init(settings, &store->primary, err);
 	if (r == 0)
 		*out = TAKE_PTR(store);
 	return r;
@@ -41,7 +46,7 @@ void store_close(struct store **store)
 	if (!*store)
 		return;
 	redis_close(&(*store)->connection);
-	redis_address_free(&(*store)->address);
+	primary_free(&(*store)->primary);
 	free(TAKE_PTR(*store));
 }
 
@@ -52,7 +57,7 @@ const struct settings *store_settings(const struct store *store)
 
 const char *store_address(const struct store *store)
 {
-	return store->address.display;
+	return store->primary.address.display;
 }
 
 static int disconnect(struct store *store, int code, struct error *err)
@@ -66,12 +71,12 @@ static int disconnect(struct store *store, int code, struct error *err)
 /* Whether Redis has closed the connection, or the Sentinels now name another primary. */
 static bool connection_is_stale(struct store *store)
 {
-	if (redis_readable(store->connection))
+	if (redis_is_broken(store->connection))
 		return true;
-	if (!store->address.master_name || clock_ms() < store->next_sentinel_check_ms)
+	if (!store->primary.address.master_name || clock_ms() < store->next_sentinel_check_ms)
 		return false;
 	store->next_sentinel_check_ms = clock_ms() + SENTINEL_CHECK_MS;
-	return primary_has_moved(&store->address, &store->primary);
+	return primary_has_moved(&store->primary);
 }
 
 static int ensure_connected(struct store *store, struct error *err)
@@ -82,8 +87,7 @@ static int ensure_connected(struct store *store, struct error *err)
 	if (clock_ms() < store->fail_fast_until_ms)
 		return error_set(err, ETIMEDOUT, "Redis at %s: it did not answer in time",
 				 store_address(store));
-	int r = primary_connect(&store->address, CONNECT_TIMEOUT_MS, &store->connection,
-				&store->primary, err);
+	int r = primary_connect(&store->primary, CONNECT_TIMEOUT_MS, &store->connection, err);
 	if (r < 0)
 		return disconnect(store, r, err);
 	redis_set_timeout(store->connection, CALL_TIMEOUT_MS);

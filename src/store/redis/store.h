@@ -14,7 +14,13 @@
 
 struct store;
 
-/* Does not connect yet. -EINVAL for a malformed REDIS_URL. `settings` must outlive the store. */
+/*
+ * Checks REDIS_URL, and reads the files for TLS on behalf of every later store of this process and
+ * its children. So call it before giving up root. -EINVAL for a bad setting or file.
+ */
+int store_prepare(const struct settings *settings, struct error *err);
+
+/* Does not connect yet. Fails as store_prepare() does. `settings` must outlive the store. */
 int store_open(const struct settings *settings, struct store **out, struct error *err);
 void store_close(struct store **store);
 #define auto_store CLEANUP(store_close)

@@ -16,13 +16,12 @@
 #define MAX_UNANSWERED_PINGS 2
 
 struct store_subscriber {
-	struct redis_address address;
+	struct primary primary;
 	char *channel;
 	/* Watches the timer and the connection, so the caller's descriptor survives reconnects. */
 	int epoll_fd;
 	int timer_fd;
-	redisContext *connection;
-	struct endpoint primary;
+	struct redis_connection *connection;
 	int unanswered_pings;
 };
 
@@ -58,7 +57,7 @@ int store_subscriber_open(const struct settings *settings, const char *channel,
 	subscriber->channel = xstrdup(channel);
 	int r = open_descriptors(subscriber, err);
 	if (r == 0)
-		r = redis_address_parse(slice_of(settings->redis_url), &subscriber->address, err);
+		r = primary_init(settings, &subscriber->primary, err);
 	if (r < 0)
 		store_subscriber_close(&subscriber);
 	else
@@ -73,7 +72,7 @@ void store_subscriber_close(struct store_subscriber **subscriber)
 	redis_close(&(*subscriber)->connection);
 	close_fd(&(*subscriber)->timer_fd);
 	close_fd(&(*subscriber)->epoll_fd);
-	redis_address_free(&(*subscriber)->address);
+	primary_free(&(*subscriber)->primary);
 	free((*subscriber)->channel);
 	free(TAKE_PTR(*subscriber));
 }
@@ -86,8 +85,8 @@ int store_subscriber_fd(const struct store_subscriber *subscriber)
 /* Connects and sends SUBSCRIBE without waiting: receive() reads Redis's confirmation. */
 static int subscribe(struct store_subscriber *subscriber, struct error *err)
 {
-	int r = primary_connect(&subscriber->address, CONNECT_TIMEOUT_MS, &subscriber->connection,
-				&subscriber->primary, err);
+	int r = primary_connect(&subscriber->primary, CONNECT_TIMEOUT_MS, &subscriber->connection,
+				err);
 	if (r < 0)
 		return r;
 	subscriber->unanswered_pings = 0;
@@ -97,14 +96,14 @@ static int subscribe(struct store_subscriber *subscriber, struct error *err)
 	auto_buf struct buf command = { 0 };
 	redis_encode(&command, &args);
 	r = redis_send(subscriber->connection, buf_slice(&command), SLICE(""), err);
-	return r < 0 ? r : add_to_epoll(subscriber, subscriber->connection->fd, err);
+	return r < 0 ? r : add_to_epoll(subscriber, redis_fd(subscriber->connection), err);
 }
 
 static int ping(struct store_subscriber *subscriber, struct error *err)
 {
 	if (subscriber->unanswered_pings++ == MAX_UNANSWERED_PINGS)
 		return error_set(err, ECONNRESET, "it does not answer");
-	if (primary_has_moved(&subscriber->address, &subscriber->primary))
+	if (primary_has_moved(&subscriber->primary))
 		return error_set(err, ECONNRESET, "there is a new primary");
 	return redis_send(subscriber->connection, SLICE("*1\r\n$4\r\nPING\r\n"), SLICE(""), err);
 }
@@ -112,19 +111,15 @@ static int ping(struct store_subscriber *subscriber, struct error *err)
 static int receive(struct store_subscriber *subscriber, store_notice_fn *notice, void *context,
 		   struct error *err)
 {
-	redisContext *connection = subscriber->connection;
-	if (!redis_readable(connection))
-		return 0;
-	if (redisBufferRead(connection) != REDIS_OK)
-		return error_set(err, ECONNRESET, "%s", connection->errstr);
+	int r = redis_receive(subscriber->connection, err);
+	if (r < 0)
+		return r == -EAGAIN ? 0 : r;
 	subscriber->unanswered_pings = 0;
 	for (;;) {
-		void *parsed = NULL;
-		if (redisGetReplyFromReader(connection, &parsed) != REDIS_OK)
-			return error_set(err, EPROTO, "%s", connection->errstr);
-		auto_reply redisReply *reply = parsed;
-		if (!reply)
-			return 0;
+		auto_reply redisReply *reply = NULL;
+		r = redis_next_reply(subscriber->connection, &reply, err);
+		if (r < 0 || !reply)
+			return r;
 		if (reply->type == REDIS_REPLY_ERROR) {
 			log_warn("Redis refuses the subscription to %s: %s", subscriber->channel,
 				 reply->str);
@@ -150,7 +145,8 @@ void store_subscriber_dispatch(struct store_subscriber *subscriber, store_notice
 	}
 	if (r == 0)
 		return;
-	log_debug("no subscription to Redis at %s: %s", subscriber->address.display, err.message);
+	log_debug("no subscription to Redis at %s: %s", subscriber->primary.address.display,
+		  err.message);
 	redis_close(&subscriber->connection);
 	set_timer(subscriber, r == -ETIMEDOUT ? RETRY_AFTER_TIMEOUT_MS : RETRY_MS);
 }
