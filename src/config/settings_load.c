@@ -200,6 +200,10 @@ static char *value_text(const struct settings *settings, const struct setting *r
 		strv_split(&choices, slice_of(row->choices), '|');
 		return xstrdup(choices.items[*(const int *)field]);
 	default:
+		/* A number without a default is 0 while it is unset, which may be out of its range.
+		 */
+		if (*(const int64_t *)field < row->min)
+			return xstrdup("");
 		return xasprintf("%" PRId64, *(const int64_t *)field);
 	}
 }
