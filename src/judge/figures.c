@@ -6,6 +6,8 @@
 
 /* What the cgroup may count beyond twice the report: the sandbox's start, and gVisor's own work. */
 #define CPU_SLACK_NS (100 * NS_PER_MS)
+/* gVisor reports CPU time in steps of this, and so nothing of a shorter run. */
+#define CPU_TICK_NS (10 * NS_PER_MS)
 #define PAGE_BYTES 4096
 /* The kernel counts pages in batches, so its peaks can be this much too low. */
 #define COUNT_LAG_BYTES (384 * KIB)
@@ -29,9 +31,9 @@ uint64_t figures_cpu_ns(const struct measurements *measured, bool limited)
 	uint64_t counted_ns = measured->after.cpu_ns - measured->before.cpu_ns;
 	reported_ns = MIN(reported_ns, counted_ns);
 	uint64_t programs_ns = MAX(reported_ns, less(counted_ns, measured->usage.own_cpu_ns));
-	bool trusted =
-		!limited && measured->reported && programs_ns <= 2 * reported_ns + CPU_SLACK_NS;
-	return trusted ? reported_ns : programs_ns;
+	if (limited || !measured->reported || programs_ns > 2 * reported_ns + CPU_SLACK_NS)
+		return programs_ns;
+	return reported_ns ? reported_ns : MIN(programs_ns, CPU_TICK_NS);
 }
 
 static bool peak_is_of_this_step(const struct measurements *measured)

@@ -7,6 +7,8 @@
 
 /* It counts memory as resident in blocks of this size. */
 #define GVISOR_BLOCK_BYTES (2 * MIB)
+/* It counts the pages for /proc/meminfo at most this often. */
+#define GVISOR_RECOUNT_MS 10
 /* It maps a program's whole stack at the start, up to this size. */
 #define GVISOR_MAX_STACK_BYTES (128 * MIB)
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -20,6 +21,8 @@
 #define MAX_PROCESSES 1024
 /* A process with more has too many mappings to read for each sample. */
 #define SMALL_LIBRARY_BYTES (16 * MIB)
+/* What gVisor counts for the C library alone. A short run may end before any sample sees that. */
+#define LEAST_LIBRARY_BYTES (2 * MIB)
 
 /* The start of a file of /proc; empty if it cannot be read. */
 struct proc_text {
@@ -51,15 +54,28 @@ static uint64_t less(uint64_t bytes, uint64_t taken_away)
 	return bytes - MIN(bytes, taken_away);
 }
 
-/*
- * The supervisor's anonymous pages. gVisor does not split a process's resident size by kind, so
- * there it is the whole sandbox's anonymous and tmpfs pages.
- */
-static uint64_t anonymous_bytes(void)
+static uint64_t supervisor_anonymous_bytes(void)
 {
+	struct proc_text status;
+	read_proc(&status, "/proc/self/status");
+	return kib_field(&status, "\nRssAnon:");
+}
+
+/* Until this time, gVisor would answer with the count that it made for the last reading. */
+static int64_t gvisor_recount_ms;
+
+/*
+ * The whole sandbox's anonymous and tmpfs pages: gVisor does not split a process's resident size by
+ * kind.
+ */
+static uint64_t gvisor_anonymous_bytes(void)
+{
+	while (clock_ms() < gvisor_recount_ms)
+		poll(NULL, 0, clock_left_ms(gvisor_recount_ms));
 	struct proc_text file;
-	read_proc(&file, under_gvisor() ? "/proc/meminfo" : "/proc/self/status");
-	return kib_field(&file, under_gvisor() ? "\nAnonPages:" : "\nRssAnon:");
+	read_proc(&file, "/proc/meminfo");
+	gvisor_recount_ms = clock_ms() + GVISOR_RECOUNT_MS + 1;
+	return kib_field(&file, "\nAnonPages:");
 }
 
 static size_t list_processes(long *pids)
@@ -128,7 +144,12 @@ static uint64_t total_of(struct sample sum, uint64_t new_file_bytes)
 	return sum.anonymous_bytes + MAX(sum.shared_bytes, new_file_bytes);
 }
 
-/* What a process has mapped of files, and the first block of its stack. */
+static bool is_read_only_file(const char *mapping)
+{
+	return (strstr(mapping, " r--p ") || strstr(mapping, " r-xp ")) && strstr(mapping, " /");
+}
+
+/* What a process has mapped of files and cannot write, and the first block of its stack. */
 static uint64_t files_and_stack_bytes(long pid)
 {
 	char line[PATH_MAX];
@@ -145,7 +166,7 @@ static uint64_t files_and_stack_bytes(long pid)
 		else if (begins_mapping && strstr(line, "[stack]"))
 			most_bytes = GVISOR_BLOCK_BYTES;
 		else if (begins_mapping)
-			most_bytes = strstr(line, "p ") && strstr(line, " /") ? UINT64_MAX : 0;
+			most_bytes = is_read_only_file(line) ? UINT64_MAX : 0;
 	}
 	fclose(mappings);
 	return bytes;
@@ -155,14 +176,37 @@ static uint64_t files_and_stack_bytes(long pid)
  * gVisor counts a whole block as resident once a page of it is touched. So the part of a process's
  * resident size that is not its own memory is its libraries and its untouched pages. One block of
  * those may be about to be filled, and is left to the program.
+ *
+ * That difference is taken off the process's peak, so it must never hold memory that was in use.
  */
-static uint64_t gvisor_library_bytes(const struct sample *sum, uint64_t own_bytes)
+static void count_under_gvisor(struct meter *meter, const struct sample *sum,
+			       struct frame_usage *usage)
 {
-	uint64_t bytes = less(sum->largest_bytes, own_bytes);
-	uint64_t certain_bytes = bytes < SMALL_LIBRARY_BYTES
-					 ? MIN(bytes, files_and_stack_bytes(sum->largest_pid))
-					 : 0;
-	return MAX(less(bytes, GVISOR_BLOCK_BYTES), certain_bytes);
+	uint64_t bytes = less(gvisor_anonymous_bytes(), meter->anonymous_bytes_before);
+	usage->sampled_bytes = MAX(usage->sampled_bytes, bytes);
+	uint64_t new_file_bytes = less(scratch_file_bytes(), meter->file_bytes_before);
+
+	/* Meanwhile the process may have freed its memory, or ended. */
+	struct proc_text status;
+	read_process(&status, sum->largest_pid, "status");
+	uint64_t resident_bytes = MIN(sum->largest_bytes, kib_field(&status, "\nVmRSS:"));
+	/* Blocks that were untouched may be filled later, so the sample nearest the peak stands. */
+	if (resident_bytes < meter->largest_bytes)
+		return;
+	meter->largest_bytes = resident_bytes;
+	meter->unused_bytes =
+		less(resident_bytes, less(bytes, new_file_bytes) + GVISOR_BLOCK_BYTES);
+}
+
+static void sample_gvisor(struct meter *meter, const struct sample *sum, struct frame_usage *usage)
+{
+	if (meter->unused_bytes < SMALL_LIBRARY_BYTES) {
+		uint64_t bytes = files_and_stack_bytes(sum->largest_pid);
+		meter->files_and_stack_bytes = MAX(meter->files_and_stack_bytes, bytes);
+	}
+	if (clock_ms() >= gvisor_recount_ms)
+		count_under_gvisor(meter, sum, usage);
+	usage->library_bytes = MAX(meter->unused_bytes, meter->files_and_stack_bytes);
 }
 
 static void take_sample(struct meter *meter, struct frame_usage *usage)
@@ -170,12 +214,13 @@ static void take_sample(struct meter *meter, struct frame_usage *usage)
 	long pids[MAX_PROCESSES];
 	size_t count = list_processes(pids);
 	struct sample sum = sum_resident(pids, count);
+	if (under_gvisor()) {
+		sample_gvisor(meter, &sum, usage);
+		return;
+	}
 	uint64_t new_file_bytes = less(scratch_file_bytes(), meter->file_bytes_before);
 	uint64_t bytes = total_of(sum, new_file_bytes);
-	if (under_gvisor()) {
-		bytes = less(anonymous_bytes(), meter->anonymous_bytes_before);
-		sum.library_bytes = gvisor_library_bytes(&sum, less(bytes, new_file_bytes));
-	} else if (count > 1 && bytes > usage->sampled_bytes) {
+	if (count > 1 && bytes > usage->sampled_bytes) {
 		/*
 		 * It must hold twice running: between vfork() and exec, two processes show one
 		 * memory.
@@ -190,8 +235,11 @@ static void take_sample(struct meter *meter, struct frame_usage *usage)
 
 void meter_start(struct meter *meter, struct frame_usage *usage)
 {
-	*meter = (struct meter){ .file_bytes_before = scratch_file_bytes(),
-				 .anonymous_bytes_before = anonymous_bytes() };
+	*meter = (struct meter){ .file_bytes_before = scratch_file_bytes() };
+	meter->anonymous_bytes_before =
+		under_gvisor() ? gvisor_anonymous_bytes() : supervisor_anonymous_bytes();
+	if (under_gvisor())
+		usage->library_bytes = meter->files_and_stack_bytes = LEAST_LIBRARY_BYTES;
 	meter->started_ms = clock_ms();
 	meter->next_sample_ms = meter->started_ms + FIRST_SAMPLE_MS;
 	usage->held_bytes =
@@ -203,10 +251,14 @@ void meter_update(struct meter *meter, struct frame_usage *usage)
 	int64_t began_ms = clock_ms();
 	if (began_ms < meter->next_sample_ms)
 		return;
+	int64_t began_cpu_ns = meter_own_cpu_ns();
 	take_sample(meter, usage);
 	int64_t now_ms = clock_ms();
 	int64_t age_ms = now_ms - meter->started_ms;
-	int64_t cost_ms = MIN(now_ms - began_ms, 10);
+	/* By CPU time where there is a clock for it, so that a busy host gets as many samples. */
+	int64_t cost_ms = under_gvisor() ? now_ms - began_ms
+					 : (meter_own_cpu_ns() - began_cpu_ns) / NS_PER_MS;
+	cost_ms = MIN(cost_ms, 10);
 	meter->next_sample_ms = now_ms + MIN(age_ms, MAX(SAMPLE_MS, cost_ms * SAMPLING_SHARE));
 }
 

@@ -17,6 +17,13 @@ struct meter {
 	uint64_t anonymous_bytes_before;
 	/* The last sum over several processes. */
 	uint64_t last_sum_bytes;
+	/*
+	 * Under gVisor: the highest resident size of a process, and two figures for the part of it
+	 * that is not the program's memory, of which either can be too low.
+	 */
+	uint64_t largest_bytes;
+	uint64_t unused_bytes;
+	uint64_t files_and_stack_bytes;
 };
 
 /* Each fills in its part of the memory figures in `usage`. Start before the program does. */

@@ -10,6 +10,9 @@
 #define GRACE_MS 2000
 /* The least time between two readings of the CPU count. */
 #define CPU_CHECK_MS 3
+/* Where an OOM takes the cgroup with it, its count is read this often, for this long. */
+#define EARLY_CPU_CHECK_MS 10
+#define EARLY_MS 100
 /* A report of more memory than this above the limit cannot be true. */
 #define MAX_EXCESS_BYTES (256 * MIB)
 
@@ -73,6 +76,19 @@ static int64_t soonest_ms(const struct settings *settings, int64_t cpu_ms)
 	return MAX(CPU_CHECK_MS, MAX(cpu_ms / host_cores, by_quota_ms));
 }
 
+/* `left_ms` of the CPU limit was unused at `known_ms`. */
+static void plan_cpu_check(struct step_progress *progress, int64_t known_ms, int64_t left_ms)
+{
+	const struct sandbox_connection *sandbox = progress->sandbox;
+	int64_t next_ms = progress->step->limits.cpu_ms
+				  ? known_ms + soonest_ms(sandbox->settings, left_ms)
+				  : INT64_MAX;
+	/* Later on, the launcher's own readings are frequent enough. */
+	if (sandbox->oom_is_fatal && known_ms < progress->started_ns / NS_PER_MS + EARLY_MS)
+		next_ms = MIN(next_ms, known_ms + EARLY_CPU_CHECK_MS);
+	progress->next_cpu_check_ms = next_ms;
+}
+
 /*
  * Only the cgroup sees the CPU time of every process, and only the launcher can read it. Once the
  * count is past the limit it goes to the supervisor, which takes off its own share and stops the
@@ -85,9 +101,9 @@ static enum sandbox_status check_cpu(struct step_progress *progress)
 	uint64_t counted_ns = sandbox->usage.cpu_ns -
 			      MIN(sandbox->usage.cpu_ns, progress->measured.before.cpu_ns);
 	int64_t left_ms = progress->step->limits.cpu_ms - (int64_t)counted_ns / NS_PER_MS;
-	if (left_ms <= 0 && sandbox->out.len == 0)
+	if (progress->step->limits.cpu_ms && left_ms <= 0 && sandbox->out.len == 0)
 		frame_add_number(&sandbox->out, FRAME_CPU_COUNT, counted_ns);
-	progress->next_cpu_check_ms = clock_ms() + soonest_ms(sandbox->settings, left_ms);
+	plan_cpu_check(progress, clock_ms(), left_ms);
 	return status;
 }
 
@@ -97,10 +113,7 @@ static void note_start(struct step_progress *progress)
 	progress->started_ns = clock_ns();
 	progress->deadline_ms = clock_ms() + limits->wall_ms + GRACE_MS;
 	/* The program has been running for a moment already. */
-	if (limits->cpu_ms)
-		progress->next_cpu_check_ms =
-			progress->sent_ns / NS_PER_MS +
-			soonest_ms(progress->sandbox->settings, limits->cpu_ms);
+	plan_cpu_check(progress, progress->sent_ns / NS_PER_MS, limits->cpu_ms);
 }
 
 /* Every frame brings the step nearer to its end or to a cap, so a sandbox cannot send for ever. */

@@ -41,7 +41,7 @@ def assert_tests_outlive_an_oom(engine):
                         tests=[{"args": [mib]} for mib in ("100", "20")])
     assert [(test["verdict"], test["stdout"]) for test in result["tests"]] == [
         ("oom", "100\n"), ("ok", "20\n")]
-    assert 20 << 20 <= result["tests"][1]["memory_used_bytes"] < 30 << 20
+    assert 19 << 20 < result["tests"][1]["memory_used_bytes"] < 30 << 20
     assert engine.record(result["id"])["attempts"] == 1
 
 

@@ -6,6 +6,7 @@ import zlib
 
 import pytest
 
+from harness.engine import GVISOR
 from harness.patient import patient_languages
 
 pytestmark = pytest.mark.backend
@@ -70,7 +71,8 @@ def test_five_verdicts_from_one_compilation(engine):
     assert slow["time_used"] >= 3_000_000_000 > max(passed["time_used"], last["time_used"])
     assert slow["cpu_time_used"] > last["cpu_time_used"]
     assert greedy["memory_used_bytes"] >= 16 * MIB > last["memory_used_bytes"] > 0
-    assert greedy["cpu_time_used"] > 0
+    # Under gVisor an OOM removes the count, and a busy host may not have read it by then.
+    assert GVISOR or greedy["cpu_time_used"] > 0
     assert engine.record(result["id"])["attempts"] == 1
 
 

@@ -94,6 +94,14 @@ def test_memory_is_judged_closely(engine):
     assert all(CLOSE_MB - 1 < test["memory_used_bytes"] / MIB <= 16 for test in tests[1::2])
 
 
+def test_a_run_that_ends_between_samples_still_has_its_figures(engine):
+    sizes = [20, 8, 0] * 25
+    tests = consume(engine, [f"touch {mb}" for mb in sizes], **AMPLE)
+    excess = [test["memory_used_bytes"] / MIB - mb for test, mb in zip(tests, sizes)]
+    assert -1 < min(excess) and max(excess) < 4, excess
+    assert all(test["cpu_time_used"] > 0 for test in tests)
+
+
 def test_a_page_counts_once_and_only_when_it_is_used(engine):
     tests = consume(engine, ["touch 10 start_children 4 rest 300", "reserve 4000",
                              "touch_shared 10 start_children 4 rest 300"], memory_mb=16, **AMPLE)

@@ -106,9 +106,9 @@ def test_peak_memory_is_each_runs_own(engine):
                                {"args": ["25", "2"]}])
     assert result["passed"] == 3
     large, small, three = (test["memory_used_bytes"] / MIB for test in result["tests"])
-    assert 100 <= large <= 115
-    assert small < 7 < result["compile"]["memory_used_bytes"] / MIB
-    assert 75 <= three <= 95
+    assert 99 < large <= 115
+    assert small < 4 < result["compile"]["memory_used_bytes"] / MIB
+    assert 74 < three <= 95
 
 
 def test_input_and_output_are_any_bytes_of_any_length(engine):

@@ -135,6 +135,9 @@ TEST(cpu_time_that_the_supervisor_missed_still_counts)
 	/* Without a limit, the count may include the start of the sandbox. */
 	assert_int_equal(cpu_ms(100, 130, false), 100);
 	assert_int_equal(cpu_ms(200, 130, true), 130);
+	/* A run that was too short for gVisor to count. */
+	assert_int_equal(cpu_ms(0, 12, false), 7);
+	assert_int_equal(cpu_ms(0, 80, false), 10);
 }
 
 static uint64_t memory_mb(uint64_t process_mb, struct frame_usage usage, uint64_t cgroup_mb)
