@@ -6,6 +6,7 @@ import pytest
 
 from harness.engine import Engine
 from harness.needs import require_stack
+from harness.patient import patient_languages
 
 
 @pytest.hookimpl(trylast=True)
@@ -17,13 +18,17 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="module")
-def engine():
+def engine(request):
     """
     An open engine with the default limits, shared by a file's tests that do it no harm. No two
-    files share one, since which file follows which differs from run to run.
+    files share one, since which file follows which differs from run to run. A file that is
+    marked `languages` as a whole gets longer time limits, and no warm pool.
     """
     require_stack()
-    with Engine(WARM_POOL_SIZE=4) as running:
+    settings = {"WARM_POOL_SIZE": 4}
+    if request.node.get_closest_marker("languages"):
+        settings = {"languages": patient_languages(), "WARM_POOL_ENABLED": False}
+    with Engine(**settings) as running:
         yield running
 
 

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.engine import ROOT, Engine, shipped_languages
-from harness.needs import lacking, require_language, require_stack
-from harness.patient import patient_languages
+from harness.engine import ROOT, shipped_languages
+from harness.needs import lacking, require_language
 
 pytestmark = pytest.mark.languages
 
@@ -249,13 +248,6 @@ def arguments_job(language):
     code, fields = ARGUMENTS[language]
     return {"code": code, "env": {"WORD": "$a 'b'", "HOME": "/nowhere"},
             "compile_args": ["--unused"], "interpreter_args": ["--unused"]} | fields
-
-
-@pytest.fixture(scope="module")
-def engine():
-    require_stack()
-    with Engine(languages=patient_languages(), WARM_POOL_ENABLED=False) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.engine import ROOT, Engine, shipped_languages
-from harness.needs import require_language, require_stack
-from harness.patient import patient_languages
+from harness.engine import ROOT, shipped_languages
+from harness.needs import require_language
 
 pytestmark = pytest.mark.languages
 
@@ -70,13 +69,6 @@ def syntax_job(language):
 @pytest.fixture(autouse=True)
 def has_an_image(language):
     require_language(language)
-
-
-@pytest.fixture(scope="module")
-def engine():
-    require_stack()
-    with Engine(languages=patient_languages(), WARM_POOL_ENABLED=False) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

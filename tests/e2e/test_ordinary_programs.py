@@ -4,9 +4,7 @@ import base64
 
 import pytest
 
-from harness.engine import Engine
-from harness.needs import lacking, require_language, require_stack
-from harness.patient import patient_languages
+from harness.needs import lacking, require_language
 
 pytestmark = pytest.mark.languages
 
@@ -103,13 +101,6 @@ ENDLESS_RECURSION = {
     "java": ("int f() { return 1 + f(); } void main() { f(); }", "StackOverflowError"),
     "ruby": ("def f = 1 + f\nf", "stack level too deep"),
 }
-
-
-@pytest.fixture(scope="module")
-def engine():
-    require_stack()
-    with Engine(languages=patient_languages(), WARM_POOL_ENABLED=False) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
