@@ -237,7 +237,6 @@ def test_a_job_streams_and_is_cancelled_with_a_key_that_only_root_can_read(engin
     assert (result["verdict"], result["stdout"]) == ("cancelled", "started\n")
 
 
-@pytest.mark.slow
 def test_the_largest_request_and_a_result_as_large_arrive_whole(engine):
     text = random.Random(0).randbytes(8 * MIB - 4096).hex()
     job_id = patiently(lambda: bash(engine, "cat", stdin=text))
@@ -281,6 +280,19 @@ def test_sentinels_and_the_primary_that_they_name_are_both_verified(authority, s
         assert connect(f"{url}/by-address", files, REDIS_TLS_SERVER_NAME="localhost") == ""
         assert f"localhost:{sentinel.port}: its TLS certificate is from an unknown CA" in connect(
             f"{url}/by-name", files, REDIS_TLS_CA_FILE=stranger.path)
+
+
+def test_a_sentinel_is_asked_again_without_a_new_handshake(start_engine, server, files):
+    with RedisServer(f"sentinel monitor cee 127.0.0.1 {server.port} 1", tls=server.tls,
+                     sentinel=True) as sentinel:
+        url = f"rediss+sentinel://127.0.0.1:{sentinel.port}/cee/2"
+        api = start_engine(**small(APP_MODE="api", REDIS_URL=url, **files))
+        client = sentinel.client()
+
+        def asked_twice_on_one_connection():
+            return any(int(each["age"]) > int(each["idle"]) + 1 for each in client.client_list()
+                       if each["cmd"].startswith("sentinel"))
+        wait_for(asked_twice_on_one_connection, api.log)
 
 
 @pytest.mark.slow
