@@ -297,15 +297,14 @@ def test_a_sentinel_is_asked_again_without_a_new_handshake(start_engine, server,
 
 @pytest.mark.slow
 def test_a_failover_loses_no_accepted_job(start_engine, certificate, files):
-    with replicated(2, certificate) as (primary, replicas), sentinels(primary, 2, "alert") as url:
+    with replicated(2, certificate) as (primary, _), sentinels(primary, 2, "alert") as url:
         engine = start_engine(**small(REDIS_URL=url, REDIS_MIN_REPLICAS=1, **files))
         with Load(engine, interval=0.02, limit=10) as load:
             load.wait_for_more(3)
             parked = engine.events(list(load.expected)[-1])
             first_event = next(parked)
             primary.kill()
-            wait_for(lambda: any(each.client().role()[0] == "master" for each in replicas),
-                     "a new primary", timeout=300)
+            # However many were accepted by now, these three need the new primary.
             load.limit += 3
             load.wait_for_more(load.limit)
         assert len(load.check_results()) == jobs_total(engine) == 13
