@@ -30,6 +30,7 @@ enum frame_type {
 	FRAME_OPTIONS = 'o',   /* struct frame_options, for the next run */
 	FRAME_RUN = 'r',       /* struct frame_run; answered by STARTED, output, EXIT */
 	FRAME_CPU_COUNT = 'u', /* a number, during a run: the cgroup's CPU time since the last */
+	FRAME_STOP = 'k',      /* during a run: ends it now, and reports it as usual */
 	FRAME_REMOVE = 'm',    /* a list of globs: deletes what matches from the work folder */
 	FRAME_SEAL = 's',      /* a number, of seal flags; empties scratch space; SEALED */
 	FRAME_EXPORT = 'x',    /* answered by the snapshot as SNAPSHOT frames, then END */
@@ -141,6 +142,7 @@ enum frame_exit_flag {
 	EXIT_STALLED = 8, /* the program was held up because nobody took its output */
 	EXIT_OUT_OF_CPU = 16,
 	EXIT_OUT_OF_OUTPUT = 32,
+	EXIT_STOPPED_BY_SLOT = 64,
 };
 
 struct frame_exit {

@@ -94,7 +94,7 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 }
 
 /* The slot sent it before it heard that the run had ended. */
-static int ignore_late_count(UNUSED struct supervisor *self, UNUSED const struct frame *frame)
+static int ignore_late_frame(UNUSED struct supervisor *self, UNUSED const struct frame *frame)
 {
 	return 0;
 }
@@ -174,7 +174,8 @@ static const struct {
 	{ FRAME_RESET, handle_reset },
 	{ FRAME_COLLECT, handle_collect },
 	{ FRAME_OPTIONS, handle_options },
-	{ FRAME_CPU_COUNT, ignore_late_count },
+	{ FRAME_CPU_COUNT, ignore_late_frame },
+	{ FRAME_STOP, ignore_late_frame },
 	{ FRAME_REMOVE, handle_remove },
 };
 

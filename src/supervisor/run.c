@@ -21,7 +21,7 @@
 #define FLUSH_MS 200
 #define FLUSH_CPU_NS (15 * NS_PER_MS)
 
-#define STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT)
+#define STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT | EXIT_STOPPED_BY_SLOT)
 
 struct run {
 	const struct run_context *context;
@@ -107,14 +107,17 @@ static void reap_ended(struct run *run)
 		continue;
 }
 
-/* During a run the slot sends nothing but the cgroup's count of CPU time, which includes ours. */
-static void take_cpu_counts(struct run *run)
+/* During a run the slot sends only STOP, and the cgroup's count of CPU time, which includes ours.
+ */
+static void take_frames(struct run *run)
 {
 	struct frame frame;
 	uint64_t counted_ns;
 	while (frame_reader_next(run->context->reader, &frame) == 0)
-		if (frame.type == FRAME_CPU_COUNT &&
-		    frame_parse_number(frame.payload, &counted_ns) == 0)
+		if (frame.type == FRAME_STOP)
+			run->ending.flags |= EXIT_STOPPED_BY_SLOT;
+		else if (frame.type == FRAME_CPU_COUNT &&
+			 frame_parse_number(frame.payload, &counted_ns) == 0)
 			run->counted_cpu_ns = (int64_t)counted_ns -
 					      (meter_own_cpu_ns() - *run->context->own_cpu_ns);
 }
@@ -138,7 +141,7 @@ static void wait_and_serve(struct run *run, int64_t until_ms)
 		return;
 	if (fds[FROM_SLOT].revents) {
 		frame_reader_fill(run->context->reader);
-		take_cpu_counts(run);
+		take_frames(run);
 	}
 	streams_serve(&run->streams, fds);
 	if (fds[CHILDREN].revents)
@@ -180,7 +183,7 @@ static void serve_until_end(struct run *run)
 	int64_t deadline_ms = (run->began_ns + limit_ns) / NS_PER_MS + 1;
 	run->flowing_ms = clock_ms();
 	run->quiet_until_ms = run->flowing_ms + QUIET_MS;
-	take_cpu_counts(run);
+	take_frames(run);
 	while (run->pid != 0) {
 		run->ending.flags |= limit_reached(run, deadline_ms);
 		if (run->ending.flags & STOPPED)

@@ -16,6 +16,8 @@
 #define MEMORY_NOTICE_MS 1000
 /* The slowest transfer that is still taken for progress. */
 #define MIN_BYTES_PER_MS 4000
+/* Of the supervisor's reason for a fault: what a struct error has room for, beside our words. */
+#define MAX_REASON_BYTES 900
 #define PROBE_MS 2000
 #define READ_BYTES (64 * KIB)
 
@@ -59,7 +61,7 @@ static enum sandbox_status await(struct sandbox_connection *sandbox, struct poll
 	}
 }
 
-static enum sandbox_status await_reply(struct sandbox_connection *sandbox)
+static enum sandbox_status await_reply(struct sandbox_connection *sandbox, enum launcher_verb verb)
 {
 	int64_t timeout_ms =
 		sandbox->cancelled ? CANCELLED_CALL_MS
@@ -67,6 +69,9 @@ static enum sandbox_status await_reply(struct sandbox_connection *sandbox)
 					     MEMORY_NOTICE_MS;
 	struct pollfd answer = { sandbox->launcher->fd, POLLIN };
 	enum sandbox_status status = await(sandbox, &answer, clock_ms() + timeout_ms);
+	/* Closing the connection would destroy the sandbox before its figures are read. */
+	if (status == SANDBOX_CANCELLED && verb != LAUNCHER_ACQUIRE)
+		status = await(sandbox, &answer, clock_ms() + CANCELLED_CALL_MS);
 	/* A late answer must not be taken for that of the next request. */
 	if (status != SANDBOX_OK)
 		launcher_client_close(sandbox->launcher);
@@ -80,14 +85,17 @@ static enum sandbox_status call_launcher(struct sandbox_connection *sandbox,
 					 struct launcher_reply *reply, int *sandbox_fd)
 {
 	snprintf(request.language, sizeof(request.language), "%s", sandbox->language->id);
+	bool was_cancelled = sandbox->cancelled;
 	int rc = launcher_send(sandbox->launcher, &request, sandbox->err);
 	/* -EAGAIN says that the job is still waiting for memory. */
 	for (bool waiting = rc == 0; waiting; waiting = rc == -EAGAIN && !reply->error.message[0]) {
-		enum sandbox_status status = await_reply(sandbox);
+		enum sandbox_status status = await_reply(sandbox, request.verb);
 		if (status != SANDBOX_OK)
-			return status;
+			return sandbox->cancelled ? SANDBOX_CANCELLED : status;
 		rc = launcher_receive(sandbox->launcher, reply, sandbox_fd, sandbox->err);
 	}
+	if (sandbox->cancelled && !was_cancelled)
+		return SANDBOX_CANCELLED;
 	if (rc == 0)
 		return SANDBOX_OK;
 	return rc == -EHOSTDOWN ? SANDBOX_AWAY : SANDBOX_FAILED;
@@ -153,10 +161,10 @@ enum sandbox_status sandbox_set_limits(struct sandbox_connection *sandbox,
 
 static enum sandbox_status ask_usage(struct sandbox_connection *sandbox, enum launcher_verb verb)
 {
-	struct launcher_reply reply;
+	struct launcher_reply reply = { 0 };
 	enum sandbox_status status =
 		call_launcher(sandbox, (struct launcher_request){ verb }, &reply, NULL);
-	if (status == SANDBOX_OK)
+	if (status == SANDBOX_OK || (status == SANDBOX_CANCELLED && reply.usage.counted))
 		sandbox->usage = reply.usage;
 	return status;
 }
@@ -275,10 +283,12 @@ static enum sandbox_status next_unless_fault(struct sandbox_connection *sandbox,
 					     int64_t deadline_ms, struct frame *out)
 {
 	enum sandbox_status status = next_of_any_type(sandbox, deadline_ms, out);
-	if (status == SANDBOX_OK && out->type == FRAME_FAULT)
-		return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox failed: %s",
-				     utf8_excerpt(out->payload).text);
-	return status;
+	if (status != SANDBOX_OK || out->type != FRAME_FAULT)
+		return status;
+	auto_buf struct buf reason = { 0 };
+	utf8_printable(&reason, utf8_cut(out->payload, MAX_REASON_BYTES));
+	return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox failed: %.*s",
+			     SLICE_ARGS(utf8_cut(buf_slice(&reason), MAX_REASON_BYTES)));
 }
 
 static enum sandbox_status take_greeting(struct sandbox_connection *sandbox, int64_t deadline_ms)

@@ -201,6 +201,21 @@ static enum sandbox_status investigate(struct step_progress *progress, bool over
 				     : "ended before the program did");
 }
 
+/* Only the supervisor knows how much memory the program has used, so it gets a moment to report. */
+static void stop_cancelled(struct step_progress *progress)
+{
+	struct sandbox_connection *sandbox = progress->sandbox;
+	if (progress->started_ns) {
+		frame_add(&sandbox->out, FRAME_STOP, SLICE(""));
+		progress->deadline_ms = clock_ms() + GRACE_MS;
+		progress->next_cpu_check_ms = INT64_MAX;
+		follow(progress);
+		progress->ended_ns = clock_ns();
+	}
+	sandbox_measure(sandbox);
+	sandbox_kill(sandbox);
+}
+
 static enum step_outcome outcome_of(const struct step_progress *progress,
 				    enum sandbox_status status)
 {
@@ -278,8 +293,7 @@ enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct st
 	} else if (status == SANDBOX_CLOSED || status == SANDBOX_SILENT) {
 		status = investigate(&progress, status == SANDBOX_SILENT);
 	} else if (status == SANDBOX_CANCELLED) {
-		sandbox_kill(sandbox);
-		sandbox_measure(sandbox); /* the CPU time so far is still to be accounted for */
+		stop_cancelled(&progress);
 	}
 	uint64_t flags = progress.measured.ending.flags;
 	report->outcome = outcome_of(&progress, status);

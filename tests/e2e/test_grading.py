@@ -185,6 +185,19 @@ def test_output_shows_before_the_end_and_survives_a_cancel(engine, language, cod
     assert result["time_used"] > 0 and result["cpu_time_used"] > 0
 
 
+@pytest.mark.parametrize("fields", [{}, {"cpu_time_ms": 10000}], ids=["plain", "cpu_limit"])
+def test_a_cancelled_run_has_its_figures(engine, fields):
+    code = "import time\nheld = b'x' * (40 << 20)\nprint('held')\ntime.sleep(99)"
+    job = engine.submit(language="python", code=code, live=True, timeout_ms=60000, **fields)
+    events = engine.events(job)
+    assert any(event.name == "stdout" for event in events)
+    assert engine.delete(f"/jobs/{job}").status_code == 200
+    result = list(events)[-1].data
+    assert (result["verdict"], result["signal"]) == ("cancelled", "SIGKILL")
+    assert 39 * MIB < result["memory_used_bytes"] < 64 * MIB
+    assert result["cpu_time_used"] > 0
+
+
 def test_live_output_is_batched_and_cut_between_characters(engine):
     job = engine.submit(language="python", live=True, code="""
 import os, time
