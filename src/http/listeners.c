@@ -1,11 +1,14 @@
 #include "http/listeners.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/alloc.h"
+#include "base/folder.h"
 #include "base/io.h"
 #include "base/process.h"
 
@@ -45,42 +48,60 @@ static int inherit(struct listeners *out, struct error *err)
 	return count;
 }
 
-static int find_owner(const struct settings *settings, struct account *out, struct error *err)
+static int find_group(const struct settings *settings, gid_t *out, struct error *err)
 {
-	int r = process_account(settings->cee_user, out, err);
-	if (r < 0 || !*settings->api_socket_group)
-		return r;
+	if (!*settings->api_socket_group)
+		return 0;
 	const struct group *group = getgrnam(settings->api_socket_group);
 	if (!group)
 		return error_set(err, EINVAL, "API_SOCKET_GROUP: there is no group \"%s\"",
 				 settings->api_socket_group);
-	out->gid = group->gr_gid;
+	*out = group->gr_gid;
 	return 0;
 }
 
-static int listen_at(const char *dir, const char *name, const struct account *owner, int *out,
+/* CEE_RUN_DIR, opened, and who is to own the sockets in it. */
+struct socket_folder {
+	const char *path;
+	int fd;
+	struct account owner;
+};
+
+static int listen_at(const struct socket_folder *folder, const char *name, int *out,
 		     struct error *err)
 {
-	auto_free char *path = xasprintf("%s/%s.sock", dir, name);
-	int fd = io_listen_unix(path, 0660, BACKLOG, err);
+	auto_free char *path = xasprintf("%s/%s.sock", folder->path, name);
+	auto_free char *pinned_path = xasprintf("/proc/self/fd/%d/%s.sock", folder->fd, name);
+	/* CEE_USER may be able to move a folder of its own, so root binds in the one it opened. */
+	struct stat status;
+	bool movable = geteuid() == 0 && (fstat(folder->fd, &status) < 0 || status.st_uid != 0);
+	int fd = io_listen_unix(movable ? pinned_path : path, 0660, BACKLOG, err);
 	if (fd < 0)
-		return fd;
+		return movable ? error_wrap(err, fd, "%s", path) : fd;
 	*out = fd;
-	if (lchown(path, owner->uid, owner->gid) < 0)
+	auto_close int file = folder_open_socket(folder->fd, strrchr(path, '/') + 1);
+	if (file < 0)
+		return error_set(err, file, "%s was replaced as soon as it was made", path);
+	if (fchownat(file, "", folder->owner.uid, folder->owner.gid, AT_EMPTY_PATH) < 0)
 		return error_errno(err, "cannot set the owner of %s", path);
 	return 0;
 }
 
 static int create(const struct settings *settings, struct listeners *out, struct error *err)
 {
-	struct account owner;
-	int r = find_owner(settings, &owner, err);
+	struct account account;
+	int r = process_account(settings->cee_user, &account, err);
+	if (r < 0)
+		return r;
+	auto_close int fd = folder_open(settings->cee_run_dir, 0755, &account, err);
+	if (fd < 0)
+		return error_wrap(err, fd, "CEE_RUN_DIR");
+	struct socket_folder folder = { settings->cee_run_dir, fd, account };
+	r = find_group(settings, &folder.owner.gid, err);
 	if (r == 0)
-		r = io_make_dirs(settings->cee_run_dir, 0755, err);
+		r = listen_at(&folder, "stream", &out->stream, err);
 	if (r == 0)
-		r = listen_at(settings->cee_run_dir, "stream", &owner, &out->stream, err);
-	if (r == 0)
-		r = listen_at(settings->cee_run_dir, "request", &owner, &out->request, err);
+		r = listen_at(&folder, "request", &out->request, err);
 	return r;
 }
 
