@@ -96,7 +96,8 @@ def idle_and_busy_ms(engine: Engine, job: Program) -> tuple[float, ...]:
 
 def measure_under_load(report: Report, backend: str, slot_cores: str) -> list[str]:
     job = program("c", FIXED_LOOP)
-    with engine_for(backend, "c", "bash", SLOT_CORES=slot_cores, WARM_POOL_ENABLED=False) as engine:
+    with engine_for(backend, "c", "bash", SLOT_CORES=slot_cores, SPARE_SLOTS=0,
+                    WARM_POOL_ENABLED=False) as engine:
         slots = len(engine.processes("cee-slot"))
         idle, bare_idle, busy, bare_busy = zip(*(idle_and_busy_ms(engine, job)
                                                  for _ in range(report.size(9, 1))))

@@ -98,7 +98,7 @@ def judge_padded_output(engine: Engine, expected: str) -> dict[str, Any]:
 
 def slot_growth_mb(backend: str) -> float:
     """In an engine of its own, since a slot may keep the memory that an earlier job freed."""
-    with engine_for(backend, "c", MAX_WORKERS=1, WARM_POOL_ENABLED=False) as engine:
+    with engine_for(backend, "c", MAX_WORKERS=1, SPARE_SLOTS=0, WARM_POOL_ENABLED=False) as engine:
         (slot,) = engine.processes("cee-slot")
         idle = status_mb(slot.pid, "VmRSS")
         right = judge_padded_output(engine, numbers(PADDED_LINES))

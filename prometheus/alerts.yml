@@ -39,6 +39,13 @@ groups:
         annotations:
           summary: Stored jobs are near MAX_STORED_MB, where new ones may be refused.
 
+      - alert: CeeDiskFull
+        expr: max by (job) (cee_disk_full) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis's disk is nearly full, so no jobs are accepted.
+
       - alert: CeeHistoryLagging
         expr: max by (job) (cee_outbox_lag_seconds) > 300
         for: 5m

@@ -25,6 +25,7 @@ const char cli_keys_help[] =
 	"Limits, which all of a tenant's keys share; 0 removes one:\n"
 	"  --max-queued N            jobs waiting\n"
 	"  --max-running N           jobs running at once\n"
+	"  --max-stored-mb N         requests and results kept in Redis\n"
 	"  --cpu-seconds-per-day N   CPU time in a UTC day\n"
 	"  --rate-limit-rpm N        submissions a minute, in place of RATE_LIMIT_RPM\n"
 	"  --max-timeout-ms N        the highest time limit that a run may have\n"

@@ -1,16 +1,18 @@
 #include "store/scripts.h"
 
 #include "base/embed.h"
+#include "config/disk.h"
 
 EMBED(lib_common, "src/store/redis/lua/lib/common.lua");
 EMBED(lib_counters, "src/store/queue/lua/lib/counters.lua");
 EMBED(lib_storage, "src/store/queue/lua/lib/storage.lua");
+EMBED(lib_room, "src/store/queue/lua/lib/room.lua");
 EMBED(lib_queue, "src/store/queue/lua/lib/queue.lua");
 EMBED(lib_running, "src/store/queue/lua/lib/running.lua");
 EMBED(lib_claiming, "src/store/queue/lua/lib/claiming.lua");
 EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
 
-#define QUEUE_LIBS lib_common, lib_counters, lib_storage, lib_queue
+#define QUEUE_LIBS lib_common, lib_counters, lib_storage, lib_room, lib_queue
 
 /* Every script: its folder, its name, and the libraries that go before FOLDER/lua/NAME.lua. */
 #define EACH_SCRIPT(SCRIPT)                                                                        \
@@ -19,6 +21,7 @@ EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
 	SCRIPT(queue, claim, QUEUE_LIBS, lib_running, lib_claiming)                                \
 	SCRIPT(queue, renew, QUEUE_LIBS, lib_running)                                              \
 	SCRIPT(queue, finish, QUEUE_LIBS, lib_running, lib_claiming)                               \
+	SCRIPT(queue, result_room, QUEUE_LIBS, lib_running)                                        \
 	SCRIPT(queue, release, QUEUE_LIBS, lib_running)                                            \
 	SCRIPT(queue, cancel, QUEUE_LIBS, lib_running)                                             \
 	SCRIPT(queue, sweep, QUEUE_LIBS, lib_running)                                              \
@@ -30,9 +33,10 @@ EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
 	SCRIPT(queue, heartbeat, lib_common, lib_counters, lib_workers)                            \
 	SCRIPT(queue, retire, lib_common, lib_workers)                                             \
 	SCRIPT(queue, workers, lib_common, lib_workers)                                            \
-	SCRIPT(queue, metrics, lib_common, lib_counters, lib_storage, lib_workers)                 \
+	SCRIPT(queue, metrics, lib_common, lib_counters, lib_storage, lib_room, lib_workers)       \
+	SCRIPT(queue, disk, lib_common, lib_storage, lib_room)                                     \
 	SCRIPT(queue, stats, lib_common, lib_counters)                                             \
-	SCRIPT(accounts, usage, lib_common, lib_counters)                                          \
+	SCRIPT(accounts, usage, lib_common, lib_counters, lib_storage)                             \
 	SCRIPT(accounts, limits, lib_common)                                                       \
 	SCRIPT(accounts, ratelimit, lib_common)                                                    \
 	SCRIPT(history, backlog_read, lib_common)                                                  \
@@ -57,5 +61,13 @@ struct store_args script_args(const struct store *store)
 	store_arg_int(&args, settings->max_queue_seconds);
 	store_arg_int(&args, settings->max_stored_mb * (int64_t)MIB);
 	store_arg_int(&args, settings->database_url[0] != '\0');
+	struct disk_space disk = disk_space_of(settings, settings->redis_data_dir);
+	if (disk.known) {
+		store_arg_int(&args, disk.free_bytes);
+		store_arg_int(&args, disk.reserve_bytes);
+	} else {
+		store_arg(&args, "");
+		store_arg(&args, "");
+	}
 	return args;
 }

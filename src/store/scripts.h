@@ -8,7 +8,7 @@ extern struct store_script script_accept, script_withdraw, script_claim, script_
 	script_finish, script_release, script_cancel, script_sweep, script_record, script_request,
 	script_progress, script_list, script_purge, script_heartbeat, script_retire, script_workers,
 	script_metrics, script_stats, script_usage, script_limits, script_ratelimit,
-	script_backlog_read, script_backlog_acknowledge;
+	script_backlog_read, script_backlog_acknowledge, script_result_room, script_disk;
 
 /* All of them, up to a NULL. */
 extern const struct store_script *const store_scripts[];

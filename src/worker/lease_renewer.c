@@ -39,6 +39,7 @@ struct lease_renewer {
 	struct buf events;
 	int64_t event_count;
 	int64_t sent_count;
+	int64_t cpu_ns;
 };
 
 static void drain(int fd)
@@ -76,12 +77,13 @@ static void renew(struct lease_renewer *renewer)
 	buf_add_slice(&events, buf_slice(&renewer->events));
 	struct event_lines lines = { renewer->sent_count, buf_slice(&events) };
 	int64_t event_count = renewer->event_count;
+	int64_t cpu_ns = renewer->cpu_ns;
 	renewer->may_be_cancelled = false;
 
 	pthread_mutex_unlock(&renewer->lock);
 	enum lease_state state = LEASE_HELD;
 	/* The heartbeat logs an outage, once for the whole worker. */
-	int r = store_renew(renewer->store, &lease, lines, &state, NULL);
+	int r = store_renew(renewer->store, &lease, lines, cpu_ns, &state, NULL);
 	pthread_mutex_lock(&renewer->lock);
 
 	renewer->earliest_call_ms = clock_ms() + (r < 0 ? RETRY_MS : MIN_CALL_GAP_MS);
@@ -183,7 +185,7 @@ void lease_renewer_hold(struct lease_renewer *renewer, const struct lease *lease
 	renewer->lease = *lease;
 	renewer->state = LEASE_HELD;
 	renewer->renew_at_ms = clock_ms() + renewer->renew_interval_ms;
-	renewer->event_count = renewer->sent_count = 0;
+	renewer->event_count = renewer->sent_count = renewer->cpu_ns = 0;
 	renewer->may_be_cancelled = renewer->next_may_be_cancelled;
 	/* Otherwise the thread looks again before the first renewal is due. */
 	if (renewer->may_be_cancelled)
@@ -221,6 +223,13 @@ enum lease_state lease_renewer_state(struct lease_renewer *renewer)
 	enum lease_state state = renewer->state;
 	pthread_mutex_unlock(&renewer->lock);
 	return state;
+}
+
+void lease_renewer_note_cpu(struct lease_renewer *renewer, int64_t cpu_ns)
+{
+	pthread_mutex_lock(&renewer->lock);
+	renewer->cpu_ns = cpu_ns;
+	pthread_mutex_unlock(&renewer->lock);
 }
 
 void lease_renewer_publish(struct lease_renewer *renewer, struct slice line)

@@ -26,5 +26,8 @@ void lease_renewer_drop(struct lease_renewer *renewer);
 int lease_renewer_fd(const struct lease_renewer *renewer);
 enum lease_state lease_renewer_state(struct lease_renewer *renewer);
 
+/* The attempt's CPU time so far, which goes out with the next renewal. */
+void lease_renewer_note_cpu(struct lease_renewer *renewer, int64_t cpu_ns);
+
 /* Queues one line, as in struct event_lines. Never waits for Redis. */
 void lease_renewer_publish(struct lease_renewer *renewer, struct slice line);

@@ -1,7 +1,7 @@
 /*
  * A worker is a master process and its children:
  *   - the launcher, which makes sandboxes (launcher/main.c);
- *   - MAX_WORKERS slots, which each take one job after another from Redis (slot.c);
+ *   - MAX_WORKERS and SPARE_SLOTS slots, which each take one job after another (slot.c);
  *   - the heartbeat, which tells the cluster what this worker can run (heartbeat.c);
  *   - with DATABASE_URL, the history writer (history_writer.c).
  *
@@ -71,7 +71,7 @@ static int supervise(struct worker *worker)
 	const struct prefork_group groups[] = {
 		{ "launcher", 1, run_launcher, worker, .stop_stage = 1,
 		  .stop_grace_ms = LAUNCHER_STOP_MS },
-		{ "slot", (size_t)settings->max_workers, run_slot, worker,
+		{ "slot", (size_t)(settings->max_workers + settings->spare_slots), run_slot, worker,
 		  .stop_grace_ms = settings->shutdown_grace_ms + SLOT_RETURN_MS },
 		{ "heartbeat", 1, run_heartbeat, worker, .stop_stage = 0 },
 		{ "history", settings->database_url[0] ? 1 : 0, run_history, worker,

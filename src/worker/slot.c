@@ -27,6 +27,9 @@
 #define STOPPING_TICK_MS 100
 /* Even with no grace, a stopping slot tries this long to report on its job. */
 #define LAST_REPORT_MS 2000
+/* A call that Redis refuses this often, while it answers others, will never pass. */
+#define MAX_REFUSALS 5
+#define ROOM_CHECK_MS 500
 
 struct slot {
 	const struct worker *worker;
@@ -35,6 +38,8 @@ struct slot {
 	struct lease_renewer *renewer;
 	struct job_hooks hooks;
 	struct live_events events;
+	/* Of the present attempt. */
+	int64_t cpu_ns;
 	/* The last trouble with claiming that was logged. */
 	struct error trouble;
 	/* 0 until a stop has been noticed. */
@@ -77,6 +82,13 @@ static void on_output(void *context, const char *stream, int test, struct slice 
 static void on_test(void *context, size_t index, const struct job_result *result)
 {
 	live_test(&((struct slot *)context)->events, index, &result->tests[index]);
+}
+
+static void on_cpu(void *context, int64_t total_ns)
+{
+	struct slot *slot = context;
+	slot->cpu_ns = total_ns;
+	lease_renewer_note_cpu(slot->renewer, total_ns);
 }
 
 static int read_spec(const struct worker *worker, const struct claim *claim, struct job_spec *spec,
@@ -123,6 +135,7 @@ static enum attempt run(struct slot *slot, const struct claim *claim, struct job
 	slot->hooks = (struct job_hooks){
 		.context = slot,
 		.tick = on_tick,
+		.cpu = on_cpu,
 		.wake_fds = { lease_renewer_fd(slot->renewer), prefork_stop_fd() },
 		.status = spec.live ? on_status : NULL,
 		.output = spec.live ? on_output : NULL,
@@ -131,21 +144,33 @@ static enum attempt run(struct slot *slot, const struct claim *claim, struct job
 	return execute_job(&executor, &spec, result, err);
 }
 
-/* After a failed call to Redis: pauses, and says whether to try again. */
-static bool retry(struct slot *slot, const struct error *err)
+/*
+ * After a failed call to Redis: pauses, and says whether to try again. An outage is waited out, but
+ * tries that are made while Redis renews the lease count in `refusals`.
+ */
+static bool retry(struct slot *slot, const struct lease *lease, int *refusals,
+		  const struct error *err)
 {
 	if (out_of_grace(slot, LAST_REPORT_MS)) {
 		log_warn("leaving the job to be recovered: %s", err->message);
 		return false;
 	}
 	clock_sleep_ms(REDIS_RETRY_MS);
-	return true;
+	enum lease_state state;
+	if (store_renew(slot->worker->store, lease, (struct event_lines){ 0 }, 0, &state, NULL) ==
+	    0)
+		++*refusals;
+	if (*refusals > MAX_REFUSALS)
+		log_error("giving up on a call that is always refused: %s", err->message);
+	return *refusals <= MAX_REFUSALS;
 }
 
 static void give_back(struct slot *slot, const struct lease *lease, const char *cause)
 {
 	struct error err;
-	while (store_release(slot->worker->store, lease, cause, &err) < 0 && retry(slot, &err))
+	int refusals = 0;
+	while (store_release(slot->worker->store, lease, cause, slot->cpu_ns, &err) < 0 &&
+	       retry(slot, lease, &refusals, &err))
 		continue;
 }
 
@@ -154,7 +179,7 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 {
 	struct store *store = slot->worker->store;
 	enum lease_state state = LEASE_HELD;
-	int r = events.text.len > 0 ? store_renew(store, lease, events, &state, err) : 0;
+	int r = events.text.len > 0 ? store_renew(store, lease, events, 0, &state, err) : 0;
 	if (r < 0)
 		return r;
 	if (prefork_stopping())
@@ -176,6 +201,35 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 	else
 		log_info("the job ended as %s", verdict_name(result->run.verdict));
 	return 0;
+}
+
+/* Holds on to a result until there is room for it. False if the job is to go back instead. */
+static bool await_room(struct slot *slot, const struct lease *lease)
+{
+	log_warn("the result waits for room in Redis or on its disk");
+	do {
+		if (lease_renewer_state(slot->renewer) == LEASE_CANCELLED || out_of_grace(slot, 0))
+			return false;
+		clock_sleep_ms(ROOM_CHECK_MS);
+	} while (store_result_has_room(slot->worker->store, lease, NULL) <= 0);
+	return true;
+}
+
+static void store_result(struct slot *slot, const struct lease *lease, struct event_lines events,
+			 struct job_result *result, struct claim *next)
+{
+	struct error err;
+	int r = send_result(slot, lease, events, result, next, &err);
+	execute_release(&slot->launcher);
+	int refusals = 0;
+	while (r == -EDQUOT ? await_room(slot, lease)
+			    : r < 0 && retry(slot, lease, &refusals, &err))
+		r = send_result(slot, lease, events, result, next, &err);
+	/* The cause goes to the client, and Redis's own words would name its address. */
+	if (refusals > MAX_REFUSALS)
+		give_back(slot, lease, "Redis refused the result; the worker's log says why");
+	else if (r == -EDQUOT)
+		give_back(slot, lease, NULL);
 }
 
 static void handle_failure(struct slot *slot, const struct lease *lease, enum attempt attempt,
@@ -212,10 +266,7 @@ static void work(struct slot *slot, const struct claim *claim, struct claim *nex
 		return;
 	}
 	memcpy(result.id, lease->job_id, sizeof(result.id));
-	int r = send_result(slot, lease, events, &result, next, &err);
-	execute_release(&slot->launcher);
-	while (r < 0 && retry(slot, &err))
-		r = send_result(slot, lease, events, &result, next, &err);
+	store_result(slot, lease, events, &result, next);
 }
 
 static void await_job(struct slot *slot, struct claim *claim)
@@ -243,6 +294,7 @@ static void serve(struct slot *slot)
 			work(slot, &claim, &next);
 			lease_renewer_drop(slot->renewer);
 			log_set_job(NULL);
+			slot->cpu_ns = 0;
 			claim_free(&claim);
 			claim = next;
 		} else {
@@ -257,7 +309,10 @@ int slot_run(const struct worker *worker, size_t index)
 {
 	struct slot slot = {
 		.worker = worker,
-		.claimant = { .instance = worker->instance, .slot = index, .pid = getpid() },
+		.claimant = { .instance = worker->instance,
+			      .slot = index,
+			      .spare = index >= (size_t)worker->settings->max_workers,
+			      .pid = getpid() },
 	};
 	struct error err;
 	if (lease_renewer_start(worker->settings, &slot.renewer, &err) < 0) {

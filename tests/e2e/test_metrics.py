@@ -14,7 +14,7 @@ ODD_NAME = 'a "b": \\ {é}'
 
 
 def test_metrics_and_series_count_each_job(start_engine):
-    engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=1))
+    engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=1, SPARE_SLOTS=0))
     promtool("check", "metrics", stdin=engine.get("/metrics").content)
     for outcome in ("completed", "failed", "oom", "timeout"):
         assert engine.metrics()[f'cee_jobs_total{{outcome="{outcome}"}}'] == 0

@@ -87,7 +87,7 @@ def test_a_job_that_waits_too_long_ends_even_with_no_worker(start_engine):
 @pytest.mark.slow
 def test_a_tenant_with_500_waiting_jobs_does_not_hold_up_another(start_engine):
     slots = 2
-    engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=slots))
+    engine = start_engine(**small(API_KEYS=OPERATOR_KEY, MAX_WORKERS=slots, SPARE_SLOTS=0))
     many, one = tenant(engine, "many"), tenant(engine, "one")
     blockers = [start_printing(many) for _ in range(slots)]
     backlog = [bash(many) for _ in range(500)]
@@ -154,7 +154,7 @@ def test_lists_page_and_filter_past_one_batch(start_engine):
 
 
 def test_a_job_costs_one_call_to_accept_and_wakes_a_waiting_slot(start_engine):
-    engine = start_engine(**small(API_PROCESSES=1))
+    engine = start_engine(**small(API_PROCESSES=1, SPARE_SLOTS=0))
     assert engine.result(bash(engine))["verdict"] == "ok"
     store = private_redis(engine)
     [waiting] = wait_for(lambda: [c for c in store.client_list() if "b" in c["flags"]], "a slot")

@@ -5,14 +5,14 @@ import re
 
 import pytest
 
-from harness.cluster import add_worker, bash, offer, private_redis, small, start_printing
+from harness.cluster import add_worker, bash, logged, offer, private_redis, small, start_printing
 from harness.engine import ROOT
 from harness.wait import wait_for
 
 BULK = "x" * 200_000
 # These depend on the number of tenants, workers and days, but not on the number of jobs.
 LASTING = re.compile(r"cee:(format|metrics|stored|sweep|tenants|languages|workers|announce\w+"
-                     r"|sweep:state|largest_worker|(stats|usage|worker|wake):.*)")
+                     r"|sweep:state|largest_worker|disk|(stats|usage|worker|wake|disk):.*)")
 
 
 def test_the_promised_keys_and_channel(start_engine):
@@ -86,8 +86,7 @@ def test_old_bulk_is_dropped_only_to_make_room(start_engine):
     engine = start_engine(**small(MAX_STORED_MB=1, RESULT_TTL_SECONDS=1))
     tiny = engine.result(bash(engine, "echo tiny"))
     old = engine.result(bash(engine, "cat", stdin=BULK))
-    wait_for(lambda: engine.metrics()["cee_stored_bytes"] < 2.5 * len(BULK), "the result's TTL")
-    assert not engine.redis("EXISTS", f"cee:result:{old['id']}")
+    wait_for(lambda: not engine.redis("EXISTS", f"cee:result:{old['id']}"), "the result's TTL")
     assert engine.record(old["id"])["result"] == old
 
     bash(engine, stdin=4 * BULK)
@@ -113,3 +112,14 @@ def test_a_deleted_record_blocks_no_other_job(start_engine):
     add_worker(start_engine, api, "worker")
     assert api.result(kept)["verdict"] == "ok"
     assert api.metrics()["cee_queue_depth"] == 0
+
+
+def test_a_result_that_redis_always_refuses_does_not_hold_its_slot(start_engine):
+    engine = start_engine(**small(MAX_ATTEMPTS=2))
+    engine.redis("CONFIG", "SET", "proto-max-bulk-len", "1mb")
+    refused = bash(engine, "head -c 1000000 /dev/zero")
+    assert engine.result(bash(engine))["verdict"] == "ok"
+    record = engine.wait_status(refused, "failed")
+    assert (record["result"]["verdict"], record["attempts"]) == ("internal_error", 2)
+    assert "Redis refused the result" in record["error"] and ".sock" not in record["error"]
+    assert ".sock" in logged(engine, "always refused")[0]["msg"]

@@ -10,7 +10,8 @@ from harness.engine import cee
 HOUR_MS = 3600 * 1000
 # Every script's first arguments. No lease and no lifetime runs out unless a test shortens it.
 SETTINGS = {"max_attempts": 3, "lease_ms": HOUR_MS, "result_ttl": 3600, "job_ttl": 86400,
-            "max_wait": 3600, "max_stored": 2**30, "history": 0}
+            "max_wait": 3600, "max_stored": 2**30, "history": 0, "disk_free": "",
+            "disk_reserve": ""}
 # With this interval no sweep is late, so none gives the leases more time.
 NEVER_LATE_MS = 10**15
 SNAPSHOT = """
@@ -73,23 +74,24 @@ class Store:
         assert settings.keys() <= SETTINGS.keys(), settings
         return self.scripts[name](args=[*(self.settings | settings).values(), *args])
 
-    def accept(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128, live=0,
-               warnings="", spec="spec", request="{}", idempotency="", digest="", max_depth=10000,
-               min_replicas=0, **settings):
-        return self.run("accept", job, tenant, language, ",".join(features), memory_mb, 5000,
-                        memory_mb, live, warnings, spec, request, idempotency, digest, max_depth,
-                        min_replicas, **settings)
+    def accept(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128,
+               compile_memory_mb=0, live=0, warnings="", spec="spec", request="{}", idempotency="",
+               digest="", max_depth=10000, min_replicas=0, **settings):
+        return self.run("accept", job, tenant, language, ",".join(features), memory_mb,
+                        max(memory_mb, compile_memory_mb), 5000, memory_mb, live, warnings, spec,
+                        request, idempotency, digest, max_depth, min_replicas, **settings)
 
     def withdraw(self, job, **settings):
         return self.run("withdraw", job, **settings)
 
     def heartbeat(self, worker="worker", languages=("c",), *, features=(), memory_mb=1024,
-                  ready=True, slots=1, lifetime_ms=HOUR_MS, pool_hits=0, pool_misses=0, **settings):
+                  ready=True, slots=1, spare_slots=0, lifetime_ms=HOUR_MS, pool_hits=0,
+                  pool_misses=0, **settings):
         description = json.dumps({"id": worker, "ready": ready, "slots": slots})
         return self.run("heartbeat", worker, worker, lifetime_ms, slots,
                         " ".join(languages) if ready else "", ",".join(features), memory_mb,
                         json.dumps(dict.fromkeys(languages, "1.0")), description, pool_hits,
-                        pool_misses, **settings)
+                        pool_misses, spare_slots, **settings)
 
     def retire(self, worker="worker"):
         return self.run("retire", worker)
@@ -97,7 +99,7 @@ class Store:
     def workers(self):
         """Each live worker's number of busy slots, and the announcements."""
         workers, announcements = self.run("workers")
-        return ({json.loads(description)["id"]: busy for description, busy in workers},
+        return ({json.loads(description)["id"]: busy for description, busy, *_ in workers},
                 [json.loads(announcement) for announcement in announcements])
 
     def read_claim(self, reply, slot):
@@ -107,9 +109,9 @@ class Store:
         return self.read_claim(self.run("claim", slot.worker, slot.index, slot.pid, **settings),
                                slot)
 
-    def renew(self, claim, events=(), already_sent=0, **settings):
+    def renew(self, claim, events=(), already_sent=0, cpu_ns=0, **settings):
         return self.run("renew", claim.id, claim.lease, already_sent,
-                        "".join(f"{event}\n" for event in events), **settings)
+                        "".join(f"{event}\n" for event in events), cpu_ns, **settings)
 
     def finish(self, claim, verdict="ok", *, result="{}", brief="", error="", cpu_ns=1000,
                wants_next=False, **settings):
@@ -120,8 +122,11 @@ class Store:
                          int(wants_next), status, verdict, error, cpu_ns, brief, result, **settings)
         return reply[0], self.read_claim(reply[1], slot) if len(reply) > 1 else None
 
-    def release(self, claim, cause="", **settings):
-        return self.run("release", claim.id, claim.lease, cause, **settings)
+    def result_room(self, claim, **settings):
+        return bool(self.run("result_room", claim.id, claim.lease, **settings))
+
+    def release(self, claim, cause="", cpu_ns=0, **settings):
+        return self.run("release", claim.id, claim.lease, cause, cpu_ns, **settings)
 
     def cancel(self, job, viewer="", **settings):
         """Whether the job had yet to end; None if the viewer has no such job."""
@@ -156,8 +161,12 @@ class Store:
     def purge(self, job):
         return self.run("purge", job)
 
+    def disk(self, **settings):
+        """Whether Redis's disk is too full for new jobs."""
+        return bool(self.run("disk", **settings))
+
     def metrics(self):
-        return dict(zip(("counters", "gauges", "bounds", "queued", "running"),
+        return dict(zip(("counters", "gauges", "bounds", "queued", "running", "stored", "excess"),
                         map(pairs, self.run("metrics"))))
 
     def stats(self, tenant="", whole_day=False):
@@ -207,6 +216,10 @@ class Store:
 
 class FirstReleaseStore(Store):
     """A host of release 0be0a1b, given that release's scripts. It knows no features or sizes."""
+
+    def run(self, name, *args, **settings):
+        known = [value for key, value in (self.settings | settings).items() if "disk" not in key]
+        return self.scripts[name](args=[*known, *args])
 
     def accept(self, job, tenant="tenant", language="c", *, memory_mb=128, request="{}",
                **settings):

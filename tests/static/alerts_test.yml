@@ -11,6 +11,7 @@ tests:
       - {series: 'cee_dead_letters{job="cee"}', values: 0x30}
       - {series: 'cee_stored_bytes{job="cee"}', values: 50x30}
       - {series: 'cee_stored_limit_bytes{job="cee"}', values: 100x30}
+      - {series: 'cee_disk_full{job="cee"}', values: 0x20 1 0x8}
       - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 2x30}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
@@ -24,6 +25,7 @@ tests:
       - {series: 'cee_dead_letters{job="cee"}', values: 1x30}
       - {series: 'cee_stored_bytes{job="cee"}', values: 95x30}
       - {series: 'cee_stored_limit_bytes{job="cee"}', values: 100x30}
+      - {series: 'cee_disk_full{job="cee"}', values: 1x30}
       - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 0+60x30}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -34,4 +36,5 @@ tests:
           - {labels: '{alertname="CeeQueueGrowing"}', value: 1}
           - {labels: '{alertname="CeeDeadLetters"}', value: 1}
           - {labels: '{alertname="CeeStorageNearlyFull"}', value: 1}
+          - {labels: '{alertname="CeeDiskFull"}', value: 1}
           - {labels: '{alertname="CeeHistoryLagging"}', value: 1}

@@ -17,6 +17,7 @@ MAX_RUNNING = {"a": 0, "b": 1, "c:d": 2}
 SLOTS_PER_WORKER = 2
 # accept.lua's allowance for a job's record and index entries.
 OVERHEAD_BYTES = 2048
+RESULT_ALLOWANCE_BYTES = 1024
 RESULT, EVENT = "a result", "an event"
 # These do not grow with the number of jobs.
 LASTING = {"metrics", "stored", "sweep", "tenants", "tenant", "languages", "workers", "worker",
@@ -57,6 +58,7 @@ class Job:
     cancelled: bool = False
     dead: bool = False
     keeps_spec: bool = True
+    keeps_allowance: bool = True
     events: list = field(default_factory=list)
 
 
@@ -137,6 +139,7 @@ class QueueModel:
     def end(self, job, verdict, host):
         # A released host knows nothing of specs, so it leaves one to expire.
         job.verdict, job.keeps_spec = verdict, job.dead or host is self.released
+        job.keeps_allowance = host is self.released
         self.move(job, "ended")
         self.happened["dead letter" if job.dead else verdict] += 1
 
@@ -158,18 +161,28 @@ class QueueModel:
         return (job.language in worker.languages and set(job.features) <= set(worker.features)
                 and job.memory_mb <= worker.memory_mb)
 
+    def would_crowd_memory(self, job, name):
+        held = [other for other in self.in_state("running") if other.claim.slot.worker == name]
+        taken_mb = sum(each.memory_mb for each in [job, *held])
+        crowds = (any(other.tenant == job.tenant for other in held)
+                  and taken_mb > self.workers[name].memory_mb * 0.75)
+        self.happened["memory left for others"] += crowds
+        return crowds
+
     def check_claim(self, slot, claim):
         worker = self.workers[slot.worker]
         for job in self.in_state("running"):
             if (job.claim.slot.worker, job.claim.slot.index) == (slot.worker, slot.index):
                 self.take_back(job, job.claim.slot.pid != slot.pid, worker.host)
         oldest = []
-        for tenant in sorted(self.turns, key=lambda name: (self.turns[name], name)):
+        for tenant in sorted(self.turns, key=lambda name: (len(self.in_state("running", name)),
+                                                           self.turns[name], name)):
             if 0 < MAX_RUNNING[tenant] <= len(self.in_state("running", tenant)):
                 self.happened["max_running"] += 1
                 continue
-            oldest += [job.id for job in self.in_state("queued", tenant)
-                       if self.fits(job, worker)][:1]
+            fitting = [job for job in self.in_state("queued", tenant) if self.fits(job, worker)]
+            if fitting and not self.would_crowd_memory(fitting[0], slot.worker):
+                oldest.append(fitting[0].id)
         # A tenant keeps its turn through a released host's cancel, which the model does not follow.
         allowed = oldest if self.released else oldest[:1]
         assert (claim and claim.id) in (allowed or [None]), "the claimed job"
@@ -383,7 +396,11 @@ class QueueModel:
                 if name.startswith("tenant_jobs:")} == Counter(
             f"tenant_jobs:{job.verdict}:{job.tenant}" for job in self.in_state("ended")), "metrics"
         # A result is kept twice: with the record, and under the key that other programs read.
-        assert int(self.keys.get("cee:stored", 0)) == sum(
-            OVERHEAD_BYTES + max(len(job.request), len(job.spec) * job.keeps_spec)
-            + len(EVENT) * len(job.events) + 2 * len(self.keys.get(f"cee:result:{job.id}", ""))
-            for job in self.jobs.values()), "stored bytes"
+        held = Counter()
+        for job in self.jobs.values():
+            held[job.tenant] += (
+                OVERHEAD_BYTES + len(job.request) + len(job.spec) * job.keeps_spec
+                + RESULT_ALLOWANCE_BYTES * bool(job.spec and job.keeps_allowance)
+                + len(EVENT) * len(job.events) + 2 * len(self.keys.get(f"cee:result:{job.id}", "")))
+        assert int(self.keys.get("cee:stored", 0)) == held.total(), "stored bytes"
+        assert self.released or self.keys.get("cee:holders", {}) == held, "the tenants' bytes"

@@ -48,16 +48,17 @@ def test_a_refusal_changes_only_its_counter(store, limits, options, cause):
 
 
 def test_a_job_just_within_every_limit_is_accepted(store):
-    store.accept("spent")
+    """The tenant is the operator's, which need leave no room for others."""
+    store.accept("spent", "default")
     store.finish(store.claim(), cpu_ns=2 * 10**9 - 1)
     before = store.metrics()["gauges"]["stored"]
-    store.accept("a")
+    store.accept("a", "default")
     stored = store.metrics()["gauges"]["stored"]
-    store.limits(max_queued=2, cpu_seconds_per_day=2)
+    store.limits("default", max_queued=2, cpu_seconds_per_day=2)
     room = stored + (stored - before)
-    assert store.accept("b", max_depth=2, max_stored=room - 1)[0] == "storage_full"
-    assert store.accept("b", max_depth=2, max_stored=room)[0] == "accepted"
-    assert store.accept("c")[:2] == ["quota_queued", 2]
+    assert store.accept("b", "default", max_depth=2, max_stored=room - 1)[0] == "storage_full"
+    assert store.accept("b", "default", max_depth=2, max_stored=room)[0] == "accepted"
+    assert store.accept("c", "default")[:2] == ["quota_queued", 2]
     assert store.accept("c", "another tenant")[0] == "accepted"
 
 

@@ -28,7 +28,8 @@ def test_the_queue_does_what_the_model_does(redis):
     happened = run_seeds(redis)
     assert happened.keys() >= {
         "ok", "timeout", "cancelled", "internal_error", "dead letter", "queued again", "recovered",
-        "stale lease", "max_running", "claim by small", "claim by medium", "claim by large"}
+        "stale lease", "max_running", "memory left for others", "claim by small", "claim by medium",
+        "claim by large"}
 
 
 @pytest.mark.full
@@ -42,14 +43,16 @@ def test_many_more_seeds(redis):
     ("(',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true)", "worker.features",
      "the claimed job"),
     ("needed_memory_mb(job) > worker", "needed_memory_mb(job) > 2 * worker", "the claimed job"),
-    ("tenant) >= limit", "tenant) > limit", "the claimed job"),
+    ("running >= limit", "running > limit", "the claimed job"),
+    ("job and running == 0", "job", "the claimed job"),
     ("call('ZADD', 'cee:turns', 'XX', digits(now), job.tenant)", "", "the claimed job"),
     ("job.tenant), job.created, job.id)", "job.tenant), digits(now), job.id)",
      "lane|the claimed job"),
     ("call('ZREM', 'cee:turns', tenant)", "", "the turns"),
     ("tally('cee:running', job.tenant, -1)", "", "the tallies"),
     ("call('ZREM', 'cee:index:status:running', job.id)", "", "the indexes"),
-    ("charge(added)", "", "stored bytes"),
+    ("charge(job, added)", "", "stored bytes"),
+    ("change_holding(job.id, job.tenant, bytes)", "", "the tenants' bytes"),
     ("call('PUBLISH', 'result:' .. job.id, ending.result)", "", "ends once"),
     ("'status:failed', 'dead' }", "'status:failed' }", "nothing is left")])
 def test_the_model_notices_a_broken_script(redis, right, wrong, broken):

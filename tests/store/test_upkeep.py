@@ -68,7 +68,7 @@ def test_a_full_store_drops_the_bulk_of_the_oldest_results_first(store):
         store.finish(store.claim(), result=BULK, brief="part", result_ttl=0.001)
     store.accept("recent", request=BULK)
     store.finish(store.claim(), result=BULK, brief="part")
-    wait_for(lambda: not store.redis.exists("cee:result:new"))
+    wait_for(lambda: store.sweep() and not store.redis.exists("cee:result:new"))
     wait_for(lambda: store.sweep() and store.redis.zcard("cee:expiry") == 4)
 
     assert store.accept("a", max_stored=store.metrics()["gauges"]["stored"])[0] == "accepted"

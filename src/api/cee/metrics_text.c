@@ -121,6 +121,8 @@ const struct metric_definition metric_definitions[] = {
 	  print_number, FIELD(slots) },
 	{ "cee_slots_busy", "gauge", "Slots that hold a job.",
 	  print_number, FIELD(slots_busy) },
+	{ "cee_spare_slots_busy", "gauge", "Spare slots that hold a job.",
+	  print_number, FIELD(spare_slots_busy) },
 	{ "cee_jobs_waiting_for_memory", "gauge",
 	  "Jobs that hold a slot, and wait for room in WORKER_MEMORY_MB.",
 	  print_number, FIELD(waiting_for_memory) },
@@ -135,6 +137,8 @@ const struct metric_definition metric_definitions[] = {
 	  print_number, FIELD(stored_bytes) },
 	{ "cee_stored_limit_bytes", "gauge", "MAX_STORED_MB.",
 	  print_number, FIELD(max_stored_bytes) },
+	{ "cee_disk_full", "gauge", "1 while Redis's disk is too full for jobs to be accepted.",
+	  print_number, FIELD(disk_short) },
 	{ "cee_job_retries_total", "counter", "Jobs that were queued again after a failed attempt.",
 	  print_number, FIELD(retries) },
 	{ "cee_job_releases_total", "counter",
@@ -158,6 +162,11 @@ const struct metric_definition metric_definitions[] = {
 	  print_counts, FIELD(queued_by_tenant), .labels = { "tenant" } },
 	{ "cee_tenant_jobs_running", "gauge", "A tenant's running jobs.",
 	  print_counts, FIELD(running_by_tenant), .labels = { "tenant" } },
+	{ "cee_tenant_stored_bytes", "gauge", "A tenant's part of cee_stored_bytes.",
+	  print_counts, FIELD(stored_by_tenant), .labels = { "tenant" } },
+	{ "cee_tenant_excess_bytes", "gauge",
+	  "A tenant's results that did not fit. Its jobs wait until these are gone.",
+	  print_counts, FIELD(excess_by_tenant), .labels = { "tenant" } },
 };
 /* clang-format on */
 

@@ -2,6 +2,7 @@
 #include "api/cee/handlers.h"
 #include "api/cee/metrics_text.h"
 #include "base/embed.h"
+#include "store/queue/disk.h"
 #include "store/queue/workers.h"
 
 EMBED(openapi_json, "openapi.json");
@@ -72,7 +73,9 @@ void handle_ready(struct exchange *exchange)
 {
 	struct error err;
 	int r = store_check_ready(exchange->api->store, &err);
-	if (r == -ESRCH)
+	if (r == 0)
+		r = store_check_disk(exchange->api->store, &err);
+	if (r == -ESRCH || r == -EDQUOT)
 		exchange_fail(exchange, API_NOT_READY, "%s", err.message);
 	else if (r < 0)
 		exchange_fail_away(exchange, API_NOT_READY, &err);

@@ -12,6 +12,7 @@
 #include "http/address.h"
 #include "http/handover.h"
 #include "http/query.h"
+#include "job/program_entry.h"
 #include "store/accounts/ratelimit.h"
 #include "store/queue/accept.h"
 #include "store/queue/metrics.h"
@@ -107,8 +108,10 @@ static void refuse(struct exchange *exchange, const struct admission *admission,
 		[ADMISSION_TOO_MUCH_MEMORY] = API_BAD_REQUEST,
 		[ADMISSION_QUOTA_QUEUED] = API_QUOTA_EXCEEDED,
 		[ADMISSION_QUOTA_CPU] = API_QUOTA_EXCEEDED,
+		[ADMISSION_QUOTA_STORED] = API_QUOTA_EXCEEDED,
 		[ADMISSION_QUEUE_FULL] = API_QUEUE_FULL,
 		[ADMISSION_STORAGE_FULL] = API_STORAGE_FULL,
+		[ADMISSION_DISK_FULL] = API_STORAGE_FULL,
 		[ADMISSION_NO_REPLICAS] = API_NO_REPLICAS,
 	};
 	exchange->retry_after_seconds = admission->retry_after_seconds;
@@ -154,9 +157,13 @@ void handle_submit(struct exchange *exchange)
 	if (!read_submission(exchange, &spec, &warnings, &wait) || !admit_rate(exchange))
 		return;
 
+	const struct language *language =
+		languages_find(exchange->api->languages, slice_of(spec.language));
 	const struct submission submission = {
 		.tenant = exchange->caller.tenant,
 		.spec = &spec,
+		.compile_memory_mb =
+			*program_compile_command(&spec, language) ? language->compile_memory_mb : 0,
 		.request = exchange->body,
 		.warnings = &warnings,
 		.idempotency_key = exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY"),
@@ -170,7 +177,6 @@ void handle_submit(struct exchange *exchange)
 		log_debug("accepted a %s job of tenant %s", spec.language, submission.tenant);
 		confirm(exchange, &admission, &warnings, wait);
 	} else {
-		refuse(exchange, &admission,
-		       languages_find(exchange->api->languages, slice_of(spec.language)));
+		refuse(exchange, &admission, language);
 	}
 }

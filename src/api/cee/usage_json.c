@@ -28,6 +28,7 @@ static void append_tenant(cJSON *array, const struct tenant_usage *tenant)
 		json_add_int(quotas, tenant_limit_name(i), *tenant_limit(&limits, i));
 	json_add_int(json, "queued", tenant->queued);
 	json_add_int(json, "running", tenant->running);
+	json_add_int(json, "stored_bytes", tenant->stored_bytes);
 	cJSON *days = cJSON_AddArrayToObject(json, "days");
 	for (size_t i = 0; i < tenant->day_count; i++)
 		append_day(days, &tenant->days[i]);

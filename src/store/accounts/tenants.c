@@ -13,6 +13,7 @@ static const struct {
 	{ "rate_limit_rpm", offsetof(struct tenant_limits, rate_limit_rpm) },
 	{ "max_timeout_ms", offsetof(struct tenant_limits, max_timeout_ms) },
 	{ "max_memory_mb", offsetof(struct tenant_limits, max_memory_mb) },
+	{ "max_stored_mb", offsetof(struct tenant_limits, max_stored_mb) },
 };
 
 const char *tenant_limit_name(size_t index)

@@ -12,10 +12,11 @@ struct tenant_limits {
 	/* These lower the ceilings of every language. */
 	int64_t max_timeout_ms;
 	int64_t max_memory_mb;
+	int64_t max_stored_mb;
 };
 
 /* For loops over the limits. Each has the same name in the struct, in Redis and in JSON. */
-#define TENANT_LIMIT_COUNT 6
+#define TENANT_LIMIT_COUNT 7
 const char *tenant_limit_name(size_t index);
 int64_t *tenant_limit(struct tenant_limits *limits, size_t index);
 

@@ -49,6 +49,7 @@ static int get_tenant_usage(struct store *store, const char *tenant, int64_t day
 		.limits = tenant_limits_from_reply(reply_field(reply, "limits")),
 		.queued = reply_field_int(reply, "queued"),
 		.running = reply_field_int(reply, "running"),
+		.stored_bytes = reply_field_int(reply, "stored"),
 		.days = xcalloc(reply_count(days), sizeof(struct usage_day)),
 		.day_count = reply_count(days),
 	};

@@ -21,6 +21,7 @@ struct tenant_usage {
 	struct tenant_limits limits;
 	int64_t queued;
 	int64_t running;
+	int64_t stored_bytes;
 	/* Oldest first, without the days on which none of its jobs ended. */
 	struct usage_day *days;
 	size_t day_count;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/digest.h"
 #include "job/record.h"
@@ -10,6 +11,7 @@
 #include "store/scripts.h"
 
 #define REPLICA_WAIT_MS 2000
+#define LARGE_REQUEST_BYTES (16 * KIB)
 
 /* A refusal's message is `before`, the limit if there is an `after`, and `after`. */
 static const struct {
@@ -32,8 +34,13 @@ static const struct {
 				     ", and is used up; it resets as soon as one of them starts" },
 	[ADMISSION_QUOTA_CPU] = { "quota_cpu", "the daily CPU quota (cpu_seconds_per_day) is ",
 				  " s, and is used up; it resets at 00:00 UTC" },
+	[ADMISSION_QUOTA_STORED] = { "quota_stored", "the quota of stored data (max_stored_mb) is ",
+				     " MB, and this job does not fit; room is freed as jobs "
+				     "expire" },
 	[ADMISSION_QUEUE_FULL] = { "queue_full", "the queue is full: MAX_QUEUE_DEPTH is ", "" },
 	[ADMISSION_STORAGE_FULL] = { "storage_full", "job storage is full: MAX_STORED_MB is ", "" },
+	[ADMISSION_DISK_FULL] = { "disk_full", "Redis's disk is nearly full: MIN_FREE_DISK_MB is ",
+				  "" },
 	[ADMISSION_NO_REPLICAS] = { "no_replicas",
 				    "too few Redis replicas confirmed the job: REDIS_MIN_REPLICAS "
 				    "is ",
@@ -101,6 +108,16 @@ static void confirm_replicas(struct store *store, struct admission *admission)
 	refuse(admission, ADMISSION_NO_REPLICAS, replicas, REPLICA_WAIT_MS / 1000);
 }
 
+/*
+ * A spec is mostly a second copy of its request. A worker can read a request that needs no feature
+ * in its place, as it must for the first release's jobs, so a large one is stored only once.
+ */
+static bool stores_spec(const struct submission *submission)
+{
+	return !submission->request_only &&
+	       (submission->spec->features.count || submission->request.len < LARGE_REQUEST_BYTES);
+}
+
 static void add_job(struct store_args *args, const struct submission *submission)
 {
 	const struct job_spec *spec = submission->spec;
@@ -108,13 +125,14 @@ static void add_job(struct store_args *args, const struct submission *submission
 	auto_buf struct buf warnings = { 0 };
 	warnings_encode(&warnings, submission->warnings);
 	auto_buf struct buf encoded = { 0 };
-	if (!submission->request_only)
+	if (stores_spec(submission))
 		spec_encode(&encoded, spec);
 
 	store_arg(args, submission->tenant);
 	store_arg(args, spec->language);
 	store_arg(args, features);
 	store_arg_int(args, spec_largest_memory_mb(spec));
+	store_arg_int(args, MAX(spec_largest_memory_mb(spec), submission->compile_memory_mb));
 	store_arg_int(args, spec->limits.wall_ms);
 	store_arg_int(args, spec->limits.memory_mb);
 	store_arg_int(args, spec->live);

@@ -9,10 +9,13 @@ struct submission {
 	const char *tenant;
 	const struct job_spec *spec;
 	/*
-	 * For a retry of a job that the first release accepted: `spec` holds only the language, the
+	 * For a retry of a job that was stored without a spec: `spec` holds only the language, the
 	 * limits and `live`. It is not stored, and the worker reads the request.
 	 */
 	bool request_only;
+	/* The language's, if the job is compiled. The job takes at least this much of its worker's.
+	 */
+	int64_t compile_memory_mb;
 	/* The request as it was sent. */
 	struct slice request;
 	/* May be NULL. */
@@ -34,9 +37,11 @@ enum admission_kind {
 	/* 429 */
 	ADMISSION_QUOTA_QUEUED,
 	ADMISSION_QUOTA_CPU,
+	ADMISSION_QUOTA_STORED,
 	/* 503 */
 	ADMISSION_QUEUE_FULL,
 	ADMISSION_STORAGE_FULL,
+	ADMISSION_DISK_FULL,
 	ADMISSION_NO_REPLICAS,
 };
 

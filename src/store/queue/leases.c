@@ -57,7 +57,8 @@ static void read_claim(const redisReply *answer, redisReply **whole, struct clai
 	struct slice language;
 	while (slice_split(&languages, ' ', &language))
 		strv_push(&claimant->wake_lists,
-			  xasprintf("cee:wake:language:%.*s", SLICE_ARGS(language)));
+			  xasprintf("cee:wake:%s:%.*s", claimant->spare ? "spare" : "language",
+				    SLICE_ARGS(language)));
 }
 
 int store_claim(struct store *store, struct claimant *claimant, int64_t wait_ms, struct claim *out,
@@ -76,11 +77,12 @@ int store_claim(struct store *store, struct claimant *claimant, int64_t wait_ms,
 }
 
 int store_renew(struct store *store, const struct lease *lease, struct event_lines events,
-		enum lease_state *state, struct error *err)
+		int64_t cpu_ns, enum lease_state *state, struct error *err)
 {
 	auto_args struct store_args args = lease_args(store, lease);
 	store_arg_int(&args, events.skipped);
 	store_arg_slice(&args, events.text);
+	store_arg_int(&args, cpu_ns);
 	auto_reply redisReply *reply = NULL;
 	int r = store_run(store, &script_renew, &args, &reply, err);
 	if (r == 0)
@@ -122,13 +124,23 @@ int store_finish(struct store *store, struct claimant *claimant, const struct le
 	int r = store_run(store, &script_finish, &args, &reply, err);
 	if (r < 0)
 		return r;
+	if (slice_is(reply_slice(reply_at(reply, 0)), "no_room"))
+		return error_set(err, EDQUOT, "there is no room for the result");
 	*state = read_state(reply_at(reply, 0));
 	if (next && reply_count(reply) > 1)
 		read_claim(reply_at(reply, 1), &reply, claimant, next);
 	return 0;
 }
 
-int store_release(struct store *store, const struct lease *lease, const char *cause,
+int store_result_has_room(struct store *store, const struct lease *lease, struct error *err)
+{
+	auto_args struct store_args args = lease_args(store, lease);
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(store, &script_result_room, &args, &reply, err);
+	return r < 0 ? r : reply_int(reply) != 0;
+}
+
+int store_release(struct store *store, const struct lease *lease, const char *cause, int64_t cpu_ns,
 		  struct error *err)
 {
 	/* The cause may end up in a result, which is UTF-8. */
@@ -136,5 +148,6 @@ int store_release(struct store *store, const struct lease *lease, const char *ca
 	utf8_repair(&text, slice_of(cause));
 	auto_args struct store_args args = lease_args(store, lease);
 	store_arg_slice(&args, buf_slice(&text));
+	store_arg_int(&args, cpu_ns);
 	return store_run(store, &script_release, &args, NULL, err);
 }

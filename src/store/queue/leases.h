@@ -13,6 +13,8 @@ struct claimant {
 	/* The worker's, as in its heartbeat, which says what the slot can run. */
 	const char *instance;
 	size_t slot;
+	/* One of SPARE_SLOTS. */
+	bool spare;
 	/* Tells this process from an earlier one in the same slot. */
 	pid_t pid;
 	/* The lists to wait on, learned from the last claim. Starts empty. */
@@ -37,7 +39,7 @@ struct claim {
 	struct lease lease;
 	/* Counts the job's starts, also those that used no attempt. */
 	int64_t run;
-	/* As spec_encode() wrote it. Empty if the job was accepted by the first release. */
+	/* As spec_encode() wrote it. Empty if the request is to be read in its place. */
 	struct slice spec;
 	/* For a job without a spec: its request, and the limits that it was accepted with. */
 	struct slice request;
@@ -60,18 +62,25 @@ struct event_lines {
 	struct slice text;
 };
 
-/* Renews the lease, and publishes the events. Sending one again does no harm. */
+/*
+ * Renews the lease, and publishes the events. Sending one again does no harm. `cpu_ns` is what the
+ * attempt has used so far, and is counted if it fails.
+ */
 int store_renew(struct store *store, const struct lease *lease, struct event_lines events,
-		enum lease_state *state, struct error *err);
+		int64_t cpu_ns, enum lease_state *state, struct error *err);
 
 /*
  * Ends the job if `state` comes back as LEASE_HELD, and may be repeated after a failure. Unless
  * `next` is NULL or the state is LEASE_CANCELLED, it also claims, in the same round trip.
+ * -EDQUOT if there is no room for the result yet. The lease then still holds.
  */
 int store_finish(struct store *store, struct claimant *claimant, const struct lease *lease,
 		 const struct job_result *result, enum lease_state *state, struct claim *next,
 		 struct error *err);
 
-/* Puts the job back in its place. With a `cause` the attempt counts; with NULL it does not. */
-int store_release(struct store *store, const struct lease *lease, const char *cause,
+/* After that -EDQUOT: 1 once it is worth trying again, else 0. Sends no result, and so is cheap. */
+int store_result_has_room(struct store *store, const struct lease *lease, struct error *err);
+
+/* Puts the job back in its place. With a `cause` the attempt and its CPU time count. */
+int store_release(struct store *store, const struct lease *lease, const char *cause, int64_t cpu_ns,
 		  struct error *err);

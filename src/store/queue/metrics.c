@@ -10,6 +10,8 @@ enum {
 	REPLY_HISTOGRAM_BOUNDS,
 	REPLY_QUEUED_BY_TENANT,
 	REPLY_RUNNING_BY_TENANT,
+	REPLY_STORED_BY_TENANT,
+	REPLY_EXCESS_BY_TENANT,
 };
 
 static void free_counts(struct named_counts *counts)
@@ -25,6 +27,8 @@ void metrics_free(struct metrics *metrics)
 {
 	free_counts(&metrics->queued_by_tenant);
 	free_counts(&metrics->running_by_tenant);
+	free_counts(&metrics->stored_by_tenant);
+	free_counts(&metrics->excess_by_tenant);
 	free_counts(&metrics->refusals_by_cause);
 	free_counts(&metrics->jobs_by_language);
 	free_counts(&metrics->jobs_by_tenant);
@@ -92,15 +96,19 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 		.workers_ready = reply_field_int(gauges, "workers_ready"),
 		.slots = reply_field_int(gauges, "slots"),
 		.slots_busy = reply_field_int(gauges, "slots_busy"),
+		.spare_slots_busy = reply_field_int(gauges, "spare_slots_busy"),
 		.waiting_for_memory = reply_field_int(gauges, "waiting_for_memory"),
 		.dead_letters_listed = reply_field_int(gauges, "dead_letters_listed"),
 		.history_backlog_depth = reply_field_int(gauges, "outbox"),
 		.history_backlog_age_us = reply_field_int(gauges, "outbox_age"),
 		.stored_bytes = reply_field_int(gauges, "stored"),
 		.max_stored_bytes = reply_field_int(gauges, "max_stored"),
+		.disk_short = reply_field_int(gauges, "disk_short"),
 		.queued_by_tenant = read_counts(reply_at(reply, REPLY_QUEUED_BY_TENANT), "", false),
 		.running_by_tenant =
 			read_counts(reply_at(reply, REPLY_RUNNING_BY_TENANT), "", false),
+		.stored_by_tenant = read_counts(reply_at(reply, REPLY_STORED_BY_TENANT), "", false),
+		.excess_by_tenant = read_counts(reply_at(reply, REPLY_EXCESS_BY_TENANT), "", false),
 
 		.retries = reply_field_int(counters, "retries"),
 		.releases = reply_field_int(counters, "releases"),

@@ -33,14 +33,18 @@ struct metrics {
 	int64_t workers_ready;
 	int64_t slots;
 	int64_t slots_busy;
+	int64_t spare_slots_busy;
 	int64_t waiting_for_memory;
 	int64_t dead_letters_listed;
 	int64_t history_backlog_depth;
 	int64_t history_backlog_age_us;
 	int64_t stored_bytes;
 	int64_t max_stored_bytes;
+	int64_t disk_short;
 	struct named_counts queued_by_tenant;
 	struct named_counts running_by_tenant;
+	struct named_counts stored_by_tenant;
+	struct named_counts excess_by_tenant;
 
 	/* Totals, which only grow. */
 	int64_t retries;

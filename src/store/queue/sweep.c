@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "store/queue/disk.h"
 #include "store/scripts.h"
 
 /* A backlog is worked off in batches for this long; the next sweep goes on with it. */
@@ -33,5 +34,6 @@ int store_sweep(struct store *store, struct error *err)
 		more = reply_int(reply_at(reply, 0)) != 0;
 		log_recovered(reply_at(reply, 1));
 	} while (more && clock_ms() < deadline_ms);
+	store_compact_if_short(store);
 	return 0;
 }

@@ -1,6 +1,6 @@
 import { get, request } from "../shared/api";
 import { download, fill, h } from "../shared/dom";
-import { count, duration, sum, visibleName } from "../shared/format";
+import { count, duration, size, sum, visibleName } from "../shared/format";
 import { messageOf } from "../shared/problem";
 import { type TenantUsage, type UsageDay, VERDICTS } from "../shared/types";
 import { stateLabel } from "../shared/verdict";
@@ -35,6 +35,10 @@ function tenantTable(tenants: TenantUsage[], days: string): HTMLElement {
     },
     { title: "Waiting", cell: (t) => against("Waiting", t.queued, t.quotas.max_queued) },
     { title: "Running", cell: (t) => against("Running", t.running, t.quotas.max_running) },
+    {
+      title: "Stored",
+      cell: (t) => against("Stored", t.stored_bytes, t.quotas.max_stored_mb * 2 ** 20, size),
+    },
     { title: "Rate limit", cell: rate },
   ], tenants);
 }

@@ -141,8 +141,12 @@ export interface UsageDay {
 
 export interface TenantUsage {
   tenant: string;
-  quotas: Record<"max_queued" | "max_running" | "cpu_seconds_per_day" | "rate_limit_rpm", number>;
+  quotas: Record<
+    "max_queued" | "max_running" | "max_stored_mb" | "cpu_seconds_per_day" | "rate_limit_rpm",
+    number
+  >;
   queued: number;
   running: number;
+  stored_bytes: number;
   days: UsageDay[];
 }

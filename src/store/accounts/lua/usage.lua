@@ -1,5 +1,5 @@
--- Gives a tenant's limits, its numbers of queued and running jobs, and for each day of use, oldest
--- first, the day's number since 1970 and its counts.
+-- Gives a tenant's limits, its numbers of queued and running jobs, its stored bytes, and for each
+-- day of use, oldest first, the day's number since 1970 and its counts.
 
 local tenant, day_count = text_arg(), number_arg()
 local days = {}
@@ -12,4 +12,5 @@ end
 return {
 	'limits', call('HGETALL', 'cee:tenant:' .. tenant), 'days', days,
 	'queued', number_at('cee:queued', tenant), 'running', number_at('cee:running', tenant),
+	'stored', held_bytes(tenant),
 }

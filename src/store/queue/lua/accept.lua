@@ -6,15 +6,14 @@ local OVERHEAD_BYTES = 2048
 local id, tenant, language = text_arg(), text_arg(), text_arg()
 -- What a worker must have: features with commas between, and memory in MB.
 local features, needed_mb = text_arg(), number_arg()
+-- The memory that the job takes of its worker's, which may be its compiler's limit.
+local taken_mb = text_arg()
 local timeout_ms, memory_mb, live, warnings = text_arg(), text_arg(), text_arg(), text_arg()
--- The spec is '' only for a retry of a job that the first release accepted.
+-- The spec is '' if the worker is to read the request in its place.
 local spec, request = text_arg(), text_arg()
 local idempotency, digest = text_arg(), text_arg()
 local max_depth, min_replicas = number_arg(), number_arg()
--- A spec is mostly a second copy of the request, and goes when the result comes. Were all of it
--- counted, MAX_STORED_MB would hold half as many waiting jobs as ended ones.
-local spec_bytes = math.max(#spec - #request, 0)
-local bytes = spec_bytes + #request + #warnings + OVERHEAD_BYTES
+local bytes = #spec + #request + #warnings + OVERHEAD_BYTES + RESULT_ALLOWANCE_BYTES
 
 local function refuse(cause, limit, wait)
 	count('refusals:' .. cause)
@@ -36,14 +35,6 @@ local function replicas_missing()
 	return type(info) == 'string' and select(2, info:gsub('state=online', '')) < min_replicas
 end
 
-local function storage_full()
-	if stored_bytes() + bytes <= settings.max_stored then
-		return false
-	end
-	reclaim(bytes, 200)
-	return stored_bytes() + bytes > settings.max_stored
-end
-
 local function refusal()
 	local largest_mb = tonumber(call('HGET', 'cee:largest_worker', language))
 	if not announced(language) then
@@ -53,17 +44,18 @@ local function refusal()
 	end
 	local limits = call('HMGET', 'cee:tenant:' .. tenant, 'max_queued', 'cpu_seconds_per_day')
 	local max_queued, max_cpu = tonumber(limits[1]) or 0, tonumber(limits[2]) or 0
+	local queued = number_at('cee:queued', tenant)
 	if max_cpu > 0 and number_at(usage_key(today, tenant), 'cpu_ns') >= max_cpu * 1e9 then
 		return refuse('quota_cpu', max_cpu, (today + 1) * DAY - now)
-	elseif max_queued > 0 and number_at('cee:queued', tenant) >= max_queued then
+	elseif max_queued > 0 and queued >= max_queued then
 		return refuse('quota_queued', max_queued, SECOND)
-	elseif call('LLEN', 'cee:job_queue') >= max_depth then
+	elseif not within_share(tenant, queued, max_depth - call('LLEN', 'cee:job_queue') - 1) then
 		return refuse('queue_full', max_depth, 2 * SECOND)
 	elseif min_replicas > 0 and replicas_missing() then
 		return refuse('no_replicas', min_replicas, 2 * SECOND)
-	elseif storage_full() then
-		return refuse('storage_full', settings.max_stored / 1048576, 30 * SECOND)
 	end
+	local cause, limit_mb = make_room(tenant, bytes)
+	return cause and refuse(cause, limit_mb, 30 * SECOND)
 end
 
 local first_id = idempotency ~= '' and call('GET', 'cee:idempotency:' .. idempotency)
@@ -78,7 +70,7 @@ local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
 local job = { id = id }
 update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
 	'timeout_ms', timeout_ms, 'memory_mb', memory_mb, 'live', live, 'bytes', bytes,
-	'spec_bytes', spec_bytes, 'needed_mb', needed_mb,
+	'spec_bytes', #spec, 'needed_mb', needed_mb, 'taken_mb', taken_mb,
 	'created', digits(math.max(now, (newest or 0) + 1)))
 call('SET', 'cee:request:' .. id, request)
 if features ~= '' then
@@ -88,6 +80,10 @@ elseif spec ~= '' then
 	-- A worker of the first release may end this job, and would leave its spec behind for ever.
 	-- Should the spec go first, the request still says the same.
 	call('SET', 'cee:spec:' .. id, spec, 'PX', digits((settings.max_wait + settings.job_ttl) / MS))
+end
+local room_wait = call('HGET', 'cee:room_wait', tenant)
+if room_wait then
+	update_job(job, 'room_wait_before', room_wait)
 end
 if warnings ~= '' then
 	update_job(job, 'warnings', warnings)
@@ -100,7 +96,8 @@ for _, index in ipairs({ 'all', 'tenant:' .. tenant, 'language:' .. language }) 
 	call('ZADD', 'cee:index:' .. index, job.created, id)
 end
 call('SADD', 'cee:tenants', tenant)
-charge(bytes)
+charge(job, bytes)
+note_large_write(bytes)
 enqueue(job)
 note_change(job)
 return { 'accepted', id, 'queued' }

@@ -1,4 +1,4 @@
--- Gives the counters, the gauges, the histograms' bounds, and the tenants' two tallies.
+-- Gives the counters, the gauges, the histograms' bounds, and four figures for each tenant.
 
 local function age_of_first(key)
 	local time = call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]
@@ -6,10 +6,12 @@ local function age_of_first(key)
 end
 
 local workers, ready, slots, busy, waiting_for_memory = live_workers(), 0, 0, 0, 0
+local spare_busy = 0
 for _, worker in ipairs(workers) do
 	local description = cjson.decode(worker[1])
 	ready = ready + (description.ready and 1 or 0)
 	slots, busy = slots + description.slots, busy + worker[2]
+	spare_busy = spare_busy + worker[3]
 	waiting_for_memory = waiting_for_memory + (description.waiting_for_memory or 0)
 end
 
@@ -26,10 +28,12 @@ return {
 		'queue_age', age_of_first('cee:index:status:queued'),
 		'running', call('ZCARD', 'cee:leases'),
 		'workers', #workers, 'workers_ready', ready, 'slots', slots, 'slots_busy', busy,
-		'waiting_for_memory', waiting_for_memory,
+		'spare_slots_busy', spare_busy, 'waiting_for_memory', waiting_for_memory,
 		'dead_letters_listed', call('ZCARD', 'cee:index:dead'),
 		'outbox', call('ZCARD', 'cee:outbox'), 'outbox_age', age_of_first('cee:outbox'),
 		'stored', stored_bytes(), 'max_stored', settings.max_stored,
+		'disk_short', disk_room(1) < 0 and 1 or 0,
 	},
 	bounds, call('HGETALL', 'cee:queued'), call('HGETALL', 'cee:running'),
+	call('ZRANGE', 'cee:holders', 0, -1, 'WITHSCORES'), call('HGETALL', 'cee:excess'),
 }

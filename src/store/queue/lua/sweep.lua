@@ -16,11 +16,6 @@ local function batch_of(ids)
 	return ids
 end
 
-local function end_waiting(job, cause)
-	dequeue(job)
-	end_without_run(job, 'internal_error', cause)
-end
-
 local function overdue_cause(job)
 	local _, features, memory_mb = lane_needs(lane_of(job))
 	local cause = 'no worker took the job within ' .. settings.max_wait / SECOND
@@ -35,35 +30,88 @@ local function overdue_cause(job)
 	return cause
 end
 
-local function end_overdue()
-	local overdue = due_members('cee:index:status:queued', now - settings.max_wait, BATCH)
-	for _, id in ipairs(batch_of(overdue)) do
-		local job = read_job(id)
-		if job then
-			end_waiting(job, overdue_cause(job))
-		else
-			call('ZREM', 'cee:index:status:queued', id)
+-- Why a waiting job must end now, or nil.
+local function cause_to_end(job, waits_for_room)
+	if not waits_for_room and waited(job) >= settings.max_wait then
+		return overdue_cause(job)
+	elseif now - job.created >= UNANNOUNCED_GRACE and not announced(job.language) then
+		return 'no worker has the image for ' .. job.language
+			.. '; build it with `cee images build ' .. job.language .. '`'
+	end
+end
+
+local ended = 0
+
+local function end_hopeless_jobs(tenant, waits_for_room)
+	local before = now - math.min(UNANNOUNCED_GRACE, settings.max_wait)
+	for _, lane in ipairs(due_members('cee:heads:' .. tenant, before, -1)) do
+		while ended < BATCH do
+			local job = first_in_lane(lane, tenant)
+			local cause = job and cause_to_end(job, waits_for_room)
+			if not cause then
+				break
+			end
+			dequeue(job)
+			end_without_run(job, 'internal_error', cause)
+			ended = ended + 1
+		end
+	end
+	more = more or ended == BATCH
+end
+
+-- The tenants whose jobs may not start for want of room, as keys.
+local function waiting_for_room()
+	local all, waiting = disk_stops_jobs(), {}
+	for _, tenant in ipairs(call('HKEYS', all and 'cee:queued' or 'cee:excess')) do
+		waiting[tenant] = all or excess_stops_jobs(tenant) or nil
+	end
+	return waiting
+end
+
+local function run_room_clocks(waiting, elapsed)
+	for tenant in pairs(waiting) do
+		call('HINCRBY', 'cee:room_wait', tenant, digits(elapsed))
+		-- That release would take this wait for one that no worker answered.
+		stop_first_release_sweeps()
+	end
+	for _, tenant in ipairs(call('HKEYS', 'cee:room_wait')) do
+		if number_at('cee:queued', tenant) + number_at('cee:running', tenant) == 0 then
+			call('HDEL', 'cee:room_wait', tenant)
 		end
 	end
 end
 
-local function end_unannounced_lane(lane, tenant)
-	local language = lane_needs(lane)
-	for _ = 1, BATCH do
-		local job = first_in_lane(lane, tenant)
-		if not job or announced(language) or now - job.created < UNANNOUNCED_GRACE then
-			return
+local function clear_excess(waiting)
+	for _, tenant in ipairs(call('HKEYS', 'cee:excess')) do
+		if not make_room(tenant, 0) then
+			call('HDEL', 'cee:excess', tenant)
 		end
-		end_waiting(job, 'no worker has the image for ' .. language
-			.. '; build it with `cee images build ' .. language .. '`')
 	end
-	more = true
+	for tenant in pairs(waiting) do
+		if not excess_stops_jobs(tenant) and not disk_stops_jobs() then
+			wake_for_tenant(tenant, wake_slot)
+		end
+	end
 end
 
-local function end_unannounced(tenant)
-	for _, lane in ipairs(due_members('cee:heads:' .. tenant, now - UNANNOUNCED_GRACE, -1)) do
-		if not more then
-			end_unannounced_lane(lane, tenant)
+-- A host of the first release that lets a job go leaves it in its tenant's holdings. Each sweep
+-- looks at one tenant's.
+local function forget_stale_holdings()
+	local turn = math.floor(now / SECOND) % math.max(call('ZCARD', 'cee:holders'), 1)
+	local tenant = call('ZRANGE', 'cee:holders', turn, turn)[1]
+	if not tenant then
+		return
+	end
+	local holdings, index = 'cee:holdings:' .. tenant, 'cee:index:tenant:' .. tenant
+	if call('HLEN', holdings) <= call('ZCARD', index) then
+		return
+	end
+	local cursor, found = unpack(call('HSCAN', holdings,
+		call('HGET', 'cee:sweep:state', 'cursor') or 0, 'COUNT', 10 * BATCH))
+	call('HSET', 'cee:sweep:state', 'cursor', cursor)
+	for i = 1, #found, 2 do
+		if not call('ZSCORE', index, found[i]) then
+			forget_holding(found[i], tenant)
 		end
 	end
 end
@@ -105,18 +153,23 @@ local function sample_depth(scope, depth)
 	end
 end
 
-local gap = math.abs(now - number_at('cee:sweep:state', 'last'))
+allow_when_full()
+share_disk_space()
+local last = number_at('cee:sweep:state', 'last')
+local gap = math.abs(now - last)
 if gap < interval / 2 and not continuing then
 	return { 0, {} }
 end
-allow_when_full()
 call('HSET', 'cee:sweep:state', 'last', digits(now))
-end_overdue()
+local waiting = waiting_for_room()
+run_room_clocks(waiting, last > 0 and gap or 0)
 sample_depth('', call('LLEN', 'cee:job_queue'))
 for tenant, depth in pairs(read_hash('cee:queued') or {}) do
 	sample_depth(tenant, tonumber(depth))
-	end_unannounced(tenant)
+	end_hopeless_jobs(tenant, waiting[tenant])
 end
 local recovered = leases_are_fair(gap) and recover() or {}
-more = reclaim(0, BATCH) or more
+more = refund_expired(BATCH) or more
+clear_excess(waiting)
+forget_stale_holdings()
 return { more and 1 or 0, recovered }

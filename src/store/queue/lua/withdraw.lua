@@ -9,7 +9,7 @@ if not job or job.status ~= 'queued' or job.runs or job.repeated then
 end
 dequeue(job)
 unindex(job.id, job.tenant, job.language, '')
-charge(-job.bytes)
+charge(job, -job.bytes)
 -- An entry without a record tells the history to delete the row.
 note_change(job)
 call('DEL', 'cee:job:' .. job.id, 'cee:request:' .. job.id, 'cee:spec:' .. job.id)

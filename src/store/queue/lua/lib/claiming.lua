@@ -1,6 +1,8 @@
 -- Giving a slot its next job. The cost depends on the tenants passed over, not on their jobs.
 
 local TURNS_AT_ONCE = 16
+-- Among several tenants, one takes no more than this part of a worker's memory with a second job.
+local MEMORY_SHARE = 0.75
 
 local function slot_args()
 	local slot = {}
@@ -20,19 +22,33 @@ local function take_back_orphan(slot)
 	end
 end
 
-local function at_running_quota(tenant)
-	local limit = number_at('cee:tenant:' .. tenant, 'max_running')
-	return limit > 0 and number_at('cee:running', tenant) >= limit
+local function at_running_quota(tenant, running)
+	local limit = running > 0 and number_at('cee:tenant:' .. tenant, 'max_running') or 0
+	return limit > 0 and running >= limit
 end
 
 -- Nil while the worker takes no jobs.
 local function read_worker(instance)
-	local id, languages, features, memory_mb = unpack(call('HMGET', 'cee:worker:' .. instance,
-		'id', 'takes', 'features', 'memory_mb'))
+	local id, languages, features, memory_mb, slots, spare_slots = unpack(call('HMGET',
+		'cee:worker:' .. instance, 'id', 'takes', 'features', 'memory_mb', 'slots', 'spare_slots'))
 	if languages and languages ~= '' then
-		return { id = id, languages = languages, features = features or '',
-			memory_mb = tonumber(memory_mb) or math.huge }
+		return { instance = instance, id = id, languages = languages, features = features or '',
+			memory_mb = tonumber(memory_mb) or math.huge, slots = tonumber(slots),
+			spare_slots = tonumber(spare_slots) or 0 }
 	end
+end
+
+-- The spare slots have the indexes after the ordinary ones.
+local function is_spare(index, worker)
+	return worker.spare_slots > 0 and tonumber(index) >= worker.slots
+end
+
+local function ordinary_slots_are_busy(worker)
+	local busy = 0
+	for _, index in ipairs(call('HKEYS', 'cee:held:' .. worker.instance)) do
+		busy = busy + (is_spare(index, worker) and 0 or 1)
+	end
+	return busy >= worker.slots
 end
 
 local function can_serve(worker, lane)
@@ -59,7 +75,10 @@ local function wake_larger_workers(job)
 		local worker, key = read_worker(instance), 'cee:wake:worker:' .. instance
 		if worker and can_serve(worker, job.lane) and needed_memory_mb(job) <= worker.memory_mb
 			and call('LLEN', key) < MAX_WAKE_UPS then
-			call('RPUSH', key, 1)
+			-- Each spare slot may take one, and do nothing with it.
+			for _ = 0, worker.spare_slots do
+				call('RPUSH', key, 1)
+			end
 			call('PEXPIRE', key, digits(settings.lease / MS))
 		end
 	end
@@ -94,18 +113,73 @@ local function oldest_job_of(tenant, worker)
 	end
 end
 
-local function next_in_turn(worker)
+-- A job that waits for memory makes all that come after it wait too. So a tenant that already has
+-- a job on this worker leaves the next in the queue, unless memory is then still left for others.
+local function would_crowd_memory(job, worker)
+	if is_only_tenant(job.tenant) then
+		return false
+	end
+	local taken_mb, has_one = tonumber(job.taken_mb or job.memory_mb), false
+	for _, id in ipairs(call('HVALS', 'cee:held:' .. worker.instance)) do
+		local other = call('HMGET', 'cee:job:' .. id, 'tenant', 'taken_mb', 'memory_mb')
+		has_one = has_one or other[1] == job.tenant
+		taken_mb = taken_mb + (other[2] or other[3] or 0)
+	end
+	return has_one and taken_mb > MEMORY_SHARE * worker.memory_mb
+end
+
+local function startable_job_of(tenant, running, worker)
+	if at_running_quota(tenant, running) or excess_stops_jobs(tenant) then
+		return nil
+	end
+	local job = oldest_job_of(tenant, worker)
+	return job and not (running > 0 and would_crowd_memory(job, worker)) and job or nil
+end
+
+-- Among the tenants with fewer than `fewest` jobs running, the one with the fewest goes first, and
+-- then the one whose turn it is. By turns alone, long jobs would in time hold every slot.
+local function next_job(worker, fewest)
+	local best
 	for first = 0, math.huge, TURNS_AT_ONCE do
 		local tenants = call('ZRANGE', 'cee:turns', first, first + TURNS_AT_ONCE - 1)
 		for _, tenant in ipairs(tenants) do
-			local job = not at_running_quota(tenant) and oldest_job_of(tenant, worker)
-			if job then
+			local running = number_at('cee:running', tenant)
+			local job = running < fewest and startable_job_of(tenant, running, worker)
+			if job and running == 0 then
 				return job
+			elseif job then
+				best, fewest = job, running
 			end
 		end
 		if #tenants < TURNS_AT_ONCE then
-			return nil
+			return best
 		end
+	end
+end
+
+-- A spare slot is for a tenant with nothing running, and only while no other slot is free.
+local function next_job_for(slot, worker)
+	if disk_stops_jobs() then
+		return nil
+	elseif not is_spare(slot.index, worker) then
+		return next_job(worker, math.huge)
+	end
+	return ordinary_slots_are_busy(worker) and next_job(worker, 1) or nil
+end
+
+local function wake_slot_once(lane)
+	if call('EXISTS', 'cee:wake:language:' .. lane_needs(lane)) == 0 then
+		wake_slot(lane)
+	end
+end
+
+-- Jobs that were held back have used up their wake-ups, so each that starts wakes a slot for the
+-- next. A spare slot may have been woken while another was still free.
+local function wake_for_the_rest(job)
+	wake_for_tenant(job.tenant, wake_slot_once)
+	local first = call('ZRANGE', 'cee:turns', 0, 0)[1]
+	if first and call('HEXISTS', 'cee:running', first) == 0 then
+		wake_for_tenant(first, wake_spare_slot)
 	end
 end
 
@@ -136,9 +210,10 @@ local function claim(slot)
 		return { '' }
 	end
 	local languages = worker.languages
-	local job = next_in_turn(worker)
+	local job = next_job_for(slot, worker)
 	if job then
 		start_job(job, slot, worker)
+		wake_for_the_rest(job)
 		local spec = call('GET', 'cee:spec:' .. job.id)
 		if spec then
 			return { languages, job.id, job.lease, job.runs, spec }
@@ -151,8 +226,9 @@ local function claim(slot)
 	end
 	-- Wake-ups that no slot was idle for are of no use now.
 	local stale = {}
+	local prefix = is_spare(slot.index, worker) and 'cee:wake:spare:' or 'cee:wake:language:'
 	for language in languages:gmatch('%S+') do
-		stale[#stale + 1] = 'cee:wake:language:' .. language
+		stale[#stale + 1] = prefix .. language
 	end
 	call('DEL', unpack(stale))
 	return { languages }

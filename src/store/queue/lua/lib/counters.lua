@@ -39,8 +39,9 @@ local function usage_key(day, tenant)
 	return 'cee:usage:' .. day .. ':' .. tenant
 end
 
-local function count_in(key, field, lifetime_seconds)
-	if call('HINCRBY', key, field, 1) == 1 then
+local function count_in(key, field, lifetime_seconds, amount)
+	amount = amount or 1
+	if call('HINCRBY', key, field, amount) == tonumber(amount) then
 		call('EXPIRE', key, lifetime_seconds)
 	end
 end
@@ -51,16 +52,18 @@ local function rounded_ms(duration)
 	return digits(1.1 ^ exponent + 0.5)
 end
 
+local function count_cpu(tenant, cpu_ns)
+	count('tenant_cpu:' .. tenant, digits(cpu_ns / 1000))
+	count_in(usage_key(today, tenant), 'cpu_ns', USAGE_DAYS * 86400, cpu_ns)
+end
+
 local function count_ending(job)
 	local duration = now - job.created
 	count('jobs:' .. job.verdict .. ':' .. job.language)
 	count('tenant_jobs:' .. job.verdict .. ':' .. job.tenant)
-	call('HINCRBY', 'cee:metrics', 'tenant_cpu:' .. job.tenant, digits(job.cpu_ns / 1000))
 	observe('total', duration)
-
-	local usage = usage_key(today, job.tenant)
-	count_in(usage, job.verdict, USAGE_DAYS * 86400)
-	call('HINCRBY', usage, 'cpu_ns', job.cpu_ns)
+	count_in(usage_key(today, job.tenant), job.verdict, USAGE_DAYS * 86400)
+	count_cpu(job.tenant, job.cpu_ns)
 
 	local field = job.verdict .. ':' .. rounded_ms(duration)
 	for _, range in ipairs(RANGES) do

@@ -25,16 +25,24 @@ local function queue_key(lane, tenant)
 	return 'cee:queue:' .. lane .. ':' .. tenant
 end
 
-local function tally(key, tenant, change)
-	if call('HINCRBY', key, tenant, change) <= 0 then
-		call('HDEL', key, tenant)
-	end
-end
-
 local function wake_slot(lane)
 	local key = 'cee:wake:language:' .. lane_needs(lane)
 	if call('LLEN', key) < MAX_WAKE_UPS then
 		call('RPUSH', key, 1)
+	end
+end
+
+-- Spare slots wait on lists of their own, so that they take no wake-up meant for another slot.
+local function wake_spare_slot(lane)
+	local key = 'cee:wake:spare:' .. lane_needs(lane)
+	if call('EXISTS', key) == 0 then
+		call('RPUSH', key, 1)
+	end
+end
+
+local function wake_for_tenant(tenant, wake)
+	for _, lane in ipairs(call('ZRANGE', 'cee:heads:' .. tenant, 0, -1)) do
+		wake(lane)
 	end
 end
 
@@ -79,6 +87,9 @@ local function enqueue(job)
 	call('RPUSH', 'cee:job_queue', 1)
 	tally('cee:queued', job.tenant, 1)
 	join_lane(job)
+	if call('HEXISTS', 'cee:running', job.tenant) == 0 and call('EXISTS', 'cee:running') == 1 then
+		wake_spare_slot(job.language)
+	end
 end
 
 local function dequeue(job)

@@ -8,46 +8,73 @@ local function leased_job()
 	return job, mine and job.status == 'running', mine
 end
 
+local function note_attempt_cpu(job, cpu_ns)
+	if tonumber(cpu_ns) > tonumber(job.attempt_cpu_ns or 0) then
+		update_job(job, 'attempt_cpu_ns', cpu_ns)
+	end
+end
+
 local function drop_lease(job)
 	call('ZREM', 'cee:leases', job.id)
 	call('ZREM', 'cee:index:status:running', job.id)
 	call('HDEL', 'cee:held:' .. job.instance, job.slot)
 	tally('cee:running', job.tenant, -1)
 	if number_at('cee:tenant:' .. job.tenant, 'max_running') > 0 then
-		for _, lane in ipairs(call('ZRANGE', 'cee:heads:' .. job.tenant, 0, -1)) do
-			wake_slot(lane)
-		end
+		wake_for_tenant(job.tenant, wake_slot)
 	end
+end
+
+-- A job that the first release accepted has no `spec_bytes`, and that release's hosts will read its
+-- result. Otherwise a large result is stored once: see result_is_public_only().
+local function is_stored_once(job, result_bytes, brief_bytes)
+	return job.spec_bytes and brief_bytes > 0 and result_bytes > BULKY_BYTES
+end
+
+-- What is let go when a job ends. Only a dead letter can be run again, and so needs its spec.
+local function freed_at_end(job)
+	if not job.spec_bytes then
+		return 0
+	end
+	return RESULT_ALLOWANCE_BYTES + (job.dead and 0 or job.spec_bytes)
+end
+
+-- Gives the bytes that a result takes, and by how much it makes its job grow.
+local function result_cost(job, result_bytes, brief_bytes)
+	local copies = is_stored_once(job, result_bytes, brief_bytes) and 1 or 2
+	local bytes = copies * result_bytes + brief_bytes
+	return bytes, bytes - freed_at_end(job)
 end
 
 -- `brief` is the result as lists show it, or '' if that is the whole of it.
 local function keep_result(job, result, brief)
-	local lifetime = digits(result_lifetime() / MS)
-	call('SET', 'cee:result:' .. job.id, result, 'PX', lifetime)
+	local lifetime, short_lived = digits(result_lifetime() / MS), job.event_bytes or 0
 	call('SET', 'cee:brief:' .. job.id, brief == '' and result or brief)
-	if brief ~= '' then
-		call('SET', 'cee:whole:' .. job.id, result)
+	if is_stored_once(job, #result, #brief) then
+		call('SET', 'cee:result:' .. job.id, result)
+		call('RPUSH', 'cee:whole:' .. job.id, 'in cee:result')
+	else
+		call('SET', 'cee:result:' .. job.id, result, 'PX', lifetime)
+		short_lived = short_lived + #result
+		if brief ~= '' then
+			call('SET', 'cee:whole:' .. job.id, result)
+		end
 	end
 	if job.event_bytes then
 		call('PEXPIRE', 'cee:events:' .. job.id, lifetime)
 	end
-	local short_lived = cjson.encode({ job.id, #result + (job.event_bytes or 0) })
-	call('ZADD', 'cee:expiry', digits(now + result_lifetime()), short_lived)
-	charge(2 * #result + #brief)
+	call('ZADD', 'cee:expiry', digits(now + result_lifetime()),
+		cjson.encode({ job.id, tonumber(short_lived) }))
 end
 
 -- The one place where a job ends. It has left the queue, or dropped its lease.
 local function end_job(job, ending)
-	-- Only a dead letter can be run again.
-	local freed = 0
 	if not job.dead then
-		freed = tonumber(job.spec_bytes) or 0
 		call('DEL', 'cee:spec:' .. job.id)
-		charge(-freed)
 	end
+	charge(job, select(2, result_cost(job, #ending.result, #ending.brief)))
 	update_job(job, 'status', ending.status, 'verdict', ending.verdict, 'error', ending.error,
 		'cpu_ns', ending.cpu_ns, 'finished', digits(now),
-		'bytes', digits(job.bytes - freed + #ending.result + #ending.brief))
+		'bytes', digits(job.bytes - freed_at_end(job) + #ending.result + #ending.brief))
 	keep_result(job, ending.result, ending.brief)
 	if job.verdict ~= 'ok' then
 		call('ZADD', 'cee:index:verdict:' .. job.verdict, job.created, job.id)
@@ -84,15 +111,24 @@ local function dead_letter(job, cause)
 	end_without_run(job, 'internal_error', cause)
 end
 
--- Takes a running job from its slot. With a `cause` the attempt counts; with nil it does not.
+-- Takes a running job from its slot. With a `cause` the attempt counts, and so does the CPU time
+-- that the slot last reported; with nil they do not.
 local function take_back(job, cause)
 	drop_lease(job)
+	if job.attempt_cpu_ns and (cause or job.cancel) then
+		count_cpu(job.tenant, job.attempt_cpu_ns)
+	end
+	if job.result_waits_since then
+		update_job(job, 'room_wait_before',
+			digits((job.room_wait_before or 0) - (now - job.result_waits_since)))
+	end
+	call('HDEL', 'cee:job:' .. job.id, 'attempt_cpu_ns', 'result_waits_since')
 	update_job(job, 'lease', '', 'attempts', job.attempts - (cause and 0 or 1))
 	if job.cancel then
 		end_without_run(job, 'cancelled', 'cancelled')
 	elseif cause and job.attempts >= settings.max_attempts then
 		dead_letter(job, 'gave up after attempt ' .. job.attempts .. ' (MAX_ATTEMPTS): ' .. cause)
-	elseif now - job.created > settings.max_wait and tonumber(job.runs) > settings.max_attempts then
+	elseif waited(job) > settings.max_wait and tonumber(job.runs) > settings.max_attempts then
 		-- An idle slot would claim it again before any sweep saw it waiting.
 		dead_letter(job, 'no worker could finish the job within MAX_QUEUE_SECONDS')
 	else

@@ -1,17 +1,44 @@
 -- What counts toward MAX_STORED_MB, and how it is let go. Redis expires the keys; for each lot of
 -- them, an entry in cee:expiry says what to refund and which indexes to clean.
+--
+-- cee:stored is the total. cee:holders has each tenant's part of it, and cee:holdings:TENANT each
+-- job's. What a host of the first release stored is in the total alone.
 
 -- A request and result of more than this, together, may be dropped early to make room.
 local BULKY_BYTES = 8192
+-- Set aside for each job until it ends, so that a small result never has to wait for room.
+local RESULT_ALLOWANCE_BYTES = 1024
 
 local function stored_bytes()
 	return tonumber(call('GET', 'cee:stored')) or 0
 end
 
-local function charge(bytes)
+local function held_bytes(tenant)
+	return tonumber(call('ZSCORE', 'cee:holders', tenant)) or 0
+end
+
+local function change_holding(id, tenant, bytes)
+	local change = tally('cee:holdings:' .. tenant, id, bytes)
+	if tonumber(call('ZINCRBY', 'cee:holders', digits(change), tenant)) <= 0 then
+		call('ZREM', 'cee:holders', tenant)
+	end
+	-- See lib/room.lua.
+	if change < 0 and call('HEXISTS', 'cee:excess', tenant) == 1 then
+		tally('cee:excess', tenant, change)
+	end
+end
+
+-- Negative `bytes` are a refund.
+local function charge(job, bytes)
 	if bytes ~= 0 then
 		call('INCRBY', 'cee:stored', digits(bytes))
+		change_holding(job.id, job.tenant, bytes)
 	end
+end
+
+local function forget_holding(id, tenant)
+	change_holding(id, tenant, -number_at('cee:holdings:' .. tenant, id))
+	call('ZREM', 'cee:bulky:' .. tenant, id)
 end
 
 local function result_lifetime()
@@ -36,7 +63,10 @@ local function let_expire(job)
 	local at = digits(expires / MS)
 	call('ZADD', 'cee:expiry', digits(expires), expiry_entry(job))
 	if tonumber(job.bytes) > BULKY_BYTES and not job.dead then
-		call('ZADD', 'cee:bulky', digits(job.finished + result_lifetime()), job.id)
+		call('ZADD', 'cee:bulky:' .. job.tenant, digits(job.finished + result_lifetime()), job.id)
+	end
+	if result_is_public_only(job.id) then
+		call('PEXPIREAT', 'cee:result:' .. job.id, at)
 	end
 	for _, kind in ipairs({ 'job', 'request', 'spec', 'brief', 'whole' }) do
 		call('PEXPIREAT', 'cee:' .. kind .. ':' .. job.id, at)
@@ -46,42 +76,53 @@ local function let_expire(job)
 	end
 end
 
+-- Ends the life of cee:result:ID where that is the one copy. Redis's own expiry would lose it.
+local function move_large_result(job)
+	if not result_is_public_only(job.id) then
+		return
+	elseif call('EXISTS', 'cee:result:' .. job.id) == 1 then
+		call('RENAME', 'cee:result:' .. job.id, 'cee:whole:' .. job.id)
+	else
+		-- Another program has deleted it.
+		call('DEL', 'cee:whole:' .. job.id)
+		update_job(job, 'abridged', 1)
+	end
+end
+
 local function drop_bulk(job)
 	local expires = call('ZSCORE', 'cee:expiry', expiry_entry(job))
 	if not expires then
 		return
 	end
+	move_large_result(job)
 	local request, whole = 'cee:request:' .. job.id, 'cee:whole:' .. job.id
 	local whole_bytes = call('STRLEN', whole)
 	local freed = call('STRLEN', request) + whole_bytes
 	call('DEL', request, whole)
 	call('ZREM', 'cee:expiry', expiry_entry(job))
-	update_job(job, 'bytes', digits(job.bytes - freed), 'abridged', math.min(whole_bytes, 1))
+	update_job(job, 'bytes', digits(job.bytes - freed), 'abridged',
+		job.abridged or math.min(whole_bytes, 1))
 	call('ZADD', 'cee:expiry', expires, expiry_entry(job))
-	charge(-freed)
+	charge(job, -freed)
 end
 
--- Frees up to `limit` lots, so that `wanted` more bytes fit. True if there may be more to free.
-local function reclaim(wanted, limit)
+-- Refunds up to `limit` lots whose time has come. True if there may be more.
+local function refund_expired(limit)
 	local entries = due_members('cee:expiry', now, limit)
 	for _, entry in ipairs(entries) do
 		local id, bytes, tenant, language, verdict = unpack(cjson.decode(entry))
 		call('ZREM', 'cee:expiry', entry)
-		charge(-bytes)
-		if tenant then
+		call('DECRBY', 'cee:stored', digits(bytes))
+		-- An entry without a tenant is for the keys that go before the record does.
+		local job = not tenant and read_job(id)
+		if job then
+			change_holding(id, job.tenant, -bytes)
+			move_large_result(job)
+		elseif tenant then
+			forget_holding(id, tenant)
 			unindex(id, tenant, language, verdict)
 			-- A host of the first release, if it ended the job, gave the spec no lifetime.
 			call('DEL', 'cee:spec:' .. id)
-		end
-	end
-	for _, id in ipairs(due_members('cee:bulky', now, limit)) do
-		if stored_bytes() + wanted <= settings.max_stored then
-			break
-		end
-		call('ZREM', 'cee:bulky', id)
-		local job = read_job(id)
-		if job then
-			drop_bulk(job)
 		end
 	end
 	return #entries == limit

@@ -11,13 +11,18 @@ local function wake_worker(instance, slots)
 	call('PEXPIRE', key, digits(settings.lease / MS))
 end
 
--- Gives each one's description and number of busy slots.
+-- Gives each one's description, and its numbers of busy slots and of busy spare slots.
 local function live_workers()
 	local workers = {}
 	for _, instance in ipairs(call('ZRANGEBYSCORE', 'cee:workers', digits(now), '+inf')) do
-		local description = call('HGET', 'cee:worker:' .. instance, 'description')
+		local description, slots = unpack(call('HMGET', 'cee:worker:' .. instance, 'description',
+			'slots'))
 		if description then
-			workers[#workers + 1] = { description, call('HLEN', 'cee:held:' .. instance) }
+			local held, busy = call('HKEYS', 'cee:held:' .. instance), 0
+			for _, index in ipairs(held) do
+				busy = busy + (tonumber(index) < tonumber(slots) and 1 or 0)
+			end
+			workers[#workers + 1] = { description, busy, #held - busy }
 		end
 	end
 	return workers

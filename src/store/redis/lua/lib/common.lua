@@ -3,6 +3,7 @@
 
 local call = redis.call
 local MS, SECOND, DAY = 1000, 1000000, 86400000000
+local MIB = 1048576
 
 local taken = 0
 local function text_arg()
@@ -27,6 +28,9 @@ settings.job_ttl = number_arg() * SECOND
 settings.max_wait = number_arg() * SECOND
 settings.max_stored = number_arg()
 settings.history = number_arg() == 1
+-- Of Redis's disk, in bytes. Nil on a host that cannot see it.
+settings.disk_free = number_arg()
+settings.disk_reserve = number_arg()
 
 local clock = call('TIME')
 local now = clock[1] * SECOND + clock[2]
@@ -39,6 +43,15 @@ end
 
 local function number_at(key, field)
 	return tonumber(call('HGET', key, field)) or 0
+end
+
+-- Changes a count that is kept only while it is above 0. Gives by how much it did change.
+local function tally(key, field, change)
+	local total = call('HINCRBY', key, field, digits(change))
+	if total <= 0 then
+		call('HDEL', key, field)
+	end
+	return change - math.min(total, 0)
 end
 
 -- Nil if there is no such hash.
