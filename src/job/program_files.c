@@ -1,5 +1,6 @@
 #include "job/program_files.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -62,12 +63,60 @@ uint64_t program_files_bytes(const struct spec_files *files)
 	return total;
 }
 
-uint64_t program_test_files_bytes(const struct job_spec *spec)
+static uint64_t test_files_bytes(const struct job_spec *spec)
 {
 	uint64_t largest = 0;
 	for (size_t i = 0; i < spec->tests.count; i++)
 		largest = MAX(largest, program_files_bytes(&spec->tests.items[i].files));
 	return largest;
+}
+
+static size_t common_prefix_len(const char *one, const char *other)
+{
+	size_t len = 0;
+	while (one[len] && one[len] == other[len])
+		len++;
+	return len;
+}
+
+size_t program_path_count(const struct spec_files *files)
+{
+	size_t count = files->count;
+	for (size_t i = 0; i < files->count; i++) {
+		const char *path = files->items[i].path;
+		size_t counted_len = 0;
+		for (size_t earlier = 0; earlier < i; earlier++) {
+			size_t len = common_prefix_len(path, files->items[earlier].path);
+			counted_len = MAX(counted_len, len);
+		}
+		for (const char *at = path + counted_len; *at; at++)
+			count += *at == '/';
+	}
+	return count;
+}
+
+int program_check_fit(const struct job_spec *spec, const struct language *language,
+		      struct error *err)
+{
+	uint64_t test_bytes = test_files_bytes(spec);
+	if (program_files_bytes(&spec->files) + test_bytes > (uint64_t)language->tmpfs_mb * MIB)
+		return error_set(err, E2BIG, "%s do not fit in the work folder of %" PRId64 " MB",
+				 test_bytes ? "a test's files and the program's" : "the files",
+				 language->tmpfs_mb);
+	size_t test_count = 0;
+	for (size_t i = 0; i < spec->tests.count; i++) {
+		size_t count = program_path_count(&spec->tests.items[i].files);
+		test_count = MAX(test_count, count);
+	}
+	size_t count = program_path_count(&spec->files) + test_count;
+	size_t limit = PROGRAM_MAX_PATHS - (spec->archive.len ? ARCHIVE_MAX_ITEMS : 0);
+	if (count > limit)
+		return error_set(
+			err, E2BIG,
+			"the paths of files%s make %zu files and folders; the limit is %zu%s",
+			test_count ? " and of a test's files" : "", count, limit,
+			spec->archive.len ? " beside an archive" : "");
+	return 0;
 }
 
 struct archive_visit {
@@ -97,7 +146,7 @@ int program_walk_archive(const struct job_spec *spec, const struct language *lan
 			 archive_visit_fn *visit, void *context, struct error *err)
 {
 	uint64_t folder_bytes = (uint64_t)language->tmpfs_mb * MIB;
-	uint64_t taken_bytes = program_files_bytes(&spec->files) + program_test_files_bytes(spec);
+	uint64_t taken_bytes = program_files_bytes(&spec->files) + test_files_bytes(spec);
 	const struct archive_options options = {
 		.max_bytes = folder_bytes - MIN(taken_bytes, folder_bytes),
 		.with_content = true,

@@ -4,6 +4,9 @@
 #include "job/archive.h"
 #include "job/spec.h"
 
+/* Files, links and folders in the work folder. */
+#define PROGRAM_MAX_PATHS 16383
+
 /* An error starts with `name` if `path` is another file's, or a folder's, or lies below a file. */
 int program_check_clash(const struct spec_files *files, const char *path, const char *name,
 			struct error *err);
@@ -18,8 +21,11 @@ int program_add_file(struct job_spec *spec, struct spec_files *files,
 
 /* The memory that these files take in a sandbox. */
 uint64_t program_files_bytes(const struct spec_files *files);
-/* The same for the test whose own files take most. */
-uint64_t program_test_files_bytes(const struct job_spec *spec);
+/* How many files these are, and folders above them. */
+size_t program_path_count(const struct spec_files *files);
+/* -E2BIG unless the work folder has room for the job's files, with those of any one test. */
+int program_check_fit(const struct job_spec *spec, const struct language *language,
+		      struct error *err);
 
 /*
  * Visits what the spec's archive holds, with its source files cleaned. It may take what the job's

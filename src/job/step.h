@@ -6,7 +6,7 @@
 
 /* What brought a step to its end. */
 enum step_outcome {
-	/* The sandbox's memory was full before the program could start. */
+	/* The sandbox was too full, of memory or of an earlier run's files, to start it. */
 	STEP_NOT_STARTED,
 	/* The program exited, or died of a signal that we did not send. */
 	STEP_ENDED,

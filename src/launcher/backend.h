@@ -24,8 +24,6 @@
 #include "launcher/cgroup.h"
 #include "protocol/launcher_messages.h"
 
-#define SANDBOX_TMPFS_INODES 16384
-
 /* Every sandbox starts with the CPU quota and the pid limit of the settings. */
 struct sandbox_plan {
 	const struct language *language;

@@ -16,8 +16,15 @@
 /* Long content goes in pieces of this size. */
 #define FRAME_CHUNK_BYTES (64 * KIB)
 
+#define SANDBOX_WORK_FOLDER "/app"
 /* A tmpfs for a compiler's temporary files, in the sandboxes of languages that have one. */
 #define SANDBOX_COMPILER_SCRATCH "/scratch"
+/* The most files, links and folders in one tmpfs, with its root. */
+#define SANDBOX_TMPFS_INODES 16384
+/* What the kernel takes for each of those, beside its content. */
+#define SANDBOX_PATH_MEMORY_BYTES (2 * KIB)
+/* A snapshot's room for each folder's names, beside the content that fits in the folder. */
+#define SNAPSHOT_NAMES_BYTES (8 * MIB)
 
 enum frame_type {
 	/* Either way. */
@@ -46,6 +53,7 @@ enum frame_type {
 	FRAME_EXIT = 'X',   /* struct frame_exit */
 	FRAME_SEALED = 'S', /* a number: the bytes that the work folder takes */
 	FRAME_END = 'N',    /* a number: 1 if something was left out */
+	FRAME_SPENT = 'P',  /* a run has left more than RESET can remove; the supervisor exits */
 	FRAME_FAULT = 'F',  /* why the supervisor gives up */
 };
 
@@ -74,7 +82,7 @@ struct frame_entry {
 	uint64_t mode;	      /* as st_mode */
 	uint64_t modified_ns; /* 0 for now */
 	struct slice path;
-	struct slice link_target;
+	struct slice link_target; /* for a regular file: an earlier path of the same file */
 };
 
 void frame_add_entry(struct buf *out, const struct frame_entry *entry);

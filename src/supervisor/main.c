@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -21,8 +22,6 @@
 #include "supervisor/run.h"
 #include "supervisor/scratch.h"
 #include "supervisor/workdir.h"
-
-#define WORK_FOLDER "/app"
 
 struct supervisor {
 	int child_signal_fd;
@@ -40,12 +39,6 @@ struct supervisor {
 static int malformed(struct supervisor *self, const struct frame *frame)
 {
 	return error_set(&self->err, EBADMSG, "a frame of type %d is malformed", frame->type);
-}
-
-/* A program may have locked the folder against us. */
-static void unlock_work_folder(void)
-{
-	chmod(WORK_FOLDER, 0755);
 }
 
 static int handle_file(struct supervisor *self, const struct frame *frame)
@@ -79,6 +72,7 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 		.unsent = &self->unsent,
 		.input = &self->input,
 		.snapshot = &self->workdir.snapshot,
+		.obstacle = self->workdir.obstacle.message,
 		.options = self->has_options ? &self->options : NULL,
 		.own_cpu_ns = &self->own_cpu_ns,
 	};
@@ -89,7 +83,7 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 	strv_free(&step.env);
 	buf_free(&self->input);
 	self->has_options = false;
-	unlock_work_folder();
+	workdir_take_back(&self->workdir);
 	return rc;
 }
 
@@ -102,22 +96,28 @@ static int ignore_late_frame(UNUSED struct supervisor *self, UNUSED const struct
 static int handle_remove(struct supervisor *self, const struct frame *frame)
 {
 	auto_strv struct strv globs = { 0 };
-	return frame_parse_list(frame->payload, &globs) < 0 ? malformed(self, frame)
-							    : workdir_remove(&globs, &self->err);
+	return frame_parse_list(frame->payload, &globs) < 0
+		       ? malformed(self, frame)
+		       : workdir_remove(&self->workdir, &globs, &self->err);
 }
 
-static int clear_scratch(struct supervisor *self, const struct frame *frame, uint64_t *flags)
+static int take_seal_flags(struct supervisor *self, const struct frame *frame, uint64_t *flags)
 {
 	if (frame_parse_number(frame->payload, flags) < 0)
 		return malformed(self, frame);
 	self->workdir.with_tmp = *flags & SEAL_WITH_TMP;
-	return scratch_clear(self->workdir.with_tmp, &self->err);
+	return 0;
 }
 
 static int handle_seal(struct supervisor *self, const struct frame *frame)
 {
 	uint64_t flags;
-	int rc = clear_scratch(self, frame, &flags);
+	int rc = take_seal_flags(self, frame, &flags);
+	if (rc < 0)
+		return rc;
+	rc = scratch_clear(self->workdir.with_tmp);
+	if (rc < 0)
+		rc = workdir_fail(&self->workdir, rc, "clear up after the compilation", &self->err);
 	if (rc == 0 && (flags & SEAL_SNAPSHOT))
 		rc = workdir_take_snapshot(&self->workdir, &self->err);
 	if (rc == 0)
@@ -129,7 +129,10 @@ static int handle_export(struct supervisor *self, UNUSED const struct frame *fra
 {
 	struct buf *snapshot = &self->workdir.snapshot;
 	bool temporary = snapshot->len == 0;
+	/* If a folder cannot be copied, a run can still use it here. */
+	struct error obstacle = self->workdir.obstacle;
 	int rc = temporary ? workdir_take_snapshot(&self->workdir, &self->err) : 0;
+	self->workdir.obstacle = obstacle;
 	if (rc < 0)
 		return rc;
 	for (size_t at = 0; at < snapshot->len; at += FRAME_CHUNK_BYTES) {
@@ -146,8 +149,17 @@ static int handle_export(struct supervisor *self, UNUSED const struct frame *fra
 static int handle_reset(struct supervisor *self, const struct frame *frame)
 {
 	uint64_t flags;
-	int rc = clear_scratch(self, frame, &flags);
-	return rc < 0 ? rc : workdir_restore(&self->workdir, &self->err);
+	int rc = take_seal_flags(self, frame, &flags);
+	if (rc < 0)
+		return rc;
+	rc = workdir_empty(&self->workdir);
+	if (rc == 0)
+		rc = scratch_clear(self->workdir.with_tmp);
+	if (rc == 0)
+		return workdir_restore(&self->workdir, &self->err);
+	/* Whatever the last run did to cause this, a new sandbox is rid of it. */
+	frame_add(&self->unsent, FRAME_SPENT, SLICE(""));
+	return error_set(&self->err, rc, "cannot clear up after a run: %s", strerror(-rc));
 }
 
 static int handle_collect(struct supervisor *self, const struct frame *frame)
@@ -233,8 +245,8 @@ static int prepare(struct supervisor *self)
 	if (self->child_signal_fd < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
 	    io_set_nonblocking(STDOUT_FILENO, true) < 0)
 		return error_errno(&self->err, "cannot set up the supervisor");
-	if (chdir(WORK_FOLDER) < 0)
-		return error_errno(&self->err, "cannot enter " WORK_FOLDER);
+	if (chdir(SANDBOX_WORK_FOLDER) < 0)
+		return error_errno(&self->err, "cannot enter " SANDBOX_WORK_FOLDER);
 	umask(0);
 	prepare_environment();
 	return confinement_complete(&self->err);

@@ -1,6 +1,7 @@
 #include "supervisor/run.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -268,6 +269,10 @@ static int start(struct run *run, struct error *err)
 	run->pid = fork_small(run->context);
 	if (run->pid < 0)
 		return error_errno(err, "cannot start the program");
+	if (run->pid == 0 && *run->context->obstacle) {
+		dprintf(run->streams.theirs[STDERR_FILENO], "cee: %s\n", run->context->obstacle);
+		_exit(EXIT_FAILURE);
+	}
 	if (run->pid == 0)
 		program_exec(run->step, &run->options, run->streams.theirs, child_failure_fd);
 	streams_close_theirs(&run->streams);

@@ -10,6 +10,8 @@ struct run_context {
 	struct buf *unsent;
 	const struct buf *input;
 	const struct buf *snapshot;
+	/* Unless this is empty, the run prints it and fails, in place of the program. */
+	const char *obstacle;
 	/* NULL if the slot sent none. */
 	const struct frame_options *options;
 	/* The supervisor's own CPU time when the last run ended; it is brought up to date. */

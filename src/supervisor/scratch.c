@@ -1,13 +1,14 @@
 #include "supervisor/scratch.h"
 
 #include <linux/magic.h>
-#include <string.h>
+#include <signal.h>
 #include <sys/msg.h>
 #include <sys/sem.h>
 #include <sys/shm.h>
 #include <sys/vfs.h>
 
 #include "protocol/frame.h"
+#include "supervisor/attributes.h"
 #include "supervisor/tree.h"
 
 #define MAX_IDS_TRIED (1 << 20)
@@ -68,15 +69,24 @@ static bool has_shared_memory_or_queues(void)
 }
 
 /* gVisor cannot list these two kinds, but it numbers them in step. */
-static int remove_by_counting(struct error *err)
+static int remove_by_counting(void)
 {
 	for (int id = 0; has_shared_memory_or_queues(); id++) {
 		if (id == MAX_IDS_TRIED)
-			return error_set(err, EBUSY, "cannot remove the program's IPC objects");
+			return -EMLINK;
 		shmctl(id, IPC_RMID, NULL);
 		msgctl(id, IPC_RMID, NULL);
 	}
 	return 0;
+}
+
+/* We block every signal, so those that a program sent us would show in /proc/1/status. */
+static void discard_signals(void)
+{
+	sigset_t all;
+	sigfillset(&all);
+	while (sigtimedwait(&all, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
 }
 
 /* An image may have a folder of its own at a path where only some sandboxes get a tmpfs. */
@@ -87,7 +97,8 @@ static bool read_tmpfs(const char *path, struct statfs *out)
 
 uint64_t scratch_file_bytes(void)
 {
-	static const char *const paths[] = { "/app", "/tmp", "/dev/shm", SANDBOX_COMPILER_SCRATCH };
+	static const char *const paths[] = { SANDBOX_WORK_FOLDER, "/tmp", "/dev/shm",
+					     SANDBOX_COMPILER_SCRATCH };
 	uint64_t total = 0;
 	struct statfs tmpfs;
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
@@ -97,19 +108,33 @@ uint64_t scratch_file_bytes(void)
 	return total;
 }
 
-int scratch_clear(bool spare_tmp, struct error *err)
+static int clear_folder(const char *path)
 {
-	int rc = spare_tmp ? 0 : tree_empty("/tmp");
+	int rc = tree_empty(path);
+	return rc < 0 ? rc : attributes_reset_folder(path);
+}
+
+static int reset_times(UNUSED void *context, const struct tree_entry *entry)
+{
+	attributes_reset_times(entry->path);
+	return 0;
+}
+
+int scratch_clear(bool spare_tmp)
+{
+	int rc = spare_tmp ? attributes_reset_folder("/tmp") : clear_folder("/tmp");
 	if (rc == 0)
-		rc = tree_empty("/dev/shm");
+		rc = clear_folder("/dev/shm");
 	struct statfs tmpfs;
 	if (rc == 0 && read_tmpfs(SANDBOX_COMPILER_SCRATCH, &tmpfs))
-		rc = tree_empty(SANDBOX_COMPILER_SCRATCH);
+		rc = clear_folder(SANDBOX_COMPILER_SCRATCH);
 	if (rc < 0)
-		return error_set(err, rc, "cannot empty the scratch folders: %s", strerror(-rc));
-	tree_empty("/dev/mqueue"); /* which not every backend has */
+		return rc;
+	clear_folder("/dev/mqueue"); /* which not every backend has */
+	tree_walk("/dev/", false, reset_times, NULL);
+	discard_signals();
 	remove_shared_memory();
 	remove_semaphores();
 	remove_message_queues();
-	return remove_by_counting(err);
+	return remove_by_counting();
 }

@@ -4,9 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
-
 /* The memory that all files of the sandbox take, those of the work folder included. */
 uint64_t scratch_file_bytes(void);
 
-int scratch_clear(bool spare_tmp, struct error *err);
+/* 0 or a negative errno. */
+int scratch_clear(bool spare_tmp);

@@ -8,6 +8,7 @@
 
 #include "base/buf.h"
 #include "base/strv.h"
+#include "protocol/frame.h"
 
 /* A path of a request has at most this many parts. */
 #define MAX_DEPTH 128
@@ -18,6 +19,9 @@ struct walk {
 	tree_visit_fn *visit;
 	void *context;
 	struct buf path;
+	size_t count;
+	/* Why a folder was passed over, or 0. */
+	int skipped;
 };
 
 /* Returns the open folder. */
@@ -35,11 +39,19 @@ static int list_folder(int parent_fd, const char *name, struct strv *names)
 				strv_add(names, item->d_name);
 			at += item->d_reclen;
 		}
+		if (names->count > SANDBOX_TMPFS_INODES)
+			return -EMLINK;
 	}
 	if (len < 0)
 		return -errno;
 	strv_sort(names);
 	return take_fd(&fd);
+}
+
+static int skip_folder(struct walk *walk, int rc)
+{
+	walk->skipped = rc;
+	return walk->strict ? rc : 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
@@ -48,15 +60,17 @@ static int walk_folder(struct walk *walk, int parent_fd, const char *name, int d
 	auto_strv struct strv names = { 0 };
 	auto_close int fd = depth > MAX_DEPTH ? -ELOOP : list_folder(parent_fd, name, &names);
 	if (fd < 0)
-		return walk->strict ? fd : 0;
+		return skip_folder(walk, fd);
 
 	size_t prefix_len = walk->path.len;
 	for (size_t i = 0; i < names.count; i++) {
+		if (++walk->count > SANDBOX_TMPFS_INODES)
+			return -EMLINK;
 		buf_truncate(&walk->path, prefix_len);
 		buf_add_text(&walk->path, names.items[i]);
 		struct tree_entry entry = { fd, names.items[i], buf_text(&walk->path) };
 		if (fstatat(fd, entry.name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
-			return walk->strict ? -errno : 0;
+			return skip_folder(walk, -errno);
 		int rc = walk->visit(walk->context, &entry);
 		if (rc == 0 && S_ISDIR(entry.status.st_mode)) {
 			buf_add_byte(&walk->path, '/');
@@ -74,7 +88,7 @@ int tree_walk(const char *folder, bool strict, tree_visit_fn *visit, void *conte
 	buf_add_text(&walk.path, strcmp(folder, ".") == 0 ? "" : folder);
 	int rc = walk_folder(&walk, AT_FDCWD, folder, 0);
 	buf_free(&walk.path);
-	return rc;
+	return rc ? rc : walk.skipped;
 }
 
 /* Unlinks a file. A folder is unlocked instead, and gives -EISDIR. */
@@ -99,7 +113,7 @@ static int move_to_top(int parent_fd, const char *name, int top_fd)
 }
 
 /* Removes a folder of the top, whose own folders move up: so depth costs no stack. */
-static int remove_top_folder(int top_fd, const char *name)
+static int remove_top_folder(int top_fd, const char *name, size_t *removed)
 {
 	auto_strv struct strv names = { 0 };
 	auto_close int fd = list_folder(top_fd, name, &names);
@@ -107,6 +121,7 @@ static int remove_top_folder(int top_fd, const char *name)
 		return fd;
 	for (size_t i = 0; i < names.count; i++) {
 		int rc = remove_file(fd, names.items[i]);
+		*removed += rc == 0;
 		if (rc == -EISDIR)
 			rc = move_to_top(fd, names.items[i], top_fd);
 		if (rc < 0)
@@ -117,7 +132,7 @@ static int remove_top_folder(int top_fd, const char *name)
 
 int tree_empty(const char *folder)
 {
-	for (;;) {
+	for (size_t removed = 0;;) {
 		auto_strv struct strv names = { 0 };
 		auto_close int fd = list_folder(AT_FDCWD, folder, &names);
 		if (fd < 0)
@@ -127,9 +142,11 @@ int tree_empty(const char *folder)
 		for (size_t i = 0; i < names.count; i++) {
 			int rc = remove_file(fd, names.items[i]);
 			if (rc == -EISDIR)
-				rc = remove_top_folder(fd, names.items[i]);
+				rc = remove_top_folder(fd, names.items[i], &removed);
 			if (rc < 0)
 				return rc;
+			if (++removed > SANDBOX_TMPFS_INODES)
+				return -EMLINK;
 		}
 	}
 }
@@ -141,6 +158,26 @@ int tree_remove(const char *path)
 		return rc == -ENOENT ? 0 : rc;
 	rc = tree_empty(path);
 	return rc == 0 && rmdir(path) < 0 ? -errno : rc;
+}
+
+const char *tree_explain(int rc)
+{
+	switch (-rc) {
+	case ELOOP:
+		return "folders are nested too deeply";
+	case ENAMETOOLONG:
+		return "a path is too long";
+	case EMLINK:
+		return "there are too many files and folders";
+	case ENOSPC:
+		return "the files do not fit";
+	case EACCES:
+		return "a file or folder may not be read or changed";
+	case ETIME:
+		return "there are too many paths for so many globs";
+	default:
+		return NULL;
+	}
 }
 
 static void split_path(const char *path, struct strv *parts)

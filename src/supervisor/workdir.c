@@ -2,32 +2,56 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "supervisor/frame_writer.h"
+#include "base/relative_path.h"
+#include "supervisor/attributes.h"
+#include "supervisor/snapshot.h"
 #include "supervisor/tree.h"
 
 #define TMP "/tmp/"
 #define PAGE_BYTES 4096
-#define MAX_RETURNED_PATH_BYTES 255
+/* For one walk: the sum of each glob's length times each path's. That is some seconds' work. */
+#define MAX_MATCHING_COST (1ULL << 29)
 
-/* Replaces whatever else is there. A failure shows when something is made in the folder. */
-static void make_folder(const char *path, mode_t permissions)
+int workdir_fail(struct workdir *workdir, int rc, const char *what, struct error *err)
 {
-	struct stat status;
-	if (mkdir(path, permissions) == 0 || (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)))
-		return;
-	unlink(path);
-	mkdir(path, permissions);
+	const char *cause = tree_explain(rc);
+	if (!cause)
+		return error_set(err, rc, "cannot %s: %s", what, strerror(-rc));
+	if (!*workdir->obstacle.message)
+		error_format(&workdir->obstacle, "cannot %s: %s", what, cause);
+	return 0;
 }
 
-static void make_parents(char *path)
+/* Replaces whatever else is there. A failure shows when something is made in the folder. */
+static void make_folder(const char *path)
 {
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+	struct stat status;
+	if (mkdir(path, 0755) == 0 || lstat(path, &status) < 0)
+		return;
+	if (!S_ISDIR(status.st_mode)) {
+		unlink(path);
+		mkdir(path, 0755);
+	} else if ((status.st_mode & S_IRWXU) != S_IRWXU) {
+		chmod(path, status.st_mode | S_IRWXU);
+	}
+}
+
+/* Those that the entry before has in common with this one are there already. */
+static void make_parents(char *path, const char *path_before)
+{
+	size_t common_len = 0;
+	while (path[common_len] && path[common_len] == path_before[common_len])
+		common_len++;
+	for (char *slash = strchr(path + MAX(common_len, 1), '/'); slash;
+	     slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		make_folder(path, 0755);
+		make_folder(path);
 		*slash = '/';
 	}
 }
@@ -42,57 +66,75 @@ void workdir_close_file(struct workdir *workdir)
 	close_fd(&workdir->file_fd);
 }
 
+void workdir_take_back(struct workdir *workdir)
+{
+	/* A program may have locked the folder against us. */
+	chmod(SANDBOX_WORK_FOLDER, 0755);
+	free(TAKE_PTR(workdir->file_path));
+}
+
+/* A later entry wins over an earlier one: a job's file over its archive's, a test's over both. */
+static int make_way(char *path, const char *path_before)
+{
+	make_parents(path, path_before);
+	return tree_remove(path);
+}
+
 static int begin_entry(struct workdir *workdir, const struct frame_entry *entry)
 {
 	workdir_close_file(workdir);
-	free(workdir->file_path);
+	auto_free char *path_before = workdir->file_path;
 	char *path = workdir->file_path = slice_dup(entry->path);
-	if (!*path) {
-		errno = EINVAL;
-		return -1;
-	}
-	make_parents(path);
-	/*
-	 * A later entry wins over an earlier one: a job's file over its archive's, and a test's
-	 * over both.
-	 */
-	tree_remove(path);
+	if (!*path)
+		return -EINVAL;
+	int rc = workdir->restoring ? 0 : make_way(path, path_before ? path_before : "");
+	if (rc < 0)
+		return rc;
 
 	mode_t permissions = entry->mode & ACCESSPERMS;
-	if (S_ISDIR(entry->mode))
-		return mkdir(path, permissions | S_IRWXU);
-	if (S_ISFIFO(entry->mode))
-		return mkfifo(path, permissions);
-	if (S_ISLNK(entry->mode)) {
-		auto_free char *target = slice_dup(entry->link_target);
-		return symlink(target, path);
+	auto_free char *target = slice_dup(entry->link_target);
+	if (S_ISDIR(entry->mode)) {
+		rc = mkdir(path, permissions | S_IRWXU);
+	} else if (S_ISFIFO(entry->mode)) {
+		rc = mkfifo(path, permissions);
+	} else if (S_ISLNK(entry->mode)) {
+		rc = symlink(target, path);
+	} else if (*target) {
+		rc = link(target, path);
+	} else {
+		workdir->file_modified_ns = entry->modified_ns;
+		rc = workdir->file_fd =
+			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
 	}
-	workdir->file_modified_ns = entry->modified_ns;
-	workdir->file_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
-	return workdir->file_fd;
+	return rc < 0 ? -errno : 0;
 }
 
 int workdir_receive(struct workdir *workdir, const struct frame *frame, struct error *err)
 {
-	struct frame_entry entry;
-	if (frame->type == FRAME_DATA && workdir->file_fd >= 0) {
-		int rc = io_write_all(workdir->file_fd, frame->payload, 0);
-		if (rc < 0)
-			return error_set(err, rc, "cannot write %s to the work folder: %s",
-					 workdir->file_path, strerror(-rc));
+	if (*workdir->obstacle.message)
 		return 0;
-	}
-	if (frame->type != FRAME_ENTRY || frame_parse_entry(frame->payload, &entry) < 0)
+	struct frame_entry entry;
+	int rc;
+	if (frame->type == FRAME_DATA && workdir->file_fd >= 0)
+		rc = io_write_all(workdir->file_fd, frame->payload, 0);
+	else if (frame->type == FRAME_ENTRY && frame_parse_entry(frame->payload, &entry) == 0)
+		rc = begin_entry(workdir, &entry);
+	else
 		return error_set(err, EBADMSG, "a file's frames are malformed");
-	if (begin_entry(workdir, &entry) < 0)
-		return error_errno(err, "cannot create %s in the work folder", workdir->file_path);
-	return 0;
+	if (rc >= 0)
+		return 0;
+	char what[2 * RELATIVE_PATH_MAX_BYTES];
+	snprintf(what, sizeof(what), "write %.*s to the work folder", RELATIVE_PATH_MAX_BYTES,
+		 workdir->file_path);
+	return workdir_fail(workdir, rc, what, err);
 }
 
 static int add_size(void *context, const struct tree_entry *entry)
 {
 	uint64_t *total = context;
-	*total += ((uint64_t)entry->status.st_size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+	*total += SANDBOX_PATH_MEMORY_BYTES;
+	if (!S_ISDIR(entry->status.st_mode))
+		*total += roundup((uint64_t)entry->status.st_size, PAGE_BYTES);
 	return 0;
 }
 
@@ -105,166 +147,116 @@ uint64_t workdir_bytes(const struct workdir *workdir)
 	return total;
 }
 
-/* Turns entries into frames. `drain` is called after each frame, and may take from `frames`. */
-struct packer {
-	struct buf *frames;
-	int (*drain)(struct packer *packer);
-	struct slice expected; /* for drain_by_comparing() */
-};
-
-static int pack_content(struct packer *packer, int fd)
-{
-	static char chunk[FRAME_CHUNK_BYTES];
-	ssize_t len;
-	while ((len = read(fd, chunk, sizeof(chunk))) > 0) {
-		frame_add(packer->frames, FRAME_DATA, (struct slice){ chunk, (size_t)len });
-		int rc = packer->drain(packer);
-		if (rc < 0)
-			return rc;
-	}
-	return len < 0 ? -errno : 0;
-}
-
-static int pack_entry(void *context, const struct tree_entry *entry)
-{
-	struct packer *packer = context;
-	const struct stat *status = &entry->status;
-	struct frame_entry packed = { .mode = status->st_mode, .path = slice_of(entry->path) };
-	char target[PATH_MAX];
-	auto_close int fd = -1;
-
-	if (S_ISLNK(status->st_mode)) {
-		ssize_t len = readlinkat(entry->parent_fd, entry->name, target, sizeof(target));
-		if (len < 0)
-			return -errno;
-		packed.link_target = (struct slice){ target, (size_t)len };
-	} else if (S_ISREG(status->st_mode)) {
-		fd = openat(entry->parent_fd, entry->name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-		if (fd < 0)
-			return -errno;
-		packed.modified_ns = (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
-				     (uint64_t)status->st_mtim.tv_nsec;
-	}
-	frame_add_entry(packer->frames, &packed);
-	int rc = packer->drain(packer);
-	return rc < 0 || fd < 0 ? rc : pack_content(packer, fd);
-}
-
-static int pack_all(const struct workdir *workdir, struct packer *packer)
-{
-	int rc = tree_walk(".", true, pack_entry, packer);
-	return rc < 0 || !workdir->with_tmp ? rc : tree_walk(TMP, true, pack_entry, packer);
-}
-
-static int drain_never(UNUSED struct packer *packer)
-{
-	return 0;
-}
-
-static int drain_by_comparing(struct packer *packer)
-{
-	struct slice actual = buf_slice(packer->frames);
-	if (!slice_equal(actual, slice_at(packer->expected, 0, actual.len)))
-		return -ESTALE;
-	slice_skip(&packer->expected, actual.len);
-	buf_truncate(packer->frames, 0);
-	return 0;
-}
-
-static int drain_to_slot(struct packer *packer)
-{
-	if (packer->frames->len >= FRAME_WRITER_FULL_BYTES)
-		frame_writer_flush(packer->frames);
-	return 0;
-}
-
 int workdir_take_snapshot(struct workdir *workdir, struct error *err)
 {
-	buf_truncate(&workdir->snapshot, 0);
-	struct packer packer = { &workdir->snapshot, drain_never };
-	int rc = pack_all(workdir, &packer);
+	struct buf *snapshot = &workdir->snapshot;
+	buf_truncate(snapshot, 0);
+	int rc = snapshot_add_folder(snapshot, ".");
+	if (rc == 0 && workdir->with_tmp)
+		rc = snapshot_add_folder(snapshot, TMP);
 	if (rc < 0)
-		return error_set(err, rc, "cannot read the work folder: %s", strerror(-rc));
-	return 0;
+		rc = workdir_fail(workdir, rc, "copy what the compilation left", err);
+	if (*workdir->obstacle.message) {
+		buf_free(snapshot);
+		frame_add(snapshot, FRAME_FAULT, slice_of(workdir->obstacle.message));
+	}
+	return rc;
 }
 
-/* By content: times are too coarse, and a write through mmap() may not touch them at all. */
-static bool matches_snapshot(const struct workdir *workdir)
+/*
+ * Even if the folder looks untouched: a program can leave a mark in times, attributes, links and
+ * the order of names as well.
+ */
+int workdir_empty(const struct workdir *workdir)
 {
-	auto_buf struct buf frames = { 0 };
-	struct packer packer = { &frames, drain_by_comparing, buf_slice(&workdir->snapshot) };
-	return pack_all(workdir, &packer) == 0 && packer.expected.len == 0;
+	int rc = tree_empty(".");
+	if (rc == 0 && workdir->with_tmp)
+		rc = tree_empty(TMP);
+	/* Before anything is made in it, which would inherit its default ACL and its flags. */
+	return rc < 0 ? rc : attributes_reset_folder(".");
 }
 
 int workdir_restore(struct workdir *workdir, struct error *err)
 {
-	if (matches_snapshot(workdir))
-		return 0;
-	int rc = tree_empty(".");
-	if (rc == 0 && workdir->with_tmp)
-		rc = tree_empty(TMP);
-	if (rc < 0)
-		return error_set(err, rc, "cannot empty the work folder: %s", strerror(-rc));
+	*workdir->obstacle.message = '\0';
+	workdir->restoring = true;
+	int rc = 0;
 	for (struct slice rest = buf_slice(&workdir->snapshot); rc == 0 && rest.len > 0;) {
 		struct frame frame;
 		if (frame_next(&rest, &frame) < 0)
 			return error_set(err, EBADMSG, "the work folder's snapshot is malformed");
-		rc = workdir_receive(workdir, &frame, err);
+		if (frame.type == FRAME_FAULT)
+			error_format(&workdir->obstacle, "%.*s", SLICE_ARGS(frame.payload));
+		else
+			rc = workdir_receive(workdir, &frame, err);
 	}
 	workdir_close_file(workdir);
+	workdir->restoring = false;
 	return rc;
 }
 
-struct collector {
-	struct packer packer;
-	struct frame_collect left;
-	bool truncated;
+struct matcher {
+	const struct strv *globs;
+	uint64_t cost;
 };
 
-static bool is_wanted(const struct strv *globs, const char *path)
+/* 1 if a glob matches, else 0; or -ETIME once the walk has cost too much. */
+static int match(struct matcher *matcher, const char *path)
 {
-	for (size_t i = 0; i < globs->count; i++)
-		if (tree_glob_matches(globs->items[i], path))
-			return true;
-	return false;
+	for (size_t i = 0; i < matcher->globs->count; i++) {
+		const char *glob = matcher->globs->items[i];
+		matcher->cost += strlen(glob) * strlen(path);
+		if (matcher->cost > MAX_MATCHING_COST)
+			return -ETIME;
+		if (tree_glob_matches(glob, path))
+			return 1;
+	}
+	return 0;
 }
 
 struct match_list {
-	const struct strv *globs;
+	struct matcher matcher;
 	struct strv paths;
 };
 
 static int note_match(void *context, const struct tree_entry *entry)
 {
 	struct match_list *matches = context;
-	if (is_wanted(matches->globs, entry->path))
+	int rc = match(&matches->matcher, entry->path);
+	if (rc > 0)
 		strv_add(&matches->paths, entry->path);
-	return 0;
+	return MIN(rc, 0);
 }
 
-int workdir_remove(const struct strv *globs, struct error *err)
+int workdir_remove(struct workdir *workdir, const struct strv *globs, struct error *err)
 {
-	struct match_list matches = { globs };
+	struct match_list matches = { { globs } };
 	int rc = tree_walk(".", true, note_match, &matches);
 	for (size_t i = 0; rc == 0 && i < matches.paths.count; i++)
 		rc = tree_remove(matches.paths.items[i]);
 	strv_free(&matches.paths);
-	return rc < 0 ? error_set(err, rc, "cannot delete the compile_only files: %s",
-				  strerror(-rc))
-		      : 0;
+	return rc < 0 ? workdir_fail(workdir, rc, "delete the compile_only files", err) : 0;
 }
+
+struct collector {
+	struct matcher matcher;
+	struct buf *unsent;
+	struct frame_collect left;
+	bool truncated;
+};
 
 static int collect_entry(void *context, const struct tree_entry *entry)
 {
 	struct collector *collector = context;
 	struct frame_collect *left = &collector->left;
-	if (!S_ISREG(entry->status.st_mode) || !is_wanted(&left->globs, entry->path))
-		return 0;
+	int rc = S_ISREG(entry->status.st_mode) ? match(&collector->matcher, entry->path) : 0;
+	if (rc <= 0)
+		return rc;
 
 	uint64_t size = (uint64_t)entry->status.st_size;
 	if (left->max_files == 0 || size > left->max_bytes ||
-	    strlen(entry->path) > MAX_RETURNED_PATH_BYTES ||
-	    pack_entry(&collector->packer, entry) < 0) {
+	    strlen(entry->path) > RELATIVE_PATH_MAX_BYTES ||
+	    snapshot_send_file(collector->unsent, entry) < 0) {
 		collector->truncated = true;
 		return 0;
 	}
@@ -275,7 +267,7 @@ static int collect_entry(void *context, const struct tree_entry *entry)
 
 void workdir_collect(const struct frame_collect *wanted, struct buf *unsent)
 {
-	struct collector collector = { { unsent, drain_to_slot }, *wanted };
-	tree_walk(".", false, collect_entry, &collector);
-	frame_add_number(unsent, FRAME_END, collector.truncated);
+	struct collector collector = { { &wanted->globs }, unsent, *wanted };
+	int rc = wanted->globs.count ? tree_walk(".", false, collect_entry, &collector) : 0;
+	frame_add_number(unsent, FRAME_END, collector.truncated || rc < 0);
 }

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "job/program_entry.h"
-#include "job/program_files.h"
 #include "judge/step.h"
 #include "worker/step_command.h"
 #include "worker/work_folder.h"
@@ -24,7 +23,7 @@ static struct sandbox_limits for_run(const struct job_sandbox *sandbox, const st
 	}
 	bool with_snapshot = runs_again(sandbox) || sandbox->has_snapshot;
 	uint64_t held_bytes = sandbox->folder_bytes * (with_snapshot ? 2 : 1) + run_bytes +
-			      program_test_files_bytes(spec);
+			      work_folder_test_bytes(spec);
 	return (struct sandbox_limits){ limits->memory_mb, held_bytes, limits->processes };
 }
 
@@ -187,8 +186,11 @@ static enum sandbox_status prepare_again(struct job_sandbox *sandbox, const stru
 
 enum sandbox_status job_sandbox_prepare(struct job_sandbox *sandbox, const struct limits *limits)
 {
-	if (sandbox->connection.alive)
-		return prepare_again(sandbox, limits);
+	if (sandbox->connection.alive) {
+		enum sandbox_status status = prepare_again(sandbox, limits);
+		if (!sandbox->connection.spent)
+			return status;
+	}
 	if (sandbox->has_snapshot)
 		return prepare_from_snapshot(sandbox, limits);
 	if (!*program_compile_command(sandbox->spec, sandbox->connection.language))

@@ -122,7 +122,7 @@ void sandbox_disconnect(struct sandbox_connection *sandbox)
 	buf_free(&sandbox->in);
 	sandbox->out_sent = sandbox->in_taken = 0;
 	sandbox->stream = (struct docker_stream){ 0 };
-	sandbox->alive = sandbox->greeted = false;
+	sandbox->alive = sandbox->greeted = sandbox->resetting = sandbox->spent = false;
 }
 
 enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
@@ -194,6 +194,7 @@ void sandbox_kill(struct sandbox_connection *sandbox)
 int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes)
 {
 	return clock_ms() + sandbox->settings->docker_call_timeout_ms +
+	       (sandbox->resetting ? SANDBOX_CLEARING_MS : 0) +
 	       (int64_t)((sandbox->out.len + extra_bytes) / MIN_BYTES_PER_MS);
 }
 
@@ -283,6 +284,11 @@ static enum sandbox_status next_unless_fault(struct sandbox_connection *sandbox,
 					     int64_t deadline_ms, struct frame *out)
 {
 	enum sandbox_status status = next_of_any_type(sandbox, deadline_ms, out);
+	if (status == SANDBOX_OK && out->type == FRAME_SPENT && sandbox->resetting) {
+		sandbox->alive = false;
+		sandbox->spent = true;
+		return SANDBOX_CLOSED;
+	}
 	if (status != SANDBOX_OK || out->type != FRAME_FAULT)
 		return status;
 	auto_buf struct buf reason = { 0 };

@@ -9,6 +9,9 @@
 #include "protocol/frame.h"
 #include "worker/job_hooks.h"
 
+/* The time to clear up and restore folders that are full of names, at gVisor's pace. */
+#define SANDBOX_CLEARING_MS 60000
+
 /* How an exchange with the sandbox went. For the last four, the connection's `err` says more. */
 enum sandbox_status {
 	SANDBOX_OK,
@@ -56,6 +59,10 @@ struct sandbox_connection {
 	/* The rest is of the present sandbox. */
 	int fd;
 	bool alive; /* it can take another step */
+	/* It has been told to clear up after a run, and no other has started since. */
+	bool resetting;
+	/* It could not, and has closed. Only a new sandbox can go on with the job. */
+	bool spent;
 	bool multiplexed, oom_is_fatal, lacks_cpu_clock, pinned, greeted;
 	struct sandbox_limits limits;
 	uint32_t nproc;
@@ -90,7 +97,7 @@ int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t e
 enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox);
 /* Likewise, until the supervisor has dealt with all that was sent. */
 enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox);
-/* The frame is valid until the next call. HELLO and FAULT are dealt with here. */
+/* The frame is valid until the next call. HELLO, SPENT and FAULT are dealt with here. */
 enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,
 				       struct frame *out);
 

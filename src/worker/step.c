@@ -111,6 +111,7 @@ static void note_start(struct step_progress *progress)
 {
 	const struct limits *limits = &progress->step->limits;
 	progress->started_ns = clock_ns();
+	progress->sandbox->resetting = false;
 	progress->deadline_ms = clock_ms() + limits->wall_ms + GRACE_MS;
 	/* The program has been running for a moment already. */
 	plan_cpu_check(progress, progress->sent_ns / NS_PER_MS, limits->cpu_ms);
@@ -286,7 +287,11 @@ enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct st
 		.deadline_ms = sandbox_deadline_ms(sandbox, 0),
 		.next_cpu_check_ms = INT64_MAX,
 	};
-	status = follow(&progress);
+	status = sandbox->spent ? SANDBOX_CLOSED : follow(&progress);
+	if (sandbox->spent) {
+		report->outcome = STEP_NOT_STARTED;
+		return SANDBOX_OK;
+	}
 	progress.ended_ns = clock_ns();
 	if (status == SANDBOX_OK) {
 		status = sandbox_measure(sandbox);

@@ -8,8 +8,8 @@
 #include "job/program_files.h"
 
 #define PAGE_BYTES 4096
-/* Room in a snapshot for names, beside the content that fits in the work folder. */
-#define SNAPSHOT_NAMES_BYTES (4 * MIB)
+
+_Static_assert(PROGRAM_MAX_PATHS < SANDBOX_TMPFS_INODES, "an accepted job's files must fit");
 
 static void pack_files(const struct job_spec *spec, const struct spec_files *files,
 		       struct buf *frames)
@@ -23,6 +23,19 @@ static void pack_files(const struct job_spec *spec, const struct spec_files *fil
 							       .path = slice_of(file->path) });
 		frame_add_chunks(frames, FRAME_DATA, content);
 	}
+}
+
+static uint64_t memory_of(const struct spec_files *files)
+{
+	return program_files_bytes(files) + program_path_count(files) * SANDBOX_PATH_MEMORY_BYTES;
+}
+
+uint64_t work_folder_test_bytes(const struct job_spec *spec)
+{
+	uint64_t largest = 0;
+	for (size_t i = 0; i < spec->tests.count; i++)
+		largest = MAX(largest, memory_of(&spec->tests.items[i].files));
+	return largest;
 }
 
 struct packing {
@@ -41,17 +54,21 @@ static int pack_archive_item(void *context, const struct archive_item *item,
 					       .path = slice_of(item->path),
 					       .link_target = slice_of(item->link_target) });
 	frame_add_chunks(packing->frames, FRAME_DATA, item->content);
-	packing->bytes += roundup(item->content.len, PAGE_BYTES);
+	packing->bytes += roundup(item->content.len, PAGE_BYTES) + SANDBOX_PATH_MEMORY_BYTES;
 	return 0;
 }
 
 int work_folder_pack(const struct job_spec *spec, const struct language *language,
 		     struct buf *frames, uint64_t *bytes, struct error *err)
 {
-	struct packing packing = { frames, program_files_bytes(&spec->files) };
-	int r = spec->archive.len
-			? program_walk_archive(spec, language, pack_archive_item, &packing, err)
-			: 0;
+	/* This worker's folder may be smaller than the API's, which is not the program's fault. */
+	int r = program_check_fit(spec, language, err);
+	if (r < 0)
+		return error_wrap(err, r, "the worker cannot take the job");
+	struct packing packing = { frames, memory_of(&spec->files) };
+	r = spec->archive.len
+		    ? program_walk_archive(spec, language, pack_archive_item, &packing, err)
+		    : 0;
 	if (r < 0)
 		return error_wrap(err, r, "the worker cannot unpack the archive");
 	pack_files(spec, &spec->files, frames);
@@ -76,9 +93,11 @@ static uint64_t seal_flags(const struct sandbox_connection *sandbox)
 	return sandbox->keep_tmp ? SEAL_WITH_TMP : 0;
 }
 
-static uint64_t folder_capacity(const struct sandbox_connection *sandbox)
+/* What the folders of a snapshot hold, with `extra_bytes` for each. */
+static uint64_t folder_capacity(const struct sandbox_connection *sandbox, uint64_t extra_bytes)
 {
-	return (uint64_t)sandbox->language->tmpfs_mb * MIB * (seal_flags(sandbox) ? 2 : 1);
+	return ((uint64_t)sandbox->language->tmpfs_mb * MIB + extra_bytes) *
+	       (sandbox->keep_tmp ? 2 : 1);
 }
 
 static enum sandbox_status expect_number(struct sandbox_connection *sandbox,
@@ -96,24 +115,28 @@ enum sandbox_status work_folder_seal(struct sandbox_connection *sandbox, bool sn
 	frame_add_number(&sandbox->out, FRAME_SEAL,
 			 seal_flags(sandbox) | (snapshot ? SEAL_SNAPSHOT : 0));
 	struct frame frame;
-	enum sandbox_status status =
-		sandbox_next_frame(sandbox, sandbox_deadline_ms(sandbox, 0), &frame);
+	int64_t deadline_ms = sandbox_deadline_ms(sandbox, 0);
+	if (!sandbox->resetting)
+		deadline_ms += SANDBOX_CLEARING_MS;
+	enum sandbox_status status = sandbox_next_frame(sandbox, deadline_ms, &frame);
 	if (status == SANDBOX_OK)
 		status = expect_number(sandbox, &frame, FRAME_SEALED, bytes);
 	if (status == SANDBOX_OK)
-		*bytes = MIN(*bytes, folder_capacity(sandbox));
+		*bytes = MIN(*bytes, folder_capacity(sandbox, SANDBOX_TMPFS_INODES *
+								      SANDBOX_PATH_MEMORY_BYTES));
 	return status;
 }
 
 void work_folder_reset(struct sandbox_connection *sandbox)
 {
+	sandbox->resetting = true;
 	frame_add_number(&sandbox->out, FRAME_RESET, seal_flags(sandbox));
 }
 
 enum sandbox_status work_folder_export(struct sandbox_connection *sandbox, struct buf *snapshot)
 {
 	frame_add(&sandbox->out, FRAME_EXPORT, SLICE(""));
-	uint64_t max_bytes = folder_capacity(sandbox) + SNAPSHOT_NAMES_BYTES;
+	uint64_t max_bytes = folder_capacity(sandbox, SNAPSHOT_NAMES_BYTES);
 	int64_t deadline_ms = sandbox_deadline_ms(sandbox, max_bytes);
 	buf_truncate(snapshot, 0);
 	struct frame frame;
@@ -130,7 +153,7 @@ enum sandbox_status work_folder_export(struct sandbox_connection *sandbox, struc
 void work_folder_import(struct sandbox_connection *sandbox, struct slice snapshot)
 {
 	frame_add_chunks(&sandbox->out, FRAME_SNAPSHOT, snapshot);
-	work_folder_reset(sandbox);
+	frame_add_number(&sandbox->out, FRAME_RESET, seal_flags(sandbox));
 }
 
 struct collection {

@@ -10,6 +10,8 @@
  */
 int work_folder_pack(const struct job_spec *spec, const struct language *language,
 		     struct buf *frames, uint64_t *bytes, struct error *err);
+/* The most memory that any one test's own files take. */
+uint64_t work_folder_test_bytes(const struct job_spec *spec);
 /* Adds a test's own files to the folder. */
 void work_folder_send(struct sandbox_connection *sandbox, const struct job_spec *spec,
 		      const struct spec_files *files);

@@ -173,6 +173,3 @@ def test_compile_limits_and_command_lines(start_engine):
     assert run("builtin")["exit_code"] == 7
     assert run("placed", args=["a b", "$X"], memory_mb=20)["stdout"] == "a b|$X|20|y|"
     assert run("appended", args=["a b", "*"])["stdout"] == "a b|*|"
-    result = run("builtin", files={"big": "x" * 3 * MIB})
-    assert result["verdict"] == "internal_error"
-    assert "No space left" in engine.record(result["id"])["error"]

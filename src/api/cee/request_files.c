@@ -1,7 +1,5 @@
 #include "api/cee/request_files.h"
 
-#include <inttypes.h>
-
 #include "base/relative_path.h"
 #include "base/utf8.h"
 #include "job/features.h"
@@ -85,14 +83,9 @@ int request_settle_entry(struct request_reader *reader)
 {
 	struct job_spec *spec = reader->spec;
 	const struct language *language = reader->language;
-	uint64_t bytes = program_files_bytes(&spec->files) + program_test_files_bytes(spec);
-	if (program_test_files_bytes(spec) && bytes > (uint64_t)language->tmpfs_mb * MIB)
-		return error_set(
-			reader->err, E2BIG,
-			"a test's files and the program's do not fit in the work folder of %" PRId64
-			" MB",
-			language->tmpfs_mb);
-	int r = program_choose_entry(spec, language, reader->err);
+	int r = program_check_fit(spec, language, reader->err);
+	if (r == 0)
+		r = program_choose_entry(spec, language, reader->err);
 	if (r == 0)
 		r = program_rename_entry(spec, language, reader->err);
 	if (r <= 0)
