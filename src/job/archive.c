@@ -7,13 +7,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/amount.h"
 #include "base/relative_path.h"
 #include "base/utf8.h"
 #include "job/archive_gzip.h"
 #include "job/archive_names.h"
 #include "job/archive_tree.h"
 
-#define PAGE_BYTES 4096
 /* Entries that are left out or replaced count here. macOS adds one or two for each item. */
 #define MAX_ENTRIES (4 * ARCHIVE_MAX_ITEMS)
 /* A tar's headers and padding, with room for a pax header on every entry. */

@@ -5,10 +5,9 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/amount.h"
 #include "job/features.h"
 #include "job/source.h"
-
-#define PAGE_BYTES 4096
 
 static bool is_folder_of(const char *folder, const char *path)
 {

@@ -2,22 +2,17 @@
 
 #include <sys/param.h>
 
+#include "base/amount.h"
 #include "base/clock.h"
 
 /* What the cgroup may count beyond twice the report: the sandbox's start, and gVisor's own work. */
 #define CPU_SLACK_NS (100 * NS_PER_MS)
 /* gVisor reports CPU time in steps of this, and so nothing of a shorter run. */
 #define CPU_TICK_NS (10 * NS_PER_MS)
-#define PAGE_BYTES 4096
 /* The kernel counts pages in batches, so its peaks can be this much too low. */
 #define COUNT_LAG_BYTES (384 * KIB)
 /* A page table has eight bytes for each page. */
 #define BYTES_PER_PAGE_TABLE_BYTE (PAGE_BYTES / 8)
-
-static uint64_t less(uint64_t amount, uint64_t taken_away)
-{
-	return amount - MIN(amount, taken_away);
-}
 
 uint64_t figures_cpu_ns(const struct measurements *measured, bool limited)
 {

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "base/amount.h"
 #include "base/clock.h"
 #include "supervisor/gvisor.h"
 #include "supervisor/scratch.h"
@@ -47,11 +48,6 @@ static uint64_t kib_field(const struct proc_text *file, const char *name)
 {
 	const char *found = strstr(file->text, name);
 	return found ? strtoull(found + strlen(name), NULL, 10) * KIB : 0;
-}
-
-static uint64_t less(uint64_t bytes, uint64_t taken_away)
-{
-	return bytes - MIN(bytes, taken_away);
 }
 
 static uint64_t supervisor_anonymous_bytes(void)

@@ -6,10 +6,9 @@
 #include <sys/param.h>
 #include <sys/vfs.h>
 
+#include "base/amount.h"
 #include "base/clock.h"
 #include "supervisor/frame_writer.h"
-
-#define PAGE_BYTES 4096
 
 struct packer {
 	struct buf *frames;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/amount.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/relative_path.h"
@@ -14,7 +15,6 @@
 #include "supervisor/tree.h"
 
 #define TMP "/tmp/"
-#define PAGE_BYTES 4096
 /* For one walk: the sum of each glob's length times each path's. That is some seconds' work. */
 #define MAX_MATCHING_COST (1ULL << 29)
 

@@ -4,10 +4,9 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/amount.h"
 #include "base/relative_path.h"
 #include "job/program_files.h"
-
-#define PAGE_BYTES 4096
 
 _Static_assert(PROGRAM_MAX_PATHS < SANDBOX_TMPFS_INODES, "an accepted job's files must fit");
 
