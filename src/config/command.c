@@ -4,9 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/buf.h"
-
-/* A word of these means the same to a shell as to execvp(). */
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:,+=@%-"
+#include "base/shell_words.h"
 
 static const char *const names[PLACEHOLDER_COUNT] = {
 	[PLACEHOLDER_ENTRY] = "{entry}",
@@ -42,20 +40,16 @@ void expanded_command_free(struct expanded_command *expanded)
 	strv_free(&expanded->args);
 }
 
-static bool is_plain(const char *word)
-{
-	return !word[strspn(word, PLAIN_CHARACTERS)];
-}
-
 /* Whether the first word is a program's name, and every other is plain or a placeholder. */
 static bool needs_no_shell(const struct strv *words)
 {
-	if (!words->count || !is_plain(words->items[0]) || strchr(words->items[0], '='))
+	if (!words->count || !shell_word_is_program(words->items[0]))
 		return false;
 	for (size_t i = 1; i < words->count; i++) {
 		const char *word = words->items[i];
 		enum placeholder found = placeholder_at(word, word);
-		if (found == PLACEHOLDER_COUNT ? !is_plain(word) : strcmp(word, names[found]) != 0)
+		if (found == PLACEHOLDER_COUNT ? !shell_word_is_plain(word)
+					       : strcmp(word, names[found]) != 0)
 			return false;
 	}
 	return true;
@@ -103,7 +97,7 @@ static struct expanded_command expand_for_shell(const char *command,
 		return out;
 	}
 	/* The supervisor appends "$@" only to a command that lacks it, which the `:` rules out. */
-	bool append = has_args && !strstr(command, "\"$@\"");
+	bool append = has_args && !shell_line_places_args(command);
 	out.command = xasprintf("%sshift %zu; : \"$@\"; %s%s", buf_text(&setup), out.args.count,
 				buf_text(&line), append ? " \"$@\"" : "");
 	return out;

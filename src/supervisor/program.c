@@ -11,11 +11,11 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/shell_words.h"
 #include "supervisor/confinement.h"
 #include "supervisor/gvisor.h"
 
 #define EXIT_NOT_FOUND 127
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _./:,+=@%-"
 
 static int set_limit(int resource, rlim_t value, const char *name, struct error *err)
 {
@@ -80,18 +80,20 @@ static int confine(const struct frame_run *run, const struct frame_options *opti
 static struct strv plain_argv(const char *command, const struct strv *args)
 {
 	struct strv argv = { 0 };
-	if (command[strspn(command, PLAIN_CHARACTERS)] == '\0')
-		strv_split(&argv, slice_of(command), ' ');
-	if (argv.count == 0 || strchr(argv.items[0], '='))
-		strv_free(&argv);
-	else
+	strv_split(&argv, slice_of(command), ' ');
+	bool plain = argv.count > 0 && shell_word_is_program(argv.items[0]);
+	for (size_t i = 1; plain && i < argv.count; i++)
+		plain = shell_word_is_plain(argv.items[i]);
+	if (plain)
 		strv_add_all(&argv, args);
+	else
+		strv_free(&argv);
 	return argv;
 }
 
 static struct strv shell_argv(const char *command, const struct strv *args)
 {
-	bool append = args->count > 0 && !strstr(command, "\"$@\"");
+	bool append = args->count > 0 && !shell_line_places_args(command);
 	struct strv argv = { 0 };
 	strv_add(&argv, "sh");
 	strv_add(&argv, "-c");
