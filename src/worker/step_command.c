@@ -14,6 +14,8 @@ void step_command_free(struct step_command *command)
 }
 
 /*
+ * Empty if the language's commands find the entry themselves.
+ *
  * A tool would take a name that starts with - for an option, and one with @ for a file of options.
  */
 static char *entry_argument(const struct job_spec *spec, const struct language *language)
@@ -44,8 +46,9 @@ static struct expanded_command expand(const struct job_spec *spec, const struct 
 				      const char *command, const struct strv *args)
 {
 	auto_strv struct strv entry = { 0 };
-	if (spec->entry || !language->finds_entry)
-		strv_push(&entry, entry_argument(spec, language));
+	auto_free char *argument = entry_argument(spec, language);
+	if (*argument)
+		strv_add(&entry, argument);
 	const struct strv *const values[PLACEHOLDER_COUNT] = {
 		[PLACEHOLDER_ENTRY] = &entry,
 		[PLACEHOLDER_COMPILE_ARGS] = &spec->compile_args,
