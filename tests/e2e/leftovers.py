@@ -16,7 +16,8 @@ import time
 GET_FLAGS, SET_FLAGS, NO_DUMP = 0x80086601, 0x40086602, 0x40
 GET_WRITE_HINT, SET_WRITE_HINT = 1035, 1036
 ACL = struct.pack("<I", 2) + b"".join(
-    struct.pack("<HHi", tag, 7, who) for tag, who in ((1, -1), (2, 77), (4, -1), (16, -1), (32, -1)))
+    struct.pack("<HHi", tag, 7, who)
+    for tag, who in ((1, -1), (2, 77), (4, -1), (16, -1), (32, -1)))
 SUPERVISOR_FILES = {"/proc/1/oom_score_adj": "77", "/proc/1/comm": "marked"}
 
 

@@ -48,7 +48,8 @@ LIES = {
     "another version": ("w", frame("H", numbers(2)), "greeting"),
     "an impossible signal": ("w", STARTED + frame("X", numbers(0, 999, 0, 1, 1, 1)), "malformed"),
     "a fault with escapes": ("w", frame("F", b"\x1b[2J\xff"), "[2J\\x"),
-    "a long fault": ("w", frame("F", b"x" * 700 + b" the cause" + "€".encode() * 9000), "the cause"),
+    "a long fault": ("w", frame("F", b"x" * 700 + b" the cause" + "€".encode() * 9000),
+                     "the cause"),
 }
 
 
