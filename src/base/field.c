@@ -135,6 +135,25 @@ int field_flag(const cJSON *value, const char *name, bool *out, struct error *er
 	return 0;
 }
 
+int field_choice(const cJSON *value, const char *name, const char *const choices[],
+		 struct error *err)
+{
+	const char *text = "";
+	int r = field_text(value, name, &text, err);
+	if (r < 0 || !*text)
+		return r;
+	auto_buf struct buf known = { 0 };
+	for (int i = 0; choices[i]; i++) {
+		if (slice_is_nocase(slice_of(text), choices[i]))
+			return i;
+		if (i > 0)
+			buf_add_text(&known, choices[i + 1] ? ", " : " or ");
+		buf_add_text(&known, choices[i]);
+	}
+	return error_set(err, EINVAL, "%s \"%s\" is unknown; use %s", name,
+			 utf8_excerpt(slice_of(text)).text, buf_text(&known));
+}
+
 int field_content(const cJSON *value, const char *name, struct buf *out, struct error *err)
 {
 	if (!value)

@@ -29,6 +29,12 @@ int field_environment(const cJSON *value, const char *name, size_t max_count, st
 /* A whole number that is not negative. 0 leaves `out` alone, as if it were absent. */
 int field_count(const cJSON *value, const char *name, int64_t *out, struct error *err);
 int field_flag(const cJSON *value, const char *name, bool *out, struct error *err);
+/*
+ * The index of a string among `choices`, which end with NULL, in any letter case. An absent or
+ * empty one is the first.
+ */
+int field_choice(const cJSON *value, const char *name, const char *const choices[],
+		 struct error *err);
 /* A string, or {"base64": "..."}. */
 int field_content(const cJSON *value, const char *name, struct buf *out, struct error *err);
 /* Checks that the value is an array, or an object, of at most `max_count` items. */

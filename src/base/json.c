@@ -85,7 +85,7 @@ static int report_grammar_error(struct slice text, const struct buf *packed, con
 			       err);
 }
 
-int json_parse(struct slice text, cJSON **out, struct error *err)
+static int parse(struct slice text, long max_values, cJSON **out, struct error *err)
 {
 	if (utf8_is_wide(text))
 		return error_set(err, EINVAL, "the JSON is UTF-16 or UTF-32: save it as UTF-8");
@@ -94,7 +94,7 @@ int json_parse(struct slice text, cJSON **out, struct error *err)
 		return error_set(err, EINVAL, "there is no JSON: the text is empty");
 
 	auto_buf struct buf packed = { 0 };
-	int r = json_scan(text, &packed, err);
+	int r = json_scan(text, max_values, &packed, err);
 	if (r < 0)
 		return r;
 	const char *end = packed.data;
@@ -106,6 +106,16 @@ int json_parse(struct slice text, cJSON **out, struct error *err)
 		return r;
 	*out = TAKE_PTR(json);
 	return 0;
+}
+
+int json_parse(struct slice text, cJSON **out, struct error *err)
+{
+	return parse(text, JSON_MAX_VALUES, out, err);
+}
+
+int json_parse_large(struct slice text, cJSON **out, struct error *err)
+{
+	return parse(text, JSON_MAX_LARGE_VALUES, out, err);
 }
 
 void json_print(struct buf *out, const cJSON *json)

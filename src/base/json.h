@@ -23,6 +23,8 @@ void json_init(void);
  * of json_scan.h; -EINVAL for bad syntax or encoding (with line and column) and for a repeated key.
  */
 int json_parse(struct slice text, cJSON **out, struct error *err);
+/* The same with room for more values, for what cee itself wrote: a spec, a result, a problem. */
+int json_parse_large(struct slice text, cJSON **out, struct error *err);
 
 /* Adds the value, on one line. */
 void json_print(struct buf *out, const cJSON *json);

@@ -168,14 +168,14 @@ static int scan_scalar(struct scan *scan)
 	return peek(scan) == '-' || isdigit(peek(scan)) ? scan_number(scan) : scan_word(scan);
 }
 
-int json_scan(struct slice text, struct buf *packed, struct error *err)
+int json_scan(struct slice text, long max_values, struct buf *packed, struct error *err)
 {
 	struct scan scan = { .text = text, .packed = packed, .err = err };
 	long depth = 0;
 	/* A name counts as a value until its colon, so the count may be one too high on the way. */
 	long values = 0;
 	bool after_comma = false;
-	while (scan.at < text.len && values <= JSON_MAX_VALUES + 1) {
+	while (scan.at < text.len && values <= max_values + 1) {
 		if (skip_one_of(&scan, " \t\r\n"))
 			continue;
 		unsigned char byte = peek(&scan);
@@ -197,9 +197,8 @@ int json_scan(struct slice text, struct buf *packed, struct error *err)
 			values++;
 		}
 	}
-	if (values > JSON_MAX_VALUES)
-		return error_set(err, E2BIG, "more JSON values than the limit of %d",
-				 JSON_MAX_VALUES);
+	if (values > max_values)
+		return error_set(err, E2BIG, "more JSON values than the limit of %ld", max_values);
 	copy_so_far(&scan);
 	return 0;
 }

@@ -9,6 +9,7 @@
 
 #define JSON_MAX_DEPTH 32
 #define JSON_MAX_VALUES 100000
+#define JSON_MAX_LARGE_VALUES 500000
 
 /* Stands for NUL in the strings of a parsed tree, since cJSON's strings end at a real one. */
 #define JSON_PACKED_NUL "\xC0\x80"
@@ -17,7 +18,7 @@
  * Checks encoding, escapes, numbers, depth and the count of values, and leaves the grammar to
  * cJSON. Adds to `packed` a copy of the text with each \u0000 as JSON_PACKED_NUL.
  */
-int json_scan(struct slice text, struct buf *packed, struct error *err);
+int json_scan(struct slice text, long max_values, struct buf *packed, struct error *err);
 
 /* Sets a syntax error at a byte of the text, and returns -EINVAL. */
 int json_scan_fault(struct slice text, size_t offset, const char *cause, struct error *err);

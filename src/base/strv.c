@@ -56,6 +56,20 @@ void strv_sort(struct strv *list)
 		qsort((void *)list->items, list->count, sizeof(*list->items), compare_strings);
 }
 
+void strv_sort_unique(struct strv *list)
+{
+	strv_sort(list);
+	size_t kept = 0;
+	for (size_t i = 0; i < list->count; i++) {
+		char *item = TAKE_PTR(list->items[i]);
+		if (kept && strcmp(item, list->items[kept - 1]) == 0)
+			free(item);
+		else
+			list->items[kept++] = item;
+	}
+	list->count = kept;
+}
+
 bool strv_contains(const struct strv *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++)

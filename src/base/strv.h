@@ -22,6 +22,8 @@ void strv_push(struct strv *list, char *text);
 void strv_split(struct strv *list, struct slice text, char separator);
 /* Orders the strings by their bytes, as strcmp() does. */
 void strv_sort(struct strv *list);
+/* The same, and drops each repeat. */
+void strv_sort_unique(struct strv *list);
 bool strv_contains(const struct strv *list, const char *text);
 /* The caller frees the result. */
 char *strv_join(const struct strv *list, const char *separator);

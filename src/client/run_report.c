@@ -244,6 +244,9 @@ void run_report_result(struct run_report *report, const cJSON *result)
 	enum verdict verdict = verdict_of(result);
 	if (verdict == VERDICT_INTERNAL_ERROR) {
 		run_report_note("the engine failed: %s", json_get_text(result, "error", ""));
+	} else if (verdict == VERDICT_CHECKER_ERROR) {
+		run_report_note("the checker failed, not the program: %s",
+				json_get_text(result, "error", ""));
 	} else if (verdict == VERDICT_COMPILE_ERROR) {
 		print_compile_error(report, result);
 	} else if (report->tests) {
@@ -271,7 +274,7 @@ int run_report_exit_code(const struct run_report *report, const cJSON *result)
 	int64_t code = json_get_int(result, "exit_code", 0);
 	if (verdict == VERDICT_OK)
 		return 0;
-	if (verdict == VERDICT_INTERNAL_ERROR)
+	if (verdict == VERDICT_INTERNAL_ERROR || verdict == VERDICT_CHECKER_ERROR)
 		return RUN_EXIT_FAILURE;
 	if (verdict == VERDICT_CANCELLED)
 		return 128 + SIGINT;

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/error.h"
+#include "base/strv.h"
 
 enum compare_mode {
 	COMPARE_LINES,
 	COMPARE_EXACT,
 	COMPARE_TOKENS,
-	COMPARE_FLOAT
+	COMPARE_FLOAT,
+	/* As the default validator of the Kattis problem package format. */
+	COMPARE_KATTIS,
 };
 
 struct comparison {
@@ -16,7 +20,15 @@ struct comparison {
 	double tolerance;
 	/* Of ASCII letters. */
 	bool ignore_case;
+
+	/* For COMPARE_KATTIS: see comparison_apply_flags(). A negative tolerance is none. */
+	bool space_change_sensitive;
+	double absolute_tolerance;
+	double relative_tolerance;
 };
+
+/* Sets up COMPARE_KATTIS from the validator's flags, and leaves any other mode alone. */
+int comparison_apply_flags(struct comparison *how, const struct strv *flags, struct error *err);
 
 const char *compare_mode_name(enum compare_mode mode);
 /* In any letter case. -EINVAL for an unknown name. */

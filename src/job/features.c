@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
+#include "base/utf8.h"
+
 static bool needs_limits(const struct job_spec *spec, const struct language *language)
 {
 	struct limits plain = limits_default(language);
@@ -37,22 +40,63 @@ static bool needs_tests(const struct job_spec *spec, UNUSED const struct languag
 	return spec->comparison.ignore_case || spec->return_output != RETURN_ALL;
 }
 
-static const struct {
+static bool needs_blobs(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	auto_strv struct strv blobs = { 0 };
+	spec_list_blobs(spec, &blobs);
+	return blobs.count;
+}
+
+static bool needs_kattis(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	return spec->comparison.mode == COMPARE_KATTIS;
+}
+
+static bool needs_checker(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	return spec->checker.program;
+}
+
+static bool needs_interactor(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	return spec->checker.interactive;
+}
+
+static bool needs_scores(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	return spec_has_scoring_rules(spec) || spec->problem.name || spec->problem.hides_tests ||
+	       spec->tests.count > SPEC_MAX_REQUEST_TESTS;
+}
+
+static const struct feature {
 	const char *name;
 	/* NULL if only the front end can tell. */
 	bool (*needed)(const struct job_spec *spec, const struct language *language);
+	/* `needed` takes no language, and a spec that leaves the feature out is refused. */
+	bool checked;
+	/* The worker does not do this work, so it does not announce the feature. */
+	bool withheld;
 } features[] = {
 	{ FEATURE_SPEC, NULL },
 	{ FEATURE_LIMITS, needs_limits },
 	{ FEATURE_PROGRAM, needs_program },
 	{ FEATURE_ARCHIVE, needs_archive },
 	{ FEATURE_TESTS, needs_tests },
+
+	{ FEATURE_BLOBS, needs_blobs, .checked = true, .withheld = true },
+
+	{ FEATURE_KATTIS, needs_kattis, .checked = true, .withheld = true },
+
+	{ FEATURE_CHECKER, needs_checker, .checked = true, .withheld = true },
+	{ FEATURE_INTERACTOR, needs_interactor, .checked = true, .withheld = true },
+	{ FEATURE_SCORES, needs_scores, .checked = true, .withheld = true },
 };
 
 void features_supported(struct strv *out)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
-		strv_add(out, features[i].name);
+		if (!features[i].withheld)
+			strv_add(out, features[i].name);
 }
 
 void features_note_needs(struct job_spec *spec, const struct language *language)
@@ -60,4 +104,31 @@ void features_note_needs(struct job_spec *spec, const struct language *language)
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		if (features[i].needed && features[i].needed(spec, language))
 			spec_need_feature(spec, features[i].name);
+	const struct job_spec *checker = spec->checker.program;
+	if (checker && strcmp(checker->language, spec->language) != 0) {
+		auto_free char *name = xasprintf(FEATURE_LANGUAGE_PREFIX "%s", checker->language);
+		spec_need_feature(spec, name);
+	}
+}
+
+static bool is_known(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
+		if (strcmp(name, features[i].name) == 0)
+			return true;
+	return strchr(name, '=');
+}
+
+int features_check(const struct job_spec *spec, struct error *err)
+{
+	for (size_t i = 0; i < spec->features.count; i++)
+		if (!is_known(spec->features.items[i]))
+			return error_set(err, EINVAL, "it needs the feature \"%s\"",
+					 utf8_excerpt(slice_of(spec->features.items[i])).text);
+	for (const struct feature *each = features; each < features + ARRAY_SIZE(features); each++)
+		if (each->checked && each->needed(spec, NULL) &&
+		    !strv_contains(&spec->features, each->name))
+			return error_set(err, EINVAL, "it does not list the feature \"%s\"",
+					 each->name);
+	return 0;
 }

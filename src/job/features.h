@@ -21,9 +21,25 @@
 #define FEATURE_ARCHIVE "archive"
 /* A test's own files, in and out; ignoring case; and choosing whose output is returned. */
 #define FEATURE_TESTS "tests"
+/* Content that is a blob: an input, an expected output, or a file of any kind. */
+#define FEATURE_BLOBS "blobs"
+/* COMPARE_KATTIS, with each test's own flags: spec_test_comparison(). */
+#define FEATURE_KATTIS "kattis"
+#define FEATURE_CHECKER "checker"
+#define FEATURE_INTERACTOR "interactor"
+/* Groups and points; and a stored problem's tests, which may be many or hidden: test_plan.h. */
+#define FEATURE_SCORES "scores"
+/* With a language's id: a second language that the worker must have, for the checker. */
+#define FEATURE_LANGUAGE_PREFIX "language="
 
 /* Adds the features that this program's worker has. */
 void features_supported(struct strv *out);
 
 /* Lists in a finished spec the features that its fields call for. */
 void features_note_needs(struct job_spec *spec, const struct language *language);
+
+/*
+ * -EINVAL if a decoded spec lists a feature that this program does not know, or leaves out one that
+ * says where it may run. Any NAME=VALUE is known: the queue alone matches those.
+ */
+int features_check(const struct job_spec *spec, struct error *err);

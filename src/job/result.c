@@ -32,7 +32,7 @@ void run_result_copy(struct run_result *to, const struct run_result *from, size_
 	*to = copy;
 }
 
-/* Gives the memory back too: a job has up to 256 runs. */
+/* Gives the memory back too: a job may have thousands of runs. */
 static bool cut_stream(struct buf *stream, size_t max_bytes)
 {
 	if (stream->len <= max_bytes)
@@ -85,7 +85,12 @@ void result_free(struct job_result *result)
 		free(result->tests[i].name);
 		run_result_free(&result->tests[i].run);
 		free_files(&result->tests[i].files);
+		buf_free(&result->tests[i].message);
 	}
+	for (size_t i = 0; i < result->group_count; i++)
+		free(result->groups[i].name);
+	free(result->groups);
+	run_result_free(&result->checker);
 	free(result->tests);
 	free_files(&result->files);
 	free(result->cause);
@@ -97,6 +102,8 @@ void result_abridge(const struct job_result *result, struct job_result *out)
 	*out = (struct job_result){
 		.cause = result->cause ? xstrdup(result->cause) : NULL,
 		.compiled = result->compiled,
+		.has_checker = result->has_checker,
+		.score = result->score,
 		.test_count = result->test_count,
 		.passed_count = result->passed_count,
 		.files = { .wanted = result->files.wanted, .truncated = result->files.truncated },
@@ -105,6 +112,7 @@ void result_abridge(const struct job_result *result, struct job_result *out)
 	memcpy(out->id, result->id, sizeof(out->id));
 	run_result_copy(&out->run, &result->run, RESULT_ABRIDGED_OUTPUT_BYTES);
 	run_result_copy(&out->compile, &result->compile, RESULT_ABRIDGED_OUTPUT_BYTES);
+	run_result_copy(&out->checker, &result->checker, RESULT_ABRIDGED_OUTPUT_BYTES);
 }
 
 void result_fail(struct job_result *result, const char *cause)
@@ -115,6 +123,18 @@ void result_fail(struct job_result *result, const char *cause)
 	run_result_overrule(&result->run, VERDICT_INTERNAL_ERROR);
 	result->run.exit_code = -1;
 	result->run.signal = 0;
+}
+
+void result_blame_checker(struct job_result *result, const struct run_result *checker,
+			  const char *cause)
+{
+	char *copy = xstrdup(cause);
+	free(result->cause);
+	result->cause = copy;
+	run_result_overrule(&result->run, VERDICT_CHECKER_ERROR);
+	result->has_checker = checker;
+	if (checker)
+		run_result_copy(&result->checker, checker, SIZE_MAX);
 }
 
 char *result_error(const struct job_result *result)
@@ -133,6 +153,8 @@ char *result_error(const struct job_result *result)
 		return xstrdup("cancelled");
 	case VERDICT_INTERNAL_ERROR:
 		return xstrdup(result->cause ? result->cause : "internal error");
+	case VERDICT_CHECKER_ERROR:
+		return xstrdup(result->cause ? result->cause : "the checker failed");
 	default:
 		return NULL;
 	}

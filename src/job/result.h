@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/comparison.h"
+#include "job/group.h"
 #include "job/id.h"
 #include "job/verdict.h"
 
@@ -10,6 +11,8 @@
 #define RESULT_MAX_FILES_BYTES (8 * MIB)
 /* The output that is returned for all tests together. */
 #define RESULT_MAX_TESTS_OUTPUT_BYTES (4 * MIB)
+/* Of what a checker says of one test. */
+#define RESULT_MAX_MESSAGE_BYTES (4 * KIB)
 /* An abridged result has each output cut to this. */
 #define RESULT_ABRIDGED_OUTPUT_BYTES KIB
 
@@ -40,7 +43,7 @@ struct run_result {
 	bool timeout;
 	bool oom;
 	bool output_truncated;
-	/* Of a wrong answer. */
+	/* Of a wrong answer. Its line is 0 if a checker judged, or the test is hidden. */
 	struct difference difference;
 };
 
@@ -63,6 +66,15 @@ struct test_result {
 	char *name;
 	struct run_result run;
 	struct result_files files;
+	/* What the checker said. */
+	struct buf message;
+	struct score score;
+};
+
+struct group_result {
+	char *name;
+	enum verdict verdict;
+	double score;
 };
 
 /* Starts zeroed. */
@@ -70,10 +82,17 @@ struct job_result {
 	char id[JOB_ID_SIZE];
 	/* The job's verdict, and the run that decided it. */
 	struct run_result run;
-	/* The cause of an internal error. */
+	/* The cause of an internal error or a checker error. */
 	char *cause;
 	bool compiled;
 	struct run_result compile;
+	/* The compilation or run of the checker that made the job a checker error. */
+	bool has_checker;
+	struct run_result checker;
+	struct score score;
+	/* None in an abridged result. */
+	struct group_result *groups;
+	size_t group_count;
 	/* One for each of the spec's tests, skipped ones too. NULL in an abridged result. */
 	struct test_result *tests;
 	size_t test_count;
@@ -104,6 +123,9 @@ void result_free(struct job_result *result);
 void result_abridge(const struct job_result *result, struct job_result *out);
 /* Makes the job an internal error. */
 void result_fail(struct job_result *result, const char *cause);
+/* Makes the job a checker error. `checker` is the step that failed, or NULL. */
+void result_blame_checker(struct job_result *result, const struct run_result *checker,
+			  const char *cause);
 /* The record's `error`, or NULL if it has none. The caller frees it. */
 char *result_error(const struct job_result *result);
 /* CPU time of the compilation and of every run. */

@@ -45,7 +45,7 @@ static void add_run(cJSON *object, const struct run_result *run)
 	cJSON_AddBoolToObject(object, "timeout", run->timeout);
 	cJSON_AddBoolToObject(object, "oom", run->oom);
 	cJSON_AddBoolToObject(object, "output_truncated", run->output_truncated);
-	if (run->verdict == VERDICT_WRONG_ANSWER)
+	if (run->verdict == VERDICT_WRONG_ANSWER && run->difference.line)
 		add_difference(object, &run->difference);
 }
 
@@ -66,6 +66,10 @@ cJSON *test_result_to_json(const struct test_result *test)
 	json_add_text(json, "name", test->name);
 	json_add_text(json, "verdict", verdict_name(test->run.verdict));
 	add_run(json, &test->run);
+	if (test->message.len)
+		json_add_slice(json, "message", buf_slice(&test->message));
+	if (test->score.given)
+		cJSON_AddNumberToObject(json, "score", test->score.value);
 	add_files(json, &test->files, false);
 	return json;
 }
@@ -81,18 +85,35 @@ static void add_tests(cJSON *object, const struct job_result *result)
 	json_add_int(object, "total", (int64_t)result->test_count);
 }
 
+static void add_scores(cJSON *object, const struct job_result *result)
+{
+	cJSON_AddNumberToObject(object, "score", result->score.value);
+	cJSON *groups = result->group_count ? cJSON_AddArrayToObject(object, "groups") : NULL;
+	for (size_t i = 0; i < result->group_count; i++) {
+		cJSON *group = json_append_object(groups);
+		json_add_text(group, "name", result->groups[i].name);
+		json_add_text(group, "verdict", verdict_name(result->groups[i].verdict));
+		cJSON_AddNumberToObject(group, "score", result->groups[i].score);
+	}
+}
+
 cJSON *result_to_json(const struct job_result *result)
 {
 	cJSON *json = cJSON_CreateObject();
 	json_add_text(json, "id", result->id);
 	json_add_text(json, "verdict", verdict_name(result->run.verdict));
 	add_run(json, &result->run);
-	if (result->run.verdict == VERDICT_INTERNAL_ERROR)
+	if (result->run.verdict == VERDICT_INTERNAL_ERROR ||
+	    result->run.verdict == VERDICT_CHECKER_ERROR)
 		json_add_text(json, "error", result->cause);
 	if (result->compiled)
 		add_run(cJSON_AddObjectToObject(json, "compile"), &result->compile);
+	if (result->has_checker)
+		add_run(cJSON_AddObjectToObject(json, "checker"), &result->checker);
 	if (result->test_count)
 		add_tests(json, result);
+	if (result->score.given && verdict_is_mark(result->run.verdict))
+		add_scores(json, result);
 	add_files(json, &result->files, result->abridged);
 	return json;
 }
@@ -142,16 +163,44 @@ static void read_run(const cJSON *object, struct run_result *out)
 		read_difference(json_get(object, "difference"), &out->difference);
 }
 
-static int read_judged_run(const cJSON *object, struct run_result *out, struct error *err)
+static int read_verdict(const cJSON *object, enum verdict *out, struct error *err)
 {
-	read_run(object, out);
 	struct slice name = slice_of(json_get_text(object, "verdict", ""));
 	if (slice_is(name, verdict_name(VERDICT_SKIPPED)))
-		out->verdict = VERDICT_SKIPPED;
-	else if (verdict_parse(name, &out->verdict) < 0)
+		*out = VERDICT_SKIPPED;
+	else if (verdict_parse(name, out) < 0)
 		return error_set(err, EPROTO,
 				 "a stored result has a verdict that this version lacks");
 	return 0;
+}
+
+static int read_judged_run(const cJSON *object, struct run_result *out, struct error *err)
+{
+	read_run(object, out);
+	return read_verdict(object, &out->verdict, err);
+}
+
+static struct score read_score(const cJSON *object)
+{
+	struct score score = { 0 };
+	score.given = json_to_number(json_get(object, "score"), &score.value) == 0;
+	return score;
+}
+
+static int read_groups(const cJSON *object, struct job_result *out, struct error *err)
+{
+	const cJSON *groups = json_get(object, "groups");
+	if (!groups)
+		return 0;
+	out->groups = xcalloc((size_t)cJSON_GetArraySize(groups), sizeof(*out->groups));
+	int r = 0;
+	for (const cJSON *item = groups->child; item && r == 0; item = item->next) {
+		struct group_result *group = &out->groups[out->group_count++];
+		group->name = xstrdup(json_get_text(item, "name", ""));
+		group->score = read_score(item).value;
+		r = read_verdict(item, &group->verdict, err);
+	}
+	return r;
 }
 
 static int read_files(const cJSON *object, struct result_files *out, struct error *err)
@@ -181,6 +230,8 @@ static int read_tests(const cJSON *object, struct job_result *out, struct error 
 	for (const cJSON *item = tests->child; item && r == 0; item = item->next) {
 		struct test_result *test = &out->tests[out->test_count++];
 		test->name = xstrdup(json_get_text(item, "name", ""));
+		json_unpack_text(&test->message, json_get_text(item, "message", ""));
+		test->score = read_score(item);
 		r = read_judged_run(item, &test->run, err);
 		if (r == 0)
 			r = read_files(item, &test->files, err);
@@ -191,7 +242,7 @@ static int read_tests(const cJSON *object, struct job_result *out, struct error 
 int result_decode(struct slice stored, struct job_result *out, struct error *err)
 {
 	auto_json cJSON *json = NULL;
-	if (json_parse(stored, &json, err) < 0)
+	if (json_parse_large(stored, &json, err) < 0)
 		return error_wrap(err, EPROTO, "a stored result is damaged");
 	job_id_parse(slice_of(json_get_text(json, "id", "")), out->id);
 	if (json_get(json, "error"))
@@ -199,7 +250,13 @@ int result_decode(struct slice stored, struct job_result *out, struct error *err
 	out->compiled = json_get(json, "compile");
 	if (out->compiled)
 		read_run(json_get(json, "compile"), &out->compile);
+	out->has_checker = json_get(json, "checker");
+	if (out->has_checker)
+		read_run(json_get(json, "checker"), &out->checker);
+	out->score = read_score(json);
 	int r = read_judged_run(json, &out->run, err);
+	if (r == 0)
+		r = read_groups(json, out, err);
 	if (r == 0)
 		r = read_tests(json, out, err);
 	if (r == 0)

@@ -8,6 +8,10 @@ static const char *const return_output_names[] = {
 	[RETURN_ALL] = "all", [RETURN_FAILED] = "failed", [RETURN_NONE] = "none"
 };
 
+const char *const checker_protocol_names[] = {
+	[CHECKER_KATTIS] = "kattis", [CHECKER_TESTLIB] = "testlib", NULL
+};
+
 const char *return_output_name(enum return_output which)
 {
 	return return_output_names[which];
@@ -31,13 +35,23 @@ static void free_files(struct spec_files *files)
 	free(files->items);
 }
 
-void spec_free(struct job_spec *spec)
+static void free_all_but_checker(struct job_spec *spec)
 {
 	for (size_t i = 0; i < spec->tests.count; i++) {
 		free(spec->tests.items[i].name);
 		strv_free(&spec->tests.items[i].args);
 		free_files(&spec->tests.items[i].files);
+		strv_free(&spec->tests.items[i].checker_args);
+		free(spec->tests.items[i].group);
 	}
+	for (size_t i = 0; i < spec->groups.count; i++) {
+		free(spec->groups.items[i].name);
+		strv_free(&spec->groups.items[i].required);
+	}
+	free(spec->groups.items);
+	strv_free(&spec->checker_args);
+	free(spec->problem.name);
+	free(spec->problem.version);
 	free(spec->tests.items);
 	free_files(&spec->files);
 	free(spec->language);
@@ -52,6 +66,14 @@ void spec_free(struct job_spec *spec)
 	strv_free(&spec->args);
 	strv_free(&spec->output_files);
 	buf_free(&spec->own_bytes);
+}
+
+void spec_free(struct job_spec *spec)
+{
+	if (spec->checker.program)
+		free_all_but_checker(spec->checker.program);
+	free(spec->checker.program);
+	free_all_but_checker(spec);
 	*spec = (struct job_spec){ 0 };
 }
 
@@ -65,7 +87,36 @@ struct content spec_add_content(struct job_spec *spec, struct slice bytes)
 
 struct slice spec_content(const struct job_spec *spec, struct content content)
 {
+	/* Other bytes in a blob's place would give a false verdict. */
+	if (content_is_blob(content))
+		abort();
 	return slice_at(spec->bytes, content.offset, content.len);
+}
+
+static void list_blob(const struct content *content, struct strv *out)
+{
+	if (content_is_blob(*content))
+		strv_add(out, content->blob.text);
+}
+
+static void list_file_blobs(const struct spec_files *files, struct strv *out)
+{
+	for (size_t i = 0; i < files->count; i++)
+		list_blob(&files->items[i].content, out);
+}
+
+void spec_list_blobs(const struct job_spec *spec, struct strv *out)
+{
+	list_blob(&spec->input, out);
+	list_file_blobs(&spec->files, out);
+	if (spec->checker.program)
+		list_file_blobs(&spec->checker.program->files, out);
+	for (size_t i = 0; i < spec->tests.count; i++) {
+		list_blob(&spec->tests.items[i].input, out);
+		list_blob(&spec->tests.items[i].expected, out);
+		list_file_blobs(&spec->tests.items[i].files, out);
+	}
+	strv_sort_unique(out);
 }
 
 void spec_add_file(struct spec_files *files, const char *path, struct content content)
@@ -86,6 +137,37 @@ struct spec_test *spec_add_test(struct job_spec *spec)
 const struct strv *spec_test_args(const struct job_spec *spec, const struct spec_test *test)
 {
 	return test->has_args ? &test->args : &spec->args;
+}
+
+const struct strv *spec_test_checker_args(const struct job_spec *spec, const struct spec_test *test)
+{
+	return test->has_checker_args ? &test->checker_args : &spec->checker_args;
+}
+
+struct comparison spec_test_comparison(const struct job_spec *spec, const struct spec_test *test)
+{
+	struct comparison how = spec->comparison;
+	/* Whatever made or decoded the spec has checked the flags. */
+	comparison_apply_flags(&how, spec_test_checker_args(spec, test), NULL);
+	return how;
+}
+
+struct spec_group *spec_add_group(struct job_spec *spec, const char *name)
+{
+	struct spec_groups *groups = &spec->groups;
+	groups->items = xreallocarray(groups->items, groups->count + 1, sizeof(*groups->items));
+	groups->items[groups->count] = (struct spec_group){ .name = xstrdup(name) };
+	return &groups->items[groups->count++];
+}
+
+bool spec_has_scoring_rules(const struct job_spec *spec)
+{
+	for (size_t i = 0; i < spec->tests.count; i++) {
+		const struct spec_test *test = &spec->tests.items[i];
+		if (test->group || test->points.given || test->failed_points.given)
+			return true;
+	}
+	return spec->groups.count;
 }
 
 void spec_need_feature(struct job_spec *spec, const char *feature)

@@ -3,12 +3,14 @@
 #include <math.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/field.h"
 #include "base/relative_path.h"
 #include "base/utf8.h"
 #include "job/features.h"
+#include "job/group_tree.h"
 
 /* What decoding needs beside the JSON. */
 struct decoder {
@@ -176,13 +178,46 @@ static int decode_return_output(struct decoder *decoder, const cJSON *value, voi
 }
 CODEC(return_output);
 
+/* For an enum whose names are in a list. */
+#define CHOICE_CODEC(type)                                                                         \
+	static cJSON *encode_##type(const void *field)                                             \
+	{                                                                                          \
+		enum type choice = *(const enum type *)field;                                      \
+		return choice ? cJSON_CreateString(type##_names[choice]) : NULL;                   \
+	}                                                                                          \
+	static int decode_##type(struct decoder *decoder, const cJSON *value, void *field)         \
+	{                                                                                          \
+		int r = field_choice(value, value->string, type##_names, decoder->err);            \
+		*(enum type *)field = (enum type)MAX(r, 0);                                        \
+		return MIN(r, 0);                                                                  \
+	}                                                                                          \
+	CODEC(type)
+
+CHOICE_CODEC(checker_protocol);
+CHOICE_CODEC(aggregate);
+CHOICE_CODEC(verdict_rule);
+
+static cJSON *encode_score(const void *field)
+{
+	const struct score *score = field;
+	return score->given ? cJSON_CreateNumber(score->value) : NULL;
+}
+
+static int decode_score(struct decoder *decoder, const cJSON *value, void *field)
+{
+	return score_read(value, value->string, field, decoder->err);
+}
+CODEC(score);
+
 static cJSON *encode_content(const void *field)
 {
 	const struct content *content = field;
 	if (!content->len)
 		return NULL;
 	cJSON *range = cJSON_CreateArray();
-	cJSON_AddItemToArray(range, json_int((int64_t)content->offset));
+	cJSON_AddItemToArray(range, content_is_blob(*content)
+					    ? cJSON_CreateString(content->blob.text)
+					    : json_int((int64_t)content->offset));
 	cJSON_AddItemToArray(range, json_int((int64_t)content->len));
 	return range;
 }
@@ -191,8 +226,16 @@ static int decode_content(struct decoder *decoder, const cJSON *value, void *fie
 {
 	int64_t offset = -1;
 	int64_t len = -1;
-	json_to_int(cJSON_GetArrayItem(value, 0), &offset);
 	json_to_int(cJSON_GetArrayItem(value, 1), &len);
+	const char *digest = cJSON_GetStringValue(cJSON_GetArrayItem(value, 0));
+	if (digest) {
+		struct content *blob = field;
+		if (len <= 0 || content_parse_digest(slice_of(digest), &blob->blob) < 0)
+			return error_set(decoder->err, EINVAL, "%s is no blob", value->string);
+		blob->len = (size_t)len;
+		return 0;
+	}
+	json_to_int(cJSON_GetArrayItem(value, 0), &offset);
 	if (offset < 0 || len < 0 || (uint64_t)(offset + len) > decoder->spec->bytes.len)
 		return error_set(decoder->err, EINVAL, "%s lies outside the spec", value->string);
 	*(struct content *)field = (struct content){ (size_t)offset, (size_t)len };
@@ -260,10 +303,11 @@ static int decode_files(struct decoder *decoder, const cJSON *value, void *field
 		r = decode_members(decoder, file_members, item, file);
 		if (r < 0)
 			return r;
-		if (!file->path || file->content.len > decoder->file_bytes_left)
+		size_t own_len = content_is_blob(file->content) ? 0 : file->content.len;
+		if (!file->path || own_len > decoder->file_bytes_left)
 			return error_set(decoder->err, EINVAL,
 					 "a file has no path, or overlaps another");
-		decoder->file_bytes_left -= file->content.len;
+		decoder->file_bytes_left -= own_len;
 	}
 	return 0;
 }
@@ -281,6 +325,11 @@ static const struct member test_members[] = {
 	{ TEST(has_expected, flag) },
 	{ TEST(expected, content) },
 	{ TEST(files, files) },
+	{ TEST(has_checker_args, flag) },
+	{ TEST(checker_args, list) },
+	{ TEST(group, text) },
+	{ TEST(points, score) },
+	{ TEST(failed_points, score) },
 	{ 0 },
 };
 /* clang-format on */
@@ -314,6 +363,47 @@ static int decode_tests(struct decoder *decoder, const cJSON *value, void *field
 }
 CODEC(tests);
 
+#define GROUP(name, type) #name, offsetof(struct spec_group, name), &type##_codec
+
+/* clang-format off */
+static const struct member group_members[] = {
+	{ GROUP(name, text) },
+	{ GROUP(aggregate, aggregate) },
+	{ GROUP(verdict_rule, verdict_rule) },
+	{ GROUP(accept_if_any_accepted, flag) },
+	{ GROUP(stop_on_failure, flag) },
+	{ GROUP(ignored, flag) },
+	{ GROUP(required, list) },
+	{ GROUP(points, score) },
+	{ GROUP(failed_points, score) },
+	{ GROUP(max_score, score) },
+	{ 0 },
+};
+/* clang-format on */
+
+static cJSON *encode_groups(const void *field)
+{
+	const struct spec_groups *groups = field;
+	cJSON *array = groups->count ? cJSON_CreateArray() : NULL;
+	for (size_t i = 0; i < groups->count; i++)
+		cJSON_AddItemToArray(array, encode_members(group_members, &groups->items[i]));
+	return array;
+}
+
+static int decode_groups(struct decoder *decoder, const cJSON *value, void *field)
+{
+	/* The whole job may come on top of the others. */
+	int r = field_array(value, value->string, SPEC_MAX_GROUPS + 1, decoder->err);
+	if (r < 0)
+		return r;
+	struct spec_groups *groups = field;
+	groups->items = xcalloc((size_t)cJSON_GetArraySize(value), sizeof(*groups->items));
+	for (const cJSON *item = value->child; item && r == 0; item = item->next)
+		r = decode_members(decoder, group_members, item, &groups->items[groups->count++]);
+	return r;
+}
+CODEC(groups);
+
 #define SPEC(name, type) #name, offsetof(struct job_spec, name), &type##_codec
 
 /* clang-format off */
@@ -339,6 +429,13 @@ static const struct member spec_members[] = {
 	{ SPEC(comparison.mode, mode) },
 	{ SPEC(comparison.tolerance, tolerance) },
 	{ SPEC(comparison.ignore_case, flag) },
+	{ SPEC(checker.protocol, checker_protocol) },
+	{ SPEC(checker.interactive, flag) },
+	{ SPEC(checker_args, list) },
+	{ SPEC(groups, groups) },
+	{ SPEC(problem.name, text) },
+	{ SPEC(problem.version, text) },
+	{ SPEC(problem.hides_tests, flag) },
 	{ SPEC(stop_on_failure, flag) },
 	{ SPEC(return_output, return_output) },
 	{ SPEC(output_files, globs) },
@@ -347,44 +444,91 @@ static const struct member spec_members[] = {
 };
 /* clang-format on */
 
-void spec_encode(struct buf *out, const struct job_spec *spec)
+static void encode_one(struct buf *out, const struct job_spec *spec, size_t checker_bytes)
 {
 	auto_json cJSON *json = encode_members(spec_members, spec);
 	json_add_int(json, "format", SPEC_FORMAT);
+	if (checker_bytes)
+		json_add_int(json, "checker_bytes", (int64_t)checker_bytes);
 	json_print(out, json);
 	buf_add_byte(out, '\n');
 	buf_add_slice(out, spec->bytes);
 }
 
-static int check_features(const struct job_spec *spec, struct error *err)
+void spec_encode(struct buf *out, const struct job_spec *spec)
 {
-	auto_strv struct strv supported = { 0 };
-	features_supported(&supported);
-	for (size_t i = 0; i < spec->features.count; i++)
-		if (!strv_contains(&supported, spec->features.items[i]))
-			return error_set(err, EINVAL, "it needs the feature \"%s\"",
-					 utf8_excerpt(slice_of(spec->features.items[i])).text);
-	return 0;
+	auto_buf struct buf checker = { 0 };
+	if (spec->checker.program)
+		encode_one(&checker, spec->checker.program, 0);
+	encode_one(out, spec, checker.len);
+	buf_add_slice(out, buf_slice(&checker));
 }
 
-int spec_decode(struct slice stored, struct job_spec *out, struct error *err)
+/* Sets `checker` to the stored checker that follows, which may be empty. */
+static int decode_one(struct slice stored, struct job_spec *out, struct slice *checker,
+		      struct error *err)
 {
 	struct slice line = { 0 };
 	slice_split(&stored, '\n', &line);
 	auto_json cJSON *json = NULL;
-	int r = json_parse(line, &json, err);
+	int r = json_parse_large(line, &json, err);
 	if (r < 0)
 		return r;
 	if (json_get_int(json, "format", 0) != SPEC_FORMAT)
 		return error_set(err, EINVAL, "its format is not %d", SPEC_FORMAT);
+	size_t checker_bytes = (size_t)json_get_int(json, "checker_bytes", 0);
+	if (checker_bytes > stored.len)
+		return error_set(err, EINVAL, "its checker lies outside the spec");
 	cJSON_DeleteItemFromObjectCaseSensitive(json, "format");
+	cJSON_DeleteItemFromObjectCaseSensitive(json, "checker_bytes");
 
-	out->bytes = stored;
-	struct decoder decoder = { out, stored.len, err };
+	out->bytes = slice_at(stored, 0, stored.len - checker_bytes);
+	*checker = slice_at(stored, out->bytes.len, checker_bytes);
+	struct decoder decoder = { out, out->bytes.len, err };
 	r = decode_members(&decoder, spec_members, json, out);
 	if (r == 0 && !out->language)
 		return error_set(err, EINVAL, "it names no language");
+	if (r == 0 && content_is_blob(out->archive))
+		return error_set(err, EINVAL, "its archive is a blob");
+	return r < 0 ? r : check_limits(&decoder, &out->limits);
+}
+
+static int decode_checker(struct slice stored, struct job_spec *spec, struct error *err)
+{
+	struct job_spec *program = spec->checker.program = xcalloc(1, sizeof(*program));
+	struct slice nested = { 0 };
+	int r = decode_one(stored, program, &nested, err);
+	if (r < 0)
+		return error_wrap(err, r, "its checker");
+	if (nested.len || program->tests.count || program->input.len || !spec->tests.count)
+		return error_set(err, EINVAL, "its checker is more than a program, or has no test");
+	return 0;
+}
+
+static int check_judging(const struct job_spec *spec, struct error *err)
+{
+	if (spec->checker.interactive && !spec->checker.program)
+		return error_set(err, EINVAL, "it is interactive, and has no checker");
+	if (spec->problem.hides_tests &&
+	    (spec->return_output != RETURN_NONE || spec->output_files.count))
+		return error_set(err, EINVAL, "it hides its tests, and returns their output");
+	int r = 0;
+	for (size_t i = 0; i < spec->tests.count && r == 0; i++) {
+		struct comparison how = spec->comparison;
+		r = comparison_apply_flags(
+			&how, spec_test_checker_args(spec, &spec->tests.items[i]), err);
+	}
+	auto_group_tree struct group_tree tree = { 0 };
+	return r < 0 ? r : group_tree_build(spec, &tree, err);
+}
+
+int spec_decode(struct slice stored, struct job_spec *out, struct error *err)
+{
+	struct slice checker = { 0 };
+	int r = decode_one(stored, out, &checker, err);
+	if (r == 0 && checker.len)
+		r = decode_checker(checker, out, err);
 	if (r == 0)
-		r = check_limits(&decoder, &out->limits);
-	return r < 0 ? r : check_features(out, err);
+		r = check_judging(out, err);
+	return r < 0 ? r : features_check(out, err);
 }

@@ -1,6 +1,8 @@
 /*
  * A spec as it is stored: one line of JSON, then the bytes of its contents. The line holds
- * "format", and the fields of struct job_spec that are not zero; a content is [offset, length].
+ * "format", and the fields of struct job_spec that are not zero; a content is [offset, length],
+ * or [digest, length] for a blob. A checker's program comes last, as a stored spec of its own whose
+ * length is "checker_bytes".
  */
 #pragma once
 

@@ -16,6 +16,7 @@ static const struct {
 	[VERDICT_CANCELLED] = { "cancelled", "failed", "failed" },
 	[VERDICT_INTERNAL_ERROR] = { "internal_error", "failed", "failed" },
 	[VERDICT_OUTPUT_LIMIT] = { "output_limit", "failed", "failed" },
+	[VERDICT_CHECKER_ERROR] = { "checker_error", "failed", "failed" },
 	[VERDICT_SKIPPED] = { "skipped", "failed", "failed" },
 };
 
@@ -32,6 +33,12 @@ const char *verdict_status(enum verdict verdict)
 const char *verdict_outcome(enum verdict verdict)
 {
 	return verdicts[verdict].outcome;
+}
+
+bool verdict_is_mark(enum verdict verdict)
+{
+	return verdict != VERDICT_CANCELLED && verdict != VERDICT_INTERNAL_ERROR &&
+	       verdict != VERDICT_CHECKER_ERROR;
 }
 
 int verdict_parse(struct slice name, enum verdict *out)

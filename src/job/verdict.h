@@ -13,7 +13,8 @@ enum verdict {
 	VERDICT_CANCELLED,
 	VERDICT_INTERNAL_ERROR,
 	VERDICT_OUTPUT_LIMIT,
-	/* Of a test only. */
+	VERDICT_CHECKER_ERROR,
+	/* Of a test or a group only. */
 	VERDICT_SKIPPED,
 };
 
@@ -25,5 +26,7 @@ const char *verdict_name(enum verdict verdict);
 const char *verdict_status(enum verdict verdict);
 /* "completed", "timeout", "oom" or "failed". */
 const char *verdict_outcome(enum verdict verdict);
+/* False if the job could not be judged. Such a verdict says nothing of the program. */
+bool verdict_is_mark(enum verdict verdict);
 /* A job's verdict by its name, or -EINVAL. */
 int verdict_parse(struct slice name, enum verdict *out);

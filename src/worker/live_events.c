@@ -61,7 +61,7 @@ void live_test(struct live_events *events, size_t index, const struct test_resul
 	auto_buf struct buf line = { 0 };
 	format_test(&line, index, test);
 	if (!fits(events, &line)) {
-		struct test_result abridged = { .name = test->name };
+		struct test_result abridged = { .name = test->name, .score = test->score };
 		run_result_copy(&abridged.run, &test->run, RESULT_ABRIDGED_OUTPUT_BYTES);
 		format_test(&line, index, &abridged);
 		run_result_free(&abridged.run);

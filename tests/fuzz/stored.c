@@ -12,7 +12,8 @@ static void check_spec(struct slice stored)
 		return;
 	for (size_t i = 0; i < spec.files.count; i++) {
 		const struct spec_file *file = &spec.files.items[i];
-		assert(file->path[0] != '/' &&
+		assert(file->path[0] != '/');
+		assert(content_is_blob(file->content) ||
 		       spec_content(&spec, file->content).len == file->content.len);
 	}
 	auto_buf struct buf encoded = { 0 };

@@ -5,6 +5,7 @@
 #include "unit.h"
 
 #define LIMITS "'limits':{'wall_ms':1,'memory_mb':1,'stack_mb':1}"
+#define DIGEST "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
 #define MINIMAL "'format':1,'language':'c'," LIMITS
 
 static void make_example(struct job_spec *spec)
@@ -51,6 +52,47 @@ TEST(a_stored_spec_reads_back_the_same)
 	assert_bytes(&again, buf_slice(&stored));
 }
 
+TEST(blobs_a_checker_and_groups_read_back_the_same)
+{
+	auto_spec struct job_spec made = { 0 };
+	make_example(&made);
+	const struct content first = { .len = 5 * MIB * KIB, .blob = digest_hex(SLICE("b")) };
+	const struct content second = { .len = 1, .blob = digest_hex(SLICE("a")) };
+	made.tests.items[0].input = made.tests.items[1].expected = first;
+	made.tests.items[1].group = xstrdup("a/b");
+	made.tests.items[1].points = (struct score){ true, 0 };
+	spec_add_group(&made, "a")->aggregate = AGGREGATE_MIN;
+	made.problem = (struct spec_problem){ xstrdup("sum"), xstrdup("7") };
+	struct job_spec *checker = xcalloc(1, sizeof(*checker));
+	*checker = (struct job_spec){ .language = xstrdup("python"), .limits = made.limits };
+	spec_add_file(&checker->files, "main.py", spec_add_content(checker, SLICE("exit(42)")));
+	spec_add_file(&checker->files, "lib.py", second);
+	made.checker = (struct spec_checker){ checker, CHECKER_TESTLIB, true };
+	features_note_needs(&made, &(struct language){ .filename = "main.c" });
+	auto_buf struct buf stored = { 0 };
+	spec_encode(&stored, &made);
+
+	auto_spec struct job_spec spec = { 0 };
+	assert_int_equal(spec_decode(buf_slice(&stored), &spec, NULL), 0);
+	auto_free char *features = strv_join(&spec.features, " ");
+	assert_string_equal(features, "blobs checker interactor language=python limits program "
+				      "scores spec tests");
+	checker = spec.checker.program;
+	assert_true(slice_is(spec_content(checker, checker->files.items[0].content), "exit(42)"));
+	assert_true(spec.checker.protocol == CHECKER_TESTLIB && spec.checker.interactive);
+	assert_true(!spec.tests.items[0].points.given && spec.tests.items[1].points.given);
+	assert_true(spec.tests.items[0].input.len == first.len);
+	auto_strv struct strv blobs = { 0 };
+	spec_list_blobs(&spec, &blobs);
+	assert_int_equal(blobs.count, 2);
+	assert_string_equal(blobs.items[0], first.blob.text);
+	assert_string_equal(blobs.items[1], second.blob.text);
+
+	auto_buf struct buf again = { 0 };
+	spec_encode(&again, &spec);
+	assert_bytes(&again, buf_slice(&stored));
+}
+
 TEST(a_forged_or_newer_spec_is_refused)
 {
 	static const char *const cases[][2] = {
@@ -60,6 +102,15 @@ TEST(a_forged_or_newer_spec_is_refused)
 		{ "{'format':1,'language':'c'}", "limit" },
 		{ "{" MINIMAL ",'privileged':true}", "\"privileged\" is unknown" },
 		{ "{" MINIMAL ",'features':['teleport']}", "\"teleport\"" },
+		{ "{" MINIMAL ",'input':['" DIGEST "',9],'features':['blobs','store=1']}", NULL },
+		{ "{" MINIMAL ",'input':['" DIGEST "',9]}", "list the feature \"blobs\"" },
+		{ "{" MINIMAL ",'input':['../../etc/passwd',9]}", "no blob" },
+		{ "{" MINIMAL ",'archive':['" DIGEST "',9]}", "archive is a blob" },
+		{ "{" MINIMAL ",'checker_bytes':5}", "outside the spec" },
+		{ "{" MINIMAL ",'checker_bytes':4}", "its checker" },
+		{ "{" MINIMAL ",'checker.interactive':true}", "no checker" },
+		{ "{" MINIMAL ",'problem.hides_tests':true}", "hides" },
+		{ "{" MINIMAL ",'groups':[{'name':'a'}]}", "no test" },
 		{ "{" MINIMAL ",'input':[1,4]}", "outside the spec" },
 		{ "{" MINIMAL ",'input':[-1,2]}", "outside the spec" },
 		{ "{" MINIMAL ",'files':[{'path':'../a'}]}", "climbs out" },
@@ -100,6 +151,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stored_spec_reads_back_the_same),
+		cmocka_unit_test(blobs_a_checker_and_groups_read_back_the_same),
 		cmocka_unit_test(a_forged_or_newer_spec_is_refused),
 		cmocka_unit_test(the_ceiling_binds_every_test),
 	};

@@ -83,7 +83,7 @@ static int read_test(struct request_reader *reader, const cJSON *item, size_t *f
 static int read_test_list(struct request_reader *reader)
 {
 	const cJSON *tests = json_get(reader->body, "tests");
-	int r = field_array(tests, "tests", SPEC_MAX_TESTS, reader->err);
+	int r = field_array(tests, "tests", SPEC_MAX_REQUEST_TESTS, reader->err);
 	size_t file_count = 0;
 	for (const cJSON *item = tests ? tests->child : NULL; item && r == 0; item = item->next)
 		r = read_test(reader, item, &file_count);
@@ -108,7 +108,8 @@ static int read_comparison(struct request_reader *reader)
 	int r = field_text(json_get(body, "compare"), "compare", &mode, reader->err);
 	if (r < 0)
 		return r;
-	if (*mode && compare_mode_parse(slice_of(mode), &how->mode) < 0)
+	if (*mode &&
+	    (compare_mode_parse(slice_of(mode), &how->mode) < 0 || how->mode == COMPARE_KATTIS))
 		return error_set(reader->err, EINVAL,
 				 "compare \"%s\" is unknown; use lines, exact, tokens or float",
 				 utf8_excerpt(slice_of(mode)).text);

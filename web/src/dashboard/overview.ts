@@ -11,7 +11,7 @@ const [TEAL, BLUE, AMBER, RED] = ["#17a589", "#3f86e8", "#e0a020", "#e0525c"];
 const COLOURS: Record<Verdict, string> = {
   ok: TEAL, wrong_answer: BLUE, runtime_error: RED, compile_error: "#a070e0",
   timeout: AMBER, oom: "#e878b8", output_limit: "#8aa62c", cancelled: "#8c98a8",
-  internal_error: "#9a5b2e",
+  internal_error: "#9a5b2e", checker_error: "#c47f5a",
 };
 
 const peak = (samples: Samples) => Math.max(0, ...samples.map((value) => value ?? 0));

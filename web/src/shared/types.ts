@@ -4,7 +4,7 @@ export type Content = string | { base64: string };
 
 export const VERDICTS = [
   "ok", "wrong_answer", "runtime_error", "compile_error",
-  "timeout", "oom", "output_limit", "cancelled", "internal_error",
+  "timeout", "oom", "output_limit", "cancelled", "internal_error", "checker_error",
 ] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
@@ -63,15 +63,19 @@ export interface TestResult extends Run, ReturnedFiles {
   name?: string;
   verdict: Verdict | "skipped";
   difference?: Difference;
+  /** What the checker said. */
+  message?: string;
+  score?: number;
 }
 
 export interface Result extends Run, ReturnedFiles {
   id: string;
   verdict: Verdict;
-  /** The cause of an internal error. */
+  /** The cause of an internal error or a checker error. */
   error?: string;
   compile?: { stdout: string; stderr: string; exit_code: number; time_used: number };
   tests?: TestResult[];
+  score?: number;
   passed?: number;
   total?: number;
 }

@@ -16,6 +16,7 @@ const STATES: Record<State, [label: string, tone: string, glyph: IconName]> = {
   output_limit: ["Too much output", "warn", "alert"],
   cancelled: ["Cancelled", "plain", "dash"],
   internal_error: ["Engine error", "bad", "alert"],
+  checker_error: ["Checker error", "bad", "alert"],
   skipped: ["Skipped", "plain", "dash"],
   queued: ["Queued", "plain", "clock"],
   compiling: ["Compiling", "busy", "play"],
@@ -68,6 +69,8 @@ export function explainRun(run: Run & Pick<TestResult, "verdict" | "difference">
       return "The job was stopped before it ended.";
     case "internal_error":
       return "The engine failed, not the program. Run it again, or tell the server’s operator.";
+    case "checker_error":
+      return "The checker failed, not the program. Tell the problem’s author.";
     case "skipped":
       return "This test did not run.";
   }
@@ -91,8 +94,9 @@ function figures(result: Result): HTMLElement {
 }
 
 export function summary(result: Result): HTMLElement {
-  const text = isGraded(result)
-    ? `${result.passed ?? 0} of ${plural(result.total ?? 0, "test")} passed.`
+  const score = result.score === undefined ? "" : ` Score: ${result.score}.`;
+  const text = isGraded(result) && result.verdict !== "checker_error"
+    ? `${result.passed ?? 0} of ${plural(result.total ?? 0, "test")} passed.${score}`
     : explainRun(result);
   return h("div", { class: "summary" }, h("p", {}, badge(result.verdict), " ", text),
     figures(result));
