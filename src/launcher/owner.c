@@ -50,3 +50,14 @@ bool owner_is_alive(const char *launcher)
 		return rc != -ENOENT && rc != -ESRCH; /* in doubt, leave its sandboxes alone */
 	return strcmp(now.launcher, launcher) == 0;
 }
+
+bool owner_left_behind(const struct owner *self, const char *prefix, const char *name)
+{
+	struct slice rest = slice_of(name);
+	struct slice launcher;
+	if (!slice_consume(&rest, prefix) || !slice_consume(&rest, self->instance) ||
+	    !slice_consume(&rest, ".") || !slice_split(&rest, '.', &launcher))
+		return false;
+	auto_free char *text = slice_dup(launcher);
+	return !owner_is_alive(text);
+}

@@ -17,3 +17,6 @@ int owner_identify(const char *state_dir, struct owner *out);
 
 /* Is the process that `launcher` names still running? */
 bool owner_is_alive(const char *launcher);
+
+/* Is `name` the prefix and then "INSTANCE.LAUNCHER.", with our instance and a dead launcher? */
+bool owner_left_behind(const struct owner *self, const char *prefix, const char *name);

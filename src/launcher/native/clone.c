@@ -1,8 +1,11 @@
 #include "launcher/native/clone.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/cleanup.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -12,22 +15,24 @@
 #define SANITIZED
 #endif
 
-/* AddressSanitizer would take what the child leaves on the stack for the caller's own frames. */
+/* AddressSanitizer would take the child for the calling thread, on a stack that it does not know.
+ */
 #if defined(__x86_64__) && !defined(SANITIZED)
 
 /*
  * Copying the launcher's mappings, only to drop them at once, is a fifth of a sandbox's cost. So
- * the child borrows them, and the stack below this frame, while the calling thread waits. It must
- * never return into this frame, which C cannot promise.
+ * the child borrows them. CLONE_VFORK would lend it the stack too, but suspends the caller without
+ * a deadline. The child starts on its own stack, where no C code of this frame could go on.
  */
-long clone_and_run(struct clone_args args, void (*body)(void *), void *context)
+long clone_and_run(struct clone_args args, void *stack, void (*body)(void *), void *context)
 {
-	args.flags |= CLONE_VM | CLONE_VFORK;
+	args.flags |= CLONE_VM;
+	args.stack = (uintptr_t)stack;
+	args.stack_size = CLONE_STACK_BYTES;
 	long result = SYS_clone3;
 	__asm__ volatile("syscall\n"
 			 "test %%rax, %%rax\n"
 			 "jnz 1f\n"
-			 "sub $128, %%rsp\n" /* past the red zone */
 			 "and $-16, %%rsp\n"
 			 "mov %[context], %%rdi\n"
 			 "call *%[body]\n"
@@ -41,7 +46,7 @@ long clone_and_run(struct clone_args args, void (*body)(void *), void *context)
 
 #else
 
-long clone_and_run(struct clone_args args, void (*body)(void *), void *context)
+long clone_and_run(struct clone_args args, UNUSED void *stack, void (*body)(void *), void *context)
 {
 	long pid = syscall(SYS_clone3, &args, sizeof(args));
 	if (pid == 0) {

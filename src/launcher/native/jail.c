@@ -26,7 +26,7 @@
 #include "launcher/native/clone.h"
 #include "launcher/native/jail_root.h"
 
-#define START_TIMEOUT_MS 30000
+#define EXIT_WAIT_MS 1000
 /* The kernel numbers namespaces from here up, and gives out the lowest number that is free. */
 #define FIRST_NAMESPACE_INODE 0xf0000000U
 
@@ -143,13 +143,13 @@ static long clone_into_namespaces(struct jail *jail, int *pidfd)
 		args.flags |= CLONE_INTO_CGROUP;
 		args.cgroup = (uint64_t)cgroup->dir[0];
 	}
-	return clone_and_run(args, become_supervisor, jail);
+	return clone_and_run(args, jail->plan->stack, become_supervisor, jail);
 }
 
 /* The pipe closes unwritten when the supervisor is executed. */
-static int await_start(int report_fd, struct error *err)
+static int await_start(int report_fd, int64_t timeout_ms, struct error *err)
 {
-	int rc = io_wait(report_fd, POLLIN, clock_ms() + START_TIMEOUT_MS);
+	int rc = io_wait(report_fd, POLLIN, clock_ms() + timeout_ms);
 	if (rc < 0)
 		return error_set(err, rc, "the sandbox did not start: %s", strerror(-rc));
 	struct jail_failure report = { 0 };
@@ -162,26 +162,27 @@ static int await_start(int report_fd, struct error *err)
 			 strerror(report.code));
 }
 
-int jail_start(const struct jail_plan *plan, struct error *err)
+int jail_start(const struct jail_plan *plan, int *pidfd, struct error *err)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return error_errno(err, "cannot make a pipe");
 	auto_close int reader = ends[0];
-	auto_close int pidfd = -1;
 	struct jail jail = { .plan = plan, .report_fd = ends[1] };
-	long pid = clone_into_namespaces(&jail, &pidfd);
-	close_fd(&ends[1]);
+	long pid = clone_into_namespaces(&jail, pidfd);
+	/* The child may be using our errno, so nothing may set it now, as close_fd() would. */
+	close(ends[1]);
 	if (pid < 0) {
-		pidfd = -1; /* a clone that fails late has written a number that it then gave up */
+		*pidfd = -1; /* a clone that fails late has written a number that it then gave up */
 		return error_set(err, EIO, "cannot make the sandbox's namespaces: %s",
 				 strerror((int)-pid));
 	}
-	int rc = await_start(reader, err);
+	int rc = await_start(reader, plan->start_timeout_ms, err);
 	if (rc == 0)
-		return take_fd(&pidfd);
-	jail_kill(pidfd);
-	(void)jail_reap(pidfd, clock_ms() + START_TIMEOUT_MS);
+		return 0;
+	jail_kill(*pidfd);
+	/* It may be reading the plan on another core until the signal reaches it. */
+	(void)io_wait(*pidfd, POLLIN, clock_ms() + EXIT_WAIT_MS);
 	return rc;
 }
 

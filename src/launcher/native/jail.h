@@ -8,8 +8,11 @@
 #include "base/error.h"
 #include "launcher/native/jail_plan.h"
 
-/* Returns a pidfd once the supervisor runs. If any step fails, no process is left. */
-int jail_start(const struct jail_plan *plan, struct error *err);
+/*
+ * Returns 0 once the supervisor runs. Sets `pidfd` if it made a process, also on failure: that one
+ * has been killed, but may be stuck in the kernel, and keeps the plan's stack until it is reaped.
+ */
+int jail_start(const struct jail_plan *plan, int *pidfd, struct error *err);
 
 /* Kills pid 1, which takes the namespace's other processes with it. */
 void jail_kill(int pidfd);

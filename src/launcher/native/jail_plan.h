@@ -24,6 +24,8 @@ struct jail_plan {
 	const struct sock_fprog *filter;
 	int supervisor_fd;
 	int stream_fd; /* becomes its stdin and stdout */
+	void *stack;   /* see clone_and_run() */
+	int64_t start_timeout_ms;
 };
 
 /* The new process's own state. */

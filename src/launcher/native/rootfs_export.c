@@ -15,6 +15,7 @@
 #define DOCKER_CALL_MS (INT64_C(2) * 60 * 1000)
 #define UNPACK_MS (INT64_C(60) * 60 * 1000)
 #define PARTIAL "partial"
+#define NEXT_MANIFEST "manifest.next"
 
 /*
  * $1 is the daemon, $2 the image and $3 the folder. The container is never started. Unpacking
@@ -53,8 +54,20 @@ static int inspect(const struct settings *settings, const char *image, cJSON **o
 	return error_set(err, EPROTO, "docker did not describe the image");
 }
 
-static int unpack(const struct settings *settings, const char *id, const char *image_folder,
-		  const char *target, struct error *err)
+/*
+ * A name can reach the disk before what it names, and after a loss of power a root or a manifest
+ * would then pass for whole. One syncfs() is much quicker than an fsync() of each of a root's
+ * files.
+ */
+static int publish(int folder_fd, const char *from, const char *to, struct error *err)
+{
+	if (syncfs(folder_fd) < 0 || rename(from, to) < 0 || fsync(folder_fd) < 0)
+		return error_errno(err, "cannot write %s to the disk", to);
+	return 0;
+}
+
+static int unpack(const struct settings *settings, const char *id, int folder_fd,
+		  const char *image_folder, const char *target, struct error *err)
 {
 	auto_free char *partial = xasprintf("%s/" PARTIAL, image_folder);
 	auto_free char *files = xasprintf("%s/" ROOTFS_FILES, partial);
@@ -67,15 +80,15 @@ static int unpack(const struct settings *settings, const char *id, const char *i
 				     id,     files, NULL };
 	auto_buf struct buf output = { 0 };
 	int rc = run(argv, UNPACK_MS, &output, err);
-	if (rc == 0 && rename(partial, target) < 0)
-		rc = error_errno(err, "cannot make %s", target);
+	if (rc == 0)
+		rc = publish(folder_fd, partial, target, err);
 	if (rc < 0)
 		(void)io_remove_tree(partial, NULL);
 	return rc;
 }
 
-static int write_manifest(const char *image_folder, const char *image, const cJSON *details,
-			  struct error *err)
+static int write_manifest(int folder_fd, const char *image_folder, const char *image,
+			  const cJSON *details, struct error *err)
 {
 	const cJSON *config = json_get(details, "Config");
 	const cJSON *env = json_get(config, "Env");
@@ -92,7 +105,9 @@ static int write_manifest(const char *image_folder, const char *image, const cJS
 	json_print(&text, manifest);
 	buf_add_byte(&text, '\n');
 	auto_free char *path = xasprintf("%s/" ROOTFS_MANIFEST, image_folder);
-	return io_write_file(path, buf_slice(&text), 0644, err);
+	auto_free char *next = xasprintf("%s/" NEXT_MANIFEST, image_folder);
+	int rc = io_write_file(next, buf_slice(&text), 0644, err);
+	return rc < 0 ? rc : publish(folder_fd, next, path, err);
 }
 
 /* A root that a sandbox still runs from stays until a later export. */
@@ -109,7 +124,8 @@ static void drop_old_roots(const char *image_folder, const char *current)
 		auto_free char *path = xasprintf("%s/%s", image_folder, entry->d_name);
 		auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		/* Renamed first, so that a folder under an id is always whole. */
-		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && rename(path, partial) == 0)
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && rename(path, partial) == 0 &&
+		    fsync(dirfd(listing)) == 0)
 			(void)io_remove_tree(partial, NULL);
 	}
 	closedir(listing);
@@ -140,9 +156,9 @@ static int export_image(const struct settings *settings, const char *image, stru
 	bool current = unpacked && rootfs_load(settings, image, &old, NULL) == 0 &&
 		       strcmp(old.id, id) == 0;
 	if (!unpacked)
-		rc = unpack(settings, id, folder, target, err);
+		rc = unpack(settings, id, lock, folder, target, err);
 	if (rc == 0 && !current)
-		rc = write_manifest(folder, image, details, err);
+		rc = write_manifest(lock, folder, image, details, err);
 	if (rc < 0)
 		return rc;
 	drop_old_roots(folder, digits);

@@ -14,6 +14,7 @@
 #include "base/io.h"
 #include "config/language.h"
 #include "launcher/cgroup_usage.h"
+#include "launcher/native/clone.h"
 #include "launcher/native/jail.h"
 #include "launcher/native/rootfs.h"
 
@@ -25,6 +26,8 @@ struct native_sandbox {
 	char name[112];
 	struct cgroup cgroup;
 	int pidfd;
+	/* What the process runs on until it has become the supervisor. */
+	void *start_stack;
 	/* Holds the lock that keeps an export from removing the root. */
 	int folder_fd;
 	struct native_sandbox *next_stuck;
@@ -94,6 +97,7 @@ static int start_supervisor(struct native *native, struct native_sandbox *sandbo
 		return error_errno(err, "cannot make a socket");
 	sandbox->base.fd = ends[0];
 	auto_close int inner = ends[1];
+	sandbox->start_stack = xreallocarray(NULL, CLONE_STACK_BYTES, 1);
 	char *const no_env[] = { NULL };
 	const struct jail_plan jail = {
 		.folder = root->folder,
@@ -107,9 +111,13 @@ static int start_supervisor(struct native *native, struct native_sandbox *sandbo
 		.filter = &native->filter,
 		.supervisor_fd = native->supervisor_fd,
 		.stream_fd = inner,
+		.stack = sandbox->start_stack,
+		.start_timeout_ms = native->settings->docker_call_timeout_ms,
 	};
-	sandbox->pidfd = jail_start(&jail, err);
-	return sandbox->pidfd < 0 ? sandbox->pidfd : 0;
+	int rc = jail_start(&jail, &sandbox->pidfd, err);
+	if (rc == 0)
+		free(TAKE_PTR(sandbox->start_stack));
+	return rc;
 }
 
 void native_sandbox_kill(UNUSED struct backend *backend, struct sandbox *base)
@@ -133,6 +141,7 @@ static int dismantle(struct native *native, struct native_sandbox *sandbox, int6
 		rc = cgroup_remove(&native->parent, sandbox->name);
 	}
 	if (rc == 0) {
+		free(sandbox->start_stack);
 		free(sandbox);
 		return 0;
 	}
@@ -222,17 +231,6 @@ void native_sandbox_retry_stuck(struct native *native)
 	}
 }
 
-static bool is_orphan(const struct native *native, const char *name)
-{
-	struct slice rest = slice_of(name);
-	struct slice launcher;
-	if (!slice_consume(&rest, "cee.") || !slice_consume(&rest, native->owner.instance) ||
-	    !slice_consume(&rest, ".") || !slice_split(&rest, '.', &launcher))
-		return false;
-	auto_free char *text = slice_dup(launcher);
-	return !owner_is_alive(text);
-}
-
 /* A dead launcher's sandboxes die with it, so it leaves little but their empty control groups. */
 int native_sandbox_sweep(struct backend *backend, struct error *err)
 {
@@ -245,7 +243,8 @@ int native_sandbox_sweep(struct backend *backend, struct error *err)
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 		auto_cgroup struct cgroup orphan = { 0 };
-		if (is_orphan(native, name) && cgroup_remove(&native->parent, name) == -EBUSY &&
+		if (owner_left_behind(&native->owner, "cee.", name) &&
+		    cgroup_remove(&native->parent, name) == -EBUSY &&
 		    cgroup_open_child(&native->parent, name, &orphan) == 0)
 			(void)cgroup_kill(&orphan);
 		free(entries[i]);
