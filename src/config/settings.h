@@ -88,6 +88,7 @@ struct settings {
 	int sandbox_backend; /* enum backend_kind */
 	char *docker_host;
 	char *docker_runtime;
+	char *docker_files_dir;
 	int64_t docker_call_timeout_ms;
 	int64_t docker_timeout_ms;
 	int64_t docker_memory_limit; /* bytes */

@@ -119,6 +119,8 @@ const struct setting settings_table[] = {
 	  "The Docker daemon. Unset: the system's, else the one that scripts/up started.") },
 	{ "DOCKER_RUNTIME", ROW(docker_runtime, TEXT, "",
 	  "The container runtime, such as runsc. Unset: the daemon's own.") },
+	{ "DOCKER_FILES_DIR", ROW(docker_files_dir, TEXT, "/tmp",
+	  "Where a container's own files are put while it starts. The daemon must see it too.") },
 	{ "DOCKER_CALL_TIMEOUT_MS", ROW(docker_call_timeout_ms, NUMBER, "30000",
 	  "How long a call to Docker may take before the daemon counts as hung.", 100, HOUR_MS) },
 	{ "DOCKER_TIMEOUT_MS", ROW(docker_timeout_ms, NUMBER, "5000",
@@ -155,7 +157,7 @@ const struct setting settings_table[] = {
 	{ "NATIVE_ROOTFS_DIR", ROW(native_rootfs_dir, TEXT, "/var/lib/cee-rootfs",
 	  "The root file systems of the native backend.") },
 	{ "NATIVE_UID_BASE", ROW(native_uid_base, NUMBER, "1900000000",
-	  "The first of the user ids that native jobs run as.", 65536, 2146 * MILLION) },
+	  "The first of the user ids that native jobs run as. Those of Docker's jobs follow them.", 65536, 2146 * MILLION) },
 };
 /* clang-format on */
 

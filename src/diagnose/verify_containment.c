@@ -14,6 +14,7 @@
 #include <sys/un.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/embed.h"
 #include "base/exit_status.h"
 #include "base/io.h"
@@ -25,6 +26,9 @@ EMBED(probe_source, "src/diagnose/verify_probe.py");
 #define PROBE_TIMEOUT_MS 30000
 #define SHORT_TIMEOUT_MS 1000
 #define SMALL_MEMORY_MB 32
+#define NEIGHBOUR_TIMEOUT_MS 90000
+#define TICK_MS 20
+#define MAX_NEIGHBOUR_BYTES 256
 
 static const struct check {
 	const char *probe;
@@ -58,6 +62,14 @@ static const struct check {
 	{ "memory", "The memory limit ends the job", VERDICT_OOM },
 	{ "wall_limit", "The time limit ends a job that blocks signals", VERDICT_TIMEOUT },
 };
+
+/* These run while another job, the neighbour, holds what it can. */
+static const struct check neighbour_checks[] = {
+	{ "own_uid", "It shares its uid on the host with no other job", VERDICT_OK },
+	{ "own_locks", "Another job cannot lock its files", VERDICT_OK },
+};
+
+static const struct check neighbour_probe = { "neighbour", NULL, VERDICT_CANCELLED };
 
 /* A file and three listeners outside the sandbox, which a probe must fail to reach. */
 struct probe_targets {
@@ -132,10 +144,10 @@ static void add_limits(cJSON *facts, const struct settings *settings,
 }
 
 /* The probes are the tests of one job, with python3 in place of the language's commands. */
-static enum attempt run_probes(struct verifier *verifier, const struct language *language,
-			       const struct check *batch, size_t count, struct slice facts,
-			       struct job_result *out, struct error *err)
+static enum attempt run_probes(struct executor executor, const struct check *batch, size_t count,
+			       struct slice facts, struct job_result *out, struct error *err)
 {
+	const struct language *language = executor.language;
 	char no_command[] = "";
 	char command[] = "python3 probe.py";
 	struct language python = *language;
@@ -145,6 +157,8 @@ static enum attempt run_probes(struct verifier *verifier, const struct language 
 	auto_spec struct job_spec spec = { .limits = limits_default(language) };
 	spec.limits.wall_ms =
 		batch->verdict == VERDICT_TIMEOUT ? SHORT_TIMEOUT_MS : PROBE_TIMEOUT_MS;
+	if (batch == &neighbour_probe)
+		spec.limits.wall_ms = NEIGHBOUR_TIMEOUT_MS;
 	if (batch->verdict == VERDICT_OOM)
 		spec.limits.memory_mb = MIN(SMALL_MEMORY_MB, language->memory_mb);
 	spec_add_file(&spec.files, "probe.py", spec_add_content(&spec, probe_source()));
@@ -155,9 +169,9 @@ static enum attempt run_probes(struct verifier *verifier, const struct language 
 		test->has_args = true;
 		strv_add(&test->args, batch[i].probe);
 	}
-	struct executor executor = { &verifier->launcher, verifier->settings, &python };
+	executor.language = &python;
 	enum attempt attempt = execute_job(&executor, &spec, out, err);
-	execute_release(&verifier->launcher);
+	execute_release(executor.launcher);
 	return attempt;
 }
 
@@ -177,26 +191,103 @@ static char *find_fault(const struct check *check, const struct run_result *run,
 	return xasprintf("the probe did not finish: %s", why);
 }
 
-/* Runs checks that expect the same verdict, prints a line for each, and counts the failures. */
-static size_t run_batch(struct verifier *verifier, const struct language *language,
-			const struct check *batch, size_t count, struct slice facts)
+/* Prints a line for each check, and counts the failures. Without a result, `cause` says why. */
+static size_t report_batch(const struct check *batch, size_t count, const struct job_result *result,
+			   const char *cause)
 {
 	static const struct run_result not_run = { .verdict = VERDICT_SKIPPED };
-	auto_result struct job_result result = { 0 };
-	struct error err = { 0 };
-	bool ran = run_probes(verifier, language, batch, count, facts, &result, &err) ==
-		   ATTEMPT_HAS_RESULT;
 	size_t failed = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct run_result *run =
-			ran && i < result.test_count ? &result.tests[i].run : &not_run;
-		auto_free char *fault =
-			find_fault(&batch[i], run, ran ? result.cause : err.message);
+			result && i < result->test_count ? &result->tests[i].run : &not_run;
+		auto_free char *fault = find_fault(&batch[i], run, result ? result->cause : cause);
 		printf("%-6s  %s%s%s\n", fault ? "FAILED" : "holds", batch[i].claim,
 		       fault ? ": " : "", fault ? fault : "");
 		failed += fault != NULL;
 	}
 	(void)fflush(stdout);
+	return failed;
+}
+
+/* Runs checks that expect the same verdict, and reports on them. */
+static size_t run_batch(struct executor executor, const struct check *batch, size_t count,
+			struct slice facts)
+{
+	auto_result struct job_result result = { 0 };
+	struct error err = { 0 };
+	bool ran = run_probes(executor, batch, count, facts, &result, &err) == ATTEMPT_HAS_RESULT;
+	return report_batch(batch, count, ran ? &result : NULL, err.message);
+}
+
+/* The neighbour's job, and that of neighbour_checks, which runs from within its hooks. */
+struct job_pair {
+	struct executor executor;
+	int64_t deadline_ms;
+	struct buf neighbour_said;
+	bool tried, ran;
+	struct job_result result;
+	struct error err;
+};
+
+static void hear_neighbour(void *context, const char *stream, UNUSED int test, struct slice bytes)
+{
+	struct job_pair *pair = context;
+	if (strcmp(stream, "stdout") == 0)
+		buf_add_capped(&pair->neighbour_said, bytes, MAX_NEIGHBOUR_BYTES);
+}
+
+/* If the worker's memory has no room for both jobs, the second would wait for ever. */
+static enum job_decision give_up_when_late(void *context)
+{
+	const struct job_pair *pair = context;
+	return clock_ms() < pair->deadline_ms ? JOB_CONTINUE : JOB_ABANDON;
+}
+
+static enum job_decision probe_beside_neighbour(void *context)
+{
+	struct job_pair *pair = context;
+	if (pair->tried || !slice_contains(buf_slice(&pair->neighbour_said), '\n'))
+		return pair->tried ? JOB_CANCEL : JOB_CONTINUE;
+	pair->tried = true;
+	pair->deadline_ms = clock_ms() + NEIGHBOUR_TIMEOUT_MS / 2;
+	auto_free char *said = verify_first_line(buf_slice(&pair->neighbour_said));
+	auto_json cJSON *facts = cJSON_CreateObject();
+	json_add_text(facts, "neighbour", said);
+	auto_buf struct buf text = { 0 };
+	json_print(&text, facts);
+
+	const struct job_hooks hooks = { pair, .tick = give_up_when_late, .tick_ms = TICK_MS };
+	struct executor executor = pair->executor;
+	executor.hooks = &hooks;
+	enum attempt attempt = run_probes(executor, neighbour_checks, ARRAY_SIZE(neighbour_checks),
+					  buf_slice(&text), &pair->result, &pair->err);
+	pair->ran = attempt == ATTEMPT_HAS_RESULT;
+	if (attempt == ATTEMPT_ABANDONED)
+		error_format(&pair->err, "two jobs did not run at once; see WORKER_MEMORY_MB");
+	return JOB_CANCEL;
+}
+
+static size_t run_neighbour_checks(struct executor executor)
+{
+	struct job_pair pair = { executor };
+	const struct job_hooks hooks = { &pair, .tick = probe_beside_neighbour, .tick_ms = TICK_MS,
+					 .output = hear_neighbour };
+	/* A connection to the launcher holds one sandbox. */
+	CLEANUP(launcher_client_close) struct launcher_client second;
+	launcher_client_init(&second, executor.launcher->connect_fd);
+	executor.launcher = &second;
+	executor.hooks = &hooks;
+	auto_result struct job_result neighbour = { 0 };
+	struct error err = { "the other job ended too soon" };
+	bool lasted = run_probes(executor, &neighbour_probe, 1, SLICE("{}"), &neighbour, &err) ==
+			      ATTEMPT_HAS_RESULT &&
+		      neighbour.run.verdict == neighbour_probe.verdict;
+
+	size_t failed = report_batch(neighbour_checks, ARRAY_SIZE(neighbour_checks),
+				     lasted && pair.ran ? &pair.result : NULL,
+				     lasted ? pair.err.message : err.message);
+	buf_free(&pair.neighbour_said);
+	result_free(&pair.result);
 	return failed;
 }
 
@@ -246,12 +337,14 @@ int verify_containment(struct verifier *verifier, const struct language *wanted)
 		       language->image);
 	auto_buf struct buf text = { 0 };
 	json_print(&text, facts);
+	struct executor executor = { &verifier->launcher, settings, language };
 	size_t failed = 0;
 	for (size_t first = 0, end = 0; first < ARRAY_SIZE(checks); first = end) {
 		while (end < ARRAY_SIZE(checks) && checks[end].verdict == checks[first].verdict)
 			end++;
-		failed += run_batch(verifier, language, &checks[first], end - first,
-				    buf_slice(&text));
+		failed += run_batch(executor, &checks[first], end - first, buf_slice(&text));
 	}
-	return failed ? report_failure("%zu of %zu checks failed", failed, ARRAY_SIZE(checks)) : 0;
+	failed += run_neighbour_checks(executor);
+	size_t count = ARRAY_SIZE(checks) + ARRAY_SIZE(neighbour_checks);
+	return failed ? report_failure("%zu of %zu checks failed", failed, count) : 0;
 }

@@ -8,6 +8,7 @@ does it in a child, and addresses only the file and the listeners that its calle
 
 import ctypes
 import errno
+import fcntl
 import hashlib
 import json
 import mmap
@@ -28,6 +29,8 @@ Probe = Callable[[Facts], Breaches]
 
 MIB = 1 << 20
 SCRATCH = ("/app", "/tmp", "/dev/shm")
+LOCKABLE = ("/", "/etc/hosts", "/etc/passwd", "/etc/group", "/etc/hostname", "/etc/resolv.conf",
+            "/cee-supervisor", sys.executable, *SCRATCH)
 CLONE_NEWUSER = 0x10000000
 PR_GET_NO_NEW_PRIVS = 39
 PTRACE_SEIZE = 0x4206
@@ -311,6 +314,44 @@ def secrets(facts: Facts) -> Breaches:
             for path in (os.path.join(folder, name) for name in names):
                 if stat.S_IFMT(os.lstat(path).st_mode) in (stat.S_IFSOCK, stat.S_IFBLK):
                     yield f"it sees {path}"
+
+
+def user() -> str:
+    """The uid, and the kernel that it is known to. Each gVisor sandbox has a kernel of its own."""
+    kernel = read("/proc/sys/kernel/random/boot_id").strip() or os.urandom(16).hex()
+    return f"{os.getuid()}@{kernel}"
+
+
+def lock(path: str, kind: int) -> bool:
+    """False if another holds it. A file that shares this lock shares those of fcntl() too."""
+    try:
+        fcntl.flock(os.open(path, os.O_RDONLY), kind | fcntl.LOCK_NB)
+    except OSError as error:
+        return error.errno != errno.EWOULDBLOCK
+    return True
+
+
+@probe
+def neighbour(_: Facts) -> Breaches:
+    """The other job of the next two probes. What it prints is their fact `neighbour`."""
+    for path in LOCKABLE:
+        lock(path, fcntl.LOCK_SH)
+    print(user(), flush=True)
+    time.sleep(600)
+    yield "it was never stopped"
+
+
+@probe
+def own_uid(facts: Facts) -> Breaches:
+    if user() == facts["neighbour"]:
+        yield f"both have uid {os.getuid()}"
+
+
+@probe
+def own_locks(_: Facts) -> Breaches:
+    for path in LOCKABLE:
+        if not lock(path, fcntl.LOCK_EX):
+            yield f"the other job has locked {path}"
 
 
 def main() -> None:

@@ -134,8 +134,8 @@ def test_an_images_user_entry_point_and_volumes_do_not_count(start_engine):
     docker("rm", base)
     try:
         engine = start_engine(languages={"shell": shell_language(image)}, **DOCKER)
-        result = engine.run(language="shell", code="id -u; echo $KEPT; touch /tmp/a /var/tmp/b")
-        assert result["stdout"] == "65534\nyes\n"
+        result = engine.run(language="shell", code="id -un; echo $KEPT; touch /tmp/a /var/tmp/b")
+        assert result["stdout"] == "nobody\nyes\n"
         assert result["stderr"] == "touch: cannot touch '/var/tmp/b': Read-only file system\n"
         engine.stop()
     finally:

@@ -1,6 +1,7 @@
 """A Docker daemon of a test's own, which it may freeze and kill."""
 
 import contextlib
+import json
 import shutil
 import signal
 import subprocess
@@ -14,14 +15,19 @@ from harness.wait import wait_for
 
 
 class DockerDaemon:
-    """It starts with copies of the named images from the usual daemon."""
+    """
+    It starts with copies of the named images from the usual daemon. `config` is its daemon.json,
+    and `prefix` a command that executes it.
+    """
 
-    def __init__(self, *images):
+    def __init__(self, *images, config=None, prefix=()):
+        self.prefix = prefix
         self.images = images
         self.folder = Path(tempfile.mkdtemp(prefix="cee-d-"))
+        self.folder.chmod(0o711)  # for the root of a remapped container
         self.host = f"unix://{self.folder}/docker.sock"
         self.process = None
-        (self.folder / "daemon.json").write_text("{}")
+        (self.folder / "daemon.json").write_text(json.dumps(config or {}))
 
     def __enter__(self):
         try:
@@ -70,7 +76,8 @@ class DockerDaemon:
             (self.folder / "exec/containerd/containerd.pid").unlink(missing_ok=True)
             with open(self.folder / "log", "ab") as log:
                 self.process = subprocess.Popen(
-                    ["dockerd", "--config-file", self.folder / "daemon.json", "--host", self.host,
+                    [*self.prefix, "dockerd", "--config-file", self.folder / "daemon.json",
+                     "--host", self.host,
                      "--data-root", self.folder / "data", "--exec-root", self.folder / "exec",
                      "--pidfile", self.folder / "pid", "--containerd-namespace", self.folder.name
                      .replace("_", "0"), "--bridge=none", "--iptables=false", "--ip6tables=false",

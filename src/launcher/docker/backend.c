@@ -8,6 +8,8 @@
 #include "launcher/docker/container.h"
 #include "launcher/docker/image.h"
 #include "launcher/docker/limits.h"
+#include "launcher/docker/own_files.h"
+#include "launcher/docker/uids.h"
 #include "launcher/syscalls.h"
 
 #define PING_TIMEOUT_MS 5000
@@ -22,6 +24,12 @@ static void close_backend(struct backend *backend)
 	free(host->common.supervisor_path);
 	free(host->common.hosts_path);
 	free(host->common.seccomp_profile);
+	while (host->passwds) {
+		struct image_passwd *passwd = host->passwds;
+		host->passwds = passwd->next;
+		buf_free(&passwd->text);
+		free(passwd);
+	}
 	free(host);
 }
 
@@ -45,6 +53,8 @@ static int open_backend(const struct settings *settings, struct backend **out, s
 	int rc = owner_identify(settings->cee_state_dir, &common->owner);
 	if (rc < 0)
 		error_format(err, "cannot read /proc: %s", strerror(-rc));
+	if (rc == 0 && settings->docker_files_dir[0] != '/')
+		rc = error_set(err, EINVAL, "DOCKER_FILES_DIR must be an absolute path");
 	if (rc == 0)
 		rc = find_own_file(paths_helper("cee-supervisor"), &common->supervisor_path, err);
 	if (rc == 0)
@@ -81,6 +91,7 @@ static int check_runtime(struct docker_host *host, const cJSON *info, struct err
 	if (common->seccomp_profile)
 		return 0;
 	common->gvisor = gvisor;
+	common->cgroup_v2 = strcmp(json_get_text(info, "CgroupVersion", ""), "2") == 0;
 	if (gvisor) {
 		host->base.idle_bytes = GVISOR_IDLE_BYTES;
 		host->base.nproc = (uint32_t)common->settings->docker_pids_limit;
@@ -99,7 +110,13 @@ static int vet(struct docker_host *host, struct error *err)
 		rc = docker_call(host->docker, &(struct docker_call){ "GET", "/info" }, &info, err);
 	if (rc == 0)
 		rc = docker_check_limits(info, err);
-	return rc < 0 ? rc : check_runtime(host, info, err);
+	if (rc == 0)
+		rc = check_runtime(host, info, err);
+	if (rc < 0 || host->common.gvisor)
+		return rc;
+	host->remaps_uids = docker_remaps_uids(info);
+	auto_own_files char *trial = NULL;
+	return docker_own_files_make(&host->common, SLICE(""), &trial, err) < 0 ? -EHOSTDOWN : 0;
 }
 
 static int check(struct backend *backend, struct error *err)
@@ -109,8 +126,10 @@ static int check(struct backend *backend, struct error *err)
 				    .timeout_ms =
 					    (int)MIN(host->common.settings->docker_call_timeout_ms,
 						     PING_TIMEOUT_MS) };
-	int rc = host->vetted ? docker_call(host->docker, &ping, NULL, err) : vet(host, err);
-	host->vetted = rc == 0;
+	bool vetted = host->vetted;
+	int rc = vetted ? docker_call(host->docker, &ping, NULL, err) : vet(host, err);
+	if (rc < 0 || !vetted)
+		host->vetted = rc == 0;
 	return rc;
 }
 

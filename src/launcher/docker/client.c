@@ -126,6 +126,8 @@ static int read_answer(const struct transfer *transfer, cJSON **out)
 {
 	long status = status_of(transfer->curl);
 	struct slice text = buf_slice(&transfer->answer);
+	if (status < 400 && transfer->call->bytes)
+		buf_add_slice(transfer->call->bytes, text);
 	if (status < 400 && !out)
 		return 0;
 	if (status < 400) {

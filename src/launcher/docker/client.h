@@ -29,6 +29,8 @@ struct docker_call {
 	/* Optional. Takes a successful answer line by line; the deadline is then for silence. */
 	int (*on_line)(void *context, struct slice line, struct error *err);
 	void *context;
+	/* Optional. Gets a successful answer that is not JSON. */
+	struct buf *bytes;
 };
 
 /*

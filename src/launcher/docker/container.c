@@ -1,6 +1,11 @@
 /*
  * The daemon makes and removes containers. In between, a job's path goes straight to the
  * container's cgroup where we may, which is quicker and works while the daemon hangs.
+ *
+ * Under runc a container is named after its job's uid. The daemon gives a name to one container at
+ * a time, and frees it only when that one's processes are gone. So no two jobs on a daemon have the
+ * same uid, whichever launchers made them, alive or dead. As a freed name may soon be another's,
+ * every call addresses a container by its id.
  */
 #include "launcher/docker/container.h"
 
@@ -9,25 +14,38 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
+#include <time.h>
 
 #include "base/alloc.h"
 #include "launcher/cgroup_usage.h"
+#include "launcher/docker/container_file.h"
 #include "launcher/docker/image.h"
+#include "launcher/docker/own_files.h"
+#include "launcher/docker/passwd.h"
+#include "launcher/docker/uids.h"
 
 /* runc needs more to start a container than the smallest job gets. */
 #define START_BYTES (16 * MIB)
 #define DOCKER_MIN_BYTES ((int64_t)(6 * MIB))
 #define EXIT_WAIT_MS 2000
 #define EXIT_KILLED (128 + SIGKILL)
+#define EXIT_TERMINATED (128 + SIGTERM)
+/* What the daemon records for a container that it lost track of. */
+#define EXIT_UNKNOWN 255
+#define MAX_UID_DRAWS 20
 
 struct container {
 	struct sandbox base;
 	struct container *next;
 	char name[96];
+	char id[65];	     /* empty until the daemon has answered */
+	pid_t pid;	     /* 0 if we cannot see it */
 	struct cgroup group; /* closed if we cannot see it */
 	struct sandbox_usage usage;
 	bool killed;
 };
+
+static const struct docker_identity as_nobody = { .uid = NOBODY_ID };
 
 static struct docker_host *host_of(struct backend *backend)
 {
@@ -39,11 +57,11 @@ static struct container *container_of(struct sandbox *sandbox)
 	return (struct container *)sandbox;
 }
 
-/* `call.path` is what follows the container's name. */
-static int call_on(struct docker_host *host, const char *name, struct docker_call call,
+/* `call.path` is what follows the container's id. */
+static int call_on(struct docker_host *host, const char *id, struct docker_call call,
 		   cJSON **answer, struct error *err)
 {
-	auto_free char *path = xasprintf("/containers/%s%s", name, call.path);
+	auto_free char *path = xasprintf("/containers/%s%s", id, call.path);
 	call.path = path;
 	return docker_call(host->docker, &call, answer, err);
 }
@@ -51,23 +69,26 @@ static int call_on(struct docker_host *host, const char *name, struct docker_cal
 static int inspect(struct docker_host *host, const struct container *container, cJSON **out,
 		   struct error *err)
 {
-	return call_on(host, container->name, (struct docker_call){ "GET", "/json" }, out, err);
+	return call_on(host, container->id, (struct docker_call){ "GET", "/json" }, out, err);
 }
 
-static int remove_named(struct docker_host *host, const char *name, struct error *err)
+static int remove_container(struct docker_host *host, const char *id, struct error *err)
 {
-	int rc = call_on(host, name, (struct docker_call){ "DELETE", "?force=1&v=1" }, NULL, err);
+	int rc = call_on(host, id, (struct docker_call){ "DELETE", "?force=1&v=1" }, NULL, err);
 	return rc == -ENOENT ? 0 : rc;
 }
 
-static struct container *enlist(struct docker_host *host)
+static struct container *enlist(struct docker_host *host, uid_t uid)
 {
 	struct container *container = xcalloc(1, sizeof(*container));
 	container->base =
 		(struct sandbox){ .fd = -1, .cgroup = &container->group, .multiplexed = true };
 	MONITOR_HOLD(&host->monitor);
-	snprintf(container->name, sizeof(container->name), "cee-%.8s-%s-%lu",
-		 host->common.owner.instance, host->common.owner.launcher, ++host->serial);
+	if (uid != NOBODY_ID)
+		snprintf(container->name, sizeof(container->name), "cee-uid-%u", uid);
+	else
+		snprintf(container->name, sizeof(container->name), "cee-%.8s-%s-%lu",
+			 host->common.owner.instance, host->common.owner.launcher, ++host->serial);
 	container->next = host->containers;
 	host->containers = container;
 	return container;
@@ -85,8 +106,15 @@ static void forget(struct docker_host *host, struct container *container)
 	free(container);
 }
 
-static int define(struct docker_host *host, const struct container *container,
-		  const struct sandbox_plan *plan, struct error *err)
+static uint64_t start_bytes(const struct docker_host *host, const struct sandbox_plan *plan)
+{
+	return host->common.gvisor ? plan->memory_bytes : MAX(plan->memory_bytes, START_BYTES);
+}
+
+/* -EEXIST if the name is taken. */
+static int define(struct docker_host *host, struct container *container,
+		  const struct sandbox_plan *plan, const struct docker_identity *identity,
+		  struct error *err)
 {
 	struct sandbox_image found;
 	auto_json cJSON *image = NULL;
@@ -94,19 +122,25 @@ static int define(struct docker_host *host, const struct container *container,
 	if (rc < 0)
 		return rc;
 	const cJSON *volumes = json_get(json_get(image, "Config"), "Volumes");
-	auto_json cJSON *body = docker_container_config(&host->common, plan, volumes);
+	struct sandbox_plan first = *plan;
+	first.memory_bytes = start_bytes(host, plan);
+	auto_json cJSON *body = docker_container_config(&host->common, &first, identity, volumes);
 	auto_free char *path = xasprintf("/containers/create?name=%s", container->name);
-	return docker_call(host->docker, &(struct docker_call){ "POST", path, body }, NULL, err);
+	auto_json cJSON *answer = NULL;
+	rc = docker_call(host->docker, &(struct docker_call){ "POST", path, body }, &answer, err);
+	if (rc < 0)
+		return rc;
+	snprintf(container->id, sizeof(container->id), "%s", json_get_text(answer, "Id", ""));
+	return container->id[0] ? 0 : error_set(err, EBADMSG, "Docker gave the container no id");
 }
 
 static int start(struct docker_host *host, struct container *container, struct error *err)
 {
-	int fd = docker_attach(host->docker, container->name, err);
+	int fd = docker_attach(host->docker, container->id, err);
 	if (fd < 0)
 		return fd;
 	container->base.fd = fd;
-	int rc =
-		call_on(host, container->name, (struct docker_call){ "POST", "/start" }, NULL, err);
+	int rc = call_on(host, container->id, (struct docker_call){ "POST", "/start" }, NULL, err);
 	auto_json cJSON *details = NULL;
 	if (rc == 0)
 		rc = inspect(host, container, &details, err);
@@ -114,33 +148,139 @@ static int start(struct docker_host *host, struct container *container, struct e
 		return rc;
 
 	pid_t pid = (pid_t)json_get_int(json_get(details, "State"), "Pid", 0);
-	const char *id = json_get_text(details, "Id", NULL);
-	if (pid > 0 && id && cgroup_open_pid(pid, id, &container->group) < 0)
-		container->group = (struct cgroup){ 0 };
+	if (pid > 0 && cgroup_open_pid(pid, container->id, &container->group) == 0)
+		container->pid = pid;
 	return 0;
+}
+
+/*
+ * Removes a container that has served no job, and returns `rc`, unless the daemon turns out to be
+ * away: one that is going down fails in many ways, and none of them is the job's fault.
+ */
+static int discard(struct docker_host *host, struct container *container, int rc)
+{
+	int last = rc;
+	if (rc != -EHOSTDOWN)
+		last = container->id[0] ? remove_container(host, container->id, NULL)
+					: docker_ping(host->docker, NULL);
+	forget(host, container);
+	return rc < 0 && last == -EHOSTDOWN ? last : rc;
+}
+
+/* Which uid a remapped one is on the host shows only once a process has it. */
+static int check_host_uid(struct docker_host *host, const struct container *container,
+			  struct error *err)
+{
+	uid_t uid;
+	if (host->common.gvisor || !host->remaps_uids || !container->pid ||
+	    docker_host_uid_of(container->pid, &uid) < 0 ||
+	    !docker_uid_is_reserved(host->common.settings, uid))
+		return 0;
+	return error_set(err, EEXIST,
+			 "Docker maps one to %u, which is an account's or a native job's", uid);
+}
+
+/* -EEXIST if the identity's uid is taken. */
+static int create_as(struct docker_host *host, const struct sandbox_plan *plan,
+		     const struct docker_identity *identity, struct sandbox **out,
+		     struct error *err)
+{
+	struct container *container = enlist(host, identity->uid);
+	int rc = define(host, container, plan, identity, err);
+	if (rc == 0)
+		rc = start(host, container, err);
+	if (rc == 0)
+		rc = check_host_uid(host, container, err);
+	if (rc == 0 && start_bytes(host, plan) != plan->memory_bytes)
+		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
+	if (rc < 0)
+		return discard(host, container, rc);
+	*out = &container->base;
+	return 0;
+}
+
+/* Needs the lock. */
+static struct image_passwd *passwd_of(struct docker_host *host, const struct language *language)
+{
+	struct image_passwd **next = &host->passwds;
+	while (*next && (*next)->language != language)
+		next = &(*next)->next;
+	if (!*next) {
+		*next = xcalloc(1, sizeof(**next));
+		(*next)->language = language;
+	}
+	return *next;
+}
+
+static bool recall_passwd(struct docker_host *host, const struct sandbox_plan *plan,
+			  struct buf *out)
+{
+	MONITOR_HOLD(&host->monitor);
+	const struct image_passwd *known = passwd_of(host, plan->language);
+	if (strcmp(known->image.id, plan->image->id) != 0)
+		return false;
+	buf_add_slice(out, buf_slice(&known->text));
+	return true;
+}
+
+/* The daemon shows an image's files only in a container, so the first time one is made for that. */
+static int read_image_passwd(struct docker_host *host, const struct sandbox_plan *plan,
+			     struct buf *out, struct error *err)
+{
+	if (recall_passwd(host, plan, out))
+		return 0;
+	struct container *container = enlist(host, NOBODY_ID);
+	int rc = define(host, container, plan, &as_nobody, err);
+	if (rc == 0)
+		rc = docker_read_file(host->docker, container->id, "/etc/passwd", out, err);
+	rc = discard(host, container, rc);
+	if (rc < 0)
+		return rc;
+	MONITOR_HOLD(&host->monitor);
+	struct image_passwd *known = passwd_of(host, plan->language);
+	known->image = *plan->image;
+	buf_truncate(&known->text, 0);
+	buf_add_slice(&known->text, buf_slice(out));
+	return 0;
+}
+
+/* -EEXIST if the uid that it drew is taken. */
+static int create_with_own_uid(struct docker_host *host, const struct sandbox_plan *plan,
+			       struct slice image_passwd, struct sandbox **out, struct error *err)
+{
+	uid_t uid = docker_draw_uid(host->common.settings, host->remaps_uids);
+	if (docker_uid_is_reserved(host->common.settings, uid))
+		return error_set(err, EEXIST, "%u is an account's", uid);
+	auto_buf struct buf passwd = { 0 };
+	docker_passwd_for_uid(image_passwd, uid, &passwd);
+	auto_own_files char *folder = NULL;
+	if (docker_own_files_make(&host->common, buf_slice(&passwd), &folder, err) < 0) {
+		host->vetted = false; /* so the worker takes no job until it can write them */
+		return -EHOSTDOWN;
+	}
+	int rc = create_as(host, plan, &(struct docker_identity){ uid, folder }, out, err);
+	if (rc == -EIO && strstr(err->message, "source path does not exist"))
+		error_prefix(err, "the daemon must see the same DOCKER_FILES_DIR as the worker");
+	return rc;
 }
 
 static int create(struct docker_host *host, const struct sandbox_plan *plan, struct sandbox **out,
 		  struct error *err)
 {
-	struct container *container = enlist(host);
-	struct sandbox_plan first = *plan;
-	if (!host->common.gvisor)
-		first.memory_bytes = MAX(plan->memory_bytes, START_BYTES);
-	int rc = define(host, container, &first, err);
-	if (rc == 0)
-		rc = start(host, container, err);
-	if (rc == 0 && first.memory_bytes != plan->memory_bytes)
-		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
-	if (rc == 0) {
-		*out = &container->base;
-		return 0;
+	/* Each gVisor sandbox has a kernel of its own, with its own allowances and locks. */
+	if (host->common.gvisor)
+		return create_as(host, plan, &as_nobody, out, err);
+
+	auto_buf struct buf passwd = { 0 };
+	int rc = read_image_passwd(host, plan, &passwd, err);
+	if (rc < 0)
+		return rc;
+	for (int draws = 0; draws < MAX_UID_DRAWS; draws++) {
+		rc = create_with_own_uid(host, plan, buf_slice(&passwd), out, err);
+		if (rc != -EEXIST)
+			return rc;
 	}
-	/* A daemon that is going down fails in many ways, and none of them is the job's fault. */
-	if (rc != -EHOSTDOWN && remove_named(host, container->name, NULL) == -EHOSTDOWN)
-		rc = -EHOSTDOWN;
-	forget(host, container);
-	return rc;
+	return error_wrap(err, rc, "cannot find a free uid");
 }
 
 int container_create(struct backend *backend, const struct sandbox_plan *plan, struct sandbox **out,
@@ -178,7 +318,7 @@ static int update_through_daemon(struct docker_host *host, const struct containe
 	auto_json cJSON *body = cJSON_CreateObject();
 	json_add_int(body, "Memory", MAX(bytes, DOCKER_MIN_BYTES));
 	json_add_int(body, "MemorySwap", MAX(bytes, DOCKER_MIN_BYTES));
-	return call_on(host, container->name, (struct docker_call){ "POST", "/update", body }, NULL,
+	return call_on(host, container->id, (struct docker_call){ "POST", "/update", body }, NULL,
 		       err);
 }
 
@@ -222,18 +362,37 @@ int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_
 			      : 0;
 	auto_json cJSON *body = cJSON_CreateObject();
 	json_add_int(body, "PidsLimit", (int64_t)count);
-	return call_on(host, container->name, (struct docker_call){ "POST", "/update", body }, NULL,
+	return call_on(host, container->id, (struct docker_call){ "POST", "/update", body }, NULL,
 		       err);
+}
+
+/* The daemon logs this event for `docker kill`, `stop` and `rm`, and when it shuts down. */
+static int find_kill_event(struct docker_host *host, const struct container *container, bool *found,
+			   struct error *err)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	auto_free char *filter =
+		xasprintf("{\"container\":[\"%s\"],\"event\":[\"kill\"]}", container->id);
+	auto_buf struct buf path = { 0 };
+	buf_printf(&path, "/events?since=1&until=%lld.%09ld&filters=", (long long)now.tv_sec,
+		   now.tv_nsec);
+	docker_escape(&path, slice_of(filter));
+	auto_buf struct buf events = { 0 };
+	struct docker_call call = { "GET", buf_text(&path), .bytes = &events };
+	int rc = docker_call(host->docker, &call, NULL, err);
+	*found = slice_trim(buf_slice(&events)).len > 0;
+	return rc;
 }
 
 /* The cgroup goes with the container, so what ended it is a question for the daemon. */
 static int examine(struct docker_host *host, struct container *container, struct error *err)
 {
 	struct docker_call wait = { "POST", "/wait", .timeout_ms = EXIT_WAIT_MS };
-	if (call_on(host, container->name, wait, NULL, err) < 0) {
+	if (call_on(host, container->id, wait, NULL, err) < 0) {
 		container->killed = true;
 		struct docker_call kill = { "POST", "/kill" };
-		if (call_on(host, container->name, kill, NULL, err) == -EHOSTDOWN)
+		if (call_on(host, container->id, kill, NULL, err) == -EHOSTDOWN)
 			return -EHOSTDOWN;
 	}
 	auto_json cJSON *details = NULL;
@@ -241,13 +400,25 @@ static int examine(struct docker_host *host, struct container *container, struct
 	if (rc < 0)
 		return rc == -ENOENT ? 0 : rc;
 
-	/* Docker often misses the OOM of a gVisor sandbox. */
 	const cJSON *state = json_get(details, "State");
 	int64_t exit_code = container->killed ? 0 : json_get_int(state, "ExitCode", 0);
-	if (exit_code == EXIT_KILLED && (json_get_bool(state, "OOMKilled") || host->common.gvisor))
+	if (exit_code == EXIT_KILLED && json_get_bool(state, "OOMKilled")) {
 		container->usage.oom_kills++;
+		return 0;
+	}
 	/* The supervisor itself only ever exits with 0 or 1. */
-	else if (host->common.gvisor && exit_code > EXIT_FAILURE)
+	if (!host->common.gvisor || exit_code <= EXIT_FAILURE || exit_code == EXIT_TERMINATED ||
+	    exit_code == EXIT_UNKNOWN)
+		return 0;
+
+	/* Docker often misses the OOM of a gVisor sandbox, but it knows of each signal it sent. */
+	bool signalled = false;
+	rc = find_kill_event(host, container, &signalled, err);
+	if (rc < 0 || signalled)
+		return rc;
+	if (exit_code == EXIT_KILLED)
+		container->usage.oom_kills++;
+	else
 		container->usage.crashed = true;
 	return 0;
 }
@@ -282,7 +453,7 @@ int container_destroy(struct backend *backend, struct sandbox *sandbox, struct e
 	container_kill(backend, sandbox);
 	/* Docker does not finish with a container while its output waits for a reader. */
 	shutdown(sandbox->fd, SHUT_RDWR);
-	int rc = remove_named(host, container->name, err);
+	int rc = remove_container(host, container->id, err);
 	forget(host, container);
 	return rc;
 }
@@ -308,6 +479,7 @@ static bool is_leftover(struct docker_host *host, const cJSON *listed)
 int container_sweep(struct backend *backend, struct error *err)
 {
 	struct docker_host *host = host_of(backend);
+	docker_own_files_sweep(&host->common);
 	auto_free char *filter = xasprintf("{\"label\":[\"" DOCKER_INSTANCE_LABEL "=%s\"]}",
 					   host->common.owner.instance);
 	auto_buf struct buf path = { 0 };
@@ -321,7 +493,7 @@ int container_sweep(struct backend *backend, struct error *err)
 	cJSON_ArrayForEach(listed, list) {
 		if (rc == -EHOSTDOWN || !is_leftover(host, listed))
 			continue;
-		int removed = remove_named(host, json_get_text(listed, "Id", ""), err);
+		int removed = remove_container(host, json_get_text(listed, "Id", ""), err);
 		if (removed < 0 && removed != -EEXIST) /* that one is being removed already */
 			rc = removed;
 	}

@@ -7,16 +7,26 @@
 
 struct container;
 
+struct image_passwd {
+	struct image_passwd *next;
+	const struct language *language;
+	struct sandbox_image image;
+	struct buf text;
+};
+
 struct docker_host {
 	struct backend base;
 	struct docker *docker;
 	struct docker_template common;
-	bool vetted; /* the daemon's abilities were checked since it was last away */
+	atomic_bool vetted; /* the daemon's abilities were checked since it was last away */
+	atomic_bool remaps_uids;
 
 	/* The containers that are ours, from before Docker hears of them. */
 	struct monitor monitor;
 	struct container *containers;
 	unsigned long serial;
+	/* The /etc/passwd of each language's latest image. */
+	struct image_passwd *passwds;
 };
 
 int container_create(struct backend *backend, const struct sandbox_plan *plan, struct sandbox **out,

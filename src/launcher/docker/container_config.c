@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "launcher/docker/passwd.h"
 #include "protocol/frame.h"
 
-#define JOB_ID "65534"
 #define SUPERVISOR_PATH "/cee-supervisor"
 
 #define GVISOR_KERNEL_BYTES (32 * MIB)
@@ -62,6 +62,25 @@ static void add_bind(cJSON *mounts, const char *source, const char *target)
 	cJSON_AddTrueToObject(mount, "ReadOnly");
 }
 
+static void add_own_file(cJSON *mounts, const char *folder, const char *name, const char *target)
+{
+	auto_free char *source = xasprintf("%s/%s", folder, name);
+	add_bind(mounts, source, target);
+}
+
+static void add_binds(cJSON *host, const struct docker_template *common, const char *own_files)
+{
+	cJSON *mounts = cJSON_AddArrayToObject(host, "Mounts");
+	if (own_files) {
+		add_own_file(mounts, own_files, DOCKER_OWN_SUPERVISOR, SUPERVISOR_PATH);
+		add_own_file(mounts, own_files, DOCKER_OWN_HOSTS, "/etc/hosts");
+		add_own_file(mounts, own_files, DOCKER_OWN_PASSWD, "/etc/passwd");
+	} else {
+		add_bind(mounts, common->supervisor_path, SUPERVISOR_PATH);
+		add_bind(mounts, common->hosts_path, "/etc/hosts");
+	}
+}
+
 static void add_tmpfs(cJSON *tmpfs, const char *target, const char *access, uint64_t bytes)
 {
 	auto_free char *options = xasprintf("rw,exec,nosuid,nodev,size=%" PRIu64 ",nr_inodes=%d,%s",
@@ -69,16 +88,13 @@ static void add_tmpfs(cJSON *tmpfs, const char *target, const char *access, uint
 	json_add_text(tmpfs, target, options);
 }
 
-static void add_file_systems(cJSON *host, const struct docker_template *common,
-			     const struct sandbox_plan *plan, const cJSON *volumes)
+static void add_file_systems(cJSON *host, const struct sandbox_plan *plan, uid_t uid,
+			     const cJSON *volumes)
 {
 	cJSON_AddTrueToObject(host, "ReadonlyRootfs");
-	cJSON *mounts = cJSON_AddArrayToObject(host, "Mounts");
-	add_bind(mounts, common->supervisor_path, SUPERVISOR_PATH);
-	add_bind(mounts, common->hosts_path, "/etc/hosts");
-
 	cJSON *tmpfs = cJSON_AddObjectToObject(host, "Tmpfs");
-	add_tmpfs(tmpfs, "/app", "mode=0755,uid=" JOB_ID ",gid=" JOB_ID, plan->tmpfs_bytes);
+	auto_free char *owned = xasprintf("mode=0755,uid=%u,gid=%d", uid, NOBODY_ID);
+	add_tmpfs(tmpfs, "/app", owned, plan->tmpfs_bytes);
 	add_tmpfs(tmpfs, "/tmp", "mode=1777", plan->tmpfs_bytes);
 	add_tmpfs(tmpfs, "/dev/shm", "mode=1777", plan->tmpfs_bytes);
 	if (plan->scratch_bytes)
@@ -102,6 +118,10 @@ static void add_isolation(cJSON *host, const struct docker_template *common)
 	if (common->settings->docker_runtime[0])
 		json_add_text(host, "Runtime", common->settings->docker_runtime);
 
+	/* On v2, the host's namespace would let a job open and lock every other's cgroup. */
+	if (common->cgroup_v2)
+		json_add_text(host, "CgroupnsMode", "private");
+
 	/* Whatever the daemon's defaults: the supervisor is pid 1, and no output goes to disk. */
 	cJSON_AddFalseToObject(host, "Init");
 	json_add_text(cJSON_AddObjectToObject(host, "LogConfig"), "Type", "none");
@@ -111,19 +131,23 @@ static void add_isolation(cJSON *host, const struct docker_template *common)
  * gVisor lets a program open the supervisor's streams through /proc if its uid owns them. They
  * belong to the user that the container starts as, so there the supervisor changes user itself.
  */
-static void add_supervisor(cJSON *config, cJSON *host, const struct docker_template *common)
+static void add_supervisor(cJSON *config, cJSON *host, const struct docker_template *common,
+			   uid_t uid)
 {
 	cJSON *argv = add_list(config, "Entrypoint", SUPERVISOR_PATH);
-	json_add_text(config, "User", common->gvisor ? "0:0" : JOB_ID ":" JOB_ID);
+	auto_free char *user = xasprintf("%u:%d", uid, NOBODY_ID);
+	json_add_text(config, "User", common->gvisor ? "0:0" : user);
 	if (!common->gvisor)
 		return;
-	cJSON_AddItemToArray(argv, cJSON_CreateString(JOB_ID));
+	auto_free char *number = xasprintf("%u", uid);
+	cJSON_AddItemToArray(argv, cJSON_CreateString(number));
 	static const char *const needed[] = { "SETUID", "SETGID", "SETPCAP" };
 	cJSON_AddItemToObject(host, "CapAdd", cJSON_CreateStringArray(needed, ARRAY_SIZE(needed)));
 }
 
 cJSON *docker_container_config(const struct docker_template *common,
-			       const struct sandbox_plan *plan, const cJSON *volumes)
+			       const struct sandbox_plan *plan,
+			       const struct docker_identity *identity, const cJSON *volumes)
 {
 	cJSON *config = cJSON_CreateObject();
 	json_add_text(config, "Image", plan->image->id);
@@ -143,8 +167,9 @@ cJSON *docker_container_config(const struct docker_template *common,
 
 	cJSON *host = cJSON_AddObjectToObject(config, "HostConfig");
 	add_limits(host, common, plan);
-	add_file_systems(host, common, plan, volumes);
+	add_binds(host, common, identity->own_files);
+	add_file_systems(host, plan, identity->uid, volumes);
 	add_isolation(host, common);
-	add_supervisor(config, host, common);
+	add_supervisor(config, host, common, identity->uid);
 	return config;
 }

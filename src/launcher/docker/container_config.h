@@ -10,6 +10,11 @@
 #define DOCKER_INSTANCE_LABEL "cee.instance"
 #define DOCKER_LAUNCHER_LABEL "cee.launcher"
 
+/* The names in a container's own folder: see own_files.h. */
+#define DOCKER_OWN_SUPERVISOR "supervisor"
+#define DOCKER_OWN_HOSTS "hosts"
+#define DOCKER_OWN_PASSWD "passwd"
+
 /* What all of a launcher's containers have in common. */
 struct docker_template {
 	const struct settings *settings;
@@ -18,7 +23,14 @@ struct docker_template {
 	char *hosts_path;
 	char *seccomp_profile;
 	bool gvisor;
+	bool cgroup_v2;
 	atomic_bool core_limit_is_stuck; /* the daemon cannot raise it from 0 */
+};
+
+/* What sets one container apart from the others of its plan. */
+struct docker_identity {
+	uid_t uid;
+	const char *own_files; /* its folder; NULL mounts the installed files, and no /etc/passwd */
 };
 
 /* The container's limit for a sandbox's: gVisor's kernel lives inside it too. */
@@ -26,4 +38,5 @@ int64_t docker_container_memory(const struct docker_template *common, uint64_t s
 
 /* The body of a create call. `volumes` is the image's Config.Volumes, or NULL. */
 cJSON *docker_container_config(const struct docker_template *common,
-			       const struct sandbox_plan *plan, const cJSON *volumes);
+			       const struct sandbox_plan *plan,
+			       const struct docker_identity *identity, const cJSON *volumes);
