@@ -47,6 +47,7 @@ static const struct field {
 	{ FIELD(compile_command), KIND_TEXT },
 	{ FIELD(run_command), KIND_REQUIRED_TEXT },
 	{ FIELD(health_check_command), KIND_TEXT },
+	{ FIELD(proof_code), KIND_TEXT },
 	{ FIELD(env), KIND_ENV },
 	{ "requires", offsetof(struct language, host_program), KIND_TEXT },
 	{ FIELD(timeout_ms), KIND_COUNT, MAX_MS },

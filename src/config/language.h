@@ -25,6 +25,8 @@ struct language {
 	char *compile_command;
 	char *run_command;
 	char *health_check_command;
+	/* A program that prints something and succeeds: see worker/proof.h. */
+	char *proof_code;
 	/* "NAME=value" */
 	struct strv env;
 	/* The field "requires": what building the image needs. */

@@ -102,6 +102,7 @@ struct settings {
 	int64_t max_job_seconds;
 	bool pre_pull_images;
 	struct strv pre_pull_languages;
+	int64_t proof_interval_ms;
 	bool warm_pool_enabled;
 	int64_t warm_pool_size;
 	int64_t warm_pool_memory_mb;

@@ -51,6 +51,7 @@ static const struct {
 	{ "sockets", MODE_API, doctor_check_sockets },
 	{ "selinux", MODE_API, doctor_check_selinux },
 	{ "nginx", MODE_API, doctor_check_nginx },
+	{ "workers", MODE_BOTH, doctor_check_workers },
 	{ "job", MODE_BOTH, doctor_check_job },
 };
 

@@ -7,6 +7,7 @@
 void doctor_check_cgroups(struct doctor *doctor);
 void doctor_check_docker(struct doctor *doctor);
 void doctor_check_images(struct doctor *doctor);
+void doctor_check_workers(struct doctor *doctor);
 
 /* doctor_store.c */
 void doctor_check_redis(struct doctor *doctor);

@@ -1,4 +1,4 @@
-/* The doctor's checks of what a worker needs: cgroups, Docker and images. */
+/* The doctor's checks of what a worker needs (cgroups, Docker, images), and of the live workers. */
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
@@ -10,6 +10,7 @@
 #include "launcher/docker/client.h"
 #include "launcher/docker/limits.h"
 #include "launcher/spawn.h"
+#include "store/queue/workers.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
@@ -127,4 +128,35 @@ void doctor_check_images(struct doctor *doctor)
 	launcher_client_close(&client);
 	launcher_stop_private(&launcher);
 	report_images(doctor, status);
+}
+
+static void report_worker(struct doctor *doctor, const struct live_worker *worker)
+{
+	const cJSON *language;
+	cJSON_ArrayForEach(language, worker->withdrawn_languages)
+		doctor_fault(doctor,
+			     "on that host, build or export the image again, or correct "
+			     "languages.json; the worker notices a mended image by itself",
+			     "%s has withdrawn %s: %s", worker->id, language->string,
+			     language->valuestring);
+	if (!worker->ready && !worker->withdrawn_languages->child)
+		doctor_fault(doctor, "run cee doctor on that host", "%s takes no jobs: %s",
+			     worker->id, worker->reason);
+}
+
+void doctor_check_workers(struct doctor *doctor)
+{
+	struct error err;
+	auto_store struct store *store = NULL;
+	auto_workers struct workers workers = { 0 };
+	if (store_open(doctor->settings, &store, &err) < 0 ||
+	    store_get_workers(store, &workers, &err) < 0 || workers.count == 0) {
+		doctor_skip(doctor, "Redis names none");
+		return;
+	}
+	size_t faults = doctor->faults;
+	for (size_t i = 0; i < workers.count; i++)
+		report_worker(doctor, &workers.items[i]);
+	if (doctor->faults == faults)
+		doctor_ok(doctor, "%zu alive and ready, with no language withdrawn", workers.count);
 }

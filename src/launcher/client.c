@@ -67,7 +67,9 @@ int launcher_send(struct launcher_client *client, const struct launcher_request 
 	if (client->fd >= 0)
 		rc = packet_send(client->fd, request, sizeof(*request), -1);
 	/* The other requests are about a sandbox, which was destroyed when the connection broke. */
-	if (rc < 0 && (request->verb == LAUNCHER_STATUS || request->verb == LAUNCHER_ACQUIRE)) {
+	if (rc < 0 &&
+	    (request->verb == LAUNCHER_STATUS || request->verb == LAUNCHER_ACQUIRE ||
+	     request->verb == LAUNCHER_CHECK_LANGUAGE || request->verb == LAUNCHER_BEGIN_PROOF)) {
 		rc = reconnect(client);
 		if (rc == 0)
 			rc = packet_send(client->fd, request, sizeof(*request), -1);
@@ -91,6 +93,27 @@ int launcher_receive(struct launcher_client *client, struct launcher_reply *out,
 	if (rc == 0 && out->code < 0)
 		return error_set(err, out->code, "%s", out->error.message);
 	return rc;
+}
+
+int launcher_check_language(struct launcher_client *client, const char *id, int64_t timeout_ms,
+			    struct launcher_reply *out, struct error *err)
+{
+	struct launcher_request request = { .verb = LAUNCHER_CHECK_LANGUAGE };
+	LAUNCHER_COPY_TEXT(request.language, id);
+	int64_t deadline_ms = clock_ms() + timeout_ms;
+	/* The launcher may be just closing the connection, having refused the job's last request.
+	 */
+	for (bool first = true;; first = false) {
+		int rc = launcher_send(client, &request, err);
+		if (rc < 0)
+			return rc;
+		rc = io_wait(client->fd, POLLIN, deadline_ms);
+		if (rc < 0)
+			return lost(client, rc, err);
+		rc = launcher_receive(client, out, NULL, err);
+		if (client->fd >= 0 || !first)
+			return rc;
+	}
 }
 
 static int ask_status(struct launcher_client *client, struct launcher_status *out,

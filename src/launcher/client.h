@@ -33,6 +33,10 @@ void launcher_client_close(struct launcher_client *client);
  */
 void launcher_status(struct launcher_client *client, struct launcher_status *out);
 
+/* A whole call of LAUNCHER_CHECK_LANGUAGE. */
+int launcher_check_language(struct launcher_client *client, const char *id, int64_t timeout_ms,
+			    struct launcher_reply *out, struct error *err);
+
 /* The two halves of a call. Between them the caller waits for `client->fd` to be readable. */
 int launcher_send(struct launcher_client *client, const struct launcher_request *request,
 		  struct error *err);

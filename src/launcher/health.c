@@ -1,8 +1,6 @@
 #include "launcher/health.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/eventfd.h>
 
 #include "base/alloc.h"
@@ -14,12 +12,11 @@
 #define IMAGE_CHECK_MS 3000
 #define SWEEP_MS 30000
 
-#define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, text)
-
 struct health {
 	const struct settings *settings;
 	const struct languages *languages;
 	struct backend *backend;
+	struct language_states *states;
 	int fatal_fd;
 	pthread_t check_thread, pull_thread;
 	atomic_bool pulling;
@@ -30,61 +27,45 @@ struct health {
 
 	struct monitor monitor;
 	bool stopping, fatal;
-	struct launcher_status status;
+	bool ready, images_checked;
+	/* Why it is not ready. */
+	struct error reason;
 };
 
 static void set_ready(struct health *health)
 {
 	MONITOR_HOLD(&health->monitor);
-	if (!health->status.ready)
+	if (!health->ready)
 		log_info("the sandbox backend is ready");
-	health->status.ready = true;
-	health->status.images_checked = true;
-	health->status.reason[0] = '\0';
+	health->ready = true;
+	health->images_checked = true;
+	health->reason.message[0] = '\0';
 }
 
 void health_report_away(struct health *health, const struct error *cause)
 {
 	MONITOR_HOLD(&health->monitor);
-	if (health->status.ready || !health->status.reason[0])
+	if (health->ready || !health->reason.message[0])
 		log_error("taking no jobs until this is mended: %s", cause->message);
-	health->status.ready = false;
-	COPY_TEXT(health->status.reason, cause->message);
+	health->ready = false;
+	health->reason = *cause;
 }
 
 static void give_up(struct health *health, const struct error *cause)
 {
 	MONITOR_HOLD(&health->monitor);
 	health->fatal = true;
-	health->status.ready = false;
-	COPY_TEXT(health->status.reason, cause->message);
+	health->ready = false;
+	health->reason = *cause;
 	eventfd_write(health->fatal_fd, 1);
-}
-
-static void record_image(struct health *health, size_t index, const struct sandbox_image *image,
-			 const char *reason)
-{
-	MONITOR_HOLD(&health->monitor);
-	struct launcher_language *entry = &health->status.languages[index];
-	if (entry->available && !image)
-		log_warn("%s can no longer run: %s", entry->id, reason);
-	else if (image && health->status.images_checked && strcmp(entry->image.id, image->id) != 0)
-		log_info("%s now runs on image %s", entry->id, image->id);
-	entry->available = image != NULL;
-	entry->image = image ? *image : (struct sandbox_image){ 0 };
-	COPY_TEXT(entry->reason, reason);
 }
 
 static int check_images(struct health *health, struct error *err)
 {
-	struct backend *backend = health->backend;
 	for (size_t i = 0; i < health->languages->count; i++) {
-		struct sandbox_image image = { 0 };
-		int rc = backend->ops->find_image(backend, &health->languages->items[i], &image,
-						  err);
-		if (rc == -EHOSTDOWN)
+		int rc = language_states_find_image(health->states, i, err);
+		if (rc < 0)
 			return rc;
-		record_image(health, i, rc < 0 ? NULL : &image, rc < 0 ? err->message : "");
 	}
 	health->next_image_check_ms = clock_ms() + IMAGE_CHECK_MS;
 	return 0;
@@ -175,7 +156,7 @@ static void *check_repeatedly(void *context)
 }
 
 struct health *health_start(const struct settings *settings, const struct languages *languages,
-			    struct backend *backend, int fatal_fd)
+			    struct backend *backend, struct language_states *states, int fatal_fd)
 {
 	struct health *health = xcalloc(1, sizeof(*health));
 	health->settings = settings;
@@ -183,9 +164,7 @@ struct health *health_start(const struct settings *settings, const struct langua
 	health->backend = backend;
 	health->fatal_fd = fatal_fd;
 	health->monitor = monitor_new();
-	health->status.language_count = (uint32_t)languages->count;
-	for (size_t i = 0; i < languages->count; i++)
-		COPY_TEXT(health->status.languages[i].id, languages->items[i].id);
+	health->states = states;
 
 	check_once(health);
 	health->check_thread = thread_start(check_repeatedly, health);
@@ -213,26 +192,23 @@ bool health_stop(struct health *health)
 void health_status(struct health *health, struct launcher_status *out)
 {
 	MONITOR_HOLD(&health->monitor);
-	*out = health->status;
+	out->ready = health->ready;
+	out->images_checked = health->images_checked;
+	LAUNCHER_COPY_TEXT(out->reason, health->reason.message);
 }
 
 int health_ready(struct health *health, struct error *err)
 {
 	MONITOR_HOLD(&health->monitor);
-	if (health->status.ready)
+	if (health->ready)
 		return 0;
-	return error_set(err, health->fatal ? ENOTSUP : EHOSTDOWN, "%s", health->status.reason);
+	return error_set(err, health->fatal ? ENOTSUP : EHOSTDOWN, "%s", health->reason.message);
 }
 
-int health_image(struct health *health, size_t language, struct sandbox_image *out,
+int health_image(struct health *health, size_t language, bool for_proof, struct sandbox_image *out,
 		 struct error *err)
 {
-	MONITOR_HOLD(&health->monitor);
-	const struct launcher_language *entry = &health->status.languages[language];
-	if (!health->status.ready)
-		return error_set(err, EHOSTDOWN, "%s", health->status.reason);
-	if (!entry->available)
-		return error_set(err, EHOSTDOWN, "%s", entry->reason);
-	*out = entry->image;
-	return 0;
+	if (health_ready(health, err) < 0)
+		return -EHOSTDOWN;
+	return language_states_image(health->states, language, for_proof, out, err);
 }

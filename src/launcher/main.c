@@ -79,7 +79,9 @@ static int run(const struct settings *settings, const struct languages *language
 	int rc = ops->open(settings, &sessions.backend, err);
 	if (rc < 0)
 		return rc;
-	sessions.health = health_start(settings, languages, sessions.backend, stop_fd);
+	sessions.states = language_states_new(settings, languages, sessions.backend);
+	sessions.health =
+		health_start(settings, languages, sessions.backend, sessions.states, stop_fd);
 	memory_budget_init(&sessions.budget, (uint64_t)settings->worker_memory_mb * MIB);
 	sessions.pool = warm_pool_start(settings, languages, sessions.backend, sessions.health,
 					&sessions.budget);
@@ -95,6 +97,7 @@ static int run(const struct settings *settings, const struct languages *language
 	warm_pool_stop(sessions.pool);
 	if (!health_stop(sessions.health))
 		_exit(rc < 0 ? PREFORK_EXIT_FATAL : EXIT_SUCCESS);
+	language_states_free(sessions.states);
 	ops->close(sessions.backend);
 	return rc;
 }

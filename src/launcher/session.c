@@ -16,6 +16,13 @@
 #define WAITING_NOTICE_MS 200
 #define SPARE_SESSIONS 32
 
+/* A client's proof, from LAUNCHER_BEGIN_PROOF to LAUNCHER_END_PROOF. */
+struct session_proof {
+	bool begun, only_if_room;
+	/* Of its last sandbox. The number is 0 before the first. */
+	struct proof_ticket ticket;
+};
+
 struct session {
 	struct sessions *shared;
 	int fd;
@@ -26,6 +33,9 @@ struct session {
 	uint64_t resident_bytes;
 	/* The job's share of the memory budget, from its first sandbox until it is released. */
 	uint64_t admitted_bytes;
+	/* The revision of the image before the job's first sandbox was made, or 0. */
+	uint32_t job_revision;
+	struct session_proof proof;
 	struct checked_request request;
 	struct launcher_reply reply;
 };
@@ -34,6 +44,7 @@ static int handle_status(struct session *session)
 {
 	auto_free struct launcher_status *status = xcalloc(1, sizeof(*status));
 	health_status(session->shared->health, status);
+	language_states_status(session->shared->states, status);
 	warm_pool_status(session->shared->pool, status);
 	status->jobs_waiting_for_memory = memory_budget_waiting(&session->shared->budget);
 	return packet_send(session->fd, status, sizeof(*status), -1);
@@ -88,6 +99,73 @@ static int admit(struct session *session)
 	return 0;
 }
 
+static void give_back_memory(struct session *session)
+{
+	if (session->admitted_bytes)
+		memory_budget_give_back(&session->shared->budget, session->admitted_bytes);
+	session->admitted_bytes = 0;
+}
+
+/*
+ * A proof takes over the share of the job before it. If that is too small, it gives it up before it
+ * waits for a larger one, so proofs cannot deadlock.
+ */
+static int admit_proof(struct session *session)
+{
+	uint64_t bytes = session->request.job_memory_bytes + session->shared->backend->idle_bytes;
+	if (session->proof.ticket.number || bytes <= session->admitted_bytes)
+		return admit(session);
+	give_back_memory(session);
+	if (!session->proof.only_if_room)
+		return admit(session);
+	if (!memory_budget_try_take(&session->shared->budget, bytes))
+		return error_set(&session->reply.error, EHOSTDOWN, "the worker's memory is in use");
+	session->admitted_bytes = bytes;
+	return 0;
+}
+
+/* The image may just have been removed or replaced. If not, a proof will withdraw the language. */
+static void look_into_missing_image(struct session *session)
+{
+	struct error ignored;
+	language_states_find_image(session->shared->states, session->request.language, &ignored);
+	language_states_doubt(session->shared->states, session->request.language);
+}
+
+static int take_for_job(struct session *session)
+{
+	struct sessions *shared = session->shared;
+	size_t language = session->request.language;
+	int rc = admit(session);
+	if (rc < 0)
+		return rc;
+	if (!session->job_revision)
+		session->job_revision = language_states_note_job(shared->states, language);
+	rc = warm_pool_take(shared->pool, language, session->request.memory_bytes, &session->held,
+			    &session->reply.error);
+	if (rc == -ENOENT)
+		look_into_missing_image(session);
+	return rc;
+}
+
+static int take_for_proof(struct session *session)
+{
+	struct sessions *shared = session->shared;
+	size_t language = session->request.language;
+	int rc = admit_proof(session);
+	if (rc < 0)
+		return rc;
+	language_states_look_for_changes(shared->states, language);
+	session->proof.ticket = language_states_begin_proof(shared->states, language);
+	rc = warm_pool_make_for_proof(shared->pool, language, session->request.memory_bytes,
+				      &session->held, &session->reply.error);
+	if (rc != -ENOENT)
+		return rc;
+	look_into_missing_image(session);
+	/* To the client, -ENOENT would mean that it should just try later. */
+	return -EIO;
+}
+
 static void discard_sandbox(struct session *session)
 {
 	warm_pool_discard(session->shared->pool, &session->held, session->resident_bytes);
@@ -125,10 +203,7 @@ static int handle_acquire(struct session *session)
 	struct sessions *shared = session->shared;
 	struct launcher_reply *reply = &session->reply;
 	discard_sandbox(session);
-	int rc = admit(session);
-	if (rc == 0)
-		rc = warm_pool_take(shared->pool, session->request.language,
-				    session->request.memory_bytes, &session->held, &reply->error);
+	int rc = session->proof.begun ? take_for_proof(session) : take_for_job(session);
 	if (rc == 0)
 		rc = set_pids(session);
 	if (rc == 0)
@@ -193,9 +268,39 @@ static int handle_kill(struct session *session)
 static int handle_release(struct session *session)
 {
 	discard_sandbox(session);
-	if (session->admitted_bytes)
-		memory_budget_give_back(&session->shared->budget, session->admitted_bytes);
-	session->admitted_bytes = 0;
+	give_back_memory(session);
+	session->job_revision = 0;
+	session->proof = (struct session_proof){ 0 };
+	return 0;
+}
+
+static int handle_check_language(struct session *session)
+{
+	struct language_states *states = session->shared->states;
+	struct launcher_reply *reply = &session->reply;
+	size_t language = session->request.language;
+	language_states_look_for_changes(states, language);
+	struct sandbox_image image;
+	int rc = language_states_image(states, language, false, &image, &reply->error);
+	if (rc < 0)
+		return rc;
+	reply->proven = language_states_is_proven(states, language);
+	reply->image_changed = session->job_revision && session->job_revision != image.revision;
+	return 0;
+}
+
+static int handle_begin_proof(struct session *session)
+{
+	session->proof = (struct session_proof){ true, session->request.only_if_room };
+	return 0;
+}
+
+static int handle_end_proof(struct session *session)
+{
+	if (session->proof.ticket.number && session->request.proof_outcome != PROOF_UNDECIDED)
+		language_states_end_proof(session->shared->states, &session->proof.ticket,
+					  session->request.failure);
+	session->proof = (struct session_proof){ 0 };
 	return 0;
 }
 
@@ -213,6 +318,9 @@ static const struct {
 	[LAUNCHER_PROBE] = { handle_probe, .replied = true },
 	[LAUNCHER_KILL] = { handle_kill },
 	[LAUNCHER_RELEASE] = { handle_release },
+	[LAUNCHER_CHECK_LANGUAGE] = { handle_check_language, .replied = true },
+	[LAUNCHER_BEGIN_PROOF] = { handle_begin_proof },
+	[LAUNCHER_END_PROOF] = { handle_end_proof },
 };
 
 static int send_reply(struct session *session, int code)

@@ -9,6 +9,7 @@ struct sessions {
 	const struct settings *settings;
 	const struct languages *languages;
 	struct backend *backend;
+	struct language_states *states;
 	struct health *health;
 	struct warm_pool *pool;
 	struct memory_budget budget;

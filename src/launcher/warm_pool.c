@@ -1,7 +1,6 @@
 #include "launcher/warm_pool.h"
 
 #include <poll.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -68,10 +67,10 @@ static void destroy(struct warm_pool *pool, struct entry *entry)
 	free_entry(pool, entry);
 }
 
-static int create(struct warm_pool *pool, struct entry *entry, struct error *err)
+static int create(struct warm_pool *pool, struct entry *entry, bool for_proof, struct error *err)
 {
 	const struct language *language = &pool->languages->items[entry->held.language];
-	int rc = health_image(pool->health, entry->held.language, &entry->image, err);
+	int rc = health_image(pool->health, entry->held.language, for_proof, &entry->image, err);
 	if (rc < 0)
 		return rc;
 	struct sandbox_plan plan = { language, &entry->image, entry->held.memory_bytes,
@@ -145,8 +144,9 @@ static bool has_ended(const struct entry *entry)
 static bool is_stale(struct warm_pool *pool, const struct entry *entry)
 {
 	struct sandbox_image image;
-	return has_ended(entry) || health_image(pool->health, entry->held.language, &image, NULL) ||
-	       strcmp(image.id, entry->image.id) != 0;
+	return has_ended(entry) ||
+	       health_image(pool->health, entry->held.language, false, &image, NULL) ||
+	       image.revision != entry->image.revision;
 }
 
 static void inspect(struct warm_pool *pool)
@@ -163,8 +163,9 @@ static void inspect(struct warm_pool *pool)
 	}
 	for (size_t i = 0; i < pool->demand.count; i++) {
 		struct sandbox_image image;
-		pool->demand.languages[i].usable = now_ms >= pool->retry_ms[i] &&
-						   health_image(pool->health, i, &image, NULL) == 0;
+		pool->demand.languages[i].usable =
+			now_ms >= pool->retry_ms[i] &&
+			health_image(pool->health, i, false, &image, NULL) == 0;
 	}
 }
 
@@ -186,7 +187,7 @@ static int create_warm(struct warm_pool *pool, struct entry *entry, struct error
 				    ? limits_compile(language, pool->settings).memory_mb
 				    : language->memory_mb;
 	entry->held.memory_bytes = sandbox_memory_bytes((uint64_t)memory_mb, 0);
-	int rc = create(pool, entry, err);
+	int rc = create(pool, entry, false, err);
 	if (rc < 0)
 		return rc;
 	/* It is warm once it has greeted; the greeting is left for the slot. */
@@ -278,11 +279,17 @@ static void pause_maintenance(struct warm_pool *pool, int64_t pause_ms)
 	pool->resume_ms = waiting ? MIN(pool->resume_ms, until_ms) : until_ms;
 }
 
-static struct entry *take_warm(struct warm_pool *pool, size_t language)
+static void bound_backlog(struct warm_pool *pool)
 {
 	MONITOR_HOLD(&pool->monitor);
 	if (pool->used_count > MAX_BACKLOG)
 		destroy_oldest(pool);
+}
+
+static struct entry *take_warm(struct warm_pool *pool, size_t language)
+{
+	bound_backlog(pool);
+	MONITOR_HOLD(&pool->monitor);
 	demand_note_job(&pool->demand, language);
 	pause_maintenance(pool, JOB_PAUSE_MS);
 	struct entry *entry;
@@ -318,15 +325,26 @@ int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_byte
 		   struct pooled_sandbox *out, struct error *err)
 {
 	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes } };
-	int rc = health_image(pool->health, language, &cold.image, err);
+	int rc = health_image(pool->health, language, false, &cold.image, err);
 	if (rc < 0)
 		return rc;
 	struct entry *warm = fit_warm(pool, take_warm(pool, language), memory_bytes);
-	rc = warm ? 0 : create(pool, &cold, err);
+	rc = warm ? 0 : create(pool, &cold, false, err);
 	if (rc == 0)
 		*out = warm ? warm->held : cold.held;
 	if (warm)
 		free_entry(pool, warm);
+	return rc;
+}
+
+int warm_pool_make_for_proof(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
+			     struct pooled_sandbox *out, struct error *err)
+{
+	bound_backlog(pool);
+	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes } };
+	int rc = create(pool, &cold, true, err);
+	if (rc == 0)
+		*out = cold.held;
 	return rc;
 }
 

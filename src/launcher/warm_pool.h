@@ -26,6 +26,9 @@ struct pooled_sandbox {
 /* A warm sandbox if there is one, else a new one, with this limit. The caller counts its memory. */
 int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
 		   struct pooled_sandbox *out, struct error *err);
+/* The same, but always a new one, which counts as no miss and as no demand for the language. */
+int warm_pool_make_for_proof(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
+			     struct pooled_sandbox *out, struct error *err);
 /* Has the sandbox destroyed soon, and clears `held`. Its files take `resident_bytes` until then. */
 void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held,
 		       uint64_t resident_bytes);

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/utf8.h"
+
 /* The supervisor, the kernel's structures for the sandbox, and up to SMALL_HELD_BYTES of files. */
 #define OVERHEAD_BYTES (4 * MIB)
 #define SMALL_HELD_BYTES MIB
@@ -27,15 +29,38 @@ uint64_t sandbox_memory_bytes(uint64_t memory_mb, uint64_t held_bytes)
 	       (held_bytes > SMALL_HELD_BYTES ? held_bytes : 0);
 }
 
-static int check_limits(const struct launcher_request *request, const struct settings *settings,
-			const struct languages *languages, struct checked_request *out,
-			struct error *err)
+static int check_language(const struct launcher_request *request, const struct languages *languages,
+			  struct checked_request *out, struct error *err)
 {
 	struct slice id = { request->language,
 			    strnlen(request->language, sizeof(request->language)) };
 	const struct language *language = languages_find(languages, id);
 	if (!language)
 		return error_set(err, EPERM, "the language is not configured");
+	out->language = (size_t)(language - languages->items);
+	return 0;
+}
+
+static int check_proof_outcome(const struct launcher_request *request, struct checked_request *out,
+			       struct error *err)
+{
+	struct slice failure = { request->failure,
+				 strnlen(request->failure, sizeof(request->failure)) };
+	if (request->proof_outcome > PROOF_FAILED ||
+	    (request->proof_outcome == PROOF_FAILED) != (failure.len > 0))
+		return error_set(err, EPERM,
+				 "a proof must pass, show nothing, or fail with a reason");
+	out->proof_outcome = request->proof_outcome;
+	auto_buf struct buf text = { 0 };
+	utf8_printable(&text, failure);
+	LAUNCHER_COPY_TEXT(out->failure, buf_text(&text));
+	return 0;
+}
+
+static int check_limits(const struct launcher_request *request, const struct settings *settings,
+			const struct language *language, struct checked_request *out,
+			struct error *err)
+{
 	int64_t max_mb =
 		MAX(MAX(language->memory_mb, language->max_memory_mb), language->compile_memory_mb);
 	if (request->memory_mb == 0 || request->memory_mb > max_mb ||
@@ -43,7 +68,6 @@ static int check_limits(const struct launcher_request *request, const struct set
 	    request->held_bytes > sandbox_max_held_bytes(settings, language))
 		return error_set(err, EPERM, "the memory limit is outside what %s allows",
 				 language->id);
-	out->language = (size_t)(language - languages->items);
 	out->memory_bytes = sandbox_memory_bytes(request->memory_mb, request->held_bytes);
 	out->job_memory_bytes = sandbox_memory_bytes(
 		MAX(request->memory_mb, request->job_memory_mb), request->held_bytes);
@@ -67,8 +91,16 @@ int launcher_request_check(struct slice packet, const struct settings *settings,
 	if (request.verb < LAUNCHER_STATUS || request.verb >= LAUNCHER_VERB_END)
 		return error_set(err, EPERM, "there is no request %u", request.verb);
 
-	*out = (struct checked_request){ .verb = request.verb, .core = -1 };
-	if (request.verb != LAUNCHER_ACQUIRE && request.verb != LAUNCHER_SET_LIMITS)
+	*out = (struct checked_request){ .verb = request.verb,
+					 .core = -1,
+					 .only_if_room = request.only_if_room };
+	if (request.verb == LAUNCHER_END_PROOF)
+		return check_proof_outcome(&request, out, err);
+	bool has_limits = request.verb == LAUNCHER_ACQUIRE || request.verb == LAUNCHER_SET_LIMITS;
+	if (!has_limits && request.verb != LAUNCHER_CHECK_LANGUAGE)
 		return 0;
-	return check_limits(&request, settings, languages, out, err);
+	int rc = check_language(&request, languages, out, err);
+	if (rc < 0 || !has_limits)
+		return rc;
+	return check_limits(&request, settings, &languages->items[out->language], out, err);
 }

@@ -4,15 +4,25 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "config/language.h"
 
 /* The hard limit on descriptors in every sandbox. */
 #define SANDBOX_OPEN_FILES 4096
 
+#define LAUNCHER_WITHDRAWAL_SIZE 320
+
+/* Fills a text field of a message, cut to its size. */
+#define LAUNCHER_COPY_TEXT(array, text)                                                            \
+	(void)snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, text)
+
 /* The root file system that a language's sandboxes start from. */
 struct sandbox_image {
 	char id[80];	  /* changes whenever the content does */
 	char version[96]; /* the label cee.version, or empty */
+	/* Not the backend's to set. Rises when the id changes, or the files of an exported root. */
+	uint32_t revision;
 };
 
 /* As seen from outside, since the sandbox was made. */
@@ -35,9 +45,15 @@ struct sandbox_usage {
 
 struct launcher_language {
 	char id[LANGUAGE_ID_SIZE];
-	bool available;
+	bool available; /* it has an image */
 	struct sandbox_image image;
 	char reason[256]; /* why it is not available */
+	/*
+	 * Why it takes no jobs until a proof has passed, or "". What comes before the first colon
+	 * is a fixed phrase, which names nothing of the host.
+	 */
+	char withdrawal[LAUNCHER_WITHDRAWAL_SIZE];
+	bool proof_due;
 };
 
 struct launcher_status {
@@ -64,7 +80,21 @@ enum launcher_verb {
 	LAUNCHER_PROBE,	      /* -EHOSTDOWN if the backend is away */
 	LAUNCHER_KILL,	      /* not answered */
 	LAUNCHER_RELEASE,     /* not answered */
+	/* Whether the language is proven, after a job's failure; -EHOSTDOWN if it is withdrawn. */
+	LAUNCHER_CHECK_LANGUAGE,
+	/*
+	 * Neither is answered. Between the two, sandboxes are a proof's: they are made even for a
+	 * withdrawn language, and never come from the warm pool.
+	 */
+	LAUNCHER_BEGIN_PROOF,
+	LAUNCHER_END_PROOF,
 	LAUNCHER_VERB_END,
+};
+
+enum proof_outcome {
+	PROOF_UNDECIDED,
+	PROOF_PASSED,
+	PROOF_FAILED,
 };
 
 struct launcher_request {
@@ -79,7 +109,12 @@ struct launcher_request {
 	uint32_t job_memory_mb;
 	/* For ACQUIRE: the slot's number from 1, which chooses among SLOT_CORES; 0 for no slot. */
 	uint32_t slot;
-	uint32_t unused;
+	/* For BEGIN_PROOF: if the memory is not free, ACQUIRE gives -EHOSTDOWN and does not wait.
+	 */
+	uint16_t only_if_room;
+	/* For END_PROOF: an enum proof_outcome, and why it failed. */
+	uint16_t proof_outcome;
+	char failure[LAUNCHER_WITHDRAWAL_SIZE];
 };
 
 struct launcher_reply {
@@ -88,6 +123,10 @@ struct launcher_reply {
 	bool oom_is_fatal;
 	bool lacks_cpu_clock;
 	bool pinned;
+	/* For CHECK_LANGUAGE: a proof has passed on the image as it is now. */
+	bool proven;
+	/* For CHECK_LANGUAGE: the image has changed since the job's first sandbox was made. */
+	bool image_changed;
 	uint32_t nproc;
 	struct sandbox_usage usage;
 	struct error error;
@@ -103,6 +142,10 @@ struct checked_request {
 	uint64_t job_memory_bytes;
 	/* The core that the sandbox is bound to, or -1. */
 	int core;
+	bool only_if_room;
+	enum proof_outcome proof_outcome;
+	/* Printable text. It is "" unless the proof failed. */
+	char failure[LAUNCHER_WITHDRAWAL_SIZE];
 };
 
 /* -EPERM for anything but a known verb, a configured language and limits within its maxima. */

@@ -6,8 +6,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "job/program_entry.h"
 #include "judge/step.h"
+#include "worker/blame.h"
 #include "worker/job_sandbox.h"
 #include "worker/step.h"
 #include "worker/step_command.h"
@@ -257,6 +257,28 @@ static struct sandbox_connection new_connection(const struct executor *executor,
 	};
 }
 
+/* Keeps a language that is broken on this worker from costing the job a verdict or an attempt. */
+static enum attempt review(const struct executor *executor, enum attempt attempt,
+			   struct job_result *result, struct error *err)
+{
+	if (attempt != ATTEMPT_HAS_RESULT && attempt != ATTEMPT_FAILED)
+		return attempt;
+	struct error cause;
+	struct sandbox_connection unused = new_connection(executor, &cause);
+	enum sandbox_status status =
+		blame_check(&unused, attempt == ATTEMPT_FAILED ? NULL : result);
+	if (status == SANDBOX_OK)
+		return attempt;
+	if (status == SANDBOX_CANCELLED) {
+		run_result_overrule(&result->run, VERDICT_CANCELLED);
+		return ATTEMPT_HAS_RESULT;
+	}
+	*err = cause;
+	return status == SANDBOX_ABANDONED ? ATTEMPT_ABANDONED
+	       : status == SANDBOX_AWAY	   ? ATTEMPT_POSTPONED
+					   : ATTEMPT_FAILED;
+}
+
 enum attempt execute_job(const struct executor *executor, const struct job_spec *spec,
 			 struct job_result *out, struct error *err)
 {
@@ -270,17 +292,18 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 	struct job job = {
 		spec, out, { new_connection(executor, err), spec, out }, .live_bytes = SIZE_MAX
 	};
-	struct sandbox_connection *connection = &job.sandbox.connection;
-	/* The job's own compile command may leave the program anywhere that it can write. */
-	connection->keep_tmp = executor->language->keep_tmp || spec->compile_command;
-	connection->job_memory_mb = spec_largest_memory_mb(spec);
-	if (*program_compile_command(spec, executor->language))
-		connection->job_memory_mb =
-			MAX(connection->job_memory_mb,
-			    limits_compile(executor->language, executor->settings).memory_mb);
-	enum attempt attempt = conclude(connection, run_steps(&job), out);
+	job_sandbox_plan(&job.sandbox);
+	enum attempt attempt = conclude(&job.sandbox.connection, run_steps(&job), out);
 	buf_free(&job.sandbox.snapshot);
-	return attempt;
+	return executor->slot ? review(executor, attempt, out, err) : attempt;
+}
+
+bool execute_proof(const struct executor *executor, enum proof_occasion occasion, struct error *err)
+{
+	struct sandbox_connection unused = new_connection(executor, err);
+	bool passed = proof_run(&unused, occasion) == SANDBOX_OK;
+	execute_release(executor->launcher);
+	return passed;
 }
 
 void execute_release(struct launcher_client *launcher)

@@ -7,6 +7,7 @@
 #include "job/spec.h"
 #include "launcher/client.h"
 #include "worker/job_hooks.h"
+#include "worker/proof.h"
 
 /* What came of one attempt to run a job. Unless it has a result, `err` says why. */
 enum attempt {
@@ -14,7 +15,8 @@ enum attempt {
 	ATTEMPT_HAS_RESULT,
 	/* `tick` said JOB_ABANDON. */
 	ATTEMPT_ABANDONED,
-	/* The launcher or its backend is away, or the image is gone. The attempt does not count. */
+	/* The launcher or its backend is away, or the language is broken on this worker. The
+	 * attempt does not count. */
 	ATTEMPT_POSTPONED,
 	/* Some other fault of ours. The attempt counts. */
 	ATTEMPT_FAILED,
@@ -27,7 +29,7 @@ struct executor {
 	const struct language *language;
 	/* May be NULL. */
 	const struct job_hooks *hooks;
-	/* The slot's number from 1, or 0 outside a slot. */
+	/* The slot's number from 1, or 0 outside a slot, where no failure leads to a proof. */
 	size_t slot;
 };
 
@@ -40,6 +42,10 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 
 /* Has the job's sandbox destroyed, without waiting. Call it once the result has gone out. */
 void execute_release(struct launcher_client *launcher);
+
+/* Whether the language's proof passes: see proof_run(). It releases the sandbox itself. */
+bool execute_proof(const struct executor *executor, enum proof_occasion occasion,
+		   struct error *err);
 
 /*
  * Runs one shell command, such as a health check, in an empty sandbox under the language's compile

@@ -1,4 +1,9 @@
-/* Holds no privilege. Trusts the launcher's status, but not what a health check prints. */
+/*
+ * The heartbeat tells the cluster what this worker can run. Between beats it runs the proofs that
+ * no job waits for, and asks images without a label for their version.
+ *
+ * It holds no privilege. It trusts the launcher's status, but not what a sandbox prints.
+ */
 #include "worker/heartbeat.h"
 
 #include <stdio.h>
@@ -13,6 +18,7 @@
 #include "store/queue/heartbeat.h"
 #include "store/queue/sweep.h"
 #include "worker/execute.h"
+#include "worker/proof_schedule.h"
 
 #define BEAT_INTERVAL_MS STORE_SWEEP_INTERVAL_MS
 /* While jobs cannot be taken, so that they are again as soon as they can. */
@@ -24,6 +30,9 @@ struct heartbeat_state {
 	struct launcher_status status;
 	/* {id: version}: all that are configured, until the launcher has looked for the images. */
 	cJSON *languages;
+	/* {id: reason} of those among them that take no jobs. */
+	cJSON *withdrawn;
+	struct proof_schedule proofs;
 	/* What the health check said of each image that has no version label. */
 	struct sandbox_image checked[LANGUAGES_MAX];
 	uint64_t counted_hits, counted_misses;
@@ -49,10 +58,47 @@ static void read_status(struct heartbeat_state *state)
 		return;
 	json_free(&state->languages);
 	state->languages = cJSON_CreateObject();
-	for (size_t i = 0; i < status->language_count; i++)
-		if (status->languages[i].available)
-			json_add_text(state->languages, status->languages[i].id,
-				      version_of(state, i));
+	json_free(&state->withdrawn);
+	state->withdrawn = cJSON_CreateObject();
+	for (size_t i = 0; i < status->language_count; i++) {
+		const struct launcher_language *language = &status->languages[i];
+		if (language->available || language->withdrawal[0])
+			json_add_text(state->languages, language->id, version_of(state, i));
+		if (language->withdrawal[0])
+			json_add_text(state->withdrawn, language->id, language->withdrawal);
+	}
+}
+
+/* Anyone may read the public reason, so it is made of fixed phrases and languages' ids alone. */
+struct readiness {
+	bool ready;
+	struct error reason, public_reason;
+};
+
+static struct readiness readiness_of(const struct heartbeat_state *state)
+{
+	const struct launcher_status *status = &state->status;
+	struct readiness out = { 0 };
+	const cJSON *first = state->withdrawn->child;
+	if (!status->ready) {
+		bool docker = state->worker->settings->sandbox_backend == BACKEND_DOCKER;
+		/* A launcher that answers lists its languages. */
+		bool answered = status->language_count > 0;
+		error_format(&out.reason, "%s", status->reason);
+		error_format(&out.public_reason, "%s",
+			     answered && docker ? "Docker does not answer, or cannot be used"
+						: "the launcher is away");
+	} else if (first &&
+		   cJSON_GetArraySize(state->withdrawn) == cJSON_GetArraySize(state->languages)) {
+		error_format(&out.reason, "every language is withdrawn; %s: %s", first->string,
+			     first->valuestring);
+		error_format(&out.public_reason, "every language is withdrawn; %s: %.*s",
+			     first->string, (int)strcspn(first->valuestring, ":"),
+			     first->valuestring);
+	} else {
+		out.ready = true;
+	}
+	return out;
 }
 
 /* Logs a trouble when it begins or changes, and `relief` when it ends. */
@@ -73,7 +119,8 @@ static int64_t increase(uint64_t now, uint64_t counted)
 	return (int64_t)(now >= counted ? now - counted : now);
 }
 
-static int send_beat(struct heartbeat_state *state, struct error *err)
+static int send_beat(struct heartbeat_state *state, const struct readiness *readiness,
+		     struct error *err)
 {
 	const struct settings *settings = state->worker->settings;
 	const struct launcher_status *status = &state->status;
@@ -89,9 +136,11 @@ static int send_beat(struct heartbeat_state *state, struct error *err)
 		.features = &features,
 		.memory_mb = settings->worker_memory_mb,
 		.jobs_waiting_for_memory = status->jobs_waiting_for_memory,
-		.ready = status->ready,
-		.reason = status->reason,
+		.ready = readiness->ready,
+		.reason = readiness->reason.message,
+		.public_reason = readiness->public_reason.message,
 		.languages = state->languages,
+		.withdrawn = state->withdrawn,
 		.pool_hits = increase(status->pool_hits, state->counted_hits),
 		.pool_misses = increase(status->pool_misses, state->counted_misses),
 	};
@@ -107,15 +156,16 @@ static int send_beat(struct heartbeat_state *state, struct error *err)
 static void beat(struct heartbeat_state *state)
 {
 	read_status(state);
-	bool ready = state->status.ready;
+	struct readiness readiness = readiness_of(state);
+	bool ready = readiness.ready;
 	if (ready == state->was_ready && clock_ms() < state->next_beat_ms)
 		return;
 	/* At first the launcher is merely starting, which is no trouble. */
 	if (state->next_beat_ms > 0 || ready)
-		report(&state->backend_trouble, ready ? "" : state->status.reason,
+		report(&state->backend_trouble, readiness.reason.message,
 		       "taking no jobs: ", "taking jobs");
 	struct error err;
-	int r = send_beat(state, &err);
+	int r = send_beat(state, &readiness, &err);
 	if (r == 0) {
 		state->was_ready = ready;
 		state->next_beat_ms = clock_ms() + BEAT_INTERVAL_MS;
@@ -130,6 +180,39 @@ static enum job_decision beat_during_check(void *context)
 	return prefork_stopping() ? JOB_ABANDON : JOB_CONTINUE;
 }
 
+static struct job_hooks beating_hooks(struct heartbeat_state *state)
+{
+	return (struct job_hooks){ .context = state,
+				   .tick = beat_during_check,
+				   .tick_ms = BEAT_INTERVAL_MS / 2,
+				   .wake_fds = { prefork_stop_fd() } };
+}
+
+static void prove_one_language(struct heartbeat_state *state)
+{
+	ssize_t index = proof_schedule_next(&state->proofs, &state->status, clock_ms());
+	if (index < 0)
+		return;
+	const struct worker *worker = state->worker;
+	struct launcher_language before = state->status.languages[index];
+	struct launcher_client launcher;
+	launcher_client_init(&launcher, worker->launcher_socket.client_fd);
+	struct job_hooks hooks = beating_hooks(state);
+	struct executor executor = { &launcher, worker->settings, &worker->languages.items[index],
+				     &hooks };
+	struct error err;
+	bool withdrawn = before.withdrawal[0];
+	bool passed = execute_proof(&executor,
+				    withdrawn ? PROOF_WHILE_WITHDRAWN : PROOF_IN_BACKGROUND, &err);
+	launcher_client_close(&launcher);
+	if (!passed)
+		log_debug("%s is not proven: %s", before.id, err.message);
+	proof_schedule_note(&state->proofs, (size_t)index, &before, passed, clock_ms());
+	/* The language may have been withdrawn or offered again, which should be told at once. */
+	if (passed == withdrawn)
+		state->next_beat_ms = clock_ms();
+}
+
 static void check_version(struct heartbeat_state *state, size_t index)
 {
 	const struct worker *worker = state->worker;
@@ -141,9 +224,7 @@ static void check_version(struct heartbeat_state *state, size_t index)
 
 	struct launcher_client launcher;
 	launcher_client_init(&launcher, worker->launcher_socket.client_fd);
-	struct job_hooks hooks = { .context = state,
-				   .tick = beat_during_check,
-				   .tick_ms = BEAT_INTERVAL_MS / 2 };
+	struct job_hooks hooks = beating_hooks(state);
 	auto_result struct job_result result = { 0 };
 	struct error err;
 	struct executor executor = { &launcher, worker->settings, language, &hooks };
@@ -171,7 +252,8 @@ static void check_one_unlabelled_image(struct heartbeat_state *state)
 	const struct launcher_status *status = &state->status;
 	for (size_t i = 0; status->ready && i < status->language_count; i++) {
 		const struct launcher_language *language = &status->languages[i];
-		if (language->available && !language->image.version[0] &&
+		if (language->available && !language->withdrawal[0] &&
+		    !language->image.version[0] &&
 		    strcmp(language->image.id, state->checked[i].id) != 0) {
 			check_version(state, i);
 			return;
@@ -183,6 +265,9 @@ int heartbeat_run(const struct worker *worker)
 {
 	auto_free struct heartbeat_state *state = xcalloc(1, sizeof(*state));
 	state->worker = worker;
+	state->proofs.interval_ms = worker->settings->proof_interval_ms;
+	state->proofs.next_ms = clock_ms() + state->proofs.interval_ms;
+	state->withdrawn = cJSON_CreateObject();
 	state->languages = cJSON_CreateObject();
 	for (size_t i = 0; i < worker->languages.count; i++)
 		json_add_text(state->languages, worker->languages.items[i].id, "");
@@ -196,6 +281,7 @@ int heartbeat_run(const struct worker *worker)
 	while (prefork_sleep_ms(pause_ms)) {
 		beat(state);
 		check_one_unlabelled_image(state);
+		prove_one_language(state);
 		pause_ms = clock_left_ms(state->next_beat_ms);
 		if (!state->status.ready || pause_ms == 0)
 			pause_ms = QUICK_INTERVAL_MS;
@@ -206,5 +292,6 @@ int heartbeat_run(const struct worker *worker)
 		log_warn("cannot sign off: %s", err.message);
 	launcher_client_close(&state->launcher);
 	json_free(&state->languages);
+	json_free(&state->withdrawn);
 	return 0;
 }

@@ -7,6 +7,20 @@
 #include "worker/step_command.h"
 #include "worker/work_folder.h"
 
+void job_sandbox_plan(struct job_sandbox *sandbox)
+{
+	const struct job_spec *spec = sandbox->spec;
+	struct sandbox_connection *connection = &sandbox->connection;
+	const struct language *language = connection->language;
+	/* The job's own compile command may leave the program anywhere that it can write. */
+	connection->keep_tmp = language->keep_tmp || spec->compile_command;
+	connection->job_memory_mb = spec_largest_memory_mb(spec);
+	if (*program_compile_command(spec, language))
+		connection->job_memory_mb =
+			MAX(connection->job_memory_mb,
+			    limits_compile(language, connection->settings).memory_mb);
+}
+
 static bool runs_again(const struct job_sandbox *sandbox)
 {
 	return sandbox->spec->tests.count > 1;

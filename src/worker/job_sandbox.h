@@ -8,7 +8,7 @@
 #include "job/spec.h"
 #include "worker/step.h"
 
-/* Set the first three. */
+/* Set the first three, and call job_sandbox_plan(). */
 struct job_sandbox {
 	struct sandbox_connection connection;
 	const struct job_spec *spec;
@@ -22,6 +22,9 @@ struct job_sandbox {
 	/* Of all steps so far. */
 	int64_t cpu_ns;
 };
+
+/* Tells the connection what the job as a whole needs of its sandboxes. */
+void job_sandbox_plan(struct job_sandbox *sandbox);
 
 /*
  * Makes it ready for a run under these limits, compiling first if need be. If the compilation

@@ -72,7 +72,7 @@ def test_a_forgetful_redis_open_sockets_and_no_worker(start_engine):
 
 def test_a_job_that_goes_wrong(start_engine):
     languages = shipped_languages("bash")
-    languages["bash"]["run_command"] = "false"
+    languages["bash"] |= {"run_command": "false", "proof_code": ""}
     assert examine(start_engine(languages=languages))["job"] == ["FAIL"]
 
 

@@ -177,6 +177,8 @@ def test_a_damaged_root_is_named(image, roots, tmp_path, damage, cause):
     ("setpcap", "empty the bounding set")])
 def test_a_job_does_not_run_if_a_step_fails(start_native, capability, step):
     engine = start_native(prefix=["setpriv", f"--bounding-set=-{capability}"], MAX_ATTEMPTS=1)
-    result = engine.run(language="bash", code="echo ran")
-    assert (result["verdict"], result["stdout"]) == ("internal_error", "")
-    assert step in engine.record(result["id"])["error"]
+    job_id = engine.submit(language="bash", code="echo ran")
+    wait_for(lambda: not engine.answers("/ready"), engine.log)
+    [worker] = engine.get_json("/dashboard/stats")["workers"]
+    assert step in worker["withdrawn_languages"]["bash"]
+    assert engine.wait_status(job_id, "queued")["attempts"] == 0

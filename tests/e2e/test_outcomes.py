@@ -150,7 +150,7 @@ def test_the_smallest_memory_limit_gives_a_verdict(engine):
 @pytest.mark.slow
 def test_compile_limits_and_command_lines(start_engine):
     entry = {name: value for name, value in shipped_languages("bash")["bash"].items()
-             if name != "aliases"}
+             if name not in ("aliases", "proof_code")}
     engine = start_engine(WARM_POOL_ENABLED=False, DOCKER_TMPFS_SIZE_MB=2, languages={
         "slow": entry | {"compile_command": "sleep 60", "compile_timeout_ms": 300},
         "greedy": entry | {"compile_command": "tail /dev/zero", "compile_memory_mb": 24},

@@ -21,12 +21,14 @@ def unique_name():
     return f"test{uuid.uuid4().hex[:10]}"
 
 
-def import_bare_image(image):
-    """An image of the host's sh and its libraries, and /mark, which holds the image's name."""
-    libraries = re.findall(r"/\S+", subprocess.check_output(["ldd", "/bin/sh"], text=True))
+def import_bare_image(image, *programs):
+    """An image of the host's sh, these programs, their libraries, and /mark with its name."""
+    programs = ("/bin/sh", *programs)
+    libraries = {path for program in programs for path in re.findall(
+        r"/\S+", subprocess.check_output(["ldd", program], text=True))}
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
-        for path in ["/bin/sh", *libraries]:
+        for path in [*programs, *sorted(libraries)]:
             tar.add(path)
         mark = tarfile.TarInfo("mark")
         mark.size = len(image)

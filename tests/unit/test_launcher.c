@@ -59,6 +59,9 @@ TEST(requests_outside_the_table_end_the_connection)
 		{ { LAUNCHER_ACQUIRE, 128, 129 * MIB + 1, "c" }, "memory limit" },
 		{ { LAUNCHER_SET_LIMITS, UINT32_MAX, 0, "c" }, "memory limit" },
 		{ { LAUNCHER_SET_LIMITS, 128, 0, "c" }, "holds no sandbox" },
+		{ { LAUNCHER_CHECK_LANGUAGE, 0, 0, "cobol" }, "not configured" },
+		{ { LAUNCHER_END_PROOF, .proof_outcome = PROOF_FAILED }, "with a reason" },
+		{ { LAUNCHER_END_PROOF, .proof_outcome = PROOF_FAILED + 1 }, "with a reason" },
 		{ { LAUNCHER_USAGE }, "holds no sandbox" },
 		{ { LAUNCHER_FINAL_USAGE }, "holds no sandbox" },
 	};

@@ -50,6 +50,9 @@ static void append_worker(cJSON *array, const struct live_worker *worker)
 	cJSON_AddBoolToObject(json, "ready", worker->ready);
 	json_add_text(json, "reason", worker->reason);
 	json_add_strings(json, "languages", &worker->languages);
+	if (worker->withdrawn_languages->child)
+		cJSON_AddItemToObject(json, "withdrawn_languages",
+				      cJSON_Duplicate(worker->withdrawn_languages, true));
 	if (worker->announces_features)
 		json_add_strings(json, "features", &worker->features);
 	if (worker->memory_mb >= 0)

@@ -4,7 +4,18 @@
 
 #define MIN_HEARTBEAT_LIFETIME_MS 5000
 
-static void describe(struct buf *out, const char *id, const struct heartbeat *beat)
+/* {id: version} of what it can run. */
+static cJSON *offered_languages(const struct heartbeat *beat)
+{
+	cJSON *offered = cJSON_Duplicate(beat->languages, true);
+	const cJSON *language;
+	cJSON_ArrayForEach(language, beat->withdrawn)
+		cJSON_DeleteItemFromObjectCaseSensitive(offered, language->string);
+	return offered;
+}
+
+static void describe(struct buf *out, const char *id, const struct heartbeat *beat,
+		     const cJSON *offered)
 {
 	auto_json cJSON *worker = cJSON_CreateObject();
 	json_add_text(worker, "id", id);
@@ -17,26 +28,30 @@ static void describe(struct buf *out, const char *id, const struct heartbeat *be
 	json_add_strings(worker, "features", beat->features);
 	cJSON_AddBoolToObject(worker, "ready", beat->ready);
 	json_add_text(worker, "reason", beat->ready ? "" : beat->reason);
+	json_add_text(worker, "public_reason", beat->ready ? "" : beat->public_reason);
 	cJSON *ids = cJSON_AddArrayToObject(worker, "languages");
 	const cJSON *language;
-	cJSON_ArrayForEach(language, beat->languages)
+	cJSON_ArrayForEach(language, offered)
 		cJSON_AddItemToArray(ids, cJSON_CreateString(language->string));
-	cJSON_AddItemToObject(worker, "versions", cJSON_Duplicate(beat->languages, true));
+	cJSON_AddItemToObject(worker, "versions", cJSON_Duplicate(offered, true));
+	cJSON_AddItemToObject(worker, "withdrawn_languages",
+			      cJSON_Duplicate(beat->withdrawn, true));
 	json_print(out, worker);
 }
 
 int store_heartbeat(struct store *store, const struct heartbeat *beat, struct error *err)
 {
 	const struct settings *settings = store_settings(store);
+	auto_json cJSON *offered = offered_languages(beat);
 	auto_buf struct buf takes = { 0 };
 	const cJSON *language;
-	cJSON_ArrayForEach(language, beat->languages)
+	cJSON_ArrayForEach(language, offered)
 		buf_printf(&takes, "%s%s", takes.len > 0 ? " " : "", language->string);
 	auto_free char *features = strv_join(beat->features, ",");
 	auto_buf struct buf versions = { 0 };
 	json_print(&versions, beat->languages);
 	auto_buf struct buf description = { 0 };
-	describe(&description, settings->worker_id, beat);
+	describe(&description, settings->worker_id, beat, offered);
 
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, beat->instance);

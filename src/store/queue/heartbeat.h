@@ -19,10 +19,13 @@ struct heartbeat {
 	int64_t jobs_waiting_for_memory;
 	/* Its slots get jobs only while it is ready. */
 	bool ready;
-	/* Why it is not. */
+	/* Why it is not; and the same for anyone to read, with no address or path. */
 	const char *reason;
-	/* {id: version} of what it can run. */
+	const char *public_reason;
+	/* {id: version} of what it announces. */
 	const cJSON *languages;
+	/* {id: reason} of those among them that it cannot run now, and whose jobs should wait. */
+	const cJSON *withdrawn;
 	/* Of the warm pool, since the last heartbeat. */
 	int64_t pool_hits;
 	int64_t pool_misses;

@@ -38,6 +38,17 @@ static struct strv read_strings(const cJSON *array)
 	return strings;
 }
 
+/* Keeps the members that are strings. */
+static cJSON *read_texts(const cJSON *object)
+{
+	cJSON *texts = cJSON_CreateObject();
+	const cJSON *member;
+	cJSON_ArrayForEach(member, object)
+		if (member->string && cJSON_IsString(member))
+			json_add_text(texts, member->string, member->valuestring);
+	return texts;
+}
+
 static struct live_worker read_worker(const cJSON *description, int64_t busy_slots)
 {
 	return (struct live_worker){
@@ -48,6 +59,8 @@ static struct live_worker read_worker(const cJSON *description, int64_t busy_slo
 		.busy_slots = busy_slots,
 		.ready = json_get_bool(description, "ready"),
 		.reason = xstrdup(json_get_text(description, "reason", "")),
+		.public_reason = xstrdup(json_get_text(description, "public_reason", "")),
+		.withdrawn_languages = read_texts(json_get(description, "withdrawn_languages")),
 		.languages = read_strings(json_get(description, "languages")),
 		.announces_features = json_get(description, "features") != NULL,
 		.features = read_strings(json_get(description, "features")),
@@ -63,6 +76,8 @@ void workers_free(struct workers *workers)
 		free(worker->backend);
 		free(worker->runtime);
 		free(worker->reason);
+		free(worker->public_reason);
+		json_free(&worker->withdrawn_languages);
 		strv_free(&worker->languages);
 		strv_free(&worker->features);
 	}
@@ -155,5 +170,7 @@ int store_check_ready(struct store *store, struct error *err)
 	for (size_t i = 0; i < workers.count; i++)
 		if (workers.items[i].ready)
 			return 0;
-	return error_set(err, ESRCH, "no worker is ready: %s", workers.items[0].reason);
+	const char *reason = workers.items[0].public_reason;
+	return error_set(err, ESRCH, "no worker is ready: %s",
+			 *reason ? reason : "`cee doctor` says why");
 }

@@ -14,8 +14,12 @@ struct live_worker {
 	bool ready;
 	/* Why it is not ready, or "". */
 	char *reason;
+	/* The same with no address or path. It is "" also for a worker of the first release. */
+	char *public_reason;
 	/* The ids of the languages that it can run. */
 	struct strv languages;
+	/* {id: reason} of those that it has withdrawn. */
+	cJSON *withdrawn_languages;
 	/* False for a worker of the first release, which knows nothing of features. */
 	bool announces_features;
 	struct strv features;
@@ -55,5 +59,5 @@ announced_languages_find(const struct announced_languages *languages, const char
 
 int store_get_languages(struct store *store, struct announced_languages *out, struct error *err);
 
-/* 0 if Redis answers and a worker is ready; -ESRCH, with the reason, if none is. */
+/* 0 if Redis answers and a worker is ready; -ESRCH, with a public reason, if none is. */
 int store_check_ready(struct store *store, struct error *err);

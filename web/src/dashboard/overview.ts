@@ -71,11 +71,13 @@ function tiles(stats: Stats, range: string): Child[] {
   ];
 }
 
-function workerState({ ready, reason }: Worker): HTMLElement {
+function workerState({ ready, reason, withdrawn_languages }: Worker): HTMLElement {
+  const withdrawals = Object.entries(withdrawn_languages ?? {})
+    .map(([id, why]) => `${id} is withdrawn: ${why}`).join("; ");
   return h("span", {},
     h("span", { class: `badge ${ready ? "good" : "bad"}` },
       icon(ready ? "check" : "alert"), ready ? "Ready" : "Not ready"),
-    !ready && h("small", { class: "prose" }, reason));
+    (!ready || withdrawals !== "") && h("small", { class: "prose" }, ready ? withdrawals : reason));
 }
 
 function workerTable(workers: Worker[]): HTMLElement {

@@ -106,6 +106,7 @@ export interface Worker {
   slots: number;
   busy: number;
   languages: string[];
+  withdrawn_languages?: Record<string, string>;
   ready: boolean;
   reason?: string;
 }
