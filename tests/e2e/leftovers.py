@@ -94,7 +94,9 @@ def look():
                        attempt(os.listxattr, path, follow_symlinks=False),
                        attempt(on_descriptor, path, fcntl.ioctl, GET_FLAGS, 0),
                        attempt(on_descriptor, path, fcntl.fcntl, GET_WRITE_HINT, 0)]
-        times[f"{path} changed"] = status.st_ctime_ns
+        # Message queues have times in whole seconds, so a mark cannot be told from the present.
+        if path != "/dev/mqueue":
+            times[f"{path} changed"] = status.st_ctime_ns
         times[f"{path} marked"] = 77 in (status.st_atime_ns, status.st_mtime_ns)
     facts["priority"] = os.getpriority(os.PRIO_PROCESS, 0)
     facts["signals"] = [line for line in get("/proc/1/status").splitlines() if "Pnd" in line]
