@@ -46,6 +46,7 @@ struct settings {
 	bool playground_enabled;
 	int64_t api_processes;
 	int64_t stream_processes;
+	int64_t transfer_memory_mb;
 	char *api_socket_group;
 	int64_t rate_limit_rpm;
 	int64_t flood_limit_rps;

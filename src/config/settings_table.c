@@ -50,6 +50,8 @@ const struct setting settings_table[] = {
 	  "Processes in the request pool.", 1, 1024) },
 	{ "STREAM_PROCESSES", ROW(stream_processes, NUMBER, "1",
 	  "Processes in the stream pool.", 1, 64) },
+	{ "TRANSFER_MEMORY_MB", ROW(transfer_memory_mb, NUMBER, "256",
+	  "The memory for large bodies and answers on their way. One tenant gets half.", 1, MILLION) },
 	{ "API_SOCKET_GROUP", ROW(api_socket_group, TEXT, "",
 	  "The group, nginx's, that may use the FastCGI sockets. Unset: CEE_USER alone.") },
 	{ "RATE_LIMIT_RPM", ROW(rate_limit_rpm, NUMBER, "60",

@@ -73,6 +73,7 @@ static int identify_tenant(struct keyring *keyring, struct slice key, const stru
 			.until_ms = now_ms + ACCESS_CACHE_MS,
 		};
 		memcpy(cached->caller.tenant, info.tenant, sizeof(info.tenant));
+		memcpy(cached->caller.key_id, info.id, sizeof(info.id));
 	}
 	*out = cached->caller;
 	return 0;

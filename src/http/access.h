@@ -14,6 +14,8 @@ struct caller {
 	bool api_is_open;
 	/* Whom the caller's jobs belong to. */
 	char tenant[TENANT_NAME_SIZE];
+	/* The public id of the tenant's key; empty for the operator. */
+	char key_id[KEY_ID_SIZE];
 	/* The tenant's own; all 0 for the operator. */
 	struct tenant_limits limits;
 };

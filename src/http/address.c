@@ -39,3 +39,35 @@ void address_print_client(struct buf *out, struct slice text)
 		       sizeof(address) - IPV6_NETWORK_BYTES);
 	buf_add_text(out, inet_ntop(AF_INET6, &address, printed, sizeof(printed)));
 }
+
+static bool may_be_address(struct slice word)
+{
+	size_t dots = 0;
+	bool only_digits = true;
+	for (size_t i = 0; i < word.len; i++) {
+		char byte = word.data[i];
+		if (byte == '/' || byte == ':' || byte == '@')
+			return true;
+		dots += byte == '.';
+		only_digits &= byte == '.' || (byte >= '0' && byte <= '9');
+	}
+	/* A number may have one. */
+	return dots > (only_digits ? 1 : 0);
+}
+
+void address_print_masked(struct buf *out, struct slice text)
+{
+	struct slice word;
+	for (bool first = true; slice_split(&text, ' ', &word); first = false) {
+		size_t len = word.len;
+		while (len && strchr(".,:;)", word.data[len - 1]))
+			len--;
+		if (!first)
+			buf_add_byte(out, ' ');
+		if (may_be_address(slice_at(word, 0, len))) {
+			buf_add_text(out, "...");
+			slice_skip(&word, len);
+		}
+		buf_add_slice(out, word);
+	}
+}

@@ -11,3 +11,6 @@ bool address_parse(struct slice text, struct in6_addr *out);
 bool address_is_local(struct slice text);
 /* Adds what counts as one client: an IPv4 address, or an IPv6 /64, which one host may hold. */
 void address_print_client(struct buf *out, struct slice text);
+
+/* Adds `text` with "..." for each word that may be an address, a host's name, a URL or a path. */
+void address_print_masked(struct buf *out, struct slice text);

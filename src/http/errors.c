@@ -22,6 +22,7 @@ static const struct {
 	[API_QUOTA_EXCEEDED] = { 429, "quota_exceeded" },
 	[API_QUEUE_FULL] = { 503, "queue_full" },
 	[API_STORAGE_FULL] = { 503, "storage_full" },
+	[API_TRANSFERS_FULL] = { 503, "transfers_full" },
 	[API_NO_REPLICAS] = { 503, "no_replicas" },
 	[API_STORE_UNAVAILABLE] = { 503, "store_unavailable" },
 	[API_HISTORY_UNAVAILABLE] = { 503, "history_unavailable" },

@@ -6,9 +6,29 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "http/address.h"
 
 #define MAX_LINE_BYTES 2048
 #define OUTAGE_LOG_INTERVAL_MS 5000
+
+int api_open(struct api *api, struct error *err)
+{
+	int r = fastcgi_init(err);
+	if (r == 0)
+		r = store_open(api->settings, &api->store, err);
+	if (r == 0)
+		r = history_open(api->settings, &api->history, err);
+	if (r == 0)
+		api->keyring = keyring_new(api->settings, api->store);
+	return r;
+}
+
+void api_close(struct api *api)
+{
+	keyring_free(&api->keyring);
+	history_close(&api->history);
+	store_close(&api->store);
+}
 
 void exchange_free(struct exchange *exchange)
 {
@@ -20,6 +40,11 @@ void exchange_free(struct exchange *exchange)
 struct slice exchange_param(const struct exchange *exchange, const char *name)
 {
 	return fastcgi_param(exchange->request, name);
+}
+
+size_t exchange_max_read_bytes(const struct exchange *exchange)
+{
+	return exchange->has_turn ? 0 : LARGE_BYTES;
 }
 
 void exchange_header(struct exchange *exchange, const char *format, ...)
@@ -56,8 +81,12 @@ void exchange_fail(struct exchange *exchange, enum api_error error, const char *
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
 
+	auto_buf struct buf masked = { 0 };
+	if (exchange->is_public)
+		address_print_masked(&masked, slice_of(message));
+
 	auto_json cJSON *json = cJSON_CreateObject();
-	json_add_text(json, "error", message);
+	json_add_text(json, "error", exchange->is_public ? buf_text(&masked) : message);
 	json_add_text(json, "code", api_error_code(error));
 	buf_truncate(&exchange->content, 0);
 	exchange_reply_json(exchange, json);
@@ -66,6 +95,15 @@ void exchange_fail(struct exchange *exchange, enum api_error error, const char *
 		exchange_header(exchange, "Retry-After: %" PRId64,
 				exchange->retry_after_seconds > 0 ? exchange->retry_after_seconds
 								  : 1);
+}
+
+void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key)
+{
+	exchange_header(exchange, "WWW-Authenticate: Bearer");
+	exchange_fail(exchange, API_UNAUTHORIZED, "%s",
+		      sent_key ? "the API key is unknown, or has been revoked"
+			       : "an API key is needed, in X-API-Key, Authorization: Bearer "
+				 "or ?api_key=");
 }
 
 void exchange_fail_away(struct exchange *exchange, enum api_error error, const struct error *cause)

@@ -1,4 +1,4 @@
-/* One request in the request pool, and the answer that is being made for it. */
+/* One request in the request pool or the bulk pool, and the answer that is being made for it. */
 #pragma once
 
 #include "base/json.h"
@@ -14,7 +14,7 @@
 #define JSON_TYPE "application/json"
 #define EVENTS_TYPE "text/event-stream"
 
-/* What a request process keeps from one request to the next. */
+/* What a request process or a bulk process keeps from one request to the next. */
 struct api {
 	const struct settings *settings;
 	const struct languages *languages;
@@ -27,13 +27,34 @@ struct api {
 	int64_t quiet_until_ms;
 };
 
+/* Connects to nothing yet. `api` starts with its first three members. Close it whatever the
+ * outcome. */
+int api_open(struct api *api, struct error *err);
+void api_close(struct api *api);
+
+/* Whether a request is too much work for the request pool, and waits for a turn in the bulk pool.
+ */
+enum turn_need {
+	TURN_NOT_NEEDED,
+	TURN_FOR_OWN_ANSWER,
+	/* The path alone decides the answer, which no longer changes. Its readers share one copy.
+	 */
+	TURN_FOR_SHARED_ANSWER,
+};
+
 struct exchange {
 	struct api *api;
 	const struct fastcgi_request *request;
 	struct slice query;
 	struct slice body;
+	/* The body is large or slow, and `body` has only its start. No handler sees such a one. */
+	bool body_is_incomplete;
+	/* This is the bulk pool. The request pool has admitted `caller`, and the answer may be
+	 * large. */
+	bool has_turn;
 
 	/* Set by the route table before a handler runs. */
+	bool is_public;
 	struct caller caller;
 	/* For a path with {id}: the job, which the caller may see. */
 	struct job_record job;
@@ -46,6 +67,9 @@ struct exchange {
 	struct buf headers;
 	struct buf content;
 	int64_t retry_after_seconds;
+	/* Set in place of an answer, by a handler that has changed nothing. It is then called
+	 * again. */
+	enum turn_need needs_turn;
 };
 
 void exchange_free(struct exchange *exchange);
@@ -53,14 +77,20 @@ void exchange_free(struct exchange *exchange);
 /* A parameter from nginx, such as "HTTP_ORIGIN". */
 struct slice exchange_param(const struct exchange *exchange, const char *name);
 
+/* The most to read from a store for this answer: LARGE_BYTES, or in a turn 0, which is no limit. */
+size_t exchange_max_read_bytes(const struct exchange *exchange);
+
 /* Adds a header, given as "Name: value". Control characters in it are dropped. */
 void exchange_header(struct exchange *exchange, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Answers with what is in `content`. */
 void exchange_reply(struct exchange *exchange, int status, const char *content_type);
 void exchange_reply_json(struct exchange *exchange, const cJSON *json);
+/* On a public route, the message loses any address or path that it holds. */
 void exchange_fail(struct exchange *exchange, enum api_error error, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+/* The 401, for a caller who sent a key or none. */
+void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key);
 /* A 503 for Redis or Postgres. The cause goes to the log, since it names the operator's hosts. */
 void exchange_fail_away(struct exchange *exchange, enum api_error error, const struct error *cause);
 

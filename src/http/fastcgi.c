@@ -3,6 +3,7 @@
 #include <fastcgi.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
@@ -12,11 +13,22 @@
 #define REQUEST_ID 1
 #define READ_TIMEOUT_SECONDS 5
 #define READ_BYTES (16 * KIB)
+/* nginx takes 32 KiB of headers unless it is told otherwise. */
+#define MAX_HEAD_BYTES (80 * KIB)
+
+/*
+ * libfcgi reads only from a descriptor, and reads ahead. So it gets each head from this file in
+ * memory, and the connection can go on to another process with the rest of its body.
+ */
+static int head_file = -1;
 
 int fastcgi_init(struct error *err)
 {
 	if (FCGX_Init() != 0)
 		return error_set(err, EIO, "cannot start libfcgi");
+	head_file = memfd_create("head", MFD_CLOEXEC);
+	if (head_file < 0)
+		return error_errno(err, "cannot make a file in memory");
 	/* libfcgi has just put in handlers of its own. */
 	prefork_catch_stop(true);
 	return 0;
@@ -39,38 +51,70 @@ void fastcgi_hold_stop(bool hold)
 	sigprocmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &stop, NULL);
 }
 
-/* To its end even if it is not wanted: nginx takes an early close for a crash. */
-static int read_body(FCGX_Stream *in, struct buf *body, size_t max_bytes)
+static void open_request(struct fastcgi_request *request)
 {
-	char chunk[READ_BYTES];
-	int count;
-	while ((count = FCGX_GetStr(chunk, sizeof(chunk), in)) > 0)
-		buf_add_capped(body, (struct slice){ chunk, (size_t)count }, max_bytes);
-	return FCGX_GetError(in) == 0 ? 0 : -EPROTO;
+	*request = (struct fastcgi_request){ 0 };
+	FCGX_InitRequest(&request->fcgx, -1, 0);
 }
 
-int fastcgi_read(struct fastcgi_request *request, int fd, struct buf *body, size_t max_body_bytes)
+static int parse_head(struct fastcgi_request *request, struct slice head)
 {
+	if (pwrite(head_file, head.data, head.len, 0) != (ssize_t)head.len ||
+	    lseek(head_file, 0, SEEK_SET) < 0)
+		return -EIO;
 	/*
-	 * These fields are nominally private. They make libfcgi take a connection that it did not
+	 * These fields are nominally private. They make libfcgi take a descriptor that it did not
 	 * accept, and not linger on closing it. It gets a copy, which it closes on a failure.
 	 */
 	FCGX_Request *fcgx = &request->fcgx;
-	FCGX_InitRequest(fcgx, -1, 0);
 	fcgx->keepConnection = 1;
 	fcgx->detached = 1;
-	fcgx->ipcFd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	fcgx->ipcFd = fcntl(head_file, F_DUPFD_CLOEXEC, 0);
 	if (fcgx->ipcFd < 0)
 		return -errno;
-	if (FCGX_Accept_r(fcgx) < 0 || fcgx->requestId != REQUEST_ID)
-		return -EPROTO;
-	return read_body(fcgx->in, body, max_body_bytes);
+	return FCGX_Accept_r(fcgx) < 0 || fcgx->requestId != REQUEST_ID ? -EPROTO : 0;
+}
+
+int fastcgi_parse(struct fastcgi_request *request, struct slice head)
+{
+	open_request(request);
+	return parse_head(request, head);
+}
+
+static int read_some(struct fastcgi_request *request, int fd, int flags)
+{
+	char chunk[READ_BYTES];
+	ssize_t count = recv(fd, chunk, sizeof(chunk), flags);
+	if (count <= 0)
+		return count < 0 ? -errno : -EPROTO;
+	fastcgi_input_add(&request->input, (struct slice){ chunk, (size_t)count }, &request->head,
+			  &request->body);
+	return request->head.len > MAX_HEAD_BYTES ? -E2BIG : 0;
+}
+
+int fastcgi_read(struct fastcgi_request *request, int fd)
+{
+	open_request(request);
+	int r = 0;
+	while (r == 0 && !request->input.has_head)
+		r = read_some(request, fd, 0);
+	if (r == 0)
+		r = parse_head(request, buf_slice(&request->head));
+	if (r < 0)
+		return r;
+	/* Such a body comes at its client's pace. Any other is with nginx already. */
+	bool unbuffered = slice_is(fastcgi_param(request, "CEE_UNBUFFERED"), "1");
+	while (r == 0 && !request->input.complete && request->body.len < LARGE_BYTES)
+		r = read_some(request, fd, unbuffered ? MSG_DONTWAIT : 0);
+	return unbuffered && r == -EAGAIN ? 0 : r;
 }
 
 void fastcgi_close(struct fastcgi_request *request)
 {
 	FCGX_Free(&request->fcgx, 0);
 	close_fd(&request->fcgx.ipcFd);
+	buf_free(&request->head);
+	buf_free(&request->body);
 }
 
 struct slice fastcgi_param(const struct fastcgi_request *request, const char *name)

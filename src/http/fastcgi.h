@@ -1,17 +1,26 @@
 /*
- * One FastCGI request on one connection, as nginx sends it. libfcgi parses the request. The answer
- * is framed here, so that it can be written without blocking and shared between connections.
+ * One FastCGI request on one connection, as nginx sends it. libfcgi parses its head. The answer is
+ * framed here, so that it can be written without blocking and shared between connections.
  */
 #pragma once
 
 #include <fcgiapp.h>
 
-#include "base/buf.h"
 #include "base/error.h"
+#include "http/fastcgi_input.h"
+
+/*
+ * From this size on, a body or what a store holds for an answer is large: it waits for its tenant's
+ * turn. nginx/cee.conf.in has the same number.
+ */
+#define LARGE_BYTES 60000
 
 /* Must not move in memory while it is open. */
 struct fastcgi_request {
 	FCGX_Request fcgx;
+	struct fastcgi_input input;
+	struct buf head;
+	struct buf body;
 };
 
 /* Once in each child of the master. */
@@ -20,14 +29,16 @@ int fastcgi_init(struct error *err);
 /* A blocking connection whose reads have a deadline, or a negative errno. */
 int fastcgi_accept(int listener);
 
-/* A signal that interrupts one of libfcgi's reads loses the request. Hold the stop meanwhile. */
+/* A signal that interrupts one of its reads loses the request. Hold the stop meanwhile. */
 void fastcgi_hold_stop(bool hold);
 
 /*
- * Reads the parameters and the whole body, of which `body` gets the first `max_body_bytes`.
- * `fd` stays the caller's. Close the request whatever the outcome.
+ * Reads the head, and the body unless it is large or its client is still sending it:
+ * `input.complete` says which. `fd` stays the caller's. Close the request whatever the outcome.
  */
-int fastcgi_read(struct fastcgi_request *request, int fd, struct buf *body, size_t max_body_bytes);
+int fastcgi_read(struct fastcgi_request *request, int fd);
+/* The same for a head that another process has read. */
+int fastcgi_parse(struct fastcgi_request *request, struct slice head);
 void fastcgi_close(struct fastcgi_request *request);
 
 /* Empty if it is absent. */

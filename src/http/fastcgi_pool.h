@@ -1,4 +1,4 @@
-/* The API tier's two kinds of process, as children of a prefork master. */
+/* The API tier's kinds of process, as children of a prefork master. */
 #pragma once
 
 #include "config/language.h"
@@ -11,10 +11,14 @@ struct fastcgi_pool {
 	const struct settings *settings;
 	const struct languages *languages;
 	const struct front_end *front_end;
-	/* A non-blocking, listening unix socket that the pool's processes share. */
+	/* Where the pool's work arrives: a non-blocking unix socket that its processes share. */
 	int listener;
+	/* Where it passes work on: to the transfer process, and from that to the bulk pool. */
+	int next;
 };
 
 /* `context` is a struct fastcgi_pool. */
 int request_pool_run(void *context, size_t index);
 int stream_pool_run(void *context, size_t index);
+int transfer_process_run(void *context, size_t index);
+int bulk_pool_run(void *context, size_t index);

@@ -17,7 +17,7 @@ struct route {
 	const char *method;
 	const char *path;
 	enum access access;
-	/* Leaves an answer in the exchange. */
+	/* Leaves an answer in the exchange, or sets its `needs_turn`. Only a GET's may be large. */
 	void (*handle)(struct exchange *exchange);
 };
 

@@ -17,6 +17,9 @@ struct handover {
 	bool finished;
 	/* Whole lines for the answer's head, or NULL. */
 	char *headers;
+	/* As in struct caller. handover_send() takes them from the exchange. */
+	char tenant[TENANT_NAME_SIZE];
+	char key_id[KEY_ID_SIZE];
 };
 
 /* Makes this the exchange's answer. Its headers so far go along, in place of `headers`. */

@@ -21,10 +21,11 @@ void job_lookup_fail(struct exchange *exchange, int code, enum api_error away,
 }
 
 /* Replaces exchange->job, unless it fails. */
-static int load_from_history(struct exchange *exchange, const char *id, struct error *err)
+static int load_from_history(struct exchange *exchange, const char *id, size_t max_result_bytes,
+			     struct error *err)
 {
 	auto_record struct job_record record = { 0 };
-	int r = history_get_record(exchange->api->history, id, &record, err);
+	int r = history_get_record(exchange->api->history, id, max_result_bytes, &record, err);
 	if (r < 0)
 		return r;
 	const char *scope = caller_scope(&exchange->caller);
@@ -40,6 +41,25 @@ static int load_from_history(struct exchange *exchange, const char *id, struct e
 	return 0;
 }
 
+static bool load(struct exchange *exchange, const char *id, size_t max_result_bytes)
+{
+	struct api *api = exchange->api;
+	struct error err;
+	enum api_error away = API_STORE_UNAVAILABLE;
+	int r = store_get_record(api->store, id, caller_scope(&exchange->caller), max_result_bytes,
+				 &exchange->job, &err);
+	if (api->history && r == -ENOENT) {
+		away = API_HISTORY_UNAVAILABLE;
+		r = load_from_history(exchange, id, max_result_bytes, &err);
+	} else if (api->history && r == 0 && exchange->job.result_abridged) {
+		/* If this fails, the abridged result still stands. */
+		load_from_history(exchange, id, max_result_bytes, &err);
+	}
+	if (r < 0)
+		job_lookup_fail(exchange, r, away, &err);
+	return r == 0;
+}
+
 bool job_lookup(struct exchange *exchange, struct slice id_text)
 {
 	char id[JOB_ID_SIZE];
@@ -48,19 +68,20 @@ bool job_lookup(struct exchange *exchange, struct slice id_text)
 		return false;
 	}
 	log_set_job(id);
-	struct api *api = exchange->api;
-	struct error err;
-	enum api_error away = API_STORE_UNAVAILABLE;
-	int r = store_get_record(api->store, id, caller_scope(&exchange->caller), &exchange->job,
-				 &err);
-	if (api->history && r == -ENOENT) {
-		away = API_HISTORY_UNAVAILABLE;
-		r = load_from_history(exchange, id, &err);
-	} else if (api->history && r == 0 && exchange->job.result_abridged) {
-		/* If this fails, the abridged result still stands. */
-		load_from_history(exchange, id, &err);
+	return load(exchange, id, LARGE_BYTES);
+}
+
+bool job_lookup_result(struct exchange *exchange)
+{
+	if (!exchange->job.result_left_out)
+		return true;
+	if (!exchange->has_turn) {
+		exchange->needs_turn = TURN_FOR_SHARED_ANSWER;
+		return false;
 	}
-	if (r < 0)
-		job_lookup_fail(exchange, r, away, &err);
-	return r == 0;
+	char id[JOB_ID_SIZE];
+	memcpy(id, exchange->job.id, sizeof(id));
+	record_free(&exchange->job);
+	exchange->job_from_history = false;
+	return load(exchange, id, 0);
 }

@@ -30,9 +30,18 @@ struct job_updates {
 	struct payload *result_event;
 	struct payload *result_body;
 	size_t result_body_bytes;
+	/* Neither is made: the result is large, and so the bulk pool's work. */
+	bool result_is_large;
 };
 
 /* Asks Redis, unless `updates` already holds just that. -ENOENT if the job is gone. */
 int job_updates_read(struct job_updates *updates, struct store *store,
 		     const struct front_end *front_end, int64_t after, struct error *err);
 void job_updates_free(struct job_updates *updates);
+
+/*
+ * Reads an ended job's result, of any size, and adds the FastCGI records that end an answer with
+ * it: a whole answer with `headers` for ?wait=true, or else the last event of a stream.
+ */
+int job_result_frame(struct store *store, const struct front_end *front_end, const char *id,
+		     bool as_body, struct slice headers, struct buf *out, struct error *err);

@@ -1,12 +1,15 @@
 /*
  * A request process: one request at a time, with blocking calls that all have deadlines. It has no
  * privilege and no route to a sandbox. It trusts nginx for the client's address, and nothing that
- * the client sent. nginx buffers both ways, so a slow client never holds it.
+ * the client sent. It does only small work: nginx buffers that both ways, so a slow client never
+ * holds it. The rest goes to the transfer process, once the caller has been checked.
  */
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/io.h"
@@ -14,45 +17,107 @@
 #include "base/prefork.h"
 #include "http/fastcgi_pool.h"
 #include "http/routes.h"
+#include "http/transfer_request.h"
 
 #define WRITE_TIMEOUT_MS 10000
 /* On a stop, how long to go on with connections that nginx has already made. */
 #define DRAIN_MS 1000
 #define ACCEPT_RETRY_MS 100
+/* nginx's buffers take this much of an answer, however slow its client is. */
+#define MAX_ANSWER_BYTES (192 * KIB)
 
-/* Returns how many bytes came in and went out. */
-static size_t serve(struct api *api, int fd)
+static bool is_read(const struct exchange *exchange)
+{
+	struct slice method = exchange_param(exchange, "REQUEST_METHOD");
+	return slice_is(method, "GET") || slice_is(method, "HEAD");
+}
+
+static size_t expected_body_bytes(const struct exchange *exchange)
+{
+	int64_t max_bytes = exchange->api->settings->max_request_bytes;
+	int64_t length = max_bytes;
+	if (slice_to_int(exchange_param(exchange, "CONTENT_LENGTH"), 0, max_bytes, &length) < 0)
+		return (size_t)max_bytes;
+	return (size_t)length;
+}
+
+/* If this fails, the exchange is left with a refusal. */
+static int pass_on(struct exchange *exchange, int fd, int transfers)
+{
+	size_t header_bytes = exchange->headers.len;
+	auto_buf struct buf if_revoked = { 0 };
+	exchange_fail_unauthorized(exchange, true);
+	exchange_frame(exchange, &if_revoked);
+	buf_truncate(&exchange->headers, header_bytes);
+
+	auto_buf struct buf if_full = { 0 };
+	exchange->retry_after_seconds = TRANSFER_RETRY_SECONDS;
+	exchange_fail(exchange, API_TRANSFERS_FULL,
+		      "too many large requests and answers are waiting for their turn, or this one "
+		      "was too slow; try again shortly");
+	exchange_frame(exchange, &if_full);
+
+	const struct transfer_request request = {
+		.kind = is_read(exchange) ? TRANSFER_READ : TRANSFER_WRITE,
+		.caller = exchange->caller,
+		.input = exchange->request->input,
+		.expected_body_bytes = expected_body_bytes(exchange),
+		.head = buf_slice(&exchange->request->head),
+		.body = is_read(exchange) ? SLICE("") : exchange->body,
+		.answer_name = exchange->needs_turn == TURN_FOR_SHARED_ANSWER
+				       ? exchange_param(exchange, "DOCUMENT_URI")
+				       : SLICE(""),
+		.if_full = buf_slice(&if_full),
+		.if_revoked = buf_slice(&if_revoked),
+	};
+	return transfer_request_send(transfers, &request, fd);
+}
+
+static void send_answer(const struct exchange *exchange, int fd)
+{
+	auto_buf struct buf answer = { 0 };
+	exchange_frame(exchange, &answer);
+	int64_t deadline_ms = clock_ms() + WRITE_TIMEOUT_MS;
+	int r = fcntl(fd, F_SETFL, O_NONBLOCK) < 0
+			? -errno
+			: io_write_all(fd, buf_slice(&answer), deadline_ms);
+	/* While it is still sending, nginx would take a close for a crash. It closes on the answer.
+	 */
+	if (r == 0 && exchange->body_is_incomplete)
+		r = shutdown(fd, SHUT_WR) < 0 ? -errno : io_wait(fd, POLLRDHUP, deadline_ms);
+	if (r < 0)
+		log_debug("nginx did not take an answer: %s", strerror(-r));
+}
+
+/* Returns about how much memory the answer took. */
+static size_t serve(struct api *api, int fd, int transfers)
 {
 	CLEANUP(fastcgi_close) struct fastcgi_request request;
-	auto_buf struct buf body = { 0 };
-	/* One byte more than the limit shows that it was passed. */
-	if (fastcgi_read(&request, fd, &body, (size_t)api->settings->max_request_bytes + 1) < 0)
-		return body.len;
+	if (fastcgi_read(&request, fd) < 0)
+		return 0;
 
 	CLEANUP(exchange_free)
 	struct exchange exchange = {
 		.api = api,
 		.request = &request,
 		.query = fastcgi_param(&request, "QUERY_STRING"),
-		.body = buf_slice(&body),
+		.body = buf_slice(&request.body),
+		.body_is_incomplete = !request.input.complete,
 	};
 	routes_dispatch(&exchange);
-
-	auto_buf struct buf answer = { 0 };
-	exchange_frame(&exchange, &answer);
-	int r = fcntl(fd, F_SETFL, O_NONBLOCK) < 0
-			? -errno
-			: io_write_all(fd, buf_slice(&answer), clock_ms() + WRITE_TIMEOUT_MS);
-	if (r < 0)
-		log_debug("nginx did not take an answer: %s", strerror(-r));
+	/* A handler could not tell beforehand. A read can be done twice. */
+	if (exchange.content.len > MAX_ANSWER_BYTES && is_read(&exchange))
+		exchange.needs_turn = TURN_FOR_OWN_ANSWER;
+	if (!exchange.needs_turn || pass_on(&exchange, fd, transfers) < 0)
+		send_answer(&exchange, fd);
 	log_set_job(NULL);
-	return body.len + answer.len;
+	return exchange.content.capacity;
 }
 
 /* False if no connection was waiting. */
-static bool serve_next(struct api *api, int listener)
+static bool serve_next(struct api *api, const struct fastcgi_pool *pool)
 {
-	auto_close int fd = fastcgi_accept(listener);
+	auto_close int fd = fastcgi_accept(pool->listener);
 	if (fd < 0) {
 		if (fd != -EAGAIN) {
 			log_warn("cannot accept a connection: %s", strerror(-fd));
@@ -61,37 +126,30 @@ static bool serve_next(struct api *api, int listener)
 		return false;
 	}
 	fastcgi_hold_stop(true);
-	if (serve(api, fd) > MIB)
+	if (serve(api, fd, pool->next) > MIB)
 		malloc_trim(0);
 	fastcgi_hold_stop(false);
 	return true;
 }
 
-static int serve_until_stop(struct api *api, int listener, struct error *err)
+static int serve_until_stop(struct api *api, const struct fastcgi_pool *pool, struct error *err)
 {
 	auto_close int epoll = epoll_create1(EPOLL_CLOEXEC);
 	/* A connection wakes one idle process, not all of them. */
 	struct epoll_event connection = { .events = EPOLLIN | EPOLLEXCLUSIVE };
 	struct epoll_event event = { .events = EPOLLIN };
-	if (epoll < 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, listener, &connection) < 0 ||
+	if (epoll < 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, pool->listener, &connection) < 0 ||
 	    epoll_ctl(epoll, EPOLL_CTL_ADD, prefork_stop_fd(), &event) < 0)
 		return error_errno(err, "cannot watch the request socket");
 
 	while (!prefork_stopping())
 		if (epoll_wait(epoll, &event, 1, -1) > 0)
-			serve_next(api, listener);
+			serve_next(api, pool);
 
 	int64_t deadline_ms = clock_ms() + DRAIN_MS;
-	while (clock_ms() < deadline_ms && serve_next(api, listener))
+	while (clock_ms() < deadline_ms && serve_next(api, pool))
 		;
 	return 0;
-}
-
-static void api_close(struct api *api)
-{
-	keyring_free(&api->keyring);
-	history_close(&api->history);
-	store_close(&api->store);
 }
 
 int request_pool_run(void *context, size_t index UNUSED)
@@ -102,15 +160,9 @@ int request_pool_run(void *context, size_t index UNUSED)
 			   .languages = pool->languages,
 			   .front_end = pool->front_end };
 	struct error err;
-	int r = fastcgi_init(&err);
+	int r = api_open(&api, &err);
 	if (r == 0)
-		r = store_open(pool->settings, &api.store, &err);
-	if (r == 0)
-		r = history_open(pool->settings, &api.history, &err);
-	if (r == 0) {
-		api.keyring = keyring_new(pool->settings, api.store);
-		r = serve_until_stop(&api, pool->listener, &err);
-	}
+		r = serve_until_stop(&api, pool, &err);
 	if (r < 0)
 		log_error("%s", err.message);
 	return r == -EINVAL ? PREFORK_EXIT_FATAL : r < 0;

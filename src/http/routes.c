@@ -79,11 +79,7 @@ static bool identify_caller(struct exchange *exchange)
 	}
 	int r = keyring_identify(exchange->api->keyring, key, &exchange->caller, &err);
 	if (r == -EKEYREJECTED) {
-		exchange_header(exchange, "WWW-Authenticate: Bearer");
-		exchange_fail(exchange, API_UNAUTHORIZED, "%s",
-			      key.len ? "the API key is unknown, or has been revoked"
-				      : "an API key is needed, in X-API-Key, Authorization: Bearer "
-					"or ?api_key=");
+		exchange_fail_unauthorized(exchange, key.len);
 	} else if (r < 0) {
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
 	}
@@ -92,7 +88,7 @@ static bool identify_caller(struct exchange *exchange)
 
 static bool admit_caller(struct exchange *exchange, const struct route *route)
 {
-	if (route->access == ACCESS_PUBLIC)
+	if (exchange->is_public || exchange->has_turn)
 		return true;
 	if (!identify_caller(exchange))
 		return false;
@@ -123,8 +119,14 @@ void routes_dispatch(struct exchange *exchange)
 		answer_unrouted(exchange, method, &allow);
 		return;
 	}
+	exchange->is_public = route->access == ACCESS_PUBLIC;
 	if (!admit_caller(exchange, route))
 		return;
+	/* No public route reads a body, so the rest of one is taken only from a known caller. */
+	if (exchange->body_is_incomplete && !exchange->is_public) {
+		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+		return;
+	}
 	/* A handler never sees an id, only the record of a job that its caller may see. */
 	if (strstr(route->path, "{id}") && !job_lookup(exchange, id))
 		return;

@@ -3,5 +3,5 @@
 
 #include "http/exchange.h"
 
-/* Leaves an answer in the exchange. */
+/* Leaves an answer in the exchange, or sets its `needs_turn`. */
 void routes_dispatch(struct exchange *exchange);

@@ -65,6 +65,14 @@ void send_queue_add(struct send_queue *queue, struct slice bytes, bool last)
 	enqueue(queue, payload_new(bytes, last));
 }
 
+size_t send_queue_bytes(const struct send_queue *queue)
+{
+	size_t bytes = 0;
+	for (size_t i = 0; i < queue->count; i++)
+		bytes += queue->payloads[i]->records.len;
+	return bytes;
+}
+
 int send_queue_flush(struct send_queue *queue)
 {
 	while (queue->count) {

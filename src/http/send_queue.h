@@ -27,6 +27,8 @@ struct send_queue {
 /* The queue must have room: fill it only after a flush has emptied it. */
 void send_queue_share(struct send_queue *queue, struct payload *payload);
 void send_queue_add(struct send_queue *queue, struct slice bytes, bool last);
+/* The size of the payloads in the queue, whether shared or not. */
+size_t send_queue_bytes(const struct send_queue *queue);
 /* 0 once the queue is empty; -EAGAIN while the peer is not reading. */
 int send_queue_flush(struct send_queue *queue);
 void send_queue_close(struct send_queue *queue);

@@ -1,7 +1,7 @@
 /*
  * A stream process: thousands of parked requests under epoll, and one subscription for them all.
  * It has no privilege. It trusts what nginx sends, since only the request pool's hand-overs reach
- * it, and so it knows nothing of keys or tenants.
+ * it. Of a key it learns only the public id, so that it can end the streams of a revoked one.
  */
 #include <malloc.h>
 #include <string.h>
@@ -68,7 +68,7 @@ static int loop_open(struct loop *loop, const struct fastcgi_pool *pool, struct 
 	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, store_subscriber_fd(loop->subscriber), &notice) <
 		    0)
 		return error_errno(err, "cannot set up epoll");
-	loop->streams = streams_new(loop->store, pool->front_end, loop->epoll);
+	loop->streams = streams_new(loop->store, pool->front_end, loop->epoll, pool->next);
 	return 0;
 }
 
@@ -95,6 +95,7 @@ static void upkeep(struct loop *loop)
 	struct error err;
 	if (store_sweep(loop->store, &err) < 0)
 		log_debug("cannot sweep: %s", err.message);
+	streams_end_revoked(loop->streams);
 	if (!streams_count(loop->streams))
 		malloc_trim(0);
 	loop->upkeep_at_ms = clock_ms() + STORE_SWEEP_INTERVAL_MS;

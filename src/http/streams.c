@@ -11,14 +11,16 @@
 #include "base/log.h"
 #include "http/handover.h"
 #include "http/job_updates.h"
+#include "http/key_watch.h"
+#include "http/transfer_request.h"
 
 #define KEEPALIVE_MS 15000
 /* No notice tells of a job that was lost with Redis's data. */
 #define RECHECK_MS 55000
 #define WORK_SLICE_MS 5
 #define STORE_RETRY_MS 250
-/* Past this, the clients that have gone longest without reading are dropped. */
-#define MAX_UNSENT_BYTES (256 * MIB)
+/* Past this, clients that do not read are dropped: those of the tenant for whom most is held. */
+#define MAX_UNSENT_BYTES (64 * MIB)
 
 TAILQ_HEAD(stream_list, stream);
 
@@ -28,17 +30,34 @@ struct followed_job {
 	struct stream_list streams;
 };
 
+TAILQ_HEAD(tenant_list, tenant_streams);
+
+struct tenant_streams {
+	char name[TENANT_NAME_SIZE];
+	size_t count;
+	/* Those that have more to read from Redis, and those whose clients are not reading. */
+	struct stream_list due, blocked;
+	size_t blocked_bytes;
+	TAILQ_ENTRY(tenant_streams) in_all, in_due;
+};
+
 struct stream {
 	struct send_queue out;
 	struct handover request;
 	/* NULL until the request has been read. */
 	struct followed_job *job;
+	struct tenant_streams *tenant;
+	struct watched_key *key;
 	/* The job has changed since this stream last read it. */
 	bool behind;
 	/* The end of the answer is in `out`. */
 	bool ending;
-	/* `due`, `blocked` or NULL. */
+	/* Once `out` is empty, the transfer process is to send the result. */
+	bool has_large_result;
+	/* Its tenant's `due` or `blocked`, or NULL. */
 	struct stream_list *queue;
+	/* Its part of its tenant's `blocked_bytes`. */
+	size_t blocked_bytes;
 	/* `keepalives`, `waits` or NULL. Each has one duration, and so is in order of time. */
 	struct stream_list *timer;
 	int64_t alarm_ms;
@@ -49,22 +68,28 @@ struct streams {
 	struct store *store;
 	const struct front_end *front_end;
 	int epoll;
+	int transfers;
 	size_t count;
 	void *jobs;
-	struct stream_list all, due, blocked, keepalives, waits;
+	struct stream_list all, keepalives, waits;
+	/* `due_tenants` have streams that are due, and are served in turn. */
+	struct tenant_list tenants, due_tenants;
+	struct key_watch keys;
 	/* While Redis is away: when to ask it again. */
 	int64_t retry_at_ms;
 };
 
-struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll)
+struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll,
+			    int transfers)
 {
 	struct streams *streams = xcalloc(1, sizeof(*streams));
 	streams->store = store;
 	streams->front_end = front_end;
 	streams->epoll = epoll;
+	streams->transfers = transfers;
 	TAILQ_INIT(&streams->all);
-	TAILQ_INIT(&streams->due);
-	TAILQ_INIT(&streams->blocked);
+	TAILQ_INIT(&streams->tenants);
+	TAILQ_INIT(&streams->due_tenants);
 	TAILQ_INIT(&streams->keepalives);
 	TAILQ_INIT(&streams->waits);
 	return streams;
@@ -80,13 +105,28 @@ static bool is_waiter(const struct stream *stream)
 	return stream->request.accepted;
 }
 
-static void set_queue(struct stream *stream, struct stream_list *queue)
+static bool is_blocked(const struct stream *stream)
 {
+	return stream->tenant && stream->queue == &stream->tenant->blocked;
+}
+
+static void set_queue(struct streams *streams, struct stream *stream, struct stream_list *queue)
+{
+	struct tenant_streams *tenant = stream->tenant;
+	bool was_due = !TAILQ_EMPTY(&tenant->due);
 	if (stream->queue)
 		TAILQ_REMOVE(stream->queue, stream, in_queue);
 	stream->queue = queue;
 	if (queue)
 		TAILQ_INSERT_TAIL(queue, stream, in_queue);
+
+	tenant->blocked_bytes -= stream->blocked_bytes;
+	stream->blocked_bytes = is_blocked(stream) ? send_queue_bytes(&stream->out) : 0;
+	tenant->blocked_bytes += stream->blocked_bytes;
+	if (was_due && TAILQ_EMPTY(&tenant->due))
+		TAILQ_REMOVE(&streams->due_tenants, tenant, in_due);
+	else if (!was_due && !TAILQ_EMPTY(&tenant->due))
+		TAILQ_INSERT_TAIL(&streams->due_tenants, tenant, in_due);
 }
 
 static void set_timer(struct stream *stream, struct stream_list *timer, int64_t duration_ms)
@@ -124,6 +164,32 @@ static void follow_job(struct streams *streams, struct stream *stream)
 	stream->job = job;
 }
 
+static void join_tenant(struct streams *streams, struct stream *stream)
+{
+	struct tenant_streams *tenant = TAILQ_FIRST(&streams->tenants);
+	while (tenant && strcmp(tenant->name, stream->request.tenant) != 0)
+		tenant = TAILQ_NEXT(tenant, in_all);
+	if (!tenant) {
+		tenant = xcalloc(1, sizeof(*tenant));
+		memcpy(tenant->name, stream->request.tenant, sizeof(tenant->name));
+		TAILQ_INIT(&tenant->due);
+		TAILQ_INIT(&tenant->blocked);
+		TAILQ_INSERT_TAIL(&streams->tenants, tenant, in_all);
+	}
+	tenant->count++;
+	stream->tenant = tenant;
+}
+
+static void leave_tenant(struct streams *streams, struct stream *stream)
+{
+	set_queue(streams, stream, NULL);
+	struct tenant_streams *tenant = TAKE_PTR(stream->tenant);
+	if (--tenant->count)
+		return;
+	TAILQ_REMOVE(&streams->tenants, tenant, in_all);
+	free(tenant);
+}
+
 static void close_stream(struct streams *streams, struct stream *stream)
 {
 	struct followed_job *job = stream->job;
@@ -134,7 +200,9 @@ static void close_stream(struct streams *streams, struct stream *stream)
 		job_updates_free(&job->updates);
 		free(job);
 	}
-	set_queue(stream, NULL);
+	if (stream->tenant)
+		leave_tenant(streams, stream);
+	key_watch_remove(&stream->key);
 	set_timer(stream, NULL, 0);
 	TAILQ_REMOVE(&streams->all, stream, in_all);
 	streams->count--;
@@ -150,16 +218,55 @@ void streams_free(struct streams **streams)
 	free(TAKE_PTR(*streams));
 }
 
+/* Adds what ends the answer without a result: a waiter's 202, and nothing for a reader. */
+static void print_dismissal(struct buf *out, const struct stream *stream)
+{
+	if (!is_waiter(stream))
+		return;
+	const char *accepted = stream->request.accepted;
+	exchange_print_head(out, 202, JSON_TYPE, (int64_t)strlen(accepted),
+			    slice_of(stream->request.headers));
+	buf_add_text(out, accepted);
+}
+
+/* Frees the stream. Its connection lives on in the transfer process. */
+static void pass_on(struct streams *streams, struct stream *stream)
+{
+	auto_buf struct buf text = { 0 };
+	auto_buf struct buf dismissal = { 0 };
+	print_dismissal(&text, stream);
+	fastcgi_frame(&dismissal, buf_slice(&text));
+	fastcgi_frame_end(&dismissal);
+
+	struct transfer_request request = {
+		.kind = is_waiter(stream) ? TRANSFER_RESULT_BODY : TRANSFER_RESULT_EVENT,
+		.input.complete = true,
+		.head = slice_of(stream->request.id),
+		.body = slice_of(stream->request.headers),
+		.answer_name = slice_of(stream->request.id),
+		.if_full = buf_slice(&dismissal),
+		.if_revoked = buf_slice(&dismissal),
+	};
+	memcpy(request.caller.tenant, stream->request.tenant, TENANT_NAME_SIZE);
+	memcpy(request.caller.key_id, stream->request.key_id, KEY_ID_SIZE);
+	/* epoll would go on watching a connection that is open elsewhere. */
+	epoll_ctl(streams->epoll, EPOLL_CTL_DEL, stream->out.fd, NULL);
+	transfer_request_send(streams->transfers, &request, stream->out.fd);
+	close_stream(streams, stream);
+}
+
 /* Sends what it can, and puts the stream where it then belongs. May free it. */
 static void flush(struct streams *streams, struct stream *stream)
 {
 	int r = send_queue_flush(&stream->out);
 	if (r == -EAGAIN)
-		set_queue(stream, &streams->blocked);
+		set_queue(streams, stream, &stream->tenant->blocked);
 	else if (r < 0 || stream->ending)
 		close_stream(streams, stream);
+	else if (stream->has_large_result)
+		pass_on(streams, stream);
 	else
-		set_queue(stream, stream->behind ? &streams->due : NULL);
+		set_queue(streams, stream, stream->behind ? &stream->tenant->due : NULL);
 }
 
 static void add_greeting(struct stream *stream)
@@ -178,6 +285,10 @@ static void add_greeting(struct stream *stream)
 
 static void add_result(struct stream *stream, const struct job_updates *updates)
 {
+	if (updates->result_is_large) {
+		stream->has_large_result = true;
+		return;
+	}
 	if (is_waiter(stream)) {
 		auto_buf struct buf head = { 0 };
 		exchange_print_head(&head, 200, JSON_TYPE, (int64_t)updates->result_body_bytes,
@@ -195,12 +306,7 @@ static void dismiss(struct streams *streams, struct stream *stream)
 	if (stream->ending)
 		return;
 	auto_buf struct buf text = { 0 };
-	if (is_waiter(stream)) {
-		const char *accepted = stream->request.accepted;
-		exchange_print_head(&text, 202, JSON_TYPE, (int64_t)strlen(accepted),
-				    slice_of(stream->request.headers));
-		buf_add_text(&text, accepted);
-	}
+	print_dismissal(&text, stream);
 	send_queue_add(&stream->out, buf_slice(&text), true);
 	stream->ending = true;
 	flush(streams, stream);
@@ -209,8 +315,7 @@ static void dismiss(struct streams *streams, struct stream *stream)
 static int read_request(struct stream *stream)
 {
 	CLEANUP(fastcgi_close) struct fastcgi_request request;
-	auto_buf struct buf body = { 0 };
-	int r = fastcgi_read(&request, stream->out.fd, &body, 0);
+	int r = fastcgi_read(&request, stream->out.fd);
 	if (r < 0)
 		return r;
 	return handover_read(fastcgi_param(&request, "QUERY_STRING"), &stream->request, NULL);
@@ -224,6 +329,8 @@ static void start(struct streams *streams, struct stream *stream)
 		return;
 	}
 	follow_job(streams, stream);
+	join_tenant(streams, stream);
+	stream->key = key_watch_add(&streams->keys, stream->request.key_id);
 	stream->behind = true;
 	if (is_waiter(stream)) {
 		stream->request.after = UPDATES_NO_EVENTS;
@@ -254,7 +361,7 @@ void streams_on_event(struct streams *streams, struct stream *stream, uint32_t e
 		close_stream(streams, stream);
 	else if (!stream->job && (events & EPOLLIN))
 		start(streams, stream);
-	else if (stream->queue == &streams->blocked && (events & EPOLLOUT))
+	else if (is_blocked(stream) && (events & EPOLLOUT))
 		flush(streams, stream);
 }
 
@@ -263,7 +370,7 @@ static void wake(struct streams *streams, struct stream *stream)
 	stream->job->updates.fresh = false;
 	stream->behind = true;
 	if (!stream->queue)
-		set_queue(stream, &streams->due);
+		set_queue(streams, stream, &stream->tenant->due);
 }
 
 void streams_on_notice(void *context, const char *job_id)
@@ -298,7 +405,7 @@ static void catch_up(struct streams *streams, struct stream *stream)
 		if (!streams->retry_at_ms)
 			log_warn("streams are waiting for Redis: %s", err.message);
 		streams->retry_at_ms = clock_ms() + STORE_RETRY_MS;
-		set_queue(stream, &streams->due);
+		set_queue(streams, stream, &stream->tenant->due);
 		return;
 	}
 	streams->retry_at_ms = 0;
@@ -320,7 +427,7 @@ static void keep_alive(struct streams *streams, struct stream *stream)
 	set_timer(stream, &streams->keepalives, KEEPALIVE_MS);
 	if (clock_ms() - stream->job->updates.read_at_ms >= RECHECK_MS)
 		streams_on_notice(streams, stream->request.id);
-	if (stream->queue != &streams->blocked) {
+	if (!is_blocked(stream)) {
 		send_queue_add(&stream->out, SLICE(": keep-alive\n\n"), false);
 		flush(streams, stream);
 	}
@@ -333,14 +440,35 @@ static int64_t next_alarm_ms(const struct stream_list *timer)
 
 static int64_t next_read_ms(const struct streams *streams)
 {
-	return TAILQ_EMPTY(&streams->due) ? INT64_MAX : streams->retry_at_ms;
+	return TAILQ_EMPTY(&streams->due_tenants) ? INT64_MAX : streams->retry_at_ms;
+}
+
+/* NULL unless memory is short. Of the tenant for whom most is held, the one blocked longest. */
+static struct stream *stream_to_drop(const struct streams *streams)
+{
+	if (payload_total_bytes() <= MAX_UNSENT_BYTES)
+		return NULL;
+	struct tenant_streams *most = TAILQ_FIRST(&streams->tenants);
+	for (struct tenant_streams *tenant = most; tenant; tenant = TAILQ_NEXT(tenant, in_all))
+		if (tenant->blocked_bytes > most->blocked_bytes)
+			most = tenant;
+	return most ? TAILQ_FIRST(&most->blocked) : NULL;
+}
+
+static void catch_up_next_tenant(struct streams *streams)
+{
+	struct tenant_streams *tenant = TAILQ_FIRST(&streams->due_tenants);
+	TAILQ_REMOVE(&streams->due_tenants, tenant, in_due);
+	TAILQ_INSERT_TAIL(&streams->due_tenants, tenant, in_due);
+	catch_up(streams, TAILQ_FIRST(&tenant->due));
 }
 
 /* False if nothing was due. */
 static bool work_once(struct streams *streams, int64_t now_ms)
 {
-	if (payload_total_bytes() > MAX_UNSENT_BYTES && !TAILQ_EMPTY(&streams->blocked)) {
-		close_stream(streams, TAILQ_FIRST(&streams->blocked));
+	struct stream *dropped = stream_to_drop(streams);
+	if (dropped) {
+		close_stream(streams, dropped);
 	} else if (next_alarm_ms(&streams->waits) <= now_ms) {
 		struct stream *stream = TAILQ_FIRST(&streams->waits);
 		set_timer(stream, NULL, 0);
@@ -348,7 +476,7 @@ static bool work_once(struct streams *streams, int64_t now_ms)
 	} else if (next_alarm_ms(&streams->keepalives) <= now_ms) {
 		keep_alive(streams, TAILQ_FIRST(&streams->keepalives));
 	} else if (next_read_ms(streams) <= now_ms) {
-		catch_up(streams, TAILQ_FIRST(&streams->due));
+		catch_up_next_tenant(streams);
 	} else {
 		return false;
 	}
@@ -365,6 +493,20 @@ int64_t streams_work(struct streams *streams)
 	}
 	return MIN(next_read_ms(streams),
 		   MIN(next_alarm_ms(&streams->waits), next_alarm_ms(&streams->keepalives)));
+}
+
+void streams_end_revoked(struct streams *streams)
+{
+	if (!key_watch_check(&streams->keys, streams->store))
+		return;
+	struct stream *next;
+	for (struct stream *stream = TAILQ_FIRST(&streams->all); stream; stream = next) {
+		next = TAILQ_NEXT(stream, in_all);
+		if (key_is_revoked(stream->key) && is_blocked(stream))
+			close_stream(streams, stream);
+		else if (key_is_revoked(stream->key))
+			dismiss(streams, stream);
+	}
 }
 
 void streams_dismiss(struct streams *streams)

@@ -3,7 +3,7 @@
  *
  * A stream holds no backlog. It remembers its place in the job's events, and reads on from Redis
  * only when its client has taken what it was sent. So a slow reader costs one batch, and delays
- * nobody.
+ * nobody. Tenants take turns to read. A large result is left to the transfer process.
  */
 #pragma once
 
@@ -13,8 +13,12 @@
 struct streams;
 struct stream;
 
-/* Connections are added to `epoll`, each with its struct stream as the event's pointer. */
-struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll);
+/*
+ * Connections are added to `epoll`, each with its struct stream as the event's pointer. `transfers`
+ * is the socket to the transfer process.
+ */
+struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll,
+			    int transfers);
 void streams_free(struct streams **streams);
 size_t streams_count(const struct streams *streams);
 
@@ -28,5 +32,7 @@ void streams_on_notice(void *context, const char *job_id);
 /* Does a few milliseconds of what is due. Returns the time at which there is more. */
 int64_t streams_work(struct streams *streams);
 
+/* Asks Redis which keys have been revoked, and ends their streams without a result. */
+void streams_end_revoked(struct streams *streams);
 /* Ends every stream without its result: a waiter gets its 202, and a reader is to reconnect. */
 void streams_dismiss(struct streams *streams);

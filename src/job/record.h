@@ -31,6 +31,8 @@ struct job_record {
 	struct job_result *result;
 	/* Storage was full, and only the abridged form of this large result was kept. */
 	bool result_abridged;
+	/* The job has a result, but one that is larger than the reader would take. */
+	bool result_left_out;
 };
 
 void record_free(struct job_record *record);
@@ -64,4 +66,7 @@ struct record_filter {
 	/* The tenant who asks, if it is not the operator: `before` must be a job of its own. */
 	const char *viewer;
 	size_t limit;
+	/* A list whose results and warnings come to more than this fails with -EFBIG. 0 is no
+	 * limit. */
+	size_t max_bytes;
 };

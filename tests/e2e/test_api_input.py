@@ -100,17 +100,20 @@ def test_limit_from_both_sides(engine, name):
 def test_memory_is_in_proportion_to_the_body(start_engine):
     # A build with AddressSanitizer would hold on to what has been freed.
     api = start_engine(APP_MODE="api", API_PROCESSES=1, ASAN_OPTIONS="quarantine_size_mb=0")
-    [process] = api.processes("cee-request")
+    pools = api.processes("cee-request") + api.processes("cee-bulk")
     api.submit(**HELLO)
-    idle = peak_bytes(process)
+    idle = {process: peak_bytes(process) for process in pools}
+
+    def growth():
+        return max(peak_bytes(process) - idle[process] for process in pools)
 
     # As a tree these values would take over 500 MiB.
     bomb = raw_json('"x":[' + "0," * (8 * MIB - 100) + "0]")
     refusal(api.post("/submit", data=bomb), 413, "too_large")
-    assert peak_bytes(process) - idle < 3 * 16 * MIB
+    assert growth() < 3 * 16 * MIB
 
     api.submit(**padded(16 * MIB))
-    assert peak_bytes(process) - idle < 8 * 16 * MIB
+    assert 16 * MIB < growth() < 8 * 16 * MIB
 
 
 def test_a_chunked_body_is_capped_too(engine):

@@ -11,7 +11,8 @@ from harness.engine import default_settings, service_account, shipped_languages
 from harness.processes import network_sockets, proc_status
 
 # All but the processes that start the others, and the launcher.
-UNPRIVILEGED = ("cee-request", "cee-stream", "cee-slot", "cee-heartbeat", "redis-server")
+UNPRIVILEGED = ("cee-request", "cee-stream", "cee-transfer", "cee-bulk", "cee-slot",
+                "cee-heartbeat", "redis-server")
 STRANGER = 1970000000
 CONNECT = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])"
 

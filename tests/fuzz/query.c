@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "fuzz.h"
 #include "http/address.h"
+#include "http/fastcgi_input.h"
 #include "http/handover.h"
 #include "http/origin.h"
 #include "http/query.h"
@@ -45,14 +46,26 @@ static void round_trip(struct slice value)
 	assert(is_text(value) ? r == 0 && slice_equal(slice_of(back), value) : r == -EINVAL);
 }
 
+static void sort_records(struct slice input)
+{
+	struct fastcgi_input state = { 0 };
+	auto_buf struct buf head = { 0 };
+	auto_buf struct buf body = { 0 };
+	fastcgi_input_add(&state, slice_at(input, 0, input.len / 2), &head, &body);
+	fastcgi_input_add(&state, slice_at(input, input.len / 2, input.len), &head, &body);
+	assert(head.len + body.len <= input.len && (state.has_head || !body.len));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct slice input = { (const char *)data, size };
 	read_parameters(input);
 	round_trip(input);
+	sort_records(input);
 
 	auto_buf struct buf client = { 0 };
 	address_print_client(&client, input);
+	address_print_masked(&client, input);
 	address_is_local(input);
 	origin_host_is_ours(input, &(struct strv){ 0 });
 	return 0;

@@ -19,7 +19,8 @@ static void reply_record(struct exchange *exchange, const struct job_record *rec
 
 void handle_job(struct exchange *exchange)
 {
-	reply_record(exchange, &exchange->job);
+	if (job_lookup_result(exchange))
+		reply_record(exchange, &exchange->job);
 }
 
 void handle_job_request(struct exchange *exchange)
@@ -27,13 +28,18 @@ void handle_job_request(struct exchange *exchange)
 	struct api *api = exchange->api;
 	struct error err;
 	enum api_error away = API_STORE_UNAVAILABLE;
-	int r = store_get_request(api->store, exchange->job.id, caller_scope(&exchange->caller),
-				  &exchange->content, &err);
+	size_t max_bytes = exchange_max_read_bytes(exchange);
+	int r = store_get_request_up_to(api->store, exchange->job.id,
+					caller_scope(&exchange->caller), max_bytes,
+					&exchange->content, &err);
 	if (api->history && r == -ENOENT) {
 		away = API_HISTORY_UNAVAILABLE;
-		r = history_get_request(api->history, exchange->job.id, &exchange->content, &err);
+		r = history_get_request(api->history, exchange->job.id, max_bytes,
+					&exchange->content, &err);
 	}
-	if (r == -ENOENT)
+	if (r == -EFBIG)
+		exchange->needs_turn = TURN_FOR_SHARED_ANSWER;
+	else if (r == -ENOENT)
 		exchange_fail(exchange, API_NOT_FOUND, "this job's request is no longer kept");
 	else if (r < 0)
 		exchange_fail_away(exchange, away, &err);
@@ -45,7 +51,7 @@ void handle_job_request(struct exchange *exchange)
 static int needs_stream(struct exchange *exchange, int64_t after, struct error *err)
 {
 	const struct job_record *job = &exchange->job;
-	if (!job->result)
+	if (!job->result && !job->result_left_out)
 		return exchange->job_from_history ? -ENOENT : 1;
 	if (exchange->job_from_history)
 		return 0;
@@ -54,6 +60,19 @@ static int needs_stream(struct exchange *exchange, int64_t after, struct error *
 				   (struct progress_query){ after, .max_event_bytes = 1 },
 				   &progress, err);
 	return r < 0 ? r : progress.event_count > 0;
+}
+
+static void reply_result_event(struct exchange *exchange)
+{
+	/* The job was read anew for its large result, which may have gone meanwhile. */
+	if (!exchange->job.result) {
+		job_lookup_fail(exchange, -ENOENT, API_STORE_UNAVAILABLE, NULL);
+		return;
+	}
+	buf_add_text(&exchange->content, "data: ");
+	result_encode(&exchange->content, exchange->job.result);
+	buf_add_text(&exchange->content, "\n\n");
+	exchange_reply(exchange, 200, EVENTS_TYPE);
 }
 
 void handle_result(struct exchange *exchange)
@@ -73,11 +92,8 @@ void handle_result(struct exchange *exchange)
 		memcpy(handover.id, exchange->job.id, sizeof(handover.id));
 		handover.finished = exchange->job.verdict;
 		handover_send(exchange, &handover);
-	} else {
-		buf_add_text(&exchange->content, "data: ");
-		result_encode(&exchange->content, exchange->job.result);
-		buf_add_text(&exchange->content, "\n\n");
-		exchange_reply(exchange, 200, EVENTS_TYPE);
+	} else if (job_lookup_result(exchange)) {
+		reply_result_event(exchange);
 	}
 }
 

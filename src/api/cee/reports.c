@@ -100,6 +100,7 @@ static int read_list_query(const struct exchange *exchange, struct list_query *l
 	filter->before = before ? list->before : NULL;
 	filter->tenant = list->tenant;
 	filter->viewer = caller_scope(&exchange->caller);
+	filter->max_bytes = exchange_max_read_bytes(exchange);
 	return 0;
 }
 
@@ -119,12 +120,18 @@ void handle_job_list(struct exchange *exchange)
 	int history_r = api->history
 				? history_list(api->history, &list.filter, &records, &history_err)
 				: -ENOENT;
+	if (history_r == -EFBIG) {
+		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+		return;
+	}
 	if (history_r < 0 && history_r != -ENOENT && history_r != -EHOSTDOWN)
 		log_warn("listing jobs from Redis alone: %s", history_err.message);
 	if (history_r < 0)
 		r = store_list_jobs(api->store, &list.filter, &records, &err);
 
-	if (r == -ENOENT && history_r != -ENOENT)
+	if (r == -EFBIG)
+		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+	else if (r == -ENOENT && history_r != -ENOENT)
 		exchange_fail_away(exchange, API_HISTORY_UNAVAILABLE, &history_err);
 	else if (r == -ENOENT)
 		exchange_fail(exchange, API_NOT_FOUND,

@@ -66,8 +66,11 @@ static int translate(const cJSON *body, const struct request_rules *rules, struc
 	};
 	reader_note_unknown(&reader, body, request_fields, "");
 	int r = read_language(&reader, rules);
-	for (size_t i = 0; i < ARRAY_SIZE(parts) && r == 0; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(parts) && r == 0; i++) {
 		r = parts[i](&reader);
+		if (r == 0 && spec->archive.len && rules->defers_archives)
+			r = error_set(err, EAGAIN, "the archive is to be read later");
+	}
 	if (r == 0)
 		features_note_needs(spec, reader.language);
 	reader_finish(&reader);

@@ -10,6 +10,8 @@ struct request_rules {
 	/* The tenant's own ceilings, or 0. */
 	int64_t max_timeout_ms;
 	int64_t max_memory_mb;
+	/* A request with an archive is -EAGAIN: unpacking even a small one can be a lot of work. */
+	bool defers_archives;
 };
 
 /* The language's ceilings, or the tenant's where they are lower. */

@@ -53,10 +53,15 @@ static bool read_submission(struct exchange *exchange, struct job_spec *spec, st
 	if (r == 0)
 		r = check_envelope(exchange, &err);
 	struct request_rules rules = rules_for_caller(exchange);
+	rules.defers_archives = !exchange->has_turn;
 	if (r == 0)
 		r = request_to_spec(exchange->body, &rules, spec, warnings, &err);
 	if (r == 0)
 		return true;
+	if (r == -EAGAIN) {
+		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+		return false;
+	}
 	enum api_error error = r == -ENOENT ? API_UNKNOWN_LANGUAGE : API_BAD_REQUEST;
 	exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : error, "%s", err.message);
 	return false;

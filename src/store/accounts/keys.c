@@ -131,6 +131,22 @@ int keys_revoke(struct store *store, struct slice id_or_key, struct error *err)
 	return r;
 }
 
+int keys_find_revoked(struct store *store, const struct strv *ids, struct strv *out,
+		      struct error *err)
+{
+	auto_args struct store_args args = { 0 };
+	store_arg(&args, "HMGET");
+	store_arg(&args, KEYS_HASH);
+	for (size_t i = 0; i < ids->count; i++)
+		store_arg(&args, ids->items[i]);
+	auto_reply redisReply *reply = NULL;
+	int r = store_command(store, &args, &reply, err);
+	for (size_t i = 0; r == 0 && i < ids->count; i++)
+		if (!reply_slice(reply_at(reply, i)).len)
+			strv_add(out, ids->items[i]);
+	return r;
+}
+
 static int compare_keys(const void *left, const void *right)
 {
 	const struct key_info *a = left;

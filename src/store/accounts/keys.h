@@ -26,6 +26,9 @@ int keys_create(struct store *store, const char *tenant, char key[KEY_SIZE], str
 int keys_find(struct store *store, struct slice key, struct key_info *out, struct error *err);
 /* Takes the key's id, or the key itself. -ENOENT if there is no such key. */
 int keys_revoke(struct store *store, struct slice id_or_key, struct error *err);
+/* Adds to `out` those of `ids`, which is not empty, that name no key. */
+int keys_find_revoked(struct store *store, const struct strv *ids, struct strv *out,
+		      struct error *err);
 /* Sorted by tenant, then oldest first. The caller frees the array. */
 int keys_list(struct store *store, struct key_info **out, size_t *count, struct error *err);
 /* Whether a key was ever created. */

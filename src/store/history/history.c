@@ -1,5 +1,7 @@
 #include "store/history/history.h"
 
+#include <inttypes.h>
+
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "store/history/sql.h"
@@ -8,6 +10,9 @@
 #define RECORD_COLUMNS                                                                             \
 	"id::text, tenant, language, status, verdict, error, worker_id, timeout_ms, "              \
 	"memory_limit_mb, attempts, created_at, started_at, finished_at, warnings"
+
+/* The place of the column that follows those and the result. */
+#define COLUMN_AFTER_RESULT 15
 
 #define READ_TIMEOUT_MS 3000
 
@@ -62,6 +67,12 @@ static int read_record(const PGresult *rows, int row, struct job_record *out, st
 	return record_decode_result(out, sql_bytes(rows, row, column), err);
 }
 
+/* What a query compares lengths with. Postgres knows a value's length without reading the value. */
+static int64_t length_limit(size_t max_bytes)
+{
+	return max_bytes ? (int64_t)max_bytes : INT64_MAX;
+}
+
 static int query(struct history *history, const char *sql, const struct sql_params *params,
 		 PGresult **out, struct error *err)
 {
@@ -87,24 +98,38 @@ static int query_job(struct history *history, const char *sql, const char *id,
 	return r;
 }
 
-int history_get_record(struct history *history, const char *id, struct job_record *out,
-		       struct error *err)
+int history_get_record(struct history *history, const char *id, size_t max_result_bytes,
+		       struct job_record *out, struct error *err)
 {
+	int64_t limit = length_limit(max_result_bytes);
+	auto_free char *sql =
+		xasprintf("SELECT " RECORD_COLUMNS ","
+			  " CASE WHEN octet_length(result) <= %" PRId64 " THEN result END,"
+			  " octet_length(result)::bigint FROM cee_jobs WHERE id = $1",
+			  limit);
 	auto_rows PGresult *rows = NULL;
-	int r = query_job(history, "SELECT " RECORD_COLUMNS ", result FROM cee_jobs WHERE id = $1",
-			  id, NULL, &rows, err);
-	return r < 0 ? r : read_record(rows, 0, out, err);
+	int r = query_job(history, sql, id, NULL, &rows, err);
+	if (r < 0)
+		return r;
+	out->result_left_out = sql_int(rows, 0, COLUMN_AFTER_RESULT) > limit;
+	return read_record(rows, 0, out, err);
 }
 
-int history_get_request(struct history *history, const char *id, struct buf *out, struct error *err)
+int history_get_request(struct history *history, const char *id, size_t max_bytes, struct buf *out,
+			struct error *err)
 {
+	auto_free char *sql =
+		xasprintf("SELECT CASE WHEN octet_length(request) <= %" PRId64 " THEN request END"
+			  " FROM cee_jobs WHERE id = $1 AND request IS NOT NULL",
+			  length_limit(max_bytes));
 	auto_rows PGresult *rows = NULL;
-	int r = query_job(history,
-			  "SELECT request FROM cee_jobs WHERE id = $1 AND request IS NOT NULL", id,
-			  NULL, &rows, err);
-	if (r == 0)
-		buf_add_slice(out, sql_bytes(rows, 0, 0));
-	return r;
+	int r = query_job(history, sql, id, NULL, &rows, err);
+	if (r < 0)
+		return r;
+	if (PQgetisnull(rows, 0, 0))
+		return error_set(err, EFBIG, "the request has more than %zu bytes", max_bytes);
+	buf_add_slice(out, sql_bytes(rows, 0, 0));
+	return 0;
 }
 
 static int add_cursor(struct history *history, const struct record_filter *filter,
@@ -146,15 +171,22 @@ int history_list(struct history *history, const struct record_filter *filter,
 	/* The page is chosen in an index (see 001_jobs.sql), and only then are its rows read. */
 	auto_buf struct buf sql = { 0 };
 	buf_printf(&sql,
-		   "SELECT " RECORD_COLUMNS ", summary FROM cee_jobs AS job WHERE id = ANY (ARRAY("
+		   "SELECT " RECORD_COLUMNS ", CASE WHEN bytes <= %" PRId64
+		   " THEN summary END, bytes"
+		   " FROM (SELECT *, sum(coalesce(octet_length(summary), 0)"
+		   "  + coalesce(octet_length(warnings), 0)) OVER () AS bytes"
+		   " FROM cee_jobs WHERE id = ANY (ARRAY("
 		   " SELECT id FROM unnest($1::text[]) AS states (name), LATERAL ("
 		   "  SELECT id, created_at FROM cee_jobs WHERE state = states.name%s"
 		   "  ORDER BY created_at DESC, id DESC LIMIT $2) AS newest"
-		   " ORDER BY created_at DESC, id DESC LIMIT $2))"
+		   " ORDER BY created_at DESC, id DESC LIMIT $2))) AS job"
 		   " ORDER BY job.created_at DESC, job.id DESC",
-		   buf_text(&conditions));
+		   length_limit(filter->max_bytes), buf_text(&conditions));
 	auto_rows PGresult *rows = NULL;
 	r = query(history, buf_text(&sql), &params, &rows, err);
+	if (r == 0 && PQntuples(rows) &&
+	    sql_int(rows, 0, COLUMN_AFTER_RESULT) > length_limit(filter->max_bytes))
+		r = error_set(err, EFBIG, "the list is too large");
 	for (int row = 0; r == 0 && row < PQntuples(rows); row++)
 		r = read_record(rows, row, record_list_add(out), err);
 	if (r < 0)

@@ -20,11 +20,14 @@ void history_close(struct history **history);
 /* Whether Postgres answers, with tables of a version that this program knows. */
 int history_check(struct history *history, struct error *err);
 
-/* The record, with the whole result if the job has ended. The caller checks its tenant. */
-int history_get_record(struct history *history, const char *id, struct job_record *out,
-		       struct error *err);
-/* Adds the body as it was submitted. */
-int history_get_request(struct history *history, const char *id, struct buf *out,
+/*
+ * The record, with the whole result if the job has ended. One of more than `max_result_bytes` is
+ * left out; 0 is no limit. The caller checks the record's tenant.
+ */
+int history_get_record(struct history *history, const char *id, size_t max_result_bytes,
+		       struct job_record *out, struct error *err);
+/* Adds the body as it was submitted. -EFBIG for one of more than `max_bytes`; 0 is no limit. */
+int history_get_request(struct history *history, const char *id, size_t max_bytes, struct buf *out,
 			struct error *err);
 
 /*

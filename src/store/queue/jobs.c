@@ -1,5 +1,6 @@
 #include "store/queue/jobs.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -10,6 +11,8 @@
 
 /* A list whose filters have no small index stops here. */
 #define LIST_TIMEOUT_MS 10000
+/* An abridged result can take 100 KB, and Redis serves nobody else while a script runs. */
+#define RECORDS_PER_SCRIPT 25
 
 static char *text_field(const redisReply *fields, const char *name)
 {
@@ -68,21 +71,29 @@ static int run_on_job(struct store *store, struct store_script *script,
 }
 
 int store_get_record(struct store *store, const char *id, const char *tenant,
-		     struct job_record *out, struct error *err)
+		     size_t max_result_bytes, struct job_record *out, struct error *err)
 {
 	auto_args struct store_args args = job_args(store, id, tenant);
+	store_arg_int(&args, (int64_t)max_result_bytes);
 	auto_reply redisReply *reply = NULL;
 	int r = run_on_job(store, &script_record, &args, &reply, err);
-	return r < 0 ? r : record_from_reply(reply, out, err);
+	if (r < 0)
+		return r;
+	r = record_from_reply(reply, out, err);
+	out->result_left_out = reply_int(reply_at(reply, 3)) != 0;
+	return r;
 }
 
 static int get_bytes(struct store *store, const char *id, const char *tenant, const char *kind,
-		     struct buf *out, struct error *err)
+		     size_t max_bytes, struct buf *out, struct error *err)
 {
 	auto_args struct store_args args = job_args(store, id, tenant);
 	store_arg(&args, kind);
+	store_arg_int(&args, (int64_t)max_bytes);
 	auto_reply redisReply *reply = NULL;
 	int r = run_on_job(store, &script_request, &args, &reply, err);
+	if (r == 0 && reply->type == REDIS_REPLY_INTEGER)
+		return error_set(err, EFBIG, "the %s has more than %zu bytes", kind, max_bytes);
 	if (r == 0)
 		buf_add_slice(out, reply_slice(reply));
 	return r;
@@ -91,12 +102,18 @@ static int get_bytes(struct store *store, const char *id, const char *tenant, co
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err)
 {
-	return get_bytes(store, id, tenant, "request", out, err);
+	return get_bytes(store, id, tenant, "request", 0, out, err);
+}
+
+int store_get_request_up_to(struct store *store, const char *id, const char *tenant,
+			    size_t max_bytes, struct buf *out, struct error *err)
+{
+	return get_bytes(store, id, tenant, "request", max_bytes, out, err);
 }
 
 int store_get_spec(struct store *store, const char *id, struct buf *out, struct error *err)
 {
-	return get_bytes(store, id, NULL, "spec", out, err);
+	return get_bytes(store, id, NULL, "spec", 0, out, err);
 }
 
 int store_cancel(struct store *store, const char *id, const char *tenant, struct job_record *out,
@@ -129,24 +146,40 @@ static int list_batch(struct store *store, const struct record_filter *filter, b
 	return run_on_job(store, &script_list, &args, out, err);
 }
 
+static size_t result_and_warnings_bytes(const redisReply *record)
+{
+	return reply_slice(reply_at(record, 2)).len +
+	       reply_slice(reply_field(reply_at(record, 1), "warnings")).len;
+}
+
 int store_list_records(struct store *store, const struct record_filter *filter, bool dead_only,
 		       struct record_list *out, struct error *err)
 {
 	int64_t deadline_ms = clock_ms() + LIST_TIMEOUT_MS;
 	auto_buf struct buf from = { 0 };
+	size_t bytes = 0;
 	do {
 		if (clock_ms() > deadline_ms)
 			return error_set(err, ETIMEDOUT, "the list took too long to search");
 		auto_reply redisReply *reply = NULL;
-		int r = list_batch(store, filter, dead_only, buf_text(&from),
-				   filter->limit - out->count, &reply, err);
+		size_t wanted = MIN(filter->limit - out->count, RECORDS_PER_SCRIPT);
+		int r = list_batch(store, filter, dead_only, buf_text(&from), wanted, &reply, err);
 		const redisReply *records = reply_at(reply, 0);
-		for (size_t i = 0; r == 0 && i < reply_count(records); i++)
+		for (size_t i = 0; r == 0 && i < reply_count(records); i++) {
+			bytes += result_and_warnings_bytes(reply_at(records, i));
+			if (filter->max_bytes && bytes > filter->max_bytes)
+				return error_set(err, EFBIG, "the list is too large");
 			r = record_from_reply(reply_at(records, i), record_list_add(out), err);
+		}
 		if (r < 0)
 			return r;
 		buf_truncate(&from, 0);
-		buf_add_slice(&from, reply_slice(reply_at(reply, 1)));
+		/* With all that was wanted, the script may have stopped short of its batch's end.
+		 */
+		if (wanted && reply_count(records) == wanted)
+			buf_printf(&from, "%" PRId64, out->items[out->count - 1].created_us);
+		else
+			buf_add_slice(&from, reply_slice(reply_at(reply, 1)));
 	} while (from.len > 0 && out->count < filter->limit);
 	return 0;
 }
@@ -173,6 +206,7 @@ int store_get_progress(struct store *store, const char *id, struct progress_quer
 	store_arg_int(&args, query.after);
 	store_arg_int(&args, (int64_t)MIN(query.max_event_bytes, INT32_MAX));
 	store_arg_int(&args, query.with_result);
+	store_arg_int(&args, (int64_t)query.max_result_bytes);
 	redisReply *reply = NULL;
 	int r = run_on_job(store, &script_progress, &args, &reply, err);
 	if (r < 0)
@@ -191,7 +225,8 @@ int store_get_progress(struct store *store, const char *id, struct progress_quer
 		event->data = reply_slice(reply_at(events, i));
 		slice_split(&event->data, ' ', &event->name);
 	}
-	if (!out->complete || !query.with_result)
+	out->result_left_out = reply_int(reply_at(reply, 5)) != 0;
+	if (!out->complete || !query.with_result || out->result_left_out)
 		return 0;
 	struct slice result = reply_slice(reply_at(reply, 3));
 	if (!result.len)

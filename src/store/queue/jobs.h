@@ -7,11 +7,15 @@
 #include "job/record.h"
 #include "store/redis/store.h"
 
+/* A result of more than `max_result_bytes` is left out. 0 is no limit. */
 int store_get_record(struct store *store, const char *id, const char *tenant,
-		     struct job_record *out, struct error *err);
+		     size_t max_result_bytes, struct job_record *out, struct error *err);
 /* Adds the body as submitted. Also -ENOENT once a large one has been dropped to make room. */
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err);
+/* The same, but -EFBIG for one of more than `max_bytes`. 0 is no limit. */
+int store_get_request_up_to(struct store *store, const char *id, const char *tenant,
+			    size_t max_bytes, struct buf *out, struct error *err);
 
 /*
  * Adds the spec as it is stored. It is kept until the job ends, and for as long as a dead letter.
@@ -48,6 +52,8 @@ struct job_progress {
 	bool complete;
 	/* Filled in if it is complete and the result was asked for. */
 	struct job_result result;
+	/* It was asked for, but is larger than `max_result_bytes`. */
+	bool result_left_out;
 	struct strv warnings;
 	redisReply *reply;
 };
@@ -62,6 +68,8 @@ struct progress_query {
 	/* With 0, events are passed over. */
 	size_t max_event_bytes;
 	bool with_result;
+	/* 0 is no limit. */
+	size_t max_result_bytes;
 };
 
 /* Reads the events and the result in one step, whoever the job's tenant is. */

@@ -1,11 +1,14 @@
--- Gives whether the job has ended, whether events are left, the events, the result and the
--- warnings. The result comes only if it is wanted, and only after the last event.
+-- Gives whether the job has ended, whether events are left, the events, the result, the warnings,
+-- and whether the result was left out for its length. The result comes only if it is wanted, and
+-- only after the last event.
 
 local job = visible_job(text_arg(), text_arg())
 if not job then
 	return nil
 end
 local after, budget, wants_result = number_arg(), number_arg(), number_arg() == 1
+-- 0 is no limit.
+local max_result_bytes = number_arg() or 0
 local key = 'cee:events:' .. job.id
 local total = budget > 0 and job.event_bytes and call('LLEN', key) or 0
 local events = {}
@@ -15,8 +18,11 @@ while budget > 0 and after < total do
 	after, budget = after + 1, budget - #event
 end
 local more = after < total
+local result_is_due = wants_result and job.finished and not more
+local left_out = result_is_due and max_result_bytes > 0
+	and call('STRLEN', result_key(job.id)) > max_result_bytes
 return {
 	job.finished and 1 or 0, more and 1 or 0, events,
-	wants_result and job.finished and not more and read_result(job.id) or '',
-	job.warnings or '',
+	result_is_due and not left_out and read_result(job.id) or '',
+	job.warnings or '', left_out and 1 or 0,
 }

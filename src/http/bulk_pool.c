@@ -1,0 +1,114 @@
+/*
+ * A bulk process: the routes of a request process, for large bodies and large answers. It has no
+ * privilege, and never holds a connection. The transfer process gives it one turn at a time.
+ */
+#include <malloc.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/prefork.h"
+#include "http/bulk_turn.h"
+#include "http/fastcgi_pool.h"
+#include "http/job_updates.h"
+#include "http/routes.h"
+
+/* These two add an answer unless they cannot, and return whether it is a success. */
+
+static bool answer_request(struct api *api, const struct bulk_order *order, struct slice head,
+			   struct slice body, struct buf *out)
+{
+	CLEANUP(fastcgi_close) struct fastcgi_request request;
+	if (fastcgi_parse(&request, head) < 0)
+		return false;
+	CLEANUP(exchange_free)
+	struct exchange exchange = {
+		.api = api,
+		.request = &request,
+		.query = fastcgi_param(&request, "QUERY_STRING"),
+		.body = body,
+		.has_turn = true,
+		.caller = order->caller,
+	};
+	routes_dispatch(&exchange);
+	record_free(&exchange.job);
+	exchange_frame(&exchange, out);
+	return exchange.status == 200;
+}
+
+static bool answer_with_result(struct api *api, const struct bulk_order *order,
+			       struct slice id_text, struct slice headers, struct buf *out)
+{
+	char id[JOB_ID_SIZE];
+	if (!job_id_parse(id_text, id))
+		return false;
+	log_set_job(id);
+	struct error err;
+	int r = job_result_frame(api->store, api->front_end, id,
+				 order->kind == TRANSFER_RESULT_BODY, headers, out, &err);
+	if (r < 0)
+		log_warn("cannot send the result to those who wait: %s", err.message);
+	return r == 0;
+}
+
+static struct bulk_report work(struct api *api, const struct bulk_order *order, int file)
+{
+	size_t len = order->head_bytes + order->body_bytes;
+	char *bytes = mmap(NULL, len, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);
+	if (bytes == MAP_FAILED) {
+		log_error("cannot map a large request: %s", strerror(errno));
+		return (struct bulk_report){ 0 };
+	}
+	struct slice head = { bytes, order->head_bytes };
+	struct slice body = { bytes + head.len, order->body_bytes };
+	auto_buf struct buf answer = { 0 };
+	bool succeeded = order->kind == TRANSFER_READ || order->kind == TRANSFER_WRITE
+				 ? answer_request(api, order, head, body, &answer)
+				 : answer_with_result(api, order, head, body, &answer);
+	munmap(bytes, len);
+
+	int r = ftruncate(file, 0) < 0 || lseek(file, 0, SEEK_SET) < 0
+			? -errno
+			: io_write_all(file, buf_slice(&answer), 0);
+	if (r < 0)
+		log_error("cannot keep a large answer: %s", strerror(-r));
+	return (struct bulk_report){ r < 0 ? 0 : answer.len, succeeded };
+}
+
+static void take_turn(struct api *api, int channel)
+{
+	struct bulk_order order;
+	auto_close int file = -1;
+	auto_close int turn = bulk_turn_take(channel, &order, &file);
+	if (turn < 0)
+		return;
+	fastcgi_hold_stop(true);
+	struct bulk_report report = work(api, &order, file);
+	bulk_turn_report(turn, &report);
+	log_set_job(NULL);
+	malloc_trim(0);
+	fastcgi_hold_stop(false);
+}
+
+int bulk_pool_run(void *context, size_t index UNUSED)
+{
+	const struct fastcgi_pool *pool = context;
+	CLEANUP(api_close)
+	struct api api = { .settings = pool->settings,
+			   .languages = pool->languages,
+			   .front_end = pool->front_end };
+	struct error err;
+	int r = api_open(&api, &err);
+	if (r < 0) {
+		log_error("%s", err.message);
+		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;
+	}
+	struct pollfd sources[] = { { pool->listener, POLLIN, 0 },
+				    { prefork_stop_fd(), POLLIN, 0 } };
+	while (!prefork_stopping())
+		if (poll(sources, ARRAY_SIZE(sources), -1) > 0 && sources[0].revents)
+			take_turn(&api, pool->listener);
+	return 0;
+}

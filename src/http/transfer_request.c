@@ -1,0 +1,76 @@
+/* A packet is the struct, whose slices give only their lengths, and then the bytes of each slice.
+ */
+#include "http/transfer_request.h"
+
+#include <poll.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/packet.h"
+#include "http/channel.h"
+
+#define SEND_TIMEOUT_MS 5000
+#define SLICE_COUNT 5
+
+struct slices {
+	struct slice *items[SLICE_COUNT];
+};
+
+static struct slices slices_of(struct transfer_request *request)
+{
+	return (struct slices){ { &request->head, &request->body, &request->answer_name,
+				  &request->if_full, &request->if_revoked } };
+}
+
+static int send_packet(int channel, struct slice packet, int fd)
+{
+	if (packet.len > CHANNEL_MAX_PACKET_BYTES)
+		return -EMSGSIZE;
+	int64_t deadline_ms = clock_ms() + SEND_TIMEOUT_MS;
+	for (;;) {
+		int r = packet_send(channel, packet.data, packet.len, fd);
+		if (r != -EAGAIN)
+			return r;
+		r = io_wait(channel, POLLOUT, deadline_ms);
+		if (r < 0)
+			return r;
+	}
+}
+
+int transfer_request_send(int channel, const struct transfer_request *request, int fd)
+{
+	struct transfer_request copy = *request;
+	struct slices slices = slices_of(&copy);
+	auto_buf struct buf packet = { 0 };
+	buf_add(&packet, &copy, sizeof(copy));
+	for (size_t i = 0; i < SLICE_COUNT; i++)
+		buf_add_slice(&packet, *slices.items[i]);
+	int r = send_packet(channel, buf_slice(&packet), fd);
+	if (r < 0)
+		log_warn("cannot reach the transfer process: %s", strerror(-r));
+	return r;
+}
+
+int transfer_request_receive(int channel, char *packet, struct transfer_request *out)
+{
+	auto_close int fd = -1;
+	ssize_t len = packet_receive(channel, packet, CHANNEL_MAX_PACKET_BYTES, &fd);
+	if (len < 0)
+		return (int)len;
+	/* The kernel drops a descriptor for which there is no room. */
+	if (fd < 0)
+		return -EMFILE;
+	if ((size_t)len < sizeof(*out) || (size_t)len > CHANNEL_MAX_PACKET_BYTES)
+		return -EPROTO;
+	memcpy(out, packet, sizeof(*out));
+	struct slice rest = { packet + sizeof(*out), (size_t)len - sizeof(*out) };
+	struct slices slices = slices_of(out);
+	for (size_t i = 0; i < SLICE_COUNT; i++) {
+		*slices.items[i] = slice_at(rest, 0, slices.items[i]->len);
+		slice_skip(&rest, slices.items[i]->len);
+	}
+	return take_fd(&fd);
+}
