@@ -1,21 +1,26 @@
 """The stream pool: /result, live events and ?wait=true."""
 
 import contextlib
+import http.client
 import itertools
 import json
 import os
+import select
 import signal
+import socket
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness.api import (ENDLESS, HELLO, one_slot, read_head, refusal, send_get, slot_taken,
-                         stream_sockets, wait_parked)
+                         wait_parked)
 from harness.client import parse_events
 from harness.engine import Engine
 from harness.needs import require_stack
 from harness.processes import frozen
+from harness.transfers import allow_many_descriptors, transfer_files
 from harness.wait import wait_for
 
 # A NUL takes six bytes in JSON, so this result is more than all the buffers on its way hold.
@@ -135,19 +140,48 @@ def test_a_reader_that_never_reads_delays_no_other(api):
 
 
 @pytest.mark.full
-def test_results_that_nobody_reads_are_capped(api):
-    [process] = api.processes("cee-stream")
+def test_results_that_nobody_reads_make_way(api):
     with contextlib.ExitStack() as stack:
         with slot_taken(api):
-            job_ids = [api.submit(**WORDY) for _ in range(30)]
+            job_ids = [api.submit(**WORDY) for _ in range(15)]
             stalled = [stack.enter_context(send_get(api, f"/result/{each}")) for each in job_ids]
-            wait_parked(api, 30)
+            wait_parked(api, 15)
         api.wait_status(job_ids[-1], "completed", timeout=300)
-        # 256 MiB holds 22 of these results.
-        wait_for(lambda: stream_sockets(api) <= 22, "the oldest readers to be dropped")
-        assert process.is_running()
+        # Half of TRANSFER_MEMORY_MB holds 12 of these results.
+        assert sum(size > 1000000 for size in transfer_files(api)) <= 12
         *_, result = parse_events([read_head(stalled[-1]).read()])
         assert result.data["stderr"] == "\0" * 1000000
+        with pytest.raises(http.client.IncompleteRead):
+            read_head(stalled[0]).read()
+
+
+def follow_as_nginx(api, job_id, tenant, after):
+    """Straight to the stream pool, since a reader through nginx takes megabytes to stall."""
+    def record(kind, content=b""):
+        return struct.pack(">BBHHH", 1, kind, 1, len(content), 0) + content
+    query = f"id={job_id}&tenant={tenant}&after={after}".encode()
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(str(api.state_dir / "stream.sock"))
+    connection.sendall(record(1, b"\0\1" + bytes(6)) +
+                       record(4, bytes([12, len(query)]) + b"QUERY_STRING" + query) +
+                       record(4) + record(5))
+    return connection
+
+
+@pytest.mark.full
+def test_events_that_nobody_reads_cost_the_tenant_who_has_most(api):
+    allow_many_descriptors()
+    job_id = api.submit(live=True, **WORDY)
+    api.result(job_id)
+    with contextlib.ExitStack() as stack:
+        oldest = stack.enter_context(follow_as_nginx(api, job_id, "b", 0))
+        wait_parked(api, 1)
+        many = [stack.enter_context(follow_as_nginx(api, job_id, "a", i % 3)) for i in range(2000)]
+        closed = select.poll()
+        for connection in oldest, *many:
+            closed.register(connection, select.POLLRDHUP)
+        wait_for(lambda: len(closed.poll(0)) > 100, "readers to be dropped")
+        assert oldest.fileno() not in dict(closed.poll(0))
 
 
 def test_waiters_hold_no_request_process(api):

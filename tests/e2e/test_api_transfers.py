@@ -4,7 +4,6 @@ import base64
 import contextlib
 import io
 import json
-import resource
 import select
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,8 @@ from harness.engine import RUNC, Engine, shipped_languages
 from harness.needs import require_stack
 from harness.postgres import Postgres
 from harness.processes import frozen, kill
-from harness.transfers import MIB, large_body, nginx_disk_bytes, send_head, transfer_files
+from harness.transfers import (MIB, allow_many_descriptors, large_body, nginx_disk_bytes, send_head,
+                               transfer_files)
 from harness.wait import wait_for
 
 PAGE = "https://course.example"
@@ -170,8 +170,7 @@ def test_archives_are_unpacked_in_turns(api, alice, bob):
 
 
 def test_past_the_bound_the_tenant_who_has_most_is_refused(api, alice, bob, stack):
-    hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
+    allow_many_descriptors()
     answered = select.poll()
     waiting = {}
     for _ in range(1024):

@@ -1,5 +1,6 @@
 """`cee nginx`, on an nginx that already serves a site."""
 
+import json
 import os
 import pwd
 import shutil
@@ -7,15 +8,19 @@ import signal
 import socket
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 import requests
 
-from harness.api import OPERATOR_KEY
+from harness.api import OPERATOR_KEY, read_head, refusal
 from harness.client import Client
 from harness.engine import ROOT, Engine, free_port
 from harness.needs import require_stack
+from harness.processes import frozen
+from harness.transfers import MIB, large_body, nginx_disk_bytes, transfer_files
 from harness.wait import wait_for
 
 
@@ -82,6 +87,11 @@ def assert_runs_jobs(client):
     wait_for(lambda: client.answers("/health") and client.get("/health").text != "shop", "cee")
     wait_for(lambda: client.answers("/ready"), "cee")
     assert client.run(language="bash", code="echo through")["stdout"] == "through\n"
+    body = large_body(MIB, "cat")
+    result = client.post("/submit?wait=true", data=body).json()
+    assert result["stdout"] == json.loads(body)["stdin"]
+    assert client.get(f"/jobs/{result['id']}/request").content == body
+    refusal(client.with_key(None).post("/submit", data=iter([body])), 401, "unauthorized")
 
 
 def test_the_site_comes_and_goes_beside_the_other(nginx):
@@ -98,16 +108,55 @@ def test_the_site_comes_and_goes_beside_the_other(nginx):
     assert nginx.files() == before and nginx.site.get("/").text == "shop"
 
 
+def test_the_site_of_the_first_release_still_serves(nginx):
+    site = (ROOT / "tests/releases/0be0a1b/nginx-site.conf").read_text()
+    (nginx.dir / "conf.d/cee.conf").write_text(
+        site.replace(":8080", f":{nginx.cee_port}").replace("/run/cee", str(nginx.engine.state_dir))
+        .replace("/var/log/nginx", str(nginx.dir)))
+    nginx.reload()
+    assert_runs_jobs(Client(f"http://127.0.0.1:{nginx.cee_port}", OPERATOR_KEY))
+
+    # It stores a stranger's body, which is the control for the tests that find none stored.
+    with socket.create_connection(("127.0.0.1", nginx.cee_port), timeout=60) as stranger:
+        stranger.sendall(b"POST /submit HTTP/1.0\r\nContent-Length: %d\r\n\r\n" % (2 * MIB))
+        stranger.sendall(bytes(MIB))
+        workers = psutil.Process(nginx.process.pid).children
+        wait_for(lambda: nginx_disk_bytes(workers()) > MIB / 2, "the body on disk")
+        stranger.sendall(bytes(MIB))
+        assert read_head(stranger).status == 401
+
+
+def test_a_reload_cuts_no_large_answer(nginx):
+    client = Client(f"http://127.0.0.1:{nginx.cee_port}", OPERATOR_KEY)
+    nginx.cee("install")
+    wait_for(lambda: client.answers("/ready"), "cee")
+    with ThreadPoolExecutor(1) as pool:
+        with frozen(nginx.engine.processes("cee-bulk")):
+            answer = pool.submit(client.post, "/submit?wait=true", data=large_body(MIB, "cat"))
+            wait_for(lambda: transfer_files(nginx.engine), "the request to arrive")
+            old = psutil.Process(nginx.process.pid).children()
+            nginx.reload()
+            wait_for(lambda: all(has_left_or_is_leaving(worker) for worker in old), "the reload")
+        assert answer.result().json()["verdict"] == "ok"
+
+
+def has_left_or_is_leaving(worker):
+    try:
+        return "shutting down" in " ".join(worker.cmdline()) or worker.status() == "zombie"
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_refresh_follows_the_settings(nginx):
     nginx.cee("refresh")
     assert not (nginx.dir / "conf.d/cee.conf").exists()
     nginx.cee("install")
     nginx.cee("install", "--prefix", "/run")
     moved = free_port()
-    nginx.cee("refresh", PORT=moved, MAX_REQUEST_BYTES=123456)
+    nginx.cee("refresh", PORT=moved, MAX_REQUEST_BYTES=1234567)
     assert_runs_jobs(Client(f"http://127.0.0.1:{moved}", OPERATOR_KEY))
     snippet = (nginx.dir / "snippets/cee.conf").read_text()
-    assert "client_max_body_size 123456" in snippet and "location ^~ /run/" in snippet
+    assert "client_max_body_size 1234567" in snippet and "location ^~ /run/" in snippet
 
 
 def test_the_snippet_mounts_cee_under_a_path(nginx):
@@ -145,6 +194,25 @@ def test_the_tls_example_serves_jobs(nginx):
     assert answer.json()["stdout"] == "sealed\n"
     with pytest.raises(requests.exceptions.SSLError):
         client.get("/health")
+
+
+def test_http_2_takes_large_bodies_with_or_without_a_length(nginx):
+    port = free_port()
+    nginx.cee("install", "--prefix", "/cee")
+    nginx.write_site(f"listen 127.0.0.1:{port} http2; include snippets/cee.conf;")
+    nginx.reload()
+    wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0, "the HTTP/2 port")
+
+    def curl(path, *args):
+        return json.loads(subprocess.run(
+            ["curl", "-s", "--noproxy", "*", "--http2-prior-knowledge", *args,
+             f"http://127.0.0.1:{port}/cee{path}"],
+            input=large_body(MIB), capture_output=True, check=True, timeout=120).stdout)
+    key = f"-HX-API-Key: {OPERATOR_KEY}"
+    for body in ("--data-binary", "@-"), ("-XPOST", "-T-"):
+        result = curl("/submit?wait=true", key, *body)
+        assert result["stdout"] == "large\n"
+    assert curl(f"/jobs/{result['id']}", key)["result"] == result
 
 
 def test_another_sites_port_is_not_taken(nginx):

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import re
+import resource
 import socket
 from pathlib import Path
 from typing import Iterable, Optional
@@ -13,6 +15,12 @@ from harness.api import send_raw
 from harness.engine import Engine
 
 MIB = 1024 * 1024
+TEMPORARY_FILE = r"/\d{10} \(deleted\)$"
+
+
+def allow_many_descriptors() -> None:
+    hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
 
 
 def large_body(size: int, code: str = "echo large") -> bytes:
@@ -28,14 +36,17 @@ def send_head(engine: Engine, key: Optional[str], line: str, *headers: str) -> s
     return send_raw(engine, "\r\n".join([*lines, "", ""]).encode())
 
 
-def open_files(processes: Iterable[psutil.Process], name_part: str) -> list[int]:
-    """The sizes of the files that they have open, deleted or not, whose names hold `name_part`."""
+def open_files(processes: Iterable[psutil.Process], pattern: str) -> list[int]:
+    """The sizes of the files that they have open, deleted or not, whose names match `pattern`."""
     sizes = {}
     for process in processes:
-        for link in Path(f"/proc/{process.pid}/fd").iterdir():
-            with contextlib.suppress(FileNotFoundError):
+        links: list[Path] = []
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            links = list(Path(f"/proc/{process.pid}/fd").iterdir())
+        for link in links:
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 name = os.readlink(link)
-                if name_part in name:
+                if re.search(pattern, name):
                     status = link.stat()
                     # The descriptor may have been closed and used again meanwhile.
                     if os.readlink(link) == name:
@@ -45,7 +56,7 @@ def open_files(processes: Iterable[psutil.Process], name_part: str) -> list[int]
 
 def nginx_disk_bytes(workers: Iterable[psutil.Process]) -> int:
     """nginx deletes a temporary file as soon as it has opened it, so no listing shows one."""
-    return sum(open_files(workers, "(deleted)"))
+    return sum(open_files(workers, TEMPORARY_FILE))
 
 
 def transfer_files(engine: Engine) -> list[int]:

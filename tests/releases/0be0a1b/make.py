@@ -13,6 +13,7 @@ read the files of a later one):
     lua/            the release's scripts; scripts.json says how it joins them
     cee.conf, languages.json, settings.txt, manifest.json
                     its files, its settings, and the manifest of a root that it exported
+    nginx-site.conf what its `cee nginx print` gave, with CEE_RUN_DIR=/run/cee; not made here
 """
 
 import contextlib
