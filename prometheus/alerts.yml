@@ -17,6 +17,13 @@ groups:
         annotations:
           summary: No worker takes jobs. GET /ready gives the reason.
 
+      - alert: CeeLanguageWithdrawn
+        expr: max by (job) (cee_language_withdrawals) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A language is broken on a worker. `cee doctor` says which, where and why.
+
       - alert: CeeQueueGrowing
         expr: >
           max by (job) (deriv(cee_queue_depth[10m])) > 0

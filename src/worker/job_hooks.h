@@ -24,8 +24,8 @@ struct job_hooks {
 	int wake_fds[2]; /* entries <= 0 are unused */
 
 	/*
-	 * The CPU time of the attempt so far. Called after each step, also one that was cut short
-	 * by a failure or by JOB_ABANDON, so that an attempt without a result can still be counted.
+	 * The CPU time of the attempt so far. Called during a long step and after each one, however
+	 * it ended, so that an attempt without a result can still be counted.
 	 */
 	void (*cpu)(void *context, int64_t total_ns);
 

@@ -116,8 +116,8 @@ enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct st
 	bool interrupted =
 		status != SANDBOX_OK && status != SANDBOX_CANCELLED && report->observed_ns > 0;
 	int64_t counted_ns = interrupted ? interrupted_cpu_ns(connection, before_ns) : 0;
-	sandbox->cpu_ns += MAX(run->cpu_ns, counted_ns);
-	connection->hooks->cpu(connection->hooks->context, sandbox->cpu_ns);
+	connection->earlier_cpu_ns += MAX(run->cpu_ns, counted_ns);
+	connection->hooks->cpu(connection->hooks->context, connection->earlier_cpu_ns);
 	return status;
 }
 

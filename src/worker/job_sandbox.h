@@ -19,8 +19,6 @@ struct job_sandbox {
 	struct buf snapshot;
 	bool has_snapshot;
 	uint64_t folder_bytes;
-	/* Of all steps so far. */
-	int64_t cpu_ns;
 };
 
 /* Tells the connection what the job as a whole needs of its sandboxes. */

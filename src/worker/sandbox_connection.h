@@ -52,6 +52,8 @@ struct sandbox_connection {
 	int64_t job_memory_mb;
 	/* /tmp is a part of the work folder, and not scratch space. */
 	bool keep_tmp;
+	/* Of the attempt's steps that have ended. */
+	int64_t earlier_cpu_ns;
 	int64_t ticked_ms;
 	int64_t probed_ms;
 	bool cancelled; /* `tick` is not asked again */

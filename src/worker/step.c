@@ -13,6 +13,8 @@
 /* Where an OOM takes the cgroup with it, its count is read this often, for this long. */
 #define EARLY_CPU_CHECK_MS 10
 #define EARLY_MS 100
+/* How often a long step's CPU time is reported, in case this process dies before the step ends. */
+#define CPU_REPORT_MS 1000
 /* A report of more memory than this above the limit cannot be true. */
 #define MAX_EXCESS_BYTES (256 * MIB)
 
@@ -86,6 +88,8 @@ static void plan_cpu_check(struct step_progress *progress, int64_t known_ms, int
 	/* Later on, the launcher's own readings are frequent enough. */
 	if (sandbox->oom_is_fatal && known_ms < progress->started_ns / NS_PER_MS + EARLY_MS)
 		next_ms = MIN(next_ms, known_ms + EARLY_CPU_CHECK_MS);
+	if (sandbox->hooks->cpu && sandbox->usage.counted)
+		next_ms = MIN(next_ms, known_ms + CPU_REPORT_MS);
 	progress->next_cpu_check_ms = next_ms;
 }
 
@@ -103,6 +107,9 @@ static enum sandbox_status check_cpu(struct step_progress *progress)
 	int64_t left_ms = progress->step->limits.cpu_ms - (int64_t)counted_ns / NS_PER_MS;
 	if (progress->step->limits.cpu_ms && left_ms <= 0 && sandbox->out.len == 0)
 		frame_add_number(&sandbox->out, FRAME_CPU_COUNT, counted_ns);
+	if (sandbox->hooks->cpu)
+		sandbox->hooks->cpu(sandbox->hooks->context,
+				    sandbox->earlier_cpu_ns + (int64_t)counted_ns);
 	plan_cpu_check(progress, clock_ms(), left_ms);
 	return status;
 }

@@ -181,4 +181,5 @@ def test_a_job_does_not_run_if_a_step_fails(start_native, capability, step):
     wait_for(lambda: not engine.answers("/ready"), engine.log)
     [worker] = engine.get_json("/dashboard/stats")["workers"]
     assert step in worker["withdrawn_languages"]["bash"]
+    assert engine.metrics()['cee_language_withdrawals{language="bash"}'] == 1
     assert engine.wait_status(job_id, "queued")["attempts"] == 0

@@ -8,6 +8,7 @@ import pytest
 from harness.api import OPERATOR_KEY, refusal, tenant
 from harness.cluster import FOREVER, bash, offer, private_redis, small, start_printing
 from harness.engine import BACKEND
+from harness.processes import kill_slots
 from harness.wait import wait_for
 
 MIB = 1 << 20
@@ -98,3 +99,15 @@ def test_a_quota_of_stored_bytes(start_engine):
     [usage] = greedy.get_json("/usage")["tenants"]
     assert usage["quotas"]["max_stored_mb"] == 1 and 600_000 < usage["stored_bytes"] < 610_000
     assert engine.metrics()['cee_tenant_stored_bytes{tenant="greedy"}'] == usage["stored_bytes"]
+
+
+@pytest.mark.slow
+def test_the_cpu_time_of_an_attempt_that_was_lost_counts(start_engine):
+    engine = start_engine(**small(MAX_ATTEMPTS=1))
+    job_id = start_printing(engine, "(ulimit -t 1; while :; do :; done) 2>/dev/null; " + FOREVER)
+    wait_for(lambda: int(engine.redis("HGET", f"cee:job:{job_id}", "attempt_cpu_ns") or 0) > 9e8,
+             "the slot to report its CPU time")
+    kill_slots(engine)
+    assert engine.result(job_id)["verdict"] == "internal_error"
+    [usage] = engine.get_json("/usage")["tenants"]
+    assert 0.9 < sum(day["cpu_seconds"] for day in usage["days"]) < 2

@@ -6,6 +6,7 @@ tests:
       - {series: 'up{job="cee",instance="a"}', values: 1x30}
       - {series: 'up{job="cee",instance="b"}', values: 0x30}
       - {series: 'cee_workers_ready{job="cee"}', values: 2x20 0 2x8}
+      - {series: 'cee_language_withdrawals{job="cee",language="c"}', values: _x20 1 stale}
       - {series: 'cee_queue_depth{job="cee"}', values: 0+1x30}
       - {series: 'cee_queue_oldest_seconds{job="cee"}', values: 1x30}
       - {series: 'cee_dead_letters{job="cee"}', values: 0x30}
@@ -20,6 +21,7 @@ tests:
     input_series:
       - {series: 'up{job="cee"}', values: 0x30}
       - {series: 'cee_workers_ready{job="cee"}', values: 0x30}
+      - {series: 'cee_language_withdrawals{job="cee",language="c"}', values: 1x30}
       - {series: 'cee_queue_depth{job="cee"}', values: 0+50x30}
       - {series: 'cee_queue_oldest_seconds{job="cee"}', values: 0+60x30}
       - {series: 'cee_dead_letters{job="cee"}', values: 1x30}
@@ -33,6 +35,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="CeeUnreachable"}', value: 1}
           - {labels: '{alertname="CeeNoWorkers"}', value: 1}
+          - {labels: '{alertname="CeeLanguageWithdrawn"}', value: 1}
           - {labels: '{alertname="CeeQueueGrowing"}', value: 1}
           - {labels: '{alertname="CeeDeadLetters"}', value: 1}
           - {labels: '{alertname="CeeStorageNearlyFull"}', value: 1}

@@ -117,6 +117,8 @@ const struct metric_definition metric_definitions[] = {
 	  print_number, FIELD(workers) },
 	{ "cee_workers_ready", "gauge", "Workers that take jobs.",
 	  print_number, FIELD(workers_ready) },
+	{ "cee_language_withdrawals", "gauge", "Workers on which a language is broken.",
+	  print_counts, FIELD(withdrawals_by_language), .labels = { "language" } },
 	{ "cee_slots", "gauge", "Slots of all live workers.",
 	  print_number, FIELD(slots) },
 	{ "cee_slots_busy", "gauge", "Slots that hold a job.",

@@ -12,6 +12,7 @@ enum {
 	REPLY_RUNNING_BY_TENANT,
 	REPLY_STORED_BY_TENANT,
 	REPLY_EXCESS_BY_TENANT,
+	REPLY_WITHDRAWALS,
 };
 
 static void free_counts(struct named_counts *counts)
@@ -29,6 +30,7 @@ void metrics_free(struct metrics *metrics)
 	free_counts(&metrics->running_by_tenant);
 	free_counts(&metrics->stored_by_tenant);
 	free_counts(&metrics->excess_by_tenant);
+	free_counts(&metrics->withdrawals_by_language);
 	free_counts(&metrics->refusals_by_cause);
 	free_counts(&metrics->jobs_by_language);
 	free_counts(&metrics->jobs_by_tenant);
@@ -109,6 +111,8 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 			read_counts(reply_at(reply, REPLY_RUNNING_BY_TENANT), "", false),
 		.stored_by_tenant = read_counts(reply_at(reply, REPLY_STORED_BY_TENANT), "", false),
 		.excess_by_tenant = read_counts(reply_at(reply, REPLY_EXCESS_BY_TENANT), "", false),
+		.withdrawals_by_language =
+			read_counts(reply_at(reply, REPLY_WITHDRAWALS), "", false),
 
 		.retries = reply_field_int(counters, "retries"),
 		.releases = reply_field_int(counters, "releases"),

@@ -45,6 +45,7 @@ struct metrics {
 	struct named_counts running_by_tenant;
 	struct named_counts stored_by_tenant;
 	struct named_counts excess_by_tenant;
+	struct named_counts withdrawals_by_language;
 
 	/* Totals, which only grow. */
 	int64_t retries;

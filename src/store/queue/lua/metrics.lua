@@ -1,4 +1,5 @@
--- Gives the counters, the gauges, the histograms' bounds, and four figures for each tenant.
+-- Gives the counters, the gauges, the histograms' bounds, four figures for each tenant, and how
+-- many workers have withdrawn each language.
 
 local function age_of_first(key)
 	local time = call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]
@@ -6,13 +7,22 @@ local function age_of_first(key)
 end
 
 local workers, ready, slots, busy, waiting_for_memory = live_workers(), 0, 0, 0, 0
-local spare_busy = 0
+local spare_busy, withdrawals = 0, {}
 for _, worker in ipairs(workers) do
 	local description = cjson.decode(worker[1])
 	ready = ready + (description.ready and 1 or 0)
 	slots, busy = slots + description.slots, busy + worker[2]
 	spare_busy = spare_busy + worker[3]
 	waiting_for_memory = waiting_for_memory + (description.waiting_for_memory or 0)
+	for language in pairs(description.withdrawn_languages or {}) do
+		withdrawals[language] = (withdrawals[language] or 0) + 1
+	end
+end
+
+local withdrawn = {}
+for language, times in pairs(withdrawals) do
+	withdrawn[#withdrawn + 1] = language
+	withdrawn[#withdrawn + 1] = times
 end
 
 local bounds = {}
@@ -36,4 +46,5 @@ return {
 	},
 	bounds, call('HGETALL', 'cee:queued'), call('HGETALL', 'cee:running'),
 	call('ZRANGE', 'cee:holders', 0, -1, 'WITHSCORES'), call('HGETALL', 'cee:excess'),
+	withdrawn,
 }
