@@ -13,7 +13,7 @@ from pathlib import Path
 from report import Report
 
 SECTIONS = ("latency", "throughput", "timing", "output", "grading", "cpu", "api", "streams",
-            "memory", "languages", "history")
+            "tenants", "tenants_http", "storage", "memory", "languages", "history")
 SECTION_LIMIT_S = 900
 
 
