@@ -1,10 +1,7 @@
 """A Docker daemon that hangs or dies, and then every part failing in turn under load."""
 
-import os
 import random
-import time
 
-import psutil
 import pytest
 
 from harness.api import OPERATOR_KEY, tenant
@@ -12,15 +9,14 @@ from harness.cluster import (BASH, BRIEF, add_worker, bash, jobs_total, logged, 
                              start_printing, workers)
 from harness.daemon import DockerDaemon
 from harness.engine import RUNC
+from harness.faults import SEED, harm, process_parts
 from harness.load import Load, patiently
 from harness.needs import require_stack
 from harness.postgres import Postgres
-from harness.processes import frozen, kill, marked_processes, new_mark, tree
+from harness.processes import marked_processes, new_mark
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
-
-SEED = int(os.environ.get("CEE_FAULT_SEED", 1))
 
 
 @pytest.fixture(scope="module")
@@ -86,39 +82,6 @@ def test_a_dead_daemons_jobs_go_to_another_worker(daemon, start_engine):
     wait_for(lambda: not daemon.containers(), "the containers to go")
 
 
-def process_parts(main, second, rng):
-    """For each part, a function that picks processes of it."""
-    def some(name, *engines):
-        def found():
-            return [process for engine in engines for process in engine.processes(name)
-                    if process.status() != psutil.STATUS_ZOMBIE]
-        return lambda: [rng.choice(wait_for(found, name))]
-
-    return {
-        "slot": some("cee-slot", main, second),
-        "launcher": some("cee-launcher", main, second),
-        "worker": lambda: tree(rng.choice([main, second]), "worker"),
-        "api": lambda: tree(main, "api")[rng.randrange(2):],
-        "nginx": lambda: tree(main, "nginx"),
-        "redis": lambda: tree(main, "redis"),
-    }
-
-
-def harm(part, how, seconds):
-    """`part` picks processes, which the engine itself replaces, or is a server of the test's."""
-    if callable(part) and how == "kill":
-        kill(part())
-        time.sleep(seconds / 4)
-    elif callable(part):
-        with frozen(part()):
-            time.sleep(seconds)
-    else:
-        cause, cure = (part.kill, part.start) if how == "kill" else (part.freeze, part.thaw)
-        cause()
-        time.sleep(seconds)
-        cure()
-
-
 @pytest.mark.parametrize("jobs, rounds, longest_s", [
     pytest.param(48, 1, 2, id="short"),
     pytest.param(500, 4, 6, id="500", marks=pytest.mark.full)])
@@ -131,7 +94,7 @@ def test_every_accepted_job_ends_once(daemon, start_engine, jobs, rounds, longes
         main = start_engine(**small(API_KEYS=OPERATOR_KEY, **shared))
         second = add_worker(start_engine, main, "second", **shared)
         course = tenant(main, "course")
-        parts = process_parts(main, second, rng) | {"postgres": postgres, "docker": daemon}
+        parts = process_parts(rng, main, second) | {"postgres": postgres, "docker": daemon}
         faults = [(name, how) for name in parts for how in ("kill", "freeze")] * rounds
         rng.shuffle(faults)
 
