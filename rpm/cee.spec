@@ -49,6 +49,7 @@ Summary:        API tier of the cee engine
 BuildArch:      noarch
 Requires:       cee-common = %{version}-%{release}
 Requires:       nginx >= 1:1.19.5
+Recommends:     logrotate
 
 %description api
 Serves the API, the playground and the dashboard of cee through nginx.

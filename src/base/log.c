@@ -1,6 +1,8 @@
 #include "base/log.h"
 
+#include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -9,11 +11,14 @@
 
 #define FIELD_SIZE 128
 #define MESSAGE_SIZE 2048
+/* How long a line waits for room, if stderr is non-blocking. */
+#define WRITE_WAIT_MS 500
 
 static enum log_level threshold = LEVEL_INFO;
 static char current_component[FIELD_SIZE];
 static char current_worker[FIELD_SIZE];
 static char current_job[FIELD_SIZE];
+static atomic_size_t dropped_lines;
 
 void log_set_level(enum log_level level)
 {
@@ -46,7 +51,7 @@ static void add_field(cJSON *line, const char *name, const char *value)
 		json_add_text(line, name, value);
 }
 
-static void write_line(enum log_level level, const char *message)
+static void print_line(struct buf *out, enum log_level level, struct slice message)
 {
 	static const char *const level_names[] = { "debug", "info", "warn", "error" };
 	char now[RFC3339_SIZE];
@@ -59,13 +64,33 @@ static void write_line(enum log_level level, const char *message)
 	json_add_int(line, "pid", getpid());
 	add_field(line, "worker_id", current_worker);
 	add_field(line, "job_id", current_job);
-	add_field(line, "msg", message);
+	json_add_slice(line, "msg", message);
+	json_print(out, line);
+	buf_add_byte(out, '\n');
+}
 
-	/* One write, so that the lines of several processes do not mix. */
+static int write_line(enum log_level level, struct slice message, int64_t wait_ms)
+{
+	/* One write of at most PIPE_BUF, so that the lines of several processes never mix. */
 	auto_buf struct buf text = { 0 };
-	json_print(&text, line);
-	buf_add_byte(&text, '\n');
-	io_write_all(STDERR_FILENO, buf_slice(&text), 0);
+	do {
+		buf_truncate(&text, 0);
+		print_line(&text, level, message);
+		message.len = message.len * 3 / 4;
+	} while (text.len > PIPE_BUF && message.len);
+	return io_write_all(STDERR_FILENO, buf_slice(&text), clock_ms() + wait_ms);
+}
+
+/* Once a line has waited in vain, the next ones do not wait until the reader is back. */
+static void write_or_drop(enum log_level level, const char *message)
+{
+	size_t dropped = atomic_exchange(&dropped_lines, 0);
+	char notice[FIELD_SIZE];
+	snprintf(notice, sizeof(notice), "%zu lines were dropped: the log took no more", dropped);
+	if (dropped && write_line(LEVEL_WARN, slice_of(notice), 0) < 0)
+		dropped_lines += dropped + 1;
+	else if (write_line(level, slice_of(message), WRITE_WAIT_MS) < 0)
+		dropped_lines++;
 }
 
 void log_line(enum log_level level, const char *format, ...)
@@ -78,6 +103,6 @@ void log_line(enum log_level level, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
-	write_line(level, message);
+	write_or_drop(level, message);
 	errno = saved;
 }

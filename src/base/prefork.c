@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <systemd/sd-daemon.h>
@@ -21,6 +22,7 @@
 #define FIRST_RESTART_DELAY_MS 50
 #define MAX_RESTART_DELAY_MS 2000
 #define IDLE_MS 60000
+#define TEND_MS 1000
 
 struct child {
 	const struct prefork_group *group;
@@ -222,6 +224,19 @@ static int64_t start_and_kill_due(struct master *master, int64_t next_ms)
 	return next_ms;
 }
 
+/* Returns when to call it again, or `next_ms` if that is sooner. */
+static int64_t tend_children(const struct master *master, int64_t next_ms)
+{
+	for (size_t i = 0; i < master->count; i++) {
+		const struct child *child = &master->children[i];
+		if (!child->pid || !child->group->tend)
+			continue;
+		child->group->tend(child->group->context, child->index, child->pid);
+		next_ms = MIN(next_ms, clock_ms() + TEND_MS);
+	}
+	return next_ms;
+}
+
 static void wait_for_signal(struct master *master, const sigset_t *signals, int64_t deadline_ms)
 {
 	int64_t left_ms = clock_left_ms(deadline_ms);
@@ -247,8 +262,8 @@ static void supervise(struct master *master, const sigset_t *signals)
 			stop_stage(master, lowest_live_stage(master));
 		if (has_watchdog)
 			sd_notify(0, "WATCHDOG=1");
-		wait_for_signal(master, signals,
-				start_and_kill_due(master, clock_ms() + period_ms));
+		int64_t next_ms = start_and_kill_due(master, clock_ms() + period_ms);
+		wait_for_signal(master, signals, tend_children(master, next_ms));
 	}
 }
 

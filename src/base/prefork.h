@@ -28,6 +28,8 @@ struct prefork_group {
 	/* Optional, in the master: after each fork, and after each child is reaped. */
 	void (*started)(void *context, size_t index, pid_t pid);
 	void (*ended)(void *context, size_t index, pid_t pid);
+	/* Optional, in the master: at least once a second for each child that runs. */
+	void (*tend)(void *context, size_t index, pid_t pid);
 };
 
 /*

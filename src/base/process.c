@@ -19,6 +19,8 @@
 #define EXIT_NOT_RUN 127
 #define WAIT_STEP_MS 5
 
+static const struct confinement *confinement;
+
 char *process_find(const char *name)
 {
 	if (strchr(name, '/'))
@@ -139,6 +141,11 @@ int process_account(const char *name, struct account *out, struct error *err)
 	return 0;
 }
 
+void process_set_confinement(const struct confinement *plan)
+{
+	confinement = plan;
+}
+
 int process_drop_privileges(const char *name, struct error *err)
 {
 	struct account account;
@@ -153,8 +160,11 @@ int process_drop_privileges(const char *name, struct error *err)
 	    (setgroups(0, NULL) < 0 || setresgid(account.gid, account.gid, account.gid) < 0 ||
 	     setresuid(account.uid, account.uid, account.uid) < 0))
 		return error_errno(err, "cannot become the user %s", account.name);
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
-	    prctl(PR_SET_PDEATHSIG, death_signal) < 0)
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno(err, "cannot give up privileges");
+	if (confinement && (r = confinement_enter(confinement, err)) < 0)
+		return error_wrap(err, r, "cannot confine this process");
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, death_signal) < 0)
 		return error_errno(err, "cannot give up privileges");
 	if (death_signal && getppid() != parent)
 		return error_set(err, ESRCH, "the parent process has ended");

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/buf.h"
+#include "base/confinement.h"
 #include "base/error.h"
 
 /* The path of a program, from PATH or the sbin folders; NULL if there is none. Caller frees. */
@@ -35,6 +36,9 @@ int process_account(const char *name, struct account *out, struct error *err);
  * no-new-privileges, makes the process undumpable and keeps its parent-death signal.
  */
 int process_drop_privileges(const char *name, struct error *err);
+
+/* From now on process_drop_privileges() also enters this confinement, which is not copied. */
+void process_set_confinement(const struct confinement *plan);
 
 /* Raises the soft limit on open descriptors to the hard one. */
 void process_raise_file_limit(void);

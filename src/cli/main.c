@@ -17,6 +17,8 @@
 #include "base/prefork.h"
 #include "cli/commands.h"
 #include "config/settings_load.h"
+#include "host/docker_access.h"
+#include "host/private_redis.h"
 #include "store/redis/store.h"
 
 enum command_kind {
@@ -26,6 +28,8 @@ enum command_kind {
 	COMMAND_TIER,
 	/* Exits with 1 on a bad setting. */
 	COMMAND_TOOL,
+	/* A tool that connects to Redis. */
+	COMMAND_REDIS_TOOL,
 	/* Does not load the settings, and is passed NULL for them. */
 	COMMAND_NO_SETTINGS,
 };
@@ -57,12 +61,12 @@ static const struct command commands[] = {
 	  "List, build, pull and export language images" },
 	{ "verify", cli_verify, COMMAND_TOOL, cli_verify_help,
 	  "Check languages and containment in the real sandbox" },
-	{ "keys", cli_keys, COMMAND_TOOL, cli_keys_help, "Manage tenants' keys and limits" },
-	{ "dead-letters", cli_dead_letters, COMMAND_TOOL, cli_dead_letters_help,
+	{ "keys", cli_keys, COMMAND_REDIS_TOOL, cli_keys_help, "Manage tenants' keys and limits" },
+	{ "dead-letters", cli_dead_letters, COMMAND_REDIS_TOOL, cli_dead_letters_help,
 	  "List, show, retry and purge jobs that were given up" },
 	{ "nginx", cli_nginx, COMMAND_TOOL, cli_nginx_help,
 	  "Write the configuration for the system's nginx" },
-	{ "doctor", cli_doctor, COMMAND_TOOL, cli_doctor_help,
+	{ "doctor", cli_doctor, COMMAND_REDIS_TOOL, cli_doctor_help,
 	  "Check this host, and say how to mend each fault" },
 	{ "settings", list_settings, COMMAND_NO_SETTINGS, "Usage: cee settings\n",
 	  "List every setting with its default" },
@@ -134,12 +138,16 @@ static int dispatch(const struct command *command, int argc, char **argv, const 
 	auto_free char *installed = config_path ? NULL : installed_config();
 	CLEANUP(settings_free) struct settings settings;
 	struct error err;
+	bool is_daemon = command->kind == COMMAND_DAEMON || command->kind == COMMAND_TIER;
 	if (settings_load(&settings, config_path ? config_path : installed, &err) < 0 ||
+	    (is_daemon && docker_access_restrict(&settings, &err) < 0) ||
 	    (command->kind == COMMAND_TIER && store_prepare(&settings, &err) < 0)) {
 		report_failure("%s", err.message);
-		return command->kind == COMMAND_TOOL ? 1 : PREFORK_EXIT_FATAL;
+		return is_daemon ? PREFORK_EXIT_FATAL : 1;
 	}
 	log_set_level((enum log_level)settings.log_level);
+	if (command->kind == COMMAND_REDIS_TOOL && private_redis_check_socket(&settings, &err) < 0)
+		return report_failure("%s", err.message);
 	return command->run(argc, argv, &settings);
 }
 

@@ -4,7 +4,6 @@
 #include "base/prefork.h"
 #include "cli/commands.h"
 #include "host/private_redis.h"
-#include "host/state.h"
 
 const char cli_redis_help[] =
 	"Usage: cee redis\n"
@@ -26,10 +25,7 @@ int cli_redis(int argc, char **argv, const struct settings *settings)
 		return 0;
 	}
 	struct error err;
-	struct account account;
-	if (geteuid() != 0 || (process_account(settings->cee_user, &account, &err) == 0 &&
-			       state_prepare(settings, &account, &err) == 0))
-		private_redis_exec(settings, "", &err);
+	private_redis_exec(settings, &err);
 	report_failure("%s", err.message);
 	return PREFORK_EXIT_FATAL;
 }

@@ -26,6 +26,7 @@ struct settings {
 
 	int app_mode;  /* enum app_mode */
 	int log_level; /* enum log_level */
+	int64_t max_log_mb;
 	char *cee_state_dir;
 	char *cee_run_dir;
 	char *cee_user;

@@ -6,6 +6,7 @@
 #include <sys/xattr.h>
 
 #include "base/alloc.h"
+#include "base/folder.h"
 #include "base/io.h"
 #include "diagnose/doctor_checks.h"
 #include "host/nginx_site.h"
@@ -19,7 +20,8 @@ static const char *const socket_names[] = { "request.sock", "stream.sock" };
 static bool is_run_by_serve(const struct settings *settings)
 {
 	auto_free char *path = xasprintf("%s/serve.pid", settings->cee_state_dir);
-	return access(path, F_OK) == 0;
+	struct stat status;
+	return lstat(path, &status) == 0;
 }
 
 static bool system_nginx_can_use(const struct stat *socket)
@@ -37,14 +39,14 @@ static void check_socket(struct doctor *doctor, const char *path)
 {
 	struct error err;
 	struct stat status;
-	auto_close int fd = io_connect_unix(path, &err);
+	auto_close int fd = folder_connect(path, &err);
 	if (fd < 0)
 		doctor_fault(
 			doctor,
 			"systemctl start cee-api, or start cee serve; on a host without the API, "
 			"set APP_MODE=worker",
 			"%s", err.message);
-	else if (stat(path, &status) < 0 || (status.st_mode & S_IWOTH))
+	else if (lstat(path, &status) < 0 || (status.st_mode & S_IWOTH))
 		doctor_fault(doctor, "give it the mode 0660, and nginx's group",
 			     "any user can connect to %s, past nginx's limits", path);
 	else if (!is_run_by_serve(doctor->settings) && !system_nginx_can_use(&status))
@@ -80,7 +82,7 @@ void doctor_check_selinux(struct doctor *doctor)
 	for (size_t i = 0; i < ARRAY_SIZE(socket_names); i++) {
 		auto_free char *path = xasprintf("%s/%s", dir, socket_names[i]);
 		char label[256] = "";
-		if (getxattr(path, "security.selinux", label, sizeof(label) - 1) > 0 &&
+		if (lgetxattr(path, "security.selinux", label, sizeof(label) - 1) > 0 &&
 		    strstr(label, ":httpd_var_run_t:"))
 			doctor_ok(doctor, "%s is %s", path, label);
 		else

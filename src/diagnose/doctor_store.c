@@ -3,9 +3,14 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "diagnose/doctor_checks.h"
+#include "host/redis_failure.h"
 #include "store/history/history.h"
 #include "store/redis/store.h"
+
+/* On a full disk Redis comes back after each death, so a recent one is reported all the same. */
+#define RECENT_FAILURE_US INT64_C(300000000)
 
 static const struct durability_rule {
 	const char *name;
@@ -45,8 +50,27 @@ static void check_private_socket(struct doctor *doctor)
 	auto_free char *path = xasprintf("%s/redis.sock", doctor->settings->cee_run_dir);
 	auto_free char *remedy = xasprintf("chmod 600 %s", path);
 	struct stat status;
-	if (stat(path, &status) == 0 && (status.st_mode & (S_IWGRP | S_IWOTH)))
+	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+	    (status.st_mode & (S_IWGRP | S_IWOTH)))
 		doctor_fault(doctor, remedy, "other users can connect to %s", path);
+}
+
+/* Reports why the private Redis died, if that is known and still matters. */
+static bool report_failure_of_redis(struct doctor *doctor, bool answers)
+{
+	struct redis_failure failure;
+	if (!doctor->settings->redis_private || !redis_failure_load(doctor->settings, &failure))
+		return false;
+	if (answers && (redis_failure_kind_of(failure.reason) != REDIS_FAILURE_DISK_FULL ||
+			clock_unix_us() - failure.unix_us > RECENT_FAILURE_US))
+		return false;
+	char time[RFC3339_SIZE];
+	clock_format(failure.unix_us, time);
+	auto_free char *remedy = redis_failure_remedy(doctor->settings, &failure);
+	(answers ? doctor_warn : doctor_fault)(
+		doctor, remedy, "Redis %s died at %s, saying: %s",
+		answers ? "answers, but" : "does not answer. It last", time, failure.reason);
+	return true;
 }
 
 void doctor_check_redis(struct doctor *doctor)
@@ -57,6 +81,8 @@ void doctor_check_redis(struct doctor *doctor)
 	store_arg(&ping, "PING");
 	if (store_open(doctor->settings, &store, &err) < 0 ||
 	    store_command(store, &ping, NULL, &err) < 0) {
+		if (report_failure_of_redis(doctor, false))
+			return;
 		doctor_fault(doctor,
 			     doctor->settings->redis_private
 				     ? "systemctl start cee-redis, or start cee serve"
@@ -64,6 +90,7 @@ void doctor_check_redis(struct doctor *doctor)
 			     "%s", err.message);
 		return;
 	}
+	report_failure_of_redis(doctor, true);
 	bool durable = true;
 	for (size_t i = 0; i < ARRAY_SIZE(durability_rules); i++)
 		durable &= check_rule(doctor, store, &durability_rules[i]);

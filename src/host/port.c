@@ -28,28 +28,59 @@ static int port_in_use(const struct settings *settings, struct error *err)
 			 (int)settings->port, settings->listen_address);
 }
 
-int port_check(const struct settings *settings, struct error *err)
+static int resolve(const struct settings *settings, struct addrinfo **out, struct error *err)
 {
 	auto_free char *port = xasprintf("%d", (int)settings->port);
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
 					.ai_socktype = SOCK_STREAM };
-	struct addrinfo *address = NULL;
-	int rc = getaddrinfo(settings->listen_address, port, &hints, &address);
-	if (rc != 0)
-		return error_set(err, EINVAL, "LISTEN_ADDRESS: %s", gai_strerror(rc));
+	int rc = getaddrinfo(settings->listen_address, port, &hints, out);
+	return rc == 0 ? 0 : error_set(err, EINVAL, "LISTEN_ADDRESS: %s", gai_strerror(rc));
+}
 
+static int cannot_listen(const struct settings *settings, int code, struct error *err)
+{
+	if (code == -EADDRINUSE)
+		return port_in_use(settings, err);
+	return error_set(err, code, "LISTEN_ADDRESS and PORT: cannot listen on %s port %d: %s",
+			 settings->listen_address, (int)settings->port, strerror(-code));
+}
+
+int port_check(const struct settings *settings, struct error *err)
+{
+	struct addrinfo *address = NULL;
+	int rc = resolve(settings, &address, err);
+	if (rc < 0)
+		return rc;
 	int64_t deadline_ms = clock_ms() + PORT_WAIT_MS;
 	while ((rc = try_bind(address)) == -EADDRINUSE && clock_left_ms(deadline_ms) > 0)
 		clock_sleep_ms(20);
 	freeaddrinfo(address);
+	return rc < 0 ? cannot_listen(settings, rc, err) : 0;
+}
 
-	if (rc == -EADDRINUSE)
-		return port_in_use(settings, err);
+static int try_listen(const struct addrinfo *address)
+{
+	auto_close int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
+	int on = 1;
+	int off = 0;
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
+	    setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on)) < 0 ||
+	    (address->ai_family == AF_INET6 &&
+	     setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off)) < 0) ||
+	    bind(fd, address->ai_addr, address->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
+		return -errno;
+	return take_fd(&fd);
+}
+
+int port_listen(const struct settings *settings, struct error *err)
+{
+	struct addrinfo *address = NULL;
+	int rc = resolve(settings, &address, err);
 	if (rc < 0)
-		return error_set(err, rc,
-				 "LISTEN_ADDRESS and PORT: cannot listen on %s port %s: %s",
-				 settings->listen_address, port, strerror(-rc));
-	return 0;
+		return rc;
+	int fd = try_listen(address);
+	freeaddrinfo(address);
+	return fd < 0 ? cannot_listen(settings, fd, err) : fd;
 }
 
 int port_claim(const struct settings *settings, struct error *err)

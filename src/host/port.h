@@ -10,3 +10,7 @@ int port_check(const struct settings *settings, struct error *err);
  * binds with SO_REUSEPORT, so two that start together would otherwise share it.
  */
 int port_claim(const struct settings *settings, struct error *err);
+
+/* A socket that listens on LISTEN_ADDRESS and PORT with SO_REUSEPORT, and stays open across exec.
+ */
+int port_listen(const struct settings *settings, struct error *err);

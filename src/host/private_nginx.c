@@ -1,18 +1,27 @@
 #include "host/private_nginx.h"
 
-#include <grp.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/folder.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "host/nginx_config.h"
+#include "host/port.h"
 #include "host/state.h"
 
 #define COPY_TIMEOUT_MS 60000
 #define FIRST_UNPRIVILEGED_PORT 1024
+/* As worker_processes in nginx/cee.conf.in. Each has a listening socket of its own. */
+#define NGINX_WORKERS 2
+#define LOG_NAME "failures.log"
+#define OPEN_FOLDER (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 char *nginx_find(struct error *err)
 {
@@ -25,12 +34,6 @@ char *nginx_find(struct error *err)
 static char *nginx_file(const struct settings *settings, const char *name)
 {
 	return xasprintf("%s/nginx/%s", settings->cee_state_dir, name);
-}
-
-/* nginx's master stays root only if it must bind a low port. Its workers are never root. */
-static bool master_is_root(const struct settings *settings)
-{
-	return geteuid() == 0 && settings->port < FIRST_UNPRIVILEGED_PORT;
 }
 
 /* nginx serves a copy of the web pages, since its user may be unable to read the checkout. */
@@ -47,22 +50,18 @@ static int copy_pages(const char *to, struct error *err)
 	return rc > 0 ? error_set(err, EIO, "cannot copy the pages: %s", buf_text(&output)) : rc;
 }
 
-static int write_config(const struct settings *settings, const struct account *account,
-			struct error *err)
+static int write_config(const struct settings *settings, struct error *err)
 {
 	auto_free char *web_dir = nginx_file(settings, "web");
 	auto_free char *temp_dir = nginx_file(settings, "run");
 	auto_free char *pid_file = nginx_file(settings, "run/nginx.pid");
-	auto_free char *access_log = nginx_file(settings, "run/failures.log");
-	const struct group *group = getgrgid(account->gid);
-	auto_free char *user = xasprintf("%s %s", account->name, group ? group->gr_name : "");
+	auto_free char *access_log = nginx_file(settings, "run/" LOG_NAME);
 	const struct nginx_options options = {
 		.form = NGINX_INSTANCE,
 		.web_dir = web_dir,
 		.access_log = access_log,
 		.pid_file = pid_file,
 		.temp_dir = temp_dir,
-		.user = master_is_root(settings) ? user : NULL,
 	};
 	auto_buf struct buf config = { 0 };
 	auto_free char *path = nginx_file(settings, "nginx.conf");
@@ -70,24 +69,44 @@ static int write_config(const struct settings *settings, const struct account *a
 	return rc < 0 ? rc : io_write_file(path, buf_slice(&config), 0644, err);
 }
 
-int private_nginx_prepare(const struct settings *settings, const struct account *account,
-			  struct error *err)
+int private_nginx_prepare(const struct settings *settings, int state_fd,
+			  const struct account *account, struct error *err)
 {
 	auto_free char *program = nginx_find(err);
 	if (!program)
 		return -ENOENT;
-	auto_free char *dir = xasprintf("%s/nginx", settings->cee_state_dir);
-	auto_free char *temp_dir = nginx_file(settings, "run");
+	/* The new folder is the caller's alone, so the paths below it are safe to write to. */
+	int rc = folder_remove(state_fd, "nginx");
+	if (rc == 0 && mkdirat(state_fd, "nginx", 0755) < 0)
+		rc = -errno;
+	auto_close int fd = rc < 0 ? rc : openat(state_fd, "nginx", OPEN_FOLDER);
+	if (fd < 0)
+		return error_set(err, fd, "cannot make %s/nginx afresh: %s",
+				 settings->cee_state_dir, strerror(rc < 0 ? -rc : errno));
 	auto_free char *web_dir = nginx_file(settings, "web");
-	int rc = io_remove_tree(dir, err);
-	if (rc < 0 && rc != -ENOENT)
-		return rc;
-	rc = io_make_dirs(temp_dir, 0755, err);
-	if (rc == 0 && !master_is_root(settings))
-		rc = state_private_dir(temp_dir, account, err);
+	rc = state_private_dir(fd, "run", account, err);
 	if (rc == 0)
 		rc = copy_pages(web_dir, err);
-	return rc < 0 ? rc : write_config(settings, account, err);
+	return rc < 0 ? rc : write_config(settings, err);
+}
+
+/*
+ * Opens a low port for nginx, which is never root: a root master would open files that its workers
+ * can replace, and give them all of CEE_USER's groups. The variable NGINX lists sockets to inherit.
+ */
+static int pass_sockets(const struct settings *settings, struct error *err)
+{
+	unsetenv("NGINX");
+	if (settings->port >= FIRST_UNPRIVILEGED_PORT)
+		return 0;
+	auto_buf struct buf list = { 0 };
+	for (int i = 0; i < NGINX_WORKERS; i++) {
+		int fd = port_listen(settings, err);
+		if (fd < 0)
+			return fd;
+		buf_printf(&list, "%d;", fd);
+	}
+	return setenv("NGINX", buf_text(&list), 1) < 0 ? error_errno(err, "cannot set NGINX") : 0;
 }
 
 int private_nginx_exec(const struct settings *settings, struct error *err)
@@ -96,16 +115,28 @@ int private_nginx_exec(const struct settings *settings, struct error *err)
 	if (!program)
 		return -ENOENT;
 	process_raise_file_limit();
-	int rc = master_is_root(settings) ? 0 : process_drop_privileges(settings->cee_user, err);
+	int rc = pass_sockets(settings, err);
+	if (rc == 0)
+		rc = process_drop_privileges(settings->cee_user, err);
 	if (rc < 0)
 		return rc;
 	/* If cee dies, ask nginx to stop: SIGKILL would leave its workers holding the port. */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	/* nginx would read this variable as a list of sockets to inherit. */
-	unsetenv("NGINX");
 
 	auto_free char *temp_dir = nginx_file(settings, "run");
 	auto_free char *config = nginx_file(settings, "nginx.conf");
 	const char *const argv[] = { program, "-p", temp_dir, "-e", "stderr", "-c", config, NULL };
 	return process_exec(argv, err);
+}
+
+void private_nginx_rotate_log(const struct settings *settings, int state_fd, pid_t pid)
+{
+	auto_close int nginx_fd = openat(state_fd, "nginx", OPEN_FOLDER);
+	auto_close int fd = nginx_fd < 0 ? -1 : openat(nginx_fd, "run", OPEN_FOLDER);
+	struct stat status;
+	/* nginx writes on to the renamed file until the signal makes it open a new one. */
+	if (fd >= 0 && fstatat(fd, LOG_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    status.st_size >= settings->max_log_mb * (int64_t)MIB &&
+	    renameat(fd, LOG_NAME, fd, LOG_NAME ".1") == 0)
+		kill(pid, SIGUSR1);
 }

@@ -9,8 +9,11 @@
 char *nginx_find(struct error *err);
 
 /* Writes its configuration and its copy of the pages afresh. */
-int private_nginx_prepare(const struct settings *settings, const struct account *account,
-			  struct error *err);
+int private_nginx_prepare(const struct settings *settings, int state_fd,
+			  const struct account *account, struct error *err);
 
 /* Gives up root and becomes nginx. Returns only on failure. */
 int private_nginx_exec(const struct settings *settings, struct error *err);
+
+/* Rotates the log of failed requests if it has reached MAX_LOG_MB. `pid` is nginx's master. */
+void private_nginx_rotate_log(const struct settings *settings, int state_fd, pid_t pid);

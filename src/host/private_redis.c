@@ -1,12 +1,15 @@
 #include "host/private_redis.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/io.h"
+#include "host/redis_log.h"
 #include "host/state.h"
 
 /* After Redis is killed, a child that was rewriting its append-only file holds the lock briefly. */
@@ -48,7 +51,7 @@ static int lock_data(const char *data_dir, struct error *err)
 }
 
 static int exec_server(const char *program, const char *data_dir, const char *socket,
-		       const char *log_name, struct error *err)
+		       struct error *err)
 {
 	/* clang-format off */
 	const char *const argv[] = {
@@ -64,7 +67,7 @@ static int exec_server(const char *program, const char *data_dir, const char *so
 		"--tcp-backlog", "4096",
 		"--supervised", getenv("NOTIFY_SOCKET") ? "systemd" : "no",
 		"--loglevel", "warning",
-		"--logfile", log_name,
+		"--logfile", "",
 		NULL,
 	};
 	/* clang-format on */
@@ -73,32 +76,68 @@ static int exec_server(const char *program, const char *data_dir, const char *so
 	return process_exec(argv, err);
 }
 
-int private_redis_exec(const struct settings *settings, const char *log_name, struct error *err)
+/* Each rewrite that a kill or a full disk cuts short leaves a copy of the data behind. */
+static void remove_unfinished_copies(const char *data_dir)
+{
+	DIR *listing = opendir(data_dir);
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		if (slice_starts_with(slice_of(entry->d_name), "temp-"))
+			unlinkat(dirfd(listing), entry->d_name, 0);
+	closedir(listing);
+}
+
+static int make_data_dir(const struct settings *settings, struct error *err)
+{
+	/* The packaged unit may write only to the data folder, which is made for it. */
+	if (geteuid() != 0)
+		return io_make_dirs(settings->redis_data_dir, 0700, err);
+	struct account account;
+	int rc = process_account(settings->cee_user, &account, err);
+	auto_close int state_fd = rc < 0 ? rc : state_open(settings, &account, err);
+	return state_fd < 0 ? state_fd : state_private_dir(state_fd, "redis", &account, err);
+}
+
+int private_redis_exec(const struct settings *settings, struct error *err)
 {
 	auto_free char *program = private_redis_find(err);
 	if (!program)
 		return -ENOENT;
-	auto_free char *data_dir = xasprintf("%s/redis", settings->cee_state_dir);
-	auto_free char *socket = socket_path(settings);
-	struct account account;
-	int rc = process_account(settings->cee_user, &account, err);
-	if (rc == 0)
-		rc = state_private_dir(data_dir, &account, err);
+	int rc = make_data_dir(settings, err);
 	if (rc == 0)
 		rc = process_drop_privileges(settings->cee_user, err);
-	if (rc < 0)
-		return rc;
-	auto_close int lock = lock_data(data_dir, err);
-	return lock < 0 ? lock : exec_server(program, data_dir, socket, log_name, err);
+	auto_close int lock = rc < 0 ? rc : lock_data(settings->redis_data_dir, err);
+	if (lock < 0)
+		return lock;
+	remove_unfinished_copies(settings->redis_data_dir);
+	auto_free char *socket = socket_path(settings);
+	rc = redis_log_start(settings, err);
+	return rc < 0 ? rc : exec_server(program, settings->redis_data_dir, socket, err);
 }
 
 bool private_redis_ready(const struct settings *settings)
 {
 	auto_free char *path = socket_path(settings);
-	auto_close int fd = io_connect_unix(path, NULL);
+	auto_close int fd = folder_connect(path, NULL);
 	auto_buf struct buf answer = { 0 };
 	int64_t deadline_ms = clock_ms() + PING_TIMEOUT_MS;
 	return fd >= 0 && io_write_all(fd, SLICE("PING\r\n"), deadline_ms) == 0 &&
 	       io_wait(fd, POLLIN, deadline_ms) == 0 && io_read_some(fd, &answer, 256) > 0 &&
 	       slice_starts_with(buf_slice(&answer), "+PONG");
+}
+
+int private_redis_check_socket(const struct settings *settings, struct error *err)
+{
+	if (geteuid() != 0 || !settings->redis_private)
+		return 0;
+	auto_free char *path = socket_path(settings);
+	auto_close int fd = folder_open_socket(AT_FDCWD, path);
+	if (fd == -EPERM)
+		return error_set(
+			err, EPERM,
+			"%s is a link or no socket, and root does not follow it; remove it, "
+			"and restart Redis",
+			path);
+	return 0;
 }

@@ -8,10 +8,13 @@
 char *private_redis_find(struct error *err);
 
 /*
- * Gives up root and becomes the server, on the data in CEE_STATE_DIR/redis. It logs to the file
- * `log_name` there, or to stdout if that is "". Returns only on failure.
+ * Gives up root and becomes the server, on the data in CEE_STATE_DIR/redis. Its log goes to cee's.
+ * Returns only on failure.
  */
-int private_redis_exec(const struct settings *settings, const char *log_name, struct error *err);
+int private_redis_exec(const struct settings *settings, struct error *err);
 
 /* Whether it answers, with its data loaded. */
 bool private_redis_ready(const struct settings *settings);
+
+/* For root, fails if CEE_USER has put a link to another socket in the place of redis.sock. */
+int private_redis_check_socket(const struct settings *settings, struct error *err);

@@ -6,6 +6,8 @@
  *   api      `cee api`, on request.sock and stream.sock; left out with APP_MODE=worker
  *   nginx    on PORT, passing requests to those two sockets; runs whenever api does
  *
+ * With --write-log, one more child copies what they all print to serve.log (serve_log.h).
+ *
  * The master restarts any that dies, and so keeps the privileges that it was started with. It reads
  * nothing that a client or a job wrote. Each service gives up the privileges that it does not need.
  */
@@ -17,7 +19,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/exit_status.h"
-#include "base/io.h"
+#include "base/folder.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/prefork.h"
@@ -25,6 +27,7 @@
 #include "host/port.h"
 #include "host/private_nginx.h"
 #include "host/private_redis.h"
+#include "host/serve_log.h"
 #include "host/state.h"
 
 /* How long a first start waits for the services that it needs, before it goes on without them. */
@@ -37,18 +40,22 @@
 enum stop_stage {
 	STOP_WORKER,
 	STOP_API,
-	STOP_REDIS
+	STOP_REDIS,
+	STOP_LOG
 };
 
 struct service {
 	const char *name;
 	const struct settings *settings;
+	int state_fd;
 	/* The path of the cee program. */
 	const char *self;
 	/* Runs in the child, and returns only on failure. */
 	int (*exec)(const struct service *service, struct error *err);
 	/* Optional: whether the services that this one needs are up. */
 	bool (*may_start)(const struct settings *settings);
+	/* Optional: see struct prefork_group. */
+	void (*tend)(void *context, size_t index, pid_t pid);
 	bool has_run;
 };
 
@@ -60,7 +67,7 @@ static bool redis_is_up(const struct settings *settings)
 static bool socket_accepts(const struct settings *settings, const char *name)
 {
 	auto_free char *path = xasprintf("%s/%s", settings->cee_run_dir, name);
-	auto_close int fd = io_connect_unix(path, NULL);
+	auto_close int fd = folder_connect(path, NULL);
 	return fd >= 0;
 }
 
@@ -71,7 +78,7 @@ static bool api_is_up(const struct settings *settings)
 
 static int exec_redis(const struct service *service, struct error *err)
 {
-	return private_redis_exec(service->settings, "redis.log", err);
+	return private_redis_exec(service->settings, err);
 }
 
 static int exec_nginx(const struct service *service, struct error *err)
@@ -108,7 +115,7 @@ static void service_started(void *context, size_t index UNUSED, pid_t pid)
 {
 	struct service *service = context;
 	service->has_run = true;
-	state_set_pid(service->settings, service->name, pid);
+	state_set_pid(service->state_fd, service->name, pid);
 }
 
 static void service_ended(void *context, size_t index UNUSED, pid_t pid)
@@ -116,7 +123,13 @@ static void service_ended(void *context, size_t index UNUSED, pid_t pid)
 	const struct service *service = context;
 	/* Kill the service's whole process group: its orphans would keep the port or the data. */
 	kill(-pid, SIGKILL);
-	state_set_pid(service->settings, service->name, 0);
+	state_set_pid(service->state_fd, service->name, 0);
+}
+
+static void tend_nginx(void *context, size_t index UNUSED, pid_t pid)
+{
+	const struct service *service = context;
+	private_nginx_rotate_log(service->settings, service->state_fd, pid);
 }
 
 static struct prefork_group prefork_group_for(struct service *service, bool wanted,
@@ -124,7 +137,7 @@ static struct prefork_group prefork_group_for(struct service *service, bool want
 					      int64_t grace_ms)
 {
 	/* Remove any pid file that a killed instance left: the pid may have been reused. */
-	state_set_pid(service->settings, service->name, 0);
+	state_set_pid(service->state_fd, service->name, 0);
 	return (struct prefork_group){
 		.name = service->name,
 		.count = wanted,
@@ -135,18 +148,30 @@ static struct prefork_group prefork_group_for(struct service *service, bool want
 		.stop_grace_ms = grace_ms,
 		.started = service_started,
 		.ended = service_ended,
+		.tend = service->tend,
 	};
 }
 
-static int run_services(const struct settings *settings)
+static int run_services(const struct settings *settings, int state_fd, bool write_log)
 {
+	struct error err;
+	struct serve_log log = { .pipe_fd = -1 };
+	if (write_log && serve_log_open(settings, state_fd, &log, &err) < 0)
+		return report_failure("%s", err.message);
+	UNUSED auto_close int pipe_fd = log.pipe_fd;
 	auto_free char *self = paths_self();
-	struct service redis = { "redis", settings, self, exec_redis, NULL };
-	struct service worker = { "worker", settings, self, exec_subcommand, redis_is_up };
-	struct service api = { "api", settings, self, exec_subcommand, redis_is_up };
-	struct service nginx = { "nginx", settings, self, exec_nginx, api_is_up };
+	struct service redis = { "redis", settings, state_fd, self, exec_redis, NULL };
+	struct service worker = {
+		"worker", settings, state_fd, self, exec_subcommand, redis_is_up
+	};
+	struct service api = { "api", settings, state_fd, self, exec_subcommand, redis_is_up };
+	struct service nginx = { "nginx",    settings,	state_fd,  self,
+				 exec_nginx, api_is_up, tend_nginx };
 	bool has_api = settings->app_mode != MODE_WORKER;
+	if (has_api)
+		log_info("serving on %s port %d", settings->listen_address, (int)settings->port);
 	const struct prefork_group groups[] = {
+		{ "log", write_log, serve_log_run, &log, .stop_stage = STOP_LOG },
 		prefork_group_for(&redis, settings->redis_private, STOP_REDIS, SIGTERM,
 				  REDIS_FLUSH_MS),
 		prefork_group_for(&worker, settings->app_mode != MODE_API, STOP_WORKER, SIGTERM,
@@ -169,38 +194,39 @@ static int check_redis(const struct settings *settings, struct error *err)
 	return 0;
 }
 
-static int serve(const struct settings *settings, const struct account *account)
+static int serve(const struct settings *settings, int state_fd, const struct account *account,
+		 bool write_log)
 {
 	struct error err;
 	if (settings->redis_private && check_redis(settings, &err) < 0)
 		return report_failure("%s", err.message);
 	if (settings->app_mode == MODE_WORKER)
-		return run_services(settings);
+		return run_services(settings, state_fd, write_log);
 
 	if (settings_check_listen(settings, &err) < 0)
 		return report_failure("%s", err.message);
 	auto_close int claim = port_claim(settings, &err);
-	if (claim < 0 || private_nginx_prepare(settings, account, &err) < 0)
+	if (claim < 0 || private_nginx_prepare(settings, state_fd, account, &err) < 0)
 		return report_failure("%s", err.message);
-	log_info("serving on %s port %d", settings->listen_address, (int)settings->port);
-	return run_services(settings);
+	return run_services(settings, state_fd, write_log);
 }
 
-int serve_run(const struct settings *settings)
+int serve_run(const struct settings *settings, bool write_log)
 {
 	/* Unprivileged services must be able to read what root writes for them. */
 	umask(022);
 
 	struct error err;
 	struct account account;
-	if (process_account(settings->cee_user, &account, &err) < 0 ||
-	    state_prepare(settings, &account, &err) < 0)
+	if (process_account(settings->cee_user, &account, &err) < 0)
 		return report_failure("%s", err.message);
-	auto_close int lock = state_lock(settings, &err);
+	auto_close int state_fd = state_open(settings, &account, &err);
+	auto_close int lock =
+		state_fd < 0 ? state_fd : state_lock(settings, state_fd, &account, &err);
 	if (lock < 0)
 		return report_failure("%s", err.message);
 
-	int code = serve(settings, &account);
-	state_set_pid(settings, "serve", 0);
+	int code = serve(settings, state_fd, &account, write_log);
+	state_set_pid(state_fd, "serve", 0);
 	return code;
 }

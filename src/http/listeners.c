@@ -71,6 +71,8 @@ static int listen_at(const struct socket_folder *folder, const char *name, int *
 		     struct error *err)
 {
 	auto_free char *path = xasprintf("%s/%s.sock", folder->path, name);
+	const char *file_name = strrchr(path, '/') + 1;
+	folder_remove(folder->fd, file_name);
 	auto_free char *pinned_path = xasprintf("/proc/self/fd/%d/%s.sock", folder->fd, name);
 	/* CEE_USER may be able to move a folder of its own, so root binds in the one it opened. */
 	struct stat status;
@@ -79,7 +81,7 @@ static int listen_at(const struct socket_folder *folder, const char *name, int *
 	if (fd < 0)
 		return movable ? error_wrap(err, fd, "%s", path) : fd;
 	*out = fd;
-	auto_close int file = folder_open_socket(folder->fd, strrchr(path, '/') + 1);
+	auto_close int file = folder_open_socket(folder->fd, file_name);
 	if (file < 0)
 		return error_set(err, file, "%s was replaced as soon as it was made", path);
 	if (fchownat(file, "", folder->owner.uid, folder->owner.gid, AT_EMPTY_PATH) < 0)

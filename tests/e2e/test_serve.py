@@ -5,6 +5,7 @@ import json
 import signal
 import socket
 import stat
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -12,7 +13,7 @@ import pytest
 
 from harness.api import OPERATOR_KEY
 from harness.engine import free_port, service_account
-from harness.processes import network_sockets
+from harness.processes import network_sockets, proc_status
 from harness.wait import wait_for
 
 PARTS = ("nginx", "redis", "api", "worker")
@@ -92,15 +93,22 @@ def test_app_mode_chooses_the_parts(start_engine):
     assert pid_files(back) == {"serve", "worker"}
 
 
-def test_a_low_port_leaves_only_the_master_of_nginx_root(start_engine):
+def test_nginx_is_not_root_even_on_a_low_port(start_engine):
     # In a network of its own, where port 80 is free and a key may open it on every address.
     apart = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     engine = start_engine(wait=False, APP_MODE="api", PORT=80, API_KEYS=OPERATOR_KEY,
                           LISTEN_ADDRESS=None, prefix=apart)
     master = psutil.Process(engine.pid("nginx"))
-    wait_for(lambda: master.children() and all(w.uids().real for w in master.children()),
-             engine.log)
+    wait_for(lambda: len(master.children()) == 2, engine.log)
     assert " 00000000:0050 " in Path(f"/proc/{master.pid}/net/tcp").read_text()
+    for held in map(proc_status, [master, *master.children()]):
+        assert "0" not in held["Uid"] and held["Groups"] == [] and int(held["CapPrm"][0], 16) == 0
+    # Each worker has a socket of its own, and the kernel picks one for each connection.
+    answers = subprocess.run(
+        ["nsenter", f"--net=/proc/{master.pid}/ns/net", "curl", "--silent", "--noproxy", "*",
+         "--max-time", "60", "--header", "Connection: close", "http://127.0.0.1/health?[1-16]"],
+        capture_output=True, text=True, check=True).stdout
+    assert answers.count("OK") == 16
 
 
 def refusal(engine, **settings):

@@ -100,11 +100,11 @@ class Engine(Client):
     """
     Keyword arguments in capitals are settings. `languages` is the content of a languages.json,
     `prefix` a command that wraps cee (such as `ip netns exec NAME`), and `host` where it answers.
-    Requests carry the first of API_KEYS.
+    `options` are those of `cee serve`. Requests carry the first of API_KEYS.
     """
 
     def __init__(self, *, languages: Optional[dict[str, Any]] = None, prefix: Sequence[str] = (),
-                 host: str = "127.0.0.1", **settings: Any) -> None:
+                 host: str = "127.0.0.1", options: Sequence[str] = (), **settings: Any) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="cee-"))
         self.folder.chmod(0o755)
         self.settings: dict[str, Any] = {
@@ -120,6 +120,7 @@ class Engine(Client):
         self.port = int(self.settings["PORT"])
         self.state_dir = Path(self.settings["CEE_STATE_DIR"])
         self.prefix = list(prefix)
+        self.options = list(options)
         self.log_path = self.folder / "log"
         self.process: Optional[subprocess.Popen[bytes]] = None
         key = str(self.settings.get("API_KEYS") or "").split(",")[0]
@@ -139,7 +140,7 @@ class Engine(Client):
         """Waits for /ready; with APP_MODE=api for /health, and with APP_MODE=worker not at all."""
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
-                [*self.prefix, CEE, "serve"], env=environment(**self.settings),
+                [*self.prefix, CEE, "serve", *self.options], env=environment(**self.settings),
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         path = {"api": "/health", "worker": None}.get(self.settings.get("APP_MODE", ""), "/ready")
         if wait and path:
