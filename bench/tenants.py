@@ -13,7 +13,8 @@ from harness.engine import Engine
 from report import Report, spread
 
 SMALL_JOB = {"language": "bash", "code": "sleep 0.02; echo served"}
-LARGE_RESULT = {"code": "head -c 8000000 /dev/urandom > out", "output_files": ["out"]}
+LARGE_RESULT: dict[str, Any] = {"code": "head -c 8000000 /dev/urandom > out",
+                                "output_files": ["out"]}
 # Enough for the warm pool to be refilled.
 PAUSE_S = 0.4
 

@@ -102,7 +102,6 @@ static enum sandbox_status run_within_job_time(struct job *job, size_t index,
 		if (status == SANDBOX_OK)
 			status = run_program(job, test, &limits, run, &report);
 	}
-	job->time_ns -= MAX(run->wall_ns, report.observed_ns);
 	if (run->limit == PASSED_WALL && limits.wall_ms < test->limits.wall_ms)
 		run->limit = PASSED_JOB;
 	return status;
@@ -152,6 +151,7 @@ static enum sandbox_status run_tests(struct job *job)
 	job->test_files = (struct file_allowance){ RESULT_MAX_FILES, RESULT_MAX_FILES_BYTES };
 	job->time_ns = job->sandbox.connection.settings->max_job_seconds * NS_PER_SECOND;
 	for (size_t i = 0; i < spec->tests.count; i++) {
+		int64_t began_ns = clock_ns();
 		enum sandbox_status status =
 			i > 0 ? job_sandbox_prepare(&job->sandbox, &spec->tests.items[i].limits)
 			      : SANDBOX_OK;
@@ -159,6 +159,8 @@ static enum sandbox_status run_tests(struct job *job)
 			status = run_test(job, i);
 		if (status != SANDBOX_OK)
 			return status;
+		/* Clearing up counts too, since a test can leave files that make it take long. */
+		job->time_ns -= clock_ns() - began_ns;
 		/*
 		 * Even out of time, stop only once a test has failed: skipped tests alone would
 		 * leave the job `ok`.

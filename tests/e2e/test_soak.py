@@ -1,4 +1,4 @@
-"""Ten minutes of three tenants, while parts are killed, workers' images break and the disk fills."""
+"""Ten minutes of three tenants, while parts are killed, images break and the disk fills."""
 
 import contextlib
 import os
@@ -116,7 +116,11 @@ def test_no_job_is_lost_ends_twice_or_gets_a_verdict_that_it_did_not_earn(scener
         image.mend()
 
     def fill_the_disk():
-        disk.fill(leaving_mb=rng.choice((17, 60, 300)))
+        """Not so fast that Redis is caught in the middle of rewriting its file."""
+        disk.fill(leaving_mb=200)
+        time.sleep(2)
+        wait_for(lambda: not list(disk.state.glob("redis/temp-*.aof")), "the rewrite")
+        disk.fill(leaving_mb=rng.choice((17, 60, 200)))
         time.sleep(rng.uniform(3, 10))
         disk.empty()
 

@@ -3,10 +3,13 @@
 import contextlib
 import functools
 import json
+from typing import Any, Optional
 
 import redis
+import requests
 
-from harness.engine import cee, shipped_languages
+from harness.client import Client
+from harness.engine import Engine, cee, shipped_languages
 from harness.wait import wait_for
 
 BASH = shipped_languages("bash")["bash"] | {"timeout_ms": 120000}
@@ -41,7 +44,7 @@ def add_worker(start_engine, engine, name, **settings):
     return worker
 
 
-def private_redis(engine):
+def private_redis(engine: Engine) -> Any:
     return redis.Redis(unix_socket_path=str(engine.state_dir / "redis.sock"),
                        decode_responses=True, socket_timeout=60)
 
@@ -50,7 +53,8 @@ def bash(client, code="true", **fields):
     return client.submit(language="bash", code=code, **fields)
 
 
-def offer(client, code="true", headers=None, **fields):
+def offer(client: Client, code: str = "true", headers: Optional[dict[str, str]] = None,
+          **fields: Any) -> requests.Response:
     """Submits a job that may be refused, and gives the response."""
     return client.post("/submit", json={"language": "bash", "code": code} | fields,
                        headers=headers or {})

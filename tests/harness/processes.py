@@ -31,12 +31,12 @@ def marked_processes(mark: str) -> list[psutil.Process]:
             and "docker" not in process.info["cmdline"][0]]
 
 
-def proc_status(process):
+def proc_status(process: psutil.Process) -> dict[str, list[str]]:
     rows = Path(f"/proc/{process.pid}/status").read_text().splitlines()
     return {name: value.split() for name, _, value in (row.partition(":") for row in rows)}
 
 
-def peak_bytes(process):
+def peak_bytes(process: psutil.Process) -> int:
     return int(proc_status(process)["VmHWM"][0]) * 1024
 
 

@@ -205,7 +205,7 @@ def test_results_that_end_together_do_not_overfill_the_disk(store):
         store.accept(job)
     first, second, small = [store.claim(Slot(index=index)) for index in range(3)]
     disk = {"disk_free": 9 * MIB, "disk_reserve": 32 * MIB}
-    assert [store.finish(claim, result=6 * LARGE, brief="part", **disk)[0]
+    assert [store.finish(claim, result=4 * LARGE, brief="part", **disk)[0]
             for claim in (first, second)] == ["held", "no_room"]
     assert store.finish(small, **disk)[0] == "held"
 

@@ -153,7 +153,8 @@ local function disk_takes(bytes)
 	for _, written in ipairs(call('MGET', recent_writes_key(0), recent_writes_key(1))) do
 		free = free - (written or 0)
 	end
-	return bytes <= free - DISK_FLOOR_BYTES
+	-- It may set off a rewrite of the append-only file.
+	return bytes <= free - DISK_FLOOR_BYTES - stored_bytes()
 end
 
 -- Where a result goes that takes `written` bytes, and makes its job `growth` larger: 'room',
