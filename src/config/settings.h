@@ -26,6 +26,7 @@ struct settings {
 
 	int app_mode;  /* enum app_mode */
 	int log_level; /* enum log_level */
+	int64_t max_log_mb;
 	char *cee_state_dir;
 	char *cee_run_dir;
 	char *cee_user;
@@ -46,6 +47,7 @@ struct settings {
 	bool playground_enabled;
 	int64_t api_processes;
 	int64_t stream_processes;
+	int64_t transfer_memory_mb;
 	char *api_socket_group;
 	int64_t rate_limit_rpm;
 	int64_t flood_limit_rps;
@@ -88,6 +90,7 @@ struct settings {
 	int sandbox_backend; /* enum backend_kind */
 	char *docker_host;
 	char *docker_runtime;
+	char *docker_files_dir;
 	int64_t docker_call_timeout_ms;
 	int64_t docker_timeout_ms;
 	int64_t docker_memory_limit; /* bytes */
@@ -101,6 +104,7 @@ struct settings {
 	int64_t max_job_seconds;
 	bool pre_pull_images;
 	struct strv pre_pull_languages;
+	int64_t proof_interval_ms;
 	bool warm_pool_enabled;
 	int64_t warm_pool_size;
 	int64_t warm_pool_memory_mb;

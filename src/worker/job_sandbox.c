@@ -7,6 +7,20 @@
 #include "worker/step_command.h"
 #include "worker/work_folder.h"
 
+void job_sandbox_plan(struct job_sandbox *sandbox)
+{
+	const struct job_spec *spec = sandbox->spec;
+	struct sandbox_connection *connection = &sandbox->connection;
+	const struct language *language = connection->language;
+	/* The job's own compile command may leave the program anywhere that it can write. */
+	connection->keep_tmp = language->keep_tmp || spec->compile_command;
+	connection->job_memory_mb = spec_largest_memory_mb(spec);
+	if (*program_compile_command(spec, language))
+		connection->job_memory_mb =
+			MAX(connection->job_memory_mb,
+			    limits_compile(language, connection->settings).memory_mb);
+}
+
 static bool runs_again(const struct job_sandbox *sandbox)
 {
 	return sandbox->spec->tests.count > 1;
@@ -102,8 +116,8 @@ enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct st
 	bool interrupted =
 		status != SANDBOX_OK && status != SANDBOX_CANCELLED && report->observed_ns > 0;
 	int64_t counted_ns = interrupted ? interrupted_cpu_ns(connection, before_ns) : 0;
-	sandbox->cpu_ns += MAX(run->cpu_ns, counted_ns);
-	connection->hooks->cpu(connection->hooks->context, sandbox->cpu_ns);
+	connection->earlier_cpu_ns += MAX(run->cpu_ns, counted_ns);
+	connection->hooks->cpu(connection->hooks->context, connection->earlier_cpu_ns);
 	return status;
 }
 
