@@ -95,10 +95,10 @@ int launcher_receive(struct launcher_client *client, struct launcher_reply *out,
 	return rc;
 }
 
-int launcher_check_language(struct launcher_client *client, const char *id, int64_t timeout_ms,
-			    struct launcher_reply *out, struct error *err)
+int launcher_check_language(struct launcher_client *client, enum sandbox_role role, const char *id,
+			    int64_t timeout_ms, struct launcher_reply *out, struct error *err)
 {
-	struct launcher_request request = { .verb = LAUNCHER_CHECK_LANGUAGE };
+	struct launcher_request request = { .verb = LAUNCHER_CHECK_LANGUAGE, .role = role };
 	LAUNCHER_COPY_TEXT(request.language, id);
 	int64_t deadline_ms = clock_ms() + timeout_ms;
 	/* The launcher may be just closing the connection, having refused the job's last request.

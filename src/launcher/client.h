@@ -4,7 +4,7 @@
  * The launcher's socket is a pair with no path, which the worker's master makes before it forks
  * anything. The master keeps both ends, so that either side can restart. To connect, a client
  * sends one end of a new pair through it. When that connection closes, for whatever reason, the
- * launcher destroys the client's sandbox.
+ * launcher destroys the client's sandboxes.
  */
 #pragma once
 
@@ -34,8 +34,8 @@ void launcher_client_close(struct launcher_client *client);
 void launcher_status(struct launcher_client *client, struct launcher_status *out);
 
 /* A whole call of LAUNCHER_CHECK_LANGUAGE. */
-int launcher_check_language(struct launcher_client *client, const char *id, int64_t timeout_ms,
-			    struct launcher_reply *out, struct error *err);
+int launcher_check_language(struct launcher_client *client, enum sandbox_role role, const char *id,
+			    int64_t timeout_ms, struct launcher_reply *out, struct error *err);
 
 /* The two halves of a call. Between them the caller waits for `client->fd` to be readable. */
 int launcher_send(struct launcher_client *client, const struct launcher_request *request,

@@ -35,6 +35,7 @@ struct language_states {
 	const struct languages *languages;
 	struct backend *backend;
 	struct monitor monitor;
+	int64_t began_unix_us;
 	uint64_t proofs_begun;
 	struct language_state items[];
 };
@@ -49,6 +50,7 @@ struct language_states *language_states_new(const struct settings *settings,
 	states->languages = languages;
 	states->backend = backend;
 	states->monitor = monitor_new();
+	states->began_unix_us = clock_unix_us();
 	for (size_t i = 0; i < languages->count; i++) {
 		struct language_state *state = &states->items[i];
 		LAUNCHER_COPY_TEXT(state->shown.id, languages->items[i].id);
@@ -174,6 +176,8 @@ int language_states_image(struct language_states *states, size_t language, bool 
 		return error_set(err, EHOSTDOWN, "%s is withdrawn: %s", shown->id,
 				 shown->withdrawal);
 	*out = shown->image;
+	if (states->settings->sandbox_backend == BACKEND_NATIVE)
+		out->counted_since_unix_us = states->began_unix_us;
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -23,18 +24,27 @@ struct session_proof {
 	struct proof_ticket ticket;
 };
 
-struct session {
-	struct sessions *shared;
-	int fd;
+/* What a client has for one of its job's roles. */
+struct place {
 	struct pooled_sandbox held;
 	/* The sandbox's limit on processes, if it is not that of the settings. */
 	uint64_t pids;
 	/* What its files took when it was last measured. */
 	uint64_t resident_bytes;
+	/* Its part of the job's share of the memory budget. */
+	uint64_t needed_bytes;
+	/* The revision of the image before the role's first sandbox was made, or 0. */
+	uint32_t job_revision;
+};
+
+struct session {
+	struct sessions *shared;
+	int fd;
+	struct place places[ROLE_COUNT];
+	/* The one that the present request is about. */
+	struct place *place;
 	/* The job's share of the memory budget, from its first sandbox until it is released. */
 	uint64_t admitted_bytes;
-	/* The revision of the image before the job's first sandbox was made, or 0. */
-	uint32_t job_revision;
 	struct session_proof proof;
 	struct checked_request request;
 	struct launcher_reply reply;
@@ -82,14 +92,31 @@ static int await_admission(struct session *session, uint64_t bytes)
 	return 0;
 }
 
+/* Notes what the request needs, and gives the sum for both of the job's sandboxes. */
+static uint64_t note_needs(struct session *session)
+{
+	const struct checked_request *request = &session->request;
+	uint64_t total = 0;
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		struct place *place = &session->places[role];
+		uint64_t bytes =
+			role == request->role ? request->job_memory_bytes : request->partner_bytes;
+		if (bytes)
+			place->needed_bytes = MAX(place->needed_bytes,
+						  bytes + session->shared->backend->idle_bytes);
+		total += place->needed_bytes;
+	}
+	return total;
+}
+
 /*
- * A job's compiled files may add to its share. To wait for that could deadlock, so it is just
- * taken.
+ * A job waits once, for both of its sandboxes. Its compiled files may add to its share. To wait for
+ * that could deadlock, so it is just taken.
  */
 static int admit(struct session *session)
 {
 	struct memory_budget *budget = &session->shared->budget;
-	uint64_t bytes = session->request.job_memory_bytes + session->shared->backend->idle_bytes;
+	uint64_t bytes = note_needs(session);
 	if (!session->admitted_bytes)
 		return await_admission(session, bytes);
 	if (bytes > session->admitted_bytes) {
@@ -106,13 +133,28 @@ static void give_back_memory(struct session *session)
 	session->admitted_bytes = 0;
 }
 
+static void discard_sandbox(struct session *session, struct place *place)
+{
+	warm_pool_discard(session->shared->pool, &place->held, place->resident_bytes);
+	place->resident_bytes = place->pids = 0;
+}
+
+static void discard_all(struct session *session)
+{
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		discard_sandbox(session, &session->places[role]);
+		session->places[role].needed_bytes = 0;
+	}
+}
+
 /*
  * A proof takes over the share of the job before it. If that is too small, it gives it up before it
  * waits for a larger one, so proofs cannot deadlock.
  */
 static int admit_proof(struct session *session)
 {
-	uint64_t bytes = session->request.job_memory_bytes + session->shared->backend->idle_bytes;
+	discard_all(session);
+	uint64_t bytes = note_needs(session);
 	if (session->proof.ticket.number || bytes <= session->admitted_bytes)
 		return admit(session);
 	give_back_memory(session);
@@ -139,9 +181,10 @@ static int take_for_job(struct session *session)
 	int rc = admit(session);
 	if (rc < 0)
 		return rc;
-	if (!session->job_revision)
-		session->job_revision = language_states_note_job(shared->states, language);
-	rc = warm_pool_take(shared->pool, language, session->request.memory_bytes, &session->held,
+	if (!session->place->job_revision)
+		session->place->job_revision = language_states_note_job(shared->states, language);
+	rc = warm_pool_take(shared->pool, language, session->request.memory_bytes,
+			    session->request.scratch_bytes, &session->place->held,
 			    &session->reply.error);
 	if (rc == -ENOENT)
 		look_into_missing_image(session);
@@ -158,7 +201,7 @@ static int take_for_proof(struct session *session)
 	language_states_look_for_changes(shared->states, language);
 	session->proof.ticket = language_states_begin_proof(shared->states, language);
 	rc = warm_pool_make_for_proof(shared->pool, language, session->request.memory_bytes,
-				      &session->held, &session->reply.error);
+				      &session->place->held, &session->reply.error);
 	if (rc != -ENOENT)
 		return rc;
 	look_into_missing_image(session);
@@ -166,20 +209,14 @@ static int take_for_proof(struct session *session)
 	return -EIO;
 }
 
-static void discard_sandbox(struct session *session)
-{
-	warm_pool_discard(session->shared->pool, &session->held, session->resident_bytes);
-	session->resident_bytes = session->pids = 0;
-}
-
 static int set_pids(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
 	uint64_t pids = session->request.pids;
-	if (pids == session->pids)
+	if (pids == session->place->pids)
 		return 0;
-	session->pids = pids;
-	return backend->ops->set_pids(backend, session->held.sandbox,
+	session->place->pids = pids;
+	return backend->ops->set_pids(backend, session->place->held.sandbox,
 				      pids ? pids
 					   : (uint64_t)session->shared->settings->docker_pids_limit,
 				      &session->reply.error);
@@ -188,7 +225,7 @@ static int set_pids(struct session *session)
 static int bind_to_core(struct session *session)
 {
 	int core = session->request.core;
-	int rc = core < 0 ? 0 : cgroup_bind_to_core(session->held.sandbox->cgroup, core);
+	int rc = core < 0 ? 0 : cgroup_bind_to_core(session->place->held.sandbox->cgroup, core);
 	if (rc < 0)
 		return error_set(&session->reply.error, EIO,
 				 "cannot bind the sandbox to core %d of SLOT_CORES, which needs "
@@ -202,7 +239,7 @@ static int handle_acquire(struct session *session)
 {
 	struct sessions *shared = session->shared;
 	struct launcher_reply *reply = &session->reply;
-	discard_sandbox(session);
+	discard_sandbox(session, session->place);
 	int rc = session->proof.begun ? take_for_proof(session) : take_for_job(session);
 	if (rc == 0)
 		rc = set_pids(session);
@@ -210,18 +247,19 @@ static int handle_acquire(struct session *session)
 		rc = bind_to_core(session);
 	if (rc != 0)
 		return rc;
-	reply->multiplexed = session->held.sandbox->multiplexed;
+	reply->multiplexed = session->place->held.sandbox->multiplexed;
 	reply->oom_is_fatal = shared->backend->oom_is_fatal;
 	reply->lacks_cpu_clock = shared->backend->lacks_cpu_clock;
 	reply->nproc = shared->backend->nproc;
-	return shared->backend->ops->usage(shared->backend, session->held.sandbox, READ_ALL,
+	reply->image = session->place->held.image;
+	return shared->backend->ops->usage(shared->backend, session->place->held.sandbox, READ_ALL,
 					   &reply->usage, &reply->error);
 }
 
 static int handle_set_limits(struct session *session)
 {
 	struct backend *backend = session->shared->backend;
-	struct pooled_sandbox *held = &session->held;
+	struct pooled_sandbox *held = &session->place->held;
 	uint64_t bytes = session->request.memory_bytes;
 	if (session->request.language != held->language)
 		return error_set(&session->reply.error, EPERM, "the sandbox has another language");
@@ -248,28 +286,33 @@ static int handle_usage(struct session *session)
 								: READ_ENDED;
 	if (reading == READ_ENDED && handle_probe(session) < 0)
 		return -EHOSTDOWN;
-	int rc = backend->ops->usage(backend, session->held.sandbox, reading, &reply->usage,
+	int rc = backend->ops->usage(backend, session->place->held.sandbox, reading, &reply->usage,
 				     &reply->error);
 	if (reading != READ_CPU)
-		session->resident_bytes = reply->usage.resident_bytes;
+		session->place->resident_bytes = reply->usage.resident_bytes;
 	if (rc == -EHOSTDOWN)
 		health_report_away(session->shared->health, &reply->error);
 	return rc;
 }
 
-static int handle_kill(struct session *session)
+static void kill_sandbox(struct session *session, const struct place *place)
 {
 	struct backend *backend = session->shared->backend;
-	if (session->held.sandbox)
-		backend->ops->kill(backend, session->held.sandbox);
+	if (place->held.sandbox)
+		backend->ops->kill(backend, place->held.sandbox);
+}
+
+static int handle_kill(struct session *session)
+{
+	kill_sandbox(session, session->place);
 	return 0;
 }
 
 static int handle_release(struct session *session)
 {
-	discard_sandbox(session);
+	discard_all(session);
 	give_back_memory(session);
-	session->job_revision = 0;
+	memset(session->places, 0, sizeof(session->places));
 	session->proof = (struct session_proof){ 0 };
 	return 0;
 }
@@ -285,7 +328,8 @@ static int handle_check_language(struct session *session)
 	if (rc < 0)
 		return rc;
 	reply->proven = language_states_is_proven(states, language);
-	reply->image_changed = session->job_revision && session->job_revision != image.revision;
+	reply->image_changed =
+		session->place->job_revision && session->place->job_revision != image.revision;
 	return 0;
 }
 
@@ -328,7 +372,7 @@ static int send_reply(struct session *session, int code)
 	bool with_socket = code == 0 && session->request.verb == LAUNCHER_ACQUIRE;
 	session->reply.code = code;
 	return packet_send(session->fd, &session->reply, sizeof(session->reply),
-			   with_socket ? session->held.sandbox->fd : -1);
+			   with_socket ? session->place->held.sandbox->fd : -1);
 }
 
 /* An error ends the session. */
@@ -338,7 +382,10 @@ static int answer(struct session *session, struct slice packet)
 	memset(&session->reply, 0, sizeof(session->reply));
 	int rc = launcher_request_check(packet, session->shared->settings,
 					session->shared->languages, &session->request, err);
-	if (rc == 0 && requests[session->request.verb].needs_sandbox && !session->held.sandbox)
+	if (rc == 0)
+		session->place = &session->places[session->request.role];
+	if (rc == 0 && requests[session->request.verb].needs_sandbox &&
+	    !session->place->held.sandbox)
 		rc = error_set(err, EPERM, "the client holds no sandbox");
 	if (rc < 0) {
 		error_prefix(err, "the launcher refused a request");
@@ -353,12 +400,24 @@ static int answer(struct session *session, struct slice packet)
 /* A frozen slot must not keep a sandbox for ever. */
 static int64_t silence_deadline_ms(const struct session *session)
 {
-	if (!session->held.sandbox)
-		return INT64_MAX;
-	const struct language *language =
-		&session->shared->languages->items[session->held.language];
-	return clock_ms() + language->compile_timeout_ms + language->max_timeout_ms +
-	       SILENCE_SLACK_MS;
+	int64_t steps_ms = 0;
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		const struct pooled_sandbox *held = &session->places[role].held;
+		const struct language *language =
+			&session->shared->languages->items[held->language];
+		if (held->sandbox)
+			steps_ms += language->compile_timeout_ms + language->max_timeout_ms;
+	}
+	return steps_ms ? clock_ms() + steps_ms + SILENCE_SLACK_MS : INT64_MAX;
+}
+
+static void sample_cpu(struct session *session)
+{
+	struct backend *backend = session->shared->backend;
+	for (size_t role = 0; role < ROLE_COUNT; role++)
+		if (session->places[role].held.sandbox)
+			backend->ops->usage(backend, session->places[role].held.sandbox, READ_CPU,
+					    &session->reply.usage, &session->reply.error);
 }
 
 /*
@@ -367,18 +426,15 @@ static int64_t silence_deadline_ms(const struct session *session)
  */
 static bool await_request(struct session *session)
 {
-	struct backend *backend = session->shared->backend;
-	struct sandbox *sandbox = session->held.sandbox;
-	bool sampling = sandbox && backend->oom_is_fatal;
 	int64_t deadline_ms = silence_deadline_ms(session);
+	bool sampling = deadline_ms != INT64_MAX && session->shared->backend->oom_is_fatal;
 	struct pollfd fds[] = { { session->fd, POLLIN }, { session->shared->stop_fd, POLLIN } };
 	while (clock_ms() < deadline_ms) {
 		if (poll(fds, ARRAY_SIZE(fds), sampling ? SAMPLE_MS : clock_left_ms(deadline_ms)) >
 		    0)
 			return !fds[1].revents;
 		if (sampling)
-			backend->ops->usage(backend, sandbox, READ_CPU, &session->reply.usage,
-					    &session->reply.error);
+			sample_cpu(session);
 	}
 	return false;
 }
@@ -406,7 +462,8 @@ static void *serve(void *context)
 	 * end.
 	 */
 	close_fd(&session->fd);
-	handle_kill(session);
+	for (size_t role = 0; role < ROLE_COUNT; role++)
+		kill_sandbox(session, &session->places[role]);
 	handle_release(session);
 	free(session);
 

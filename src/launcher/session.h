@@ -1,4 +1,4 @@
-/* The launcher's side of one client's connection: a thread that answers it, and its one sandbox. */
+/* The launcher's side of one client's connection: a thread that answers it, and its sandboxes. */
 #pragma once
 
 #include "launcher/monitor.h"

@@ -27,7 +27,8 @@
 struct entry {
 	struct entry *next;
 	struct pooled_sandbox held;
-	struct sandbox_image image;
+	/* What it needs of SANDBOX_COMPILER_SCRATCH, if that is more than usual. */
+	uint64_t scratch_bytes;
 	/* What it has taken of the memory budget. */
 	uint64_t counted_bytes;
 };
@@ -57,6 +58,13 @@ static void free_entry(struct warm_pool *pool, struct entry *entry)
 	free(entry);
 }
 
+static uint64_t usual_scratch_bytes(const struct language *language)
+{
+	return language->compile_command[0]
+		       ? (uint64_t)MAX(language->compile_memory_mb, language->tmpfs_mb) * MIB
+		       : 0;
+}
+
 /* These two call the backend, so the lock must not be held. */
 
 static void destroy(struct warm_pool *pool, struct entry *entry)
@@ -70,14 +78,13 @@ static void destroy(struct warm_pool *pool, struct entry *entry)
 static int create(struct warm_pool *pool, struct entry *entry, bool for_proof, struct error *err)
 {
 	const struct language *language = &pool->languages->items[entry->held.language];
-	int rc = health_image(pool->health, entry->held.language, for_proof, &entry->image, err);
+	int rc = health_image(pool->health, entry->held.language, for_proof, &entry->held.image,
+			      err);
 	if (rc < 0)
 		return rc;
-	struct sandbox_plan plan = { language, &entry->image, entry->held.memory_bytes,
-				     (uint64_t)language->tmpfs_mb * MIB };
-	if (language->compile_command[0])
-		plan.scratch_bytes =
-			(uint64_t)MAX(language->compile_memory_mb, language->tmpfs_mb) * MIB;
+	struct sandbox_plan plan = { language, &entry->held.image, entry->held.memory_bytes,
+				     (uint64_t)language->tmpfs_mb * MIB,
+				     MAX(usual_scratch_bytes(language), entry->scratch_bytes) };
 	rc = pool->backend->ops->create(pool->backend, &plan, &entry->held.sandbox, err);
 	if (rc == -EHOSTDOWN)
 		health_report_away(pool->health, err);
@@ -146,7 +153,7 @@ static bool is_stale(struct warm_pool *pool, const struct entry *entry)
 	struct sandbox_image image;
 	return has_ended(entry) ||
 	       health_image(pool->health, entry->held.language, false, &image, NULL) ||
-	       image.revision != entry->image.revision;
+	       image.revision != entry->held.image.revision;
 }
 
 static void inspect(struct warm_pool *pool)
@@ -288,7 +295,6 @@ static void bound_backlog(struct warm_pool *pool)
 
 static struct entry *take_warm(struct warm_pool *pool, size_t language)
 {
-	bound_backlog(pool);
 	MONITOR_HOLD(&pool->monitor);
 	demand_note_job(&pool->demand, language);
 	pause_maintenance(pool, JOB_PAUSE_MS);
@@ -322,13 +328,16 @@ static struct entry *fit_warm(struct warm_pool *pool, struct entry *entry, uint6
 }
 
 int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
-		   struct pooled_sandbox *out, struct error *err)
+		   uint64_t scratch_bytes, struct pooled_sandbox *out, struct error *err)
 {
-	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes } };
-	int rc = health_image(pool->health, language, false, &cold.image, err);
+	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes },
+			      .scratch_bytes = scratch_bytes };
+	int rc = health_image(pool->health, language, false, &cold.held.image, err);
 	if (rc < 0)
 		return rc;
-	struct entry *warm = fit_warm(pool, take_warm(pool, language), memory_bytes);
+	bound_backlog(pool);
+	bool usual = scratch_bytes <= usual_scratch_bytes(&pool->languages->items[language]);
+	struct entry *warm = fit_warm(pool, usual ? take_warm(pool, language) : NULL, memory_bytes);
 	rc = warm ? 0 : create(pool, &cold, false, err);
 	if (rc == 0)
 		*out = warm ? warm->held : cold.held;

@@ -21,11 +21,15 @@ struct pooled_sandbox {
 	size_t language;
 	/* Its present memory limit. */
 	uint64_t memory_bytes;
+	struct sandbox_image image;
 };
 
-/* A warm sandbox if there is one, else a new one, with this limit. The caller counts its memory. */
+/*
+ * A warm sandbox if there is one, else a new one, with this limit and at least `scratch_bytes` of
+ * SANDBOX_COMPILER_SCRATCH. The caller counts its memory.
+ */
 int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
-		   struct pooled_sandbox *out, struct error *err);
+		   uint64_t scratch_bytes, struct pooled_sandbox *out, struct error *err);
 /* The same, but always a new one, which counts as no miss and as no demand for the language. */
 int warm_pool_make_for_proof(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
 			     struct pooled_sandbox *out, struct error *err);

@@ -17,6 +17,11 @@ uint64_t sandbox_max_held_bytes(const struct settings *settings, const struct la
 	return 2 * (uint64_t)language->tmpfs_mb * MIB + (uint64_t)settings->max_request_bytes;
 }
 
+bool sandbox_room_is_scratch(const struct language *language, uint64_t room_bytes)
+{
+	return room_bytes > (uint64_t)language->tmpfs_mb * MIB;
+}
+
 uint64_t sandbox_memory_bytes(uint64_t memory_mb, uint64_t held_bytes)
 {
 	uint64_t page_table_bytes =
@@ -68,9 +73,16 @@ static int check_limits(const struct launcher_request *request, const struct set
 	    request->held_bytes > sandbox_max_held_bytes(settings, language))
 		return error_set(err, EPERM, "the memory limit is outside what %s allows",
 				 language->id);
-	out->memory_bytes = sandbox_memory_bytes(request->memory_mb, request->held_bytes);
-	out->job_memory_bytes = sandbox_memory_bytes(
-		MAX(request->memory_mb, request->job_memory_mb), request->held_bytes);
+	uint64_t budget_bytes = (uint64_t)settings->worker_memory_mb * MIB;
+	if (request->room_bytes > (request->role == ROLE_CHECKER ? budget_bytes : 0))
+		return error_set(err, EPERM, "the room for a test's files is more than is allowed");
+	out->partner_bytes = MIN(request->partner_bytes, budget_bytes);
+	if (sandbox_room_is_scratch(language, request->room_bytes))
+		out->scratch_bytes = request->room_bytes;
+	uint64_t held_bytes = request->held_bytes + request->room_bytes;
+	out->memory_bytes = sandbox_memory_bytes(request->memory_mb, held_bytes);
+	out->job_memory_bytes =
+		sandbox_memory_bytes(MAX(request->memory_mb, request->job_memory_mb), held_bytes);
 	out->pids = request->processes && request->processes < settings->docker_pids_limit
 			    ? (uint64_t)request->processes + 1
 			    : 0;
@@ -90,8 +102,11 @@ int launcher_request_check(struct slice packet, const struct settings *settings,
 	memcpy(&request, packet.data, sizeof(request));
 	if (request.verb < LAUNCHER_STATUS || request.verb >= LAUNCHER_VERB_END)
 		return error_set(err, EPERM, "there is no request %u", request.verb);
+	if (request.role >= ROLE_COUNT)
+		return error_set(err, EPERM, "a sandbox has no role %u", request.role);
 
 	*out = (struct checked_request){ .verb = request.verb,
+					 .role = request.role,
 					 .core = -1,
 					 .only_if_room = request.only_if_room };
 	if (request.verb == LAUNCHER_END_PROOF)

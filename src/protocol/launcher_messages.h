@@ -23,6 +23,9 @@ struct sandbox_image {
 	char version[96]; /* the label cee.version, or empty */
 	/* Not the backend's to set. Rises when the id changes, or the files of an exported root. */
 	uint32_t revision;
+	/* Nor is this. When the revisions began to count, if files can change under an id; else 0.
+	 */
+	int64_t counted_since_unix_us;
 };
 
 /* As seen from outside, since the sandbox was made. */
@@ -97,6 +100,13 @@ enum proof_outcome {
 	PROOF_FAILED,
 };
 
+/* A client may hold one sandbox of each role. A request is about one, but RELEASE frees both. */
+enum sandbox_role {
+	ROLE_PROGRAM,
+	ROLE_CHECKER,
+	ROLE_COUNT,
+};
+
 struct launcher_request {
 	uint32_t verb;
 	/* For ACQUIRE and SET_LIMITS: the program's own limit, and what is held on its behalf. */
@@ -115,6 +125,13 @@ struct launcher_request {
 	/* For END_PROOF: an enum proof_outcome, and why it failed. */
 	uint16_t proof_outcome;
 	char failure[LAUNCHER_WITHDRAWAL_SIZE];
+	uint32_t role; /* an enum sandbox_role */
+	/* For ACQUIRE and SET_LIMITS of a checker: room for a test's files, beside its own limit.
+	 */
+	uint64_t room_bytes;
+	/* For a job's first ACQUIRE: what its other sandbox will need, which is admitted with it.
+	 */
+	uint64_t partner_bytes;
 };
 
 struct launcher_reply {
@@ -128,6 +145,8 @@ struct launcher_reply {
 	/* For CHECK_LANGUAGE: the image has changed since the job's first sandbox was made. */
 	bool image_changed;
 	uint32_t nproc;
+	/* For ACQUIRE: what the sandbox started from. */
+	struct sandbox_image image;
 	struct sandbox_usage usage;
 	struct error error;
 };
@@ -135,11 +154,15 @@ struct launcher_reply {
 /* A request that has passed every check. */
 struct checked_request {
 	enum launcher_verb verb;
+	enum sandbox_role role;
 	size_t language; /* an index of the configured languages */
 	uint64_t memory_bytes;
 	/* The sandbox's limit, with the supervisor; 0 for DOCKER_PIDS_LIMIT. */
 	uint64_t pids;
 	uint64_t job_memory_bytes;
+	uint64_t partner_bytes;
+	/* The least size of SANDBOX_COMPILER_SCRATCH. */
+	uint64_t scratch_bytes;
 	/* The core that the sandbox is bound to, or -1. */
 	int core;
 	bool only_if_room;
@@ -155,5 +178,10 @@ int launcher_request_check(struct slice packet, const struct settings *settings,
 
 /* The most that a sandbox may hold for a job: its files, their snapshot and one input. */
 uint64_t sandbox_max_held_bytes(const struct settings *settings, const struct language *language);
+/*
+ * Whether a checker's room lies in SANDBOX_COMPILER_SCRATCH, which is then made large enough. If
+ * not it fits in /dev/shm, so that any warm sandbox will do.
+ */
+bool sandbox_room_is_scratch(const struct language *language, uint64_t room_bytes);
 /* The limit of a sandbox whose program may use `memory_mb`. */
 uint64_t sandbox_memory_bytes(uint64_t memory_mb, uint64_t held_bytes);

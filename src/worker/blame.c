@@ -46,7 +46,7 @@ static enum doubt doubt_of(const struct job_result *result)
 
 static int check_language(const struct sandbox_connection *unused, struct launcher_reply *out)
 {
-	return launcher_check_language(unused->launcher, unused->language->id,
+	return launcher_check_language(unused->launcher, unused->role, unused->language->id,
 				       unused->settings->docker_call_timeout_ms, out, unused->err);
 }
 

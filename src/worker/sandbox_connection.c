@@ -85,6 +85,7 @@ static enum sandbox_status call_launcher(struct sandbox_connection *sandbox,
 					 struct launcher_reply *reply, int *sandbox_fd)
 {
 	snprintf(request.language, sizeof(request.language), "%s", sandbox->language->id);
+	request.role = sandbox->role;
 	bool was_cancelled = sandbox->cancelled;
 	int rc = launcher_send(sandbox->launcher, &request, sandbox->err);
 	/* -EAGAIN says that the job is still waiting for memory. */
@@ -112,6 +113,8 @@ static struct launcher_request with_limits(const struct sandbox_connection *sand
 		.processes = (uint32_t)limits.processes,
 		.job_memory_mb = (uint32_t)sandbox->job_memory_mb,
 		.slot = (uint32_t)sandbox->slot,
+		.room_bytes = sandbox->room_bytes,
+		.partner_bytes = sandbox->partner_bytes,
 	};
 }
 
@@ -146,6 +149,7 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
 	sandbox->limits = limits;
 	sandbox->probed_ms = clock_ms();
 	sandbox->nproc = reply.nproc;
+	sandbox->image = reply.image;
 	sandbox->usage = reply.usage;
 	return SANDBOX_OK;
 }
@@ -188,7 +192,8 @@ enum sandbox_status sandbox_measure_ended(struct sandbox_connection *sandbox)
 void sandbox_kill(struct sandbox_connection *sandbox)
 {
 	sandbox->alive = false;
-	launcher_send(sandbox->launcher, &(struct launcher_request){ LAUNCHER_KILL }, NULL);
+	launcher_send(sandbox->launcher,
+		      &(struct launcher_request){ LAUNCHER_KILL, .role = sandbox->role }, NULL);
 }
 
 int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes)

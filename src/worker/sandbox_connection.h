@@ -50,6 +50,10 @@ struct sandbox_connection {
 	size_t slot;
 	/* The highest memory limit of the job's steps, for which the launcher keeps room. */
 	int64_t job_memory_mb;
+	/* A job's two sandboxes share `launcher`. The next three are as in a launcher_request. */
+	enum sandbox_role role;
+	uint64_t room_bytes;
+	uint64_t partner_bytes;
 	/* /tmp is a part of the work folder, and not scratch space. */
 	bool keep_tmp;
 	/* Of the attempt's steps that have ended. */
@@ -68,6 +72,7 @@ struct sandbox_connection {
 	bool multiplexed, oom_is_fatal, lacks_cpu_clock, pinned, greeted;
 	struct sandbox_limits limits;
 	uint32_t nproc;
+	struct sandbox_image image;
 	struct sandbox_usage usage; /* as last seen */
 	struct docker_stream stream;
 	/* Add frames to `out`; they are sent while sandbox_next_frame() waits. */

@@ -31,6 +31,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	assert(order.verb >= LAUNCHER_STATUS && order.verb < LAUNCHER_VERB_END);
 	assert(order.language < languages.count);
-	assert(order.memory_bytes <= max_mb[order.language] * MIB);
+	assert(order.role < ROLE_COUNT);
+	uint64_t room_mb = order.role == ROLE_CHECKER ? (uint64_t)settings.worker_memory_mb : 0;
+	assert(order.memory_bytes <= (max_mb[order.language] + room_mb) * MIB);
+	assert(order.scratch_bytes <= room_mb * MIB);
 	return 0;
 }

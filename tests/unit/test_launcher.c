@@ -62,6 +62,10 @@ TEST(requests_outside_the_table_end_the_connection)
 		{ { LAUNCHER_CHECK_LANGUAGE, 0, 0, "cobol" }, "not configured" },
 		{ { LAUNCHER_END_PROOF, .proof_outcome = PROOF_FAILED }, "with a reason" },
 		{ { LAUNCHER_END_PROOF, .proof_outcome = PROOF_FAILED + 1 }, "with a reason" },
+		{ { LAUNCHER_KILL, .role = ROLE_COUNT }, "no role" },
+		{ { LAUNCHER_ACQUIRE, 128, 0, "c", .room_bytes = 1 }, "room" },
+		{ { LAUNCHER_ACQUIRE, 128, 0, "c", .role = ROLE_CHECKER, .room_bytes = UINT64_MAX },
+		  "room" },
 		{ { LAUNCHER_USAGE }, "holds no sandbox" },
 		{ { LAUNCHER_FINAL_USAGE }, "holds no sandbox" },
 	};
