@@ -31,6 +31,7 @@ struct executor {
 	const struct job_hooks *hooks;
 	/* The slot's number from 1, or 0 outside a slot, where no failure leads to a proof. */
 	size_t slot;
+	struct job_blobs blobs;
 };
 
 /*

@@ -40,6 +40,14 @@ struct sandbox_limits {
 	int64_t processes;
 };
 
+struct blob_cache;
+
+/* Where a job's blobs come from. All zeroes for a job that can have none. */
+struct job_blobs {
+	struct blob_cache *cache;
+	const char *tenant;
+};
+
 struct sandbox_connection {
 	struct launcher_client *launcher;
 	const struct settings *settings;
@@ -56,6 +64,11 @@ struct sandbox_connection {
 	uint64_t partner_bytes;
 	/* /tmp is a part of the work folder, and not scratch space. */
 	bool keep_tmp;
+	struct job_blobs blobs;
+	/* The time that fetching them has taken, which is not the job's. */
+	int64_t fetch_ns;
+	/* Ask for a `direct` socket. Worth it for much input or output, and for step_pair.h. */
+	bool wants_direct;
 	/* Of the attempt's steps that have ended. */
 	int64_t earlier_cpu_ns;
 	int64_t ticked_ms;
@@ -70,6 +83,10 @@ struct sandbox_connection {
 	/* It could not, and has closed. Only a new sandbox can go on with the job. */
 	bool spent;
 	bool multiplexed, oom_is_fatal, lacks_cpu_clock, pinned, greeted;
+	/* `fd` leads straight to the supervisor, past any daemon, and can carry descriptors. */
+	bool direct;
+	/* It has stopped reading, so what is queued is dropped. The next frame says why. */
+	bool send_failed;
 	struct sandbox_limits limits;
 	uint32_t nproc;
 	struct sandbox_image image;

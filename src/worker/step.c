@@ -275,7 +275,7 @@ enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct st
 		return sandbox_error(sandbox, SANDBOX_FAILED,
 				     "a CPU limit cannot be applied: the worker cannot read its "
 				     "containers' cgroups");
-	frame_add_chunks(&sandbox->out, FRAME_STDIN, step->input);
+	frame_add_chunks(&sandbox->out, FRAME_STDIN, step->input.bytes);
 	/* Otherwise the program would be charged for the handling of its files and its input. */
 	enum sandbox_status status = step->limits.cpu_ms && sandbox->lacks_cpu_clock
 					     ? sandbox_await_idle(sandbox)

@@ -3,7 +3,7 @@
 
 #include "job/limits.h"
 #include "job/step.h"
-#include "worker/sandbox_connection.h"
+#include "worker/byte_source.h"
 #include "worker/step_output.h"
 
 struct step {
@@ -11,7 +11,8 @@ struct step {
 	const char *command;
 	const struct strv *args; /* may be NULL */
 	const struct strv *env;	 /* "NAME=value"; may be NULL */
-	struct slice input;
+	/* A file flows in while the program runs. */
+	struct byte_source input;
 	/* Those on memory and processes must be in force already: see sandbox_set_limits(). */
 	struct limits limits;
 	bool merge_stderr;

@@ -13,6 +13,11 @@ struct output_plan {
 	struct comparer *comparer;
 	size_t max_compared_bytes;
 	/*
+	 * If above 0: a file that gets the same bytes as they arrive, with or without a comparer.
+	 * The report's `stdout_cut` says if there were more. A failed write is SANDBOX_FAILED.
+	 */
+	int stdout_fd;
+	/*
 	 * For live output: the test's index or -1, and how much may still go out (NULL for none).
 	 */
 	int test;

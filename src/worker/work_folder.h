@@ -1,8 +1,7 @@
 /* A job's files, on their way into a sandbox and out of it. The host opens none of them. */
 #pragma once
 
-#include "job/spec.h"
-#include "worker/sandbox_connection.h"
+#include "worker/byte_source.h"
 
 /*
  * Adds the frames that unpack the job's archive and write its files. `bytes` is the memory they
@@ -15,6 +14,13 @@ uint64_t work_folder_test_bytes(const struct job_spec *spec);
 /* Adds a test's own files to the folder. */
 void work_folder_send(struct sandbox_connection *sandbox, const struct job_spec *spec,
 		      const struct spec_files *files);
+/*
+ * Streams one file into the sandbox, in place of whatever is at `path`, and makes its folders. The
+ * path is relative to the work folder, or absolute. `mode` is such as 0644. If the file does not
+ * fit, the next step fails and its stderr says so. Its memory is the caller's to add to the limits.
+ */
+enum sandbox_status work_folder_put(struct sandbox_connection *sandbox, const char *path,
+				    mode_t mode, const struct byte_source *source);
 /* Deletes what matches the globs. */
 void work_folder_remove(struct sandbox_connection *sandbox, const struct strv *globs);
 
