@@ -134,6 +134,7 @@ int main(void)
 		cmocka_unit_test(the_defaults_are_the_contract_s),
 		cmocka_unit_test(files_as_people_save_them_mean_the_same),
 		cmocka_unit_test(the_environment_overrides_the_file),
+		cmocka_unit_test(a_spare_slot_needs_a_core_only_among_slot_cores),
 		cmocka_unit_test(a_bad_value_is_named),
 		cmocka_unit_test(an_open_api_stays_on_loopback_unless_told),
 	};
