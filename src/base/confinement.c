@@ -176,8 +176,7 @@ static int build_root(const struct confinement *plan, struct error *err)
 			r = error_errno(err, "cannot make the link %s", tree->path);
 	}
 	/* A setting may hold a relative path. */
-	if (r == 0 && here && io_make_dirs(here, 0755, NULL) == 0 && chdir(here) < 0)
-		errno = 0;
+	UNUSED bool returned = here && io_make_dirs(here, 0755, NULL) == 0 && chdir(here) == 0;
 	if (r == 0 && make_read_only(AT_FDCWD, "/", 0) < 0)
 		return error_errno(err, "cannot make the root folder read-only");
 	return r;

@@ -116,16 +116,19 @@ static bool holds(const char *folder, const char *path)
 	return real_folder && slice_consume(&rest, real_folder) && (!rest.len || *rest.data == '/');
 }
 
-/* What a confined part can write must not be run by a process that is not confined. */
-static int check_writable(const struct confinement *plan, struct error *err)
+/* What a confined part can write must not be run or mounted by a process that is not confined. */
+static int check_writable(const struct settings *settings, const struct confinement *plan,
+			  struct error *err)
 {
 	auto_free char *self = paths_self();
 	for (size_t i = 0; i < plan->writable.count; i++) {
 		const char *folder = plan->writable.items[i];
-		if (holds(folder, self) || holds(folder, getenv("HOME")))
+		if (holds(folder, self) || holds(folder, getenv("HOME")) ||
+		    holds(folder, settings->docker_files_dir))
 			return error_set(
 				err, EPERM,
-				"they write to %s, which holds the cee program or your home",
+				"they write to %s, which holds the cee program, your home or "
+				"DOCKER_FILES_DIR",
 				folder);
 	}
 	return 0;
@@ -157,8 +160,9 @@ static enum trial_outcome try_as_part(const struct settings *settings,
 	/* If this fails, so does each part, which then says why. */
 	if (process_drop_privileges(settings->cee_user, err) < 0 || !may_open(plan->hidden_socket))
 		return TRIAL_NOT_NEEDED;
-	return check_writable(plan, err) == 0 && confinement_enter(plan, err) == 0 ? TRIAL_CONFINED
-										   : TRIAL_FAILED;
+	return check_writable(settings, plan, err) == 0 && confinement_enter(plan, err) == 0
+		       ? TRIAL_CONFINED
+		       : TRIAL_FAILED;
 }
 
 static struct trial run_trial(const struct settings *settings, const struct confinement *plan)

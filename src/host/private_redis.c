@@ -66,7 +66,7 @@ static int exec_server(const char *program, const char *data_dir, const char *so
 		"--maxmemory-policy", "noeviction",
 		"--tcp-backlog", "4096",
 		"--supervised", getenv("NOTIFY_SOCKET") ? "systemd" : "no",
-		"--loglevel", "warning",
+		"--loglevel", "notice",
 		"--logfile", "",
 		NULL,
 	};

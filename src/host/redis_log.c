@@ -14,13 +14,22 @@
 
 /* A line that came longer than this before the end does not explain it. */
 #define RELEVANT_US INT64_C(10000000)
+#define READY_WORDS "to accept connections"
 #define STOPPED_WORDS "is now ready to exit"
 
-/* Redis starts a line with "PID:ROLE DAY MONTH YEAR TIME LEVEL ". */
-static const char *without_prefix(const char *line)
+/* Redis starts a line with "PID:ROLE DAY MONTH YEAR TIME", and then # for a warning or * for news.
+ */
+static const char *without_prefix(const char *line, bool *is_news)
 {
-	const char *mark = strstr(line, " # ");
-	return mark && *line >= '0' && *line <= '9' ? mark + strlen(" # ") : line;
+	const char *mark = line + strspn(line, "0123456789");
+	mark = *mark == ':' ? strpbrk(mark, "#*") : NULL;
+	*is_news = mark && *mark == '*';
+	return mark && mark[1] == ' ' ? mark + 2 : line;
+}
+
+static bool is_known(const char *reason)
+{
+	return redis_failure_kind_of(reason) != REDIS_FAILURE_OTHER;
 }
 
 static bool is_recent(const struct redis_failure *failure)
@@ -28,22 +37,22 @@ static bool is_recent(const struct redis_failure *failure)
 	return clock_unix_us() - failure->unix_us < RELEVANT_US;
 }
 
-/* Keeps the latest line, unless one just before it gave a known cause. */
-static void note_line(struct redis_failure *failure, const char *line)
+/* Keeps the latest warning, unless one just before it gave a known cause. */
+static void note_line(struct redis_failure *failure, const char *line, bool is_news)
 {
 	if (strstr(line, STOPPED_WORDS))
 		line = "";
-	else if (redis_failure_kind_of(line) == REDIS_FAILURE_OTHER && is_recent(failure) &&
-		 redis_failure_kind_of(failure->reason) != REDIS_FAILURE_OTHER)
+	else if (is_news || (!is_known(line) && is_known(failure->reason) && is_recent(failure)))
 		return;
 	failure->unix_us = clock_unix_us();
-	snprintf(failure->reason, sizeof(failure->reason), "%s", line);
+	snprintf(failure->reason, sizeof(failure->reason), "%.*s", (int)sizeof(failure->reason) - 1,
+		 line);
 }
 
 static void report(const struct settings *settings, const struct redis_failure *failure)
 {
 	auto_free char *remedy = redis_failure_remedy(settings, failure);
-	if (redis_failure_kind_of(failure->reason) != REDIS_FAILURE_OTHER)
+	if (is_known(failure->reason))
 		log_error("Redis died: \"%s\". To repair it, %s", failure->reason, remedy);
 	else if (*failure->reason)
 		log_warn("Redis died; its last line was: %s", failure->reason);
@@ -60,16 +69,24 @@ static _Noreturn void read_log(const struct settings *settings, int read_fd)
 
 	int record_fd = redis_failure_open(settings);
 	struct redis_failure failure = { 0 };
+	bool was_ready = false;
 	for (char line[1024]; fgets(line, sizeof(line), stdin);) {
 		line[strcspn(line, "\n")] = '\0';
 		if (!*line)
 			continue;
-		log_info("%s", without_prefix(line));
-		note_line(&failure, without_prefix(line));
+		bool is_news = false;
+		const char *text = without_prefix(line, &is_news);
+		log_line(is_news ? LEVEL_DEBUG : LEVEL_INFO, "%s", text);
+		note_line(&failure, text, is_news);
+		was_ready |= is_news && strstr(text, READY_WORDS);
 	}
 	if (!is_recent(&failure))
 		*failure.reason = '\0';
-	if (record_fd >= 0)
+	/* A Redis that was stopped as it started has not shown that the last fault is mended. */
+	struct redis_failure last;
+	bool last_stands = !was_ready && !is_known(failure.reason) &&
+			   redis_failure_load(settings, &last) && is_known(last.reason);
+	if (record_fd >= 0 && !last_stands)
 		redis_failure_save(record_fd, &failure);
 	report(settings, &failure);
 	_exit(0);

@@ -1,6 +1,6 @@
 """
 When the account that starts cee may open Docker's socket, only the launcher keeps that right. The
-socket here is the test's own, with no daemon behind it. test_docker.py runs jobs after such a start.
+socket here is the test's own, with no daemon behind it; test_docker.py runs jobs in this way.
 """
 
 import grp
@@ -17,6 +17,7 @@ import harness.engine
 from harness.engine import CEE, ROOT, environment, free_port, service_account
 from harness.host import open_folder
 from harness.needs import require_stack
+from harness.postgres import Postgres
 from harness.processes import proc_status
 from harness.wait import wait_for
 
@@ -155,6 +156,8 @@ def test_another_path_to_the_socket_in_a_folder_that_the_parts_need_is_refused(h
     assert "may lead to the socket" in host.cee(
         host.as_member, "api", REDIS_URL=f"unix://{host.folder}/daemon/redis.sock").stderr
     assert "your home" in host.cee(host.as_member, "api", CEE_STATE_DIR=host.folder / "home").stderr
+    assert "DOCKER_FILES_DIR" in host.cee(host.as_member, "worker",
+                                          DOCKER_FILES_DIR=host.folder / "state/mounted").stderr
     os.link(host.socket, host.folder / "state/hard-link")
     assert "may lead to the socket" in host.cee(host.as_member, "api").stderr
 
@@ -166,3 +169,13 @@ def test_the_group_docker_counts_before_the_daemon_has_started(host):
     assert not ways["a start-up file"]
     assert host.open_ways(host.as_member, *host.as_member, host.folder / "bin/cee",
                           "redis")["a start-up file"]
+
+
+@pytest.mark.slow
+def test_confined_parts_reach_postgres(host, start_engine, monkeypatch):
+    monkeypatch.setattr(harness.engine, "CEE", host.folder / "bin/cee")
+    with Postgres() as postgres:
+        engine = start_engine(wait=False, prefix=host.as_member, DATABASE_URL=postgres.url,
+                              DOCKER_CALL_TIMEOUT_MS=1000, **host.settings)
+        wait_for(lambda: "writing the history" in engine.log(), engine.log)
+        engine.stop()

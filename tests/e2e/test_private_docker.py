@@ -50,6 +50,8 @@ def test_the_private_daemon_lives_as_long_as_its_users(private_docker):
     private_docker("acquire", other.pid)
     daemon = psutil.Process(int((private_docker.dir / "docker.pid").read_text()))
 
+    wait_for(lambda: "API listen on" in (private_docker.dir / "docker.log").read_text(), "its log")
+
     private_docker("release", os.getpid())
     assert '"runsc"' in runtimes(private_docker)
     other.communicate()

@@ -109,6 +109,7 @@ def test_zeros_at_the_end_of_the_file_are_named_and_repaired(start_engine):
 
     follow(remedy)
     assert_jobs_run(engine, jobs)
+    wait_for(lambda: DAMAGED not in (engine.state_dir / "redis/last-exit").read_text())
 
 
 class Unit:

@@ -91,6 +91,13 @@ def test_a_path_that_the_account_can_redirect_is_refused(site, command, setting)
         assert "can replace" in site.refusal(command, **{setting: site.state / path})
 
 
+def test_docker_mounts_no_file_from_a_folder_of_the_account(site):
+    as_service('mkdir "$1"', site.state / "own")
+    assert "can replace" in site.refusal(
+        "worker", SANDBOX_BACKEND="docker", DOCKER_HOST=f"unix://{site.folder}/none",
+        DOCKER_FILES_DIR=site.state / "own")
+
+
 def test_roots_own_link_and_a_folder_of_the_account_both_serve(site, start_engine):
     as_service('mkdir "$1"', site.state / "own")
     (site.folder / "link").symlink_to("state/own")

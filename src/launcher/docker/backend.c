@@ -56,6 +56,8 @@ static int open_backend(const struct settings *settings, struct backend **out, s
 	if (rc == 0 && settings->docker_files_dir[0] != '/')
 		rc = error_set(err, EINVAL, "DOCKER_FILES_DIR must be an absolute path");
 	if (rc == 0)
+		rc = docker_own_files_check(settings, err);
+	if (rc == 0)
 		rc = find_own_file(paths_helper("cee-supervisor"), &common->supervisor_path, err);
 	if (rc == 0)
 		rc = find_own_file(paths_data("images/hosts"), &common->hosts_path, err);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/folder.h"
 #include "base/io.h"
 
 /* A folder's name goes on with "INSTANCE.LAUNCHER.RANDOM". */
@@ -20,6 +21,18 @@ static int open_own_folder(const char *path)
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return -errno;
 	return status.st_uid == geteuid() ? take_fd(&fd) : -EPERM;
+}
+
+int docker_own_files_check(const struct settings *settings, struct error *err)
+{
+	struct account account;
+	if (geteuid() != 0 || access(settings->docker_files_dir, F_OK) < 0 ||
+	    process_account(settings->cee_user, &account, NULL) < 0)
+		return 0;
+	/* The dot makes the folder count as a parent, in which the account may replace nothing. */
+	auto_free char *inside = xasprintf("%s/.", settings->docker_files_dir);
+	auto_close int fd = folder_open(inside, 0755, &account, err);
+	return fd < 0 ? error_wrap(err, fd, "DOCKER_FILES_DIR") : 0;
 }
 
 static int write_file(int folder_fd, const char *name, struct slice content, mode_t mode)

@@ -7,6 +7,9 @@
 
 #include "launcher/docker/container_config.h"
 
+/* Docker mounts the files by their paths, so this fails if CEE_USER could redirect those. */
+int docker_own_files_check(const struct settings *settings, struct error *err);
+
 /* Sets `folder`, to be given to docker_own_files_remove(). Leaves nothing behind when it fails. */
 int docker_own_files_make(const struct docker_template *common, struct slice passwd, char **folder,
 			  struct error *err);
