@@ -11,7 +11,9 @@ A native root is damaged in place. A Docker image cannot be, so its name moves t
 which a worker notices within a few seconds.
 """
 
+import ctypes
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -34,6 +36,14 @@ DAMAGES = [*DAMAGE_COMMANDS, "emptied", "deleted"]
 def copy_tree(source, target):
     """Without hard links, whose count would be a change to the source's files."""
     subprocess.run(["cp", "--archive", source, target], check=True)
+
+
+def exchange(first, second):
+    """In one step, so that a worker never finds the root missing."""
+    at_cwd, rename_exchange = -100, 2
+    libc = ctypes.CDLL(None, use_errno=True)
+    if libc.renameat2(at_cwd, bytes(first), at_cwd, bytes(second), rename_exchange) < 0:
+        raise OSError(ctypes.get_errno(), f"cannot exchange {first} and {second}")
 
 
 class DockerCopy:
@@ -71,7 +81,8 @@ class NativeCopy:
     def __init__(self, export, roots):
         self.name = f"cee-{unique_name()}"
         copy_tree(export, roots / self.name)
-        self.pristine = max(export.glob("*/root"), key=lambda root: root.parent.stat().st_ctime)
+        image_id = json.loads((export / "manifest.json").read_text())["id"]
+        self.pristine = export / image_id.removeprefix("sha256:") / "root"
         self.root = roots / self.name / self.pristine.relative_to(export)
 
     def damage(self, how):
@@ -85,12 +96,13 @@ class NativeCopy:
                            check=True)
 
     def mend(self):
-        new, old = self.root.with_name("new"), self.root.with_name("old")
-        copy_tree(self.pristine, new)
+        other = self.root.with_name("other")
+        copy_tree(self.pristine, other)
         if self.root.exists():
-            self.root.rename(old)
-        new.rename(self.root)
-        shutil.rmtree(old, ignore_errors=True)
+            exchange(other, self.root)
+            shutil.rmtree(other)
+        else:
+            other.rename(self.root)
 
     def remove(self):
         """Its files go with the folder of the PrivateImages."""

@@ -111,7 +111,7 @@ class Engine(Client):
         self.settings: dict[str, Any] = {
             "PORT": free_port(), "CEE_STATE_DIR": self.folder / "state", "RATE_LIMIT_RPM": 0,
             "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4, "WARM_POOL_SIZE": 1,
-            # Hundreds of engines would each prove every language. A failed job still gets its proof.
+            # Or hundreds of engines would each prove every language. Failed jobs get proofs.
             "PROOF_INTERVAL_MS": 3_600_000}
         if languages is not None:
             self.settings["LANGUAGES_CONFIG"] = write_languages(self.folder, languages)
