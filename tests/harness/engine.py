@@ -100,7 +100,8 @@ class Engine(Client):
     """
     Keyword arguments in capitals are settings. `languages` is the content of a languages.json,
     `prefix` a command that wraps cee (such as `ip netns exec NAME`), and `host` where it answers.
-    `options` are those of `cee serve`. Requests carry the first of API_KEYS.
+    `options` are those of `cee serve`.
+    Requests carry the first of API_KEYS.
     """
 
     def __init__(self, *, languages: Optional[dict[str, Any]] = None, prefix: Sequence[str] = (),
@@ -110,7 +111,7 @@ class Engine(Client):
         self.settings: dict[str, Any] = {
             "PORT": free_port(), "CEE_STATE_DIR": self.folder / "state", "RATE_LIMIT_RPM": 0,
             "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4, "WARM_POOL_SIZE": 1,
-            # Hundreds of engines would each prove every language. A failed job still gets its proof.
+            # Or hundreds of engines would each prove every language. Failed jobs get proofs.
             "PROOF_INTERVAL_MS": 3_600_000}
         if languages is not None:
             self.settings["LANGUAGES_CONFIG"] = write_languages(self.folder, languages)
