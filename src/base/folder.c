@@ -137,6 +137,33 @@ static void close_listing(DIR **listing)
 		closedir(*listing);
 }
 
+static bool is_empty(int folder_fd)
+{
+	CLEANUP(close_listing) DIR *listing = fdopendir(openat(folder_fd, ".", OPEN_FOLDER));
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+		    strcmp(entry->d_name, "lost+found") != 0)
+			return false;
+	return listing != NULL;
+}
+
+int folder_provide(const char *path, const char *user, struct error *err)
+{
+	struct account account;
+	int r = process_account(user, &account, err);
+	auto_close int fd = r < 0 ? r : folder_open(path, 0700, &account, err);
+	if (fd < 0)
+		return fd;
+	struct stat status;
+	/* A sticky folder, such as /tmp, is meant for everyone. */
+	if (geteuid() != 0 || fstat(fd, &status) < 0 || status.st_uid != 0 ||
+	    (status.st_mode & S_ISVTX) || !is_empty(fd))
+		return 0;
+	if (fchown(fd, account.uid, account.gid) < 0 || fchmod(fd, 0700) < 0)
+		return error_errno(err, "cannot give %s to %s", path, account.name);
+	return 0;
+}
+
 static int remove_entry(int folder_fd, const char *name, int depth)
 {
 	if (unlinkat(folder_fd, name, 0) == 0 || errno == ENOENT)

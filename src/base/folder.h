@@ -15,6 +15,12 @@
 int folder_open(const char *path, mode_t mode, const struct account *account, struct error *err);
 
 /*
+ * Makes a folder for the account named `user` alone, as folder_open() would. One that is there
+ * already changes hands only if it is root's and empty, so a mistyped path gives nothing away.
+ */
+int folder_provide(const char *path, const char *user, struct error *err);
+
+/*
  * Opens the regular file `name` with `flags`, provided that `owner` owns it and that it has no
  * other name: -EPERM if not. Returns the descriptor.
  */

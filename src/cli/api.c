@@ -19,6 +19,7 @@
 #include "http/channel.h"
 #include "http/fastcgi_pool.h"
 #include "http/listeners.h"
+#include "store/blobs/objects.h"
 
 const char cli_api_help[] =
 	"Usage: cee api\n"
@@ -90,7 +91,7 @@ int cli_api(int argc, char **argv, const struct settings *settings)
 	CLEANUP(channel_close) struct channel turns = { -1, -1 };
 	if (languages_load(settings, &languages, &err) < 0 ||
 	    listeners_open(settings, &listeners, &err) < 0 || channel_open(&transfers, &err) < 0 ||
-	    channel_open(&turns, &err) < 0 ||
+	    channel_open(&turns, &err) < 0 || objects_prepare(settings, &err) < 0 ||
 	    process_drop_privileges(settings->cee_user, &err) < 0) {
 		log_error("%s", err.message);
 		return PREFORK_EXIT_FATAL;

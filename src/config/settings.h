@@ -77,6 +77,23 @@ struct settings {
 	char *redis_data_dir;
 	int64_t history_retention_days;
 
+	/* Resolved: an absolute path, or s3://BUCKET/PREFIX without a slash at the end. */
+	char *blob_url;
+	/* Not a setting: BLOB_URL if that is a folder, else "". */
+	char *blob_dir;
+	char *s3_endpoint;
+	char *aws_region;
+	char *aws_access_key_id;
+	char *aws_secret_access_key;
+	char *aws_session_token;
+	char *aws_ca_bundle;
+	int64_t max_blob_mb;
+	int64_t max_blob_store_mb;
+	int64_t blob_ttl_days;
+	/* Resolved: an absolute path. */
+	char *cache_dir;
+	int64_t blob_cache_mb;
+
 	int64_t max_workers;
 	/* Slots beyond max_workers, which have the indexes from there up. */
 	int64_t spare_slots;

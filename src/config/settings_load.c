@@ -160,6 +160,7 @@ void settings_free(struct settings *settings)
 			strv_free(field);
 	}
 	free(settings->config_path);
+	free(settings->blob_dir);
 	free(settings->slot_core_numbers);
 	*settings = (struct settings){ 0 };
 }

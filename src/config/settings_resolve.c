@@ -1,5 +1,6 @@
 /* The settings that follow from others, or from the host. */
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
@@ -19,7 +20,7 @@
 #define DEFAULT_SPARE_SLOTS 1
 #define MIN_WORKER_MEMORY_MB 16
 #define WORKER_ID_MAX_LEN 63
-#define WORKER_ID_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 static void replace(char **field, char *value)
 {
@@ -27,13 +28,18 @@ static void replace(char **field, char *value)
 	*field = value;
 }
 
+static void drop_last_slashes(char *path)
+{
+	for (size_t len = strlen(path); len > 1 && path[len - 1] == '/'; len--)
+		path[len - 1] = '\0';
+}
+
 static void make_absolute(char **path)
 {
 	auto_free char *here = **path == '/' ? NULL : realpath(".", NULL);
 	if (here)
 		replace(path, xasprintf("%s/%s", here, *path));
-	for (size_t len = strlen(*path); len > 1 && (*path)[len - 1] == '/'; len--)
-		(*path)[len - 1] = '\0';
+	drop_last_slashes(*path);
 }
 
 static void resolve_paths(struct settings *settings)
@@ -59,6 +65,54 @@ static void resolve_paths(struct settings *settings)
 			xasprintf("unix://%s/redis.sock", settings->cee_run_dir));
 		replace(&settings->redis_data_dir, xasprintf("%s/redis", settings->cee_state_dir));
 	}
+}
+
+/* What stands in a URL unescaped, so that the path which is signed is the one that is sent. */
+static bool is_bucket_and_prefix(const char *text)
+{
+	return isalnum((unsigned char)*text) && !text[strspn(text, NAME_BYTES "/")] &&
+	       !strstr(text, "//") && !strstr(text, "/.");
+}
+
+static int resolve_s3(struct settings *settings, struct error *err)
+{
+	drop_last_slashes(settings->blob_url);
+	if (strlen(settings->blob_url) <= strlen("s3://") ||
+	    !is_bucket_and_prefix(settings->blob_url + strlen("s3://")))
+		return error_set(err, EINVAL,
+				 "BLOB_URL: write s3://BUCKET or s3://BUCKET/PREFIX, with letters, "
+				 "digits, dots, dashes and underscores");
+	if (settings->aws_region[strspn(settings->aws_region, NAME_BYTES)])
+		return error_set(err, EINVAL, "AWS_REGION: \"%s\" is no region, such as eu-west-1",
+				 utf8_excerpt(slice_of(settings->aws_region)).text);
+	drop_last_slashes(settings->s3_endpoint);
+	struct slice host = slice_of(settings->s3_endpoint);
+	if (host.len && (!(slice_consume(&host, "https://") || slice_consume(&host, "http://")) ||
+			 strspn(host.data, NAME_BYTES ":[]") != host.len))
+		return error_set(err, EINVAL,
+				 "S3_ENDPOINT: write https://HOST or http://HOST:PORT, with no "
+				 "path or password");
+	return 0;
+}
+
+static int resolve_blobs(struct settings *settings, struct error *err)
+{
+	if (!*settings->cache_dir)
+		replace(&settings->cache_dir, xasprintf("%s/cache", settings->cee_state_dir));
+	make_absolute(&settings->cache_dir);
+	settings->blob_dir = xstrdup("");
+	if (strncasecmp(settings->blob_url, "s3://", strlen("s3://")) == 0)
+		return resolve_s3(settings, err);
+	struct slice folder = slice_of(settings->blob_url);
+	if (!slice_consume(&folder, "file://") && strstr(settings->blob_url, "://"))
+		return error_set(err, EINVAL,
+				 "BLOB_URL: write a folder's path, or s3://BUCKET/PREFIX; a "
+				 "server's address goes in S3_ENDPOINT");
+	replace(&settings->blob_url,
+		folder.len ? slice_dup(folder) : xasprintf("%s/blobs", settings->cee_state_dir));
+	make_absolute(&settings->blob_url);
+	replace(&settings->blob_dir, xstrdup(settings->blob_url));
+	return 0;
 }
 
 static int resolve_listen_address(struct settings *settings, struct error *err)
@@ -90,7 +144,7 @@ static char *default_worker_id(const char *state_dir)
 	/* Cloned hosts often share a name. Where the file is missing, the name has to do. */
 	io_read_file("/etc/machine-id", KIB, &identity, NULL);
 	buf_printf(&identity, "%s %s", host, state_dir);
-	host[strspn(host, WORKER_ID_BYTES)] = '\0';
+	host[strspn(host, NAME_BYTES)] = '\0';
 	return xasprintf("%.48s-%.8s", *host ? host : "worker",
 			 digest_hex(buf_slice(&identity)).text);
 }
@@ -190,7 +244,7 @@ static int resolve_worker(struct settings *settings, struct error *err)
 			MAX(host_memory_bytes() / (int64_t)MIB * 3 / 4, MIN_WORKER_MEMORY_MB);
 	if (!*settings->worker_id)
 		replace(&settings->worker_id, default_worker_id(settings->cee_state_dir));
-	size_t len = strspn(settings->worker_id, WORKER_ID_BYTES);
+	size_t len = strspn(settings->worker_id, NAME_BYTES);
 	if (settings->worker_id[len] || len > WORKER_ID_MAX_LEN)
 		return error_set(
 			err, EINVAL,
@@ -202,6 +256,8 @@ static int resolve_worker(struct settings *settings, struct error *err)
 int settings_resolve(struct settings *settings, struct error *err)
 {
 	resolve_paths(settings);
-	int r = resolve_listen_address(settings, err);
+	int r = resolve_blobs(settings, err);
+	if (r == 0)
+		r = resolve_listen_address(settings, err);
 	return r < 0 ? r : resolve_worker(settings, err);
 }

@@ -5,14 +5,19 @@
 
 EMBED(lib_common, "src/store/redis/lua/lib/common.lua");
 EMBED(lib_counters, "src/store/queue/lua/lib/counters.lua");
+EMBED(lib_holdings, "src/store/queue/lua/lib/holdings.lua");
+EMBED(lib_pins, "src/store/blobs/lua/lib/pins.lua");
 EMBED(lib_storage, "src/store/queue/lua/lib/storage.lua");
 EMBED(lib_room, "src/store/queue/lua/lib/room.lua");
 EMBED(lib_queue, "src/store/queue/lua/lib/queue.lua");
 EMBED(lib_running, "src/store/queue/lua/lib/running.lua");
 EMBED(lib_claiming, "src/store/queue/lua/lib/claiming.lua");
 EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
+EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 
-#define QUEUE_LIBS lib_common, lib_counters, lib_storage, lib_room, lib_queue
+#define STORAGE_LIBS lib_holdings, lib_pins, lib_storage
+#define QUEUE_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_queue
+#define BLOB_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_blobs
 
 /* Every script: its folder, its name, and the libraries that go before FOLDER/lua/NAME.lua. */
 #define EACH_SCRIPT(SCRIPT)                                                                        \
@@ -29,18 +34,29 @@ EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
 	SCRIPT(queue, request, lib_common)                                                         \
 	SCRIPT(queue, progress, lib_common)                                                        \
 	SCRIPT(queue, list, lib_common)                                                            \
-	SCRIPT(queue, purge, lib_common)                                                           \
+	SCRIPT(queue, purge, lib_common, lib_holdings, lib_pins)                                   \
 	SCRIPT(queue, heartbeat, lib_common, lib_counters, lib_workers)                            \
 	SCRIPT(queue, retire, lib_common, lib_workers)                                             \
 	SCRIPT(queue, workers, lib_common, lib_workers)                                            \
-	SCRIPT(queue, metrics, lib_common, lib_counters, lib_storage, lib_room, lib_workers)       \
-	SCRIPT(queue, disk, lib_common, lib_storage, lib_room)                                     \
+	SCRIPT(queue, metrics, lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_workers)      \
+	SCRIPT(queue, disk, lib_common, STORAGE_LIBS, lib_room)                                    \
 	SCRIPT(queue, stats, lib_common, lib_counters)                                             \
-	SCRIPT(accounts, usage, lib_common, lib_counters, lib_storage)                             \
+	SCRIPT(blobs, upload_begin, BLOB_LIBS)                                                     \
+	SCRIPT(blobs, upload_renew, BLOB_LIBS)                                                     \
+	SCRIPT(blobs, upload_end, BLOB_LIBS)                                                       \
+	SCRIPT(blobs, blob_find, BLOB_LIBS)                                                        \
+	SCRIPT(blobs, blob_delete, BLOB_LIBS)                                                      \
+	SCRIPT(blobs, blob_checked, BLOB_LIBS)                                                     \
+	SCRIPT(blobs, blob_collect, BLOB_LIBS)                                                     \
+	SCRIPT(blobs, problem_put, BLOB_LIBS)                                                      \
+	SCRIPT(blobs, problem_delete, BLOB_LIBS)                                                   \
+	SCRIPT(blobs, problem_get, lib_common, lib_holdings, lib_pins)                             \
+	SCRIPT(blobs, problem_list, lib_common, lib_holdings, lib_pins)                            \
+	SCRIPT(accounts, usage, lib_common, lib_counters, STORAGE_LIBS)                            \
 	SCRIPT(accounts, limits, lib_common)                                                       \
 	SCRIPT(accounts, ratelimit, lib_common)                                                    \
 	SCRIPT(history, backlog_read, lib_common)                                                  \
-	SCRIPT(history, backlog_acknowledge, lib_common, lib_storage)
+	SCRIPT(history, backlog_acknowledge, lib_common, STORAGE_LIBS)
 
 #define DEFINE_SCRIPT(folder, id, ...)                                                             \
 	EMBED(id##_lua, "src/store/" #folder "/lua/" #id ".lua");                                  \

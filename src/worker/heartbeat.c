@@ -127,6 +127,7 @@ static int send_beat(struct heartbeat_state *state, const struct readiness *read
 	bool native = settings->sandbox_backend == BACKEND_NATIVE;
 	auto_strv struct strv features = { 0 };
 	features_supported(&features);
+	store_sighting_add_feature(state->worker->sighting, &features);
 	struct heartbeat beat = {
 		.instance = state->worker->instance,
 		.backend = native ? "native" : "docker",
@@ -277,6 +278,7 @@ int heartbeat_run(const struct worker *worker)
 	state->counted_hits = state->status.pool_hits;
 	state->counted_misses = state->status.pool_misses;
 
+	store_sighting_await(worker->sighting);
 	int64_t pause_ms = 0;
 	while (prefork_sleep_ms(pause_ms)) {
 		beat(state);

@@ -3,6 +3,7 @@
  *   - the launcher, which makes sandboxes (launcher/main.c);
  *   - MAX_WORKERS and SPARE_SLOTS slots, which each take one job after another (slot.c);
  *   - the heartbeat, which tells the cluster what this worker can run (heartbeat.c);
+ *   - the collector, which watches the blob store and removes what has expired (blob_collector.c);
  *   - with DATABASE_URL, the history writer (history_writer.c).
  *
  * The master keeps the privileges that it was started with, only to pass them to each new launcher.
@@ -11,7 +12,10 @@
  */
 #include "worker/master.h"
 
+#include <signal.h>
+
 #include "base/alloc.h"
+#include "base/folder.h"
 #include "base/log.h"
 #include "base/prefork.h"
 #include "base/process.h"
@@ -57,6 +61,14 @@ static int run_heartbeat(void *context, UNUSED size_t index)
 	return drop_privileges(context) ? heartbeat_run(context) : PREFORK_EXIT_FATAL;
 }
 
+static int run_collector(void *context, UNUSED size_t index)
+{
+	struct worker *worker = context;
+	close_fd(&worker->launcher_socket.client_fd);
+	return drop_privileges(worker) ? blob_collector_run(worker->store, worker->sighting)
+				       : PREFORK_EXIT_FATAL;
+}
+
 static int run_history(void *context, UNUSED size_t index)
 {
 	struct worker *worker = context;
@@ -67,13 +79,17 @@ static int run_history(void *context, UNUSED size_t index)
 static int supervise(struct worker *worker)
 {
 	const struct settings *settings = worker->settings;
-	/* The slots hear of a stop before the heartbeat does, which then wakes the idle ones. */
+	/*
+	 * The slots hear of a stop before the heartbeat does, which then wakes the idle ones. The
+	 * collector has nothing to finish, and may be waiting for a silent store.
+	 */
 	const struct prefork_group groups[] = {
 		{ "launcher", 1, run_launcher, worker, .stop_stage = 1,
 		  .stop_grace_ms = LAUNCHER_STOP_MS },
 		{ "slot", (size_t)(settings->max_workers + settings->spare_slots), run_slot, worker,
 		  .stop_grace_ms = settings->shutdown_grace_ms + SLOT_RETURN_MS },
 		{ "heartbeat", 1, run_heartbeat, worker, .stop_stage = 0 },
+		{ "collector", 1, run_collector, worker, .stop_signal = SIGKILL },
 		{ "history", settings->database_url[0] ? 1 : 0, run_history, worker,
 		  .stop_stage = 1 },
 	};
@@ -96,8 +112,15 @@ static int prepare(struct worker *worker, struct error *err)
 		r = languages_load(settings, &worker->languages, err);
 	if (r == 0)
 		r = store_open(settings, &worker->store, err);
+	if (r == 0)
+		r = objects_prepare(settings, err);
+	if (r == 0)
+		r = store_sighting_new(&worker->sighting, err);
 	if (r < 0)
 		return r;
+	struct error trouble;
+	if (folder_provide(settings->cache_dir, settings->cee_user, &trouble) < 0)
+		log_warn("CACHE_DIR: %s", trouble.message);
 	worker->launcher_program_fd = launcher_program_open(err);
 	if (worker->launcher_program_fd < 0)
 		return worker->launcher_program_fd;
@@ -118,6 +141,7 @@ int worker_run(const struct settings *settings, request_translator *translate_re
 	}
 	close_fd(&worker.launcher_program_fd);
 	store_close(&worker.store);
+	store_sighting_free(&worker.sighting);
 	languages_free(&worker.languages);
 	free(worker.instance);
 	return r;

@@ -16,6 +16,7 @@
 #include "base/prefork.h"
 #include "job/program_entry.h"
 #include "job/spec_format.h"
+#include "worker/blob_cache.h"
 #include "worker/execute.h"
 #include "worker/live_events.h"
 
@@ -36,6 +37,7 @@ struct slot {
 	struct claimant claimant;
 	struct launcher_client launcher;
 	struct lease_renewer *renewer;
+	struct blob_cache *blobs;
 	struct job_hooks hooks;
 	struct live_events events;
 	/* Of the present attempt. */
@@ -125,7 +127,8 @@ static enum attempt run(struct slot *slot, const struct claim *claim, struct job
 {
 	auto_spec struct job_spec spec = { 0 };
 	struct executor executor = { &slot->launcher, slot->worker->settings, .hooks = &slot->hooks,
-				     .slot = slot->claimant.slot + 1 };
+				     .slot = slot->claimant.slot + 1,
+				     .blobs = { .cache = slot->blobs, .tenant = claim->tenant } };
 	if (read_spec(slot->worker, claim, &spec, &executor.language, err) != 0) {
 		error_prefix(err, "the worker refused the job");
 		result_fail(result, err->message);
@@ -315,14 +318,17 @@ int slot_run(const struct worker *worker, size_t index)
 			      .pid = getpid() },
 	};
 	struct error err;
-	if (lease_renewer_start(worker->settings, &slot.renewer, &err) < 0) {
+	if (blob_cache_open(worker->store, &slot.blobs, &err) < 0 ||
+	    lease_renewer_start(worker->settings, &slot.renewer, &err) < 0) {
 		log_error("%s", err.message);
+		blob_cache_close(&slot.blobs);
 		return 1;
 	}
 	launcher_client_init(&slot.launcher, worker->launcher_socket.client_fd);
 	serve(&slot);
 	launcher_client_close(&slot.launcher);
 	lease_renewer_stop(slot.renewer);
+	blob_cache_close(&slot.blobs);
 	strv_free(&slot.claimant.wake_lists);
 	return 0;
 }

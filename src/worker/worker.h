@@ -6,6 +6,7 @@
 #include "job/spec.h"
 #include "launcher/client.h"
 #include "store/redis/store.h"
+#include "worker/blob_collector.h"
 
 /*
  * Reads a request of cee's own API. The first release stored no spec, so the jobs that it accepted
@@ -25,6 +26,7 @@ struct worker {
 	int launcher_program_fd;
 	/* Not connected in the master, so each child gets a connection of its own. */
 	struct store *store;
+	struct store_sighting *sighting;
 	/* Names this run of the worker in Redis; WORKER_ID names all of its runs. */
 	char *instance;
 };

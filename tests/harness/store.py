@@ -54,6 +54,7 @@ class Claim:
     lease: str
     run: int
     slot: Slot
+    tenant: str = ""
     spec: str = ""
     # In place of a spec: the request, and the limits that it was accepted with.
     request: str = ""
@@ -69,6 +70,8 @@ class Store:
         self.scripts = {name: redis.register_script(text)
                         for name, text in (scripts or shipped_scripts()).items()}
         self.settings = SETTINGS | settings
+        # The id of the blob store that this host sees.
+        self.blob_store = "store"
 
     def run(self, name, *args, **settings):
         assert settings.keys() <= SETTINGS.keys(), settings
@@ -76,10 +79,15 @@ class Store:
 
     def accept(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128,
                compile_memory_mb=0, live=0, warnings="", spec="spec", request="{}", idempotency="",
-               digest="", max_depth=10000, min_replicas=0, **settings):
+               digest="", max_depth=10000, min_replicas=0, blobs=(), problem="", version=0,
+               retry_of="", **settings):
         return self.run("accept", job, tenant, language, ",".join(features), memory_mb,
                         max(memory_mb, compile_memory_mb), 5000, memory_mb, live, warnings, spec,
-                        request, idempotency, digest, max_depth, min_replicas, **settings)
+                        request, idempotency, digest, max_depth, min_replicas,
+                        *self.pins(blobs), problem, version, retry_of, **settings)
+
+    def pins(self, blobs):
+        return self.blob_store if blobs else "", "".join(blobs)
 
     def withdraw(self, job, **settings):
         return self.run("withdraw", job, **settings)
@@ -192,6 +200,53 @@ class Store:
 
     def backlog_acknowledge(self, versions, **settings):
         return self.run("backlog_acknowledge", *flatten(versions), **settings)
+
+    def upload_begin(self, name, digest, size, tenant="tenant", max_store_mb=1024, disk=(),
+                     **settings):
+        """`name` is the object's, or "" to ask. `disk` is free, reserve, and shared with Redis."""
+        return self.run("upload_begin", self.blob_store, tenant, digest, size, name, max_store_mb,
+                        *disk, **settings)[0]
+
+    def upload_renew(self, name):
+        return bool(self.run("upload_renew", self.blob_store, name))
+
+    def upload_end(self, name, digest, tenant="tenant", whole=True):
+        return self.run("upload_end", self.blob_store, tenant, digest, name, int(whole))
+
+    def blob_find(self, digest, tenant="tenant"):
+        """Gives the blob's size, its object and whether it is damaged; or None."""
+        [found] = self.run("blob_find", self.blob_store, tenant, digest)
+        return (int(found[0]), found[1], bool(found[2])) if found else None
+
+    def blob_delete(self, digest, tenant="tenant"):
+        return self.run("blob_delete", self.blob_store, tenant, digest)[0]
+
+    def blob_checked(self, name, digest, sound, tenant="tenant"):
+        return self.run("blob_checked", self.blob_store, tenant, digest, name, int(sound))
+
+    def blob_collect(self, lifetime_seconds=86400, removed=()):
+        """Gives the objects that are to be removed."""
+        return self.run("blob_collect", self.blob_store, lifetime_seconds, *removed)[1]
+
+    def problem_put(self, name, document="{}", blobs=(), tenant="tenant", max_problems=100,
+                    **settings):
+        outcome, number, *missing = self.run("problem_put", tenant, name, document, max_problems,
+                                             *self.pins(blobs), **settings)
+        return outcome, int(number), *missing
+
+    def problem_get(self, name, tenant="tenant"):
+        """Gives the version and the document, or None."""
+        reply = self.run("problem_get", tenant, name)
+        return reply and (int(reply[1]), reply[5])
+
+    def problem_list(self, tenant="tenant"):
+        return {name: int(version) for name, version, *_ in self.run("problem_list", tenant)}
+
+    def problem_delete(self, name, tenant="tenant"):
+        return bool(self.run("problem_delete", tenant, name))
+
+    def let_upload_stall(self, name):
+        self.redis.zadd(f"cee:blobs:{self.blob_store}:uploads", {name: 0}, xx=True)
 
     def let_lease_run_out(self, claim):
         assert self.renew(claim, lease_ms=-1) != "lost"

@@ -20,7 +20,7 @@ from harness.engine import CEE, ROOT, environment
     ("run a", []),
     ("run a.py -- --te", []),
     ("keys limits t --max-", ["--max-queued", "--max-running", "--max-stored-mb",
-                              "--max-timeout-ms", "--max-memory-mb"]),
+                              "--max-blob-store-mb", "--max-timeout-ms", "--max-memory-mb"]),
     ("keys re", ["revoke"]),
     ("tables r", ["routes", "request-fields"]),
     ("tables script cla", ["claim"]),

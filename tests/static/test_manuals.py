@@ -29,12 +29,12 @@ def test_the_man_page_has_exactly_the_commands_and_options():
 
 
 def test_the_settings_page_has_every_default():
-    listed = re.findall(r"^ {5}([A-Z_]+)=(\S*)", man_page("cee.conf.5"), re.MULTILINE)
+    listed = re.findall(r"^ {5}([A-Z][A-Z0-9_]*)=(\S*)", man_page("cee.conf.5"), re.MULTILINE)
     assert dict(listed) == default_settings()
 
 
 def test_the_shipped_settings_show_true_defaults_and_no_secret():
-    lines = re.findall(r"^(#?)([A-Z_]+)=(.*)", (ROOT / "cee.conf").read_text(), re.MULTILINE)
+    lines = re.findall(r"^(#?)([A-Z][A-Z0-9_]*)=(.*)", (ROOT / "cee.conf").read_text(), re.MULTILINE)
     shown = {name: value for mark, name, value in lines if mark}
     assert shown and shown.items() <= default_settings().items()
     assert {name: value for mark, name, value in lines if not mark} == {

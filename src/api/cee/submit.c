@@ -110,6 +110,7 @@ static void refuse(struct exchange *exchange, const struct admission *admission,
 	static const enum api_error errors[] = {
 		[ADMISSION_CONFLICT] = API_IDEMPOTENCY_CONFLICT,
 		[ADMISSION_NO_WORKER] = API_LANGUAGE_UNAVAILABLE,
+		[ADMISSION_NO_CHECKER_WORKER] = API_LANGUAGE_UNAVAILABLE,
 		[ADMISSION_TOO_MUCH_MEMORY] = API_BAD_REQUEST,
 		[ADMISSION_QUOTA_QUEUED] = API_QUOTA_EXCEEDED,
 		[ADMISSION_QUOTA_CPU] = API_QUOTA_EXCEEDED,
@@ -118,6 +119,7 @@ static void refuse(struct exchange *exchange, const struct admission *admission,
 		[ADMISSION_STORAGE_FULL] = API_STORAGE_FULL,
 		[ADMISSION_DISK_FULL] = API_STORAGE_FULL,
 		[ADMISSION_NO_REPLICAS] = API_NO_REPLICAS,
+		[ADMISSION_BLOB_STORE_UNSEEN] = API_STORE_UNAVAILABLE,
 	};
 	exchange->retry_after_seconds = admission->retry_after_seconds;
 	if (admission->kind == ADMISSION_NO_WORKER)

@@ -14,6 +14,7 @@ static const struct {
 	{ "max_timeout_ms", offsetof(struct tenant_limits, max_timeout_ms) },
 	{ "max_memory_mb", offsetof(struct tenant_limits, max_memory_mb) },
 	{ "max_stored_mb", offsetof(struct tenant_limits, max_stored_mb) },
+	{ "max_blob_store_mb", offsetof(struct tenant_limits, max_blob_store_mb) },
 };
 
 const char *tenant_limit_name(size_t index)

@@ -13,10 +13,11 @@ struct tenant_limits {
 	int64_t max_timeout_ms;
 	int64_t max_memory_mb;
 	int64_t max_stored_mb;
+	int64_t max_blob_store_mb;
 };
 
 /* For loops over the limits. Each has the same name in the struct, in Redis and in JSON. */
-#define TENANT_LIMIT_COUNT 7
+#define TENANT_LIMIT_COUNT 8
 const char *tenant_limit_name(size_t index);
 int64_t *tenant_limit(struct tenant_limits *limits, size_t index);
 

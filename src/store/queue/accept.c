@@ -26,6 +26,20 @@ static const struct {
 				 NULL },
 	[ADMISSION_NO_WORKER] = { "language_unavailable", "no worker has announced the language",
 				  NULL },
+	[ADMISSION_NO_CHECKER_WORKER] = { "checker_language_unavailable",
+					  "no worker has announced the checker's language", NULL },
+	[ADMISSION_MISSING_BLOBS] = { "missing_blobs",
+				      "the job names blobs that are not held; upload them first",
+				      NULL },
+	[ADMISSION_PROBLEM_CHANGED] = { "problem_changed",
+					"the problem was replaced or deleted while the job was "
+					"being submitted",
+					NULL },
+	[ADMISSION_BLOB_STORE_UNSEEN] = { "blob_store_unseen",
+					  "no worker can see the store that holds the job's blobs; "
+					  "the operator must give the API and the workers the same "
+					  "BLOB_URL",
+					  NULL },
 	[ADMISSION_TOO_MUCH_MEMORY] = { "too_much_memory",
 					"the memory limit fits no worker: the most that one can "
 					"give a job is ",
@@ -61,7 +75,20 @@ static void refuse(struct admission *out, enum admission_kind kind, int64_t limi
 		snprintf(out->message, sizeof(out->message), "%s", admissions[kind].before);
 }
 
-static int read_admission(const redisReply *reply, struct admission *out, struct error *err)
+/* The script gives a language's id, or a list of digests. */
+static void read_subject(const redisReply *subject, struct strv *missing, struct admission *out)
+{
+	size_t len = strlen(out->message);
+	if (out->kind == ADMISSION_NO_CHECKER_WORKER)
+		snprintf(out->message + len, sizeof(out->message) - len,
+			 " %s; the operator can run `cee images build %s` on a worker",
+			 reply_text(subject), reply_text(subject));
+	if (missing)
+		reply_strings(subject, missing);
+}
+
+static int read_admission(const redisReply *reply, struct strv *missing, struct admission *out,
+			  struct error *err)
 {
 	const char *name = reply_text(reply_at(reply, 0));
 	for (size_t i = 0; i < ARRAY_SIZE(admissions); i++) {
@@ -71,6 +98,7 @@ static int read_admission(const redisReply *reply, struct admission *out, struct
 		if (admissions[kind].before) {
 			refuse(out, kind, reply_int(reply_at(reply, 1)),
 			       reply_int(reply_at(reply, 2)));
+			read_subject(reply_at(reply, 3), missing, out);
 			return 0;
 		}
 		*out = (struct admission){ .kind = kind };
@@ -114,8 +142,11 @@ static void confirm_replicas(struct store *store, struct admission *admission)
  */
 static bool stores_spec(const struct submission *submission)
 {
+	bool needs_feature = submission->spec->features.count || submission->problem_name ||
+			     submission->retry_of ||
+			     (submission->digests && submission->digests->count);
 	return !submission->request_only &&
-	       (submission->spec->features.count || submission->request.len < LARGE_REQUEST_BYTES);
+	       (needs_feature || submission->request.len < LARGE_REQUEST_BYTES);
 }
 
 static void add_job(struct store_args *args, const struct submission *submission)
@@ -152,11 +183,17 @@ int store_accept(struct store *store, const struct submission *submission, struc
 	add_idempotency(&args, submission);
 	store_arg_int(&args, store_settings(store)->max_queue_depth);
 	store_arg_int(&args, store_settings(store)->redis_min_replicas);
+	int r = blobs_add_pin_args(submission->blobs, submission->digests, &args, err);
+	if (r < 0)
+		return r;
+	store_arg(&args, submission->problem_name);
+	store_arg_int(&args, submission->problem_version);
+	store_arg(&args, submission->retry_of);
 
 	auto_reply redisReply *reply = NULL;
-	int r = store_run(store, &script_accept, &args, &reply, err);
+	r = store_run(store, &script_accept, &args, &reply, err);
 	if (r == 0)
-		r = read_admission(reply, out, err);
+		r = read_admission(reply, submission->missing, out, err);
 	if (r == 0)
 		confirm_replicas(store, out);
 	return r;

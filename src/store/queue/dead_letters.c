@@ -94,6 +94,7 @@ int store_retry_dead_letter(struct store *store, const char *id, struct admissio
 		.request = buf_slice(&letter.request),
 		.warnings = &letter.record.warnings,
 		.idempotency_key = slice_of(key),
+		.retry_of = id,
 	};
 	r = store_accept(store, &submission, out, err);
 	if (r < 0 || out->cause)

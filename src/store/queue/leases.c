@@ -45,10 +45,11 @@ static void read_claim(const redisReply *answer, redisReply **whole, struct clai
 		snprintf(out->lease.token, sizeof(out->lease.token), "%s",
 			 reply_text(reply_at(answer, 2)));
 		out->run = reply_int(reply_at(answer, 3));
-		out->spec = reply_slice(reply_at(answer, 4));
-		out->request = reply_slice(reply_at(answer, 5));
-		out->timeout_ms = reply_int(reply_at(answer, 6));
-		out->memory_mb = reply_int(reply_at(answer, 7));
+		out->tenant = reply_text(reply_at(answer, 4));
+		out->spec = reply_slice(reply_at(answer, 5));
+		out->request = reply_slice(reply_at(answer, 6));
+		out->timeout_ms = reply_int(reply_at(answer, 7));
+		out->memory_mb = reply_int(reply_at(answer, 8));
 		out->reply = TAKE_PTR(*whole);
 		return;
 	}

@@ -39,13 +39,14 @@ struct claim {
 	struct lease lease;
 	/* Counts the job's starts, also those that used no attempt. */
 	int64_t run;
+	const char *tenant;
 	/* As spec_encode() wrote it. Empty if the request is to be read in its place. */
 	struct slice spec;
 	/* For a job without a spec: its request, and the limits that it was accepted with. */
 	struct slice request;
 	int64_t timeout_ms;
 	int64_t memory_mb;
-	/* The slices borrow from it. */
+	/* The tenant and the slices borrow from it. */
 	redisReply *reply;
 };
 

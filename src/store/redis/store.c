@@ -151,8 +151,7 @@ int store_get_strings(struct store *store, const struct store_args *args, struct
 {
 	auto_reply redisReply *reply = NULL;
 	int r = store_command(store, args, &reply, err);
-	for (size_t i = 0; i < reply_count(reply); i++)
-		strv_add_slice(out, reply_slice(reply_at(reply, i)));
+	reply_strings(reply, out);
 	return r;
 }
 

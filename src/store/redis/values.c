@@ -63,6 +63,12 @@ const char *reply_text(const redisReply *reply)
 	return reply_slice(reply).data;
 }
 
+void reply_strings(const redisReply *array, struct strv *out)
+{
+	for (size_t i = 0; i < reply_count(array); i++)
+		strv_add_slice(out, reply_slice(reply_at(array, i)));
+}
+
 int64_t reply_int(const redisReply *reply)
 {
 	if (reply && reply->type == REDIS_REPLY_INTEGER)

@@ -4,6 +4,7 @@
 #include <hiredis/hiredis.h>
 
 #include "base/buf.h"
+#include "base/strv.h"
 
 void store_reply_free(redisReply **reply);
 #define auto_reply CLEANUP(store_reply_free)
@@ -29,6 +30,8 @@ size_t reply_count(const redisReply *array);
 const redisReply *reply_field(const redisReply *pairs, const char *name);
 struct slice reply_slice(const redisReply *reply);
 const char *reply_text(const redisReply *reply);
+/* Adds each item of an array. */
+void reply_strings(const redisReply *array, struct strv *out);
 /* Reads an integer reply, or a string of digits. */
 int64_t reply_int(const redisReply *reply);
 int64_t reply_field_int(const redisReply *pairs, const char *name);

@@ -1,4 +1,5 @@
--- Gives the admission's name, and then the id and status, or the limit and seconds to wait.
+-- Gives the admission's name, and then the id and status, or else the limit, the seconds to wait
+-- and what the refusal is about.
 
 -- About what Redis needs for a job's record, keys and index entries.
 local OVERHEAD_BYTES = 2048
@@ -13,11 +14,33 @@ local timeout_ms, memory_mb, live, warnings = text_arg(), text_arg(), text_arg()
 local spec, request = text_arg(), text_arg()
 local idempotency, digest = text_arg(), text_arg()
 local max_depth, min_replicas = number_arg(), number_arg()
-local bytes = #spec + #request + #warnings + OVERHEAD_BYTES + RESULT_ALLOWANCE_BYTES
+local pins = { tenant = tenant, store = text_arg(), digests = text_arg() }
+local problem_name, problem_version = text_arg(), text_arg()
+pins.problem = problem_name ~= '' and problem_key(tenant, problem_name, problem_version) or ''
+-- A dead letter that this job repeats, or ''.
+local letter_id = text_arg()
+local letter = letter_id ~= '' and read_job(letter_id)
 
-local function refuse(cause, limit, wait)
+local function need_blob_store(store)
+	local feature = store and store ~= '' and 'blobs=' .. store
+	if feature and not (',' .. features .. ','):find(',' .. feature .. ',', 1, true) then
+		features = features == '' and feature or features .. ',' .. feature
+	end
+end
+
+if letter then
+	pins = read_hash('cee:pins:' .. letter.id) or pins
+	features = select(2, lane_needs(lane_of(letter)))
+else
+	need_blob_store(pins.store)
+	need_blob_store(pins.problem ~= '' and call('HGET', pins.problem, 'store'))
+end
+local spec_bytes = #spec + #pins.digests
+local bytes = spec_bytes + #request + #warnings + OVERHEAD_BYTES + RESULT_ALLOWANCE_BYTES
+
+local function refuse(cause, limit, wait, subject)
 	count('refusals:' .. cause)
-	return { cause, limit or 0, math.ceil((wait or 0) / SECOND) }
+	return { cause, limit or 0, math.ceil((wait or 0) / SECOND), subject }
 end
 
 local function repeat_of(first)
@@ -33,6 +56,35 @@ end
 local function replicas_missing()
 	local info = redis.pcall('INFO', 'replication')
 	return type(info) == 'string' and select(2, info:gsub('state=online', '')) < min_replicas
+end
+
+-- A store that is merely away was announced before, and its jobs wait for it.
+local function needs_unannounced_store()
+	for feature in features:gmatch('[^,]+') do
+		local store = feature_value(feature, 'blobs')
+		if store and (tonumber(call('ZSCORE', 'cee:blob_stores', store)) or 0) == 0 then
+			return call('EXISTS', 'cee:languages') == 1
+		end
+	end
+	return false
+end
+
+local function refusal_for_needs()
+	local second_language = unannounced_language(features)
+	if letter_id ~= '' and not (letter and letter.dead) then
+		return redis.error_reply('the dead letter has just been purged')
+	elseif second_language then
+		return refuse('checker_language_unavailable', 0, 0, second_language)
+	elseif problem_name ~= ''
+		and call('HGET', 'cee:problems:' .. tenant, problem_name) ~= problem_version then
+		return refuse('problem_changed')
+	end
+	-- A dead letter's blobs are pinned, so none has gone.
+	local missing = letter and {} or missing_blobs(pins)
+	if #missing > 0 then
+		return refuse('missing_blobs', 0, 0, missing)
+	end
+	return needs_unannounced_store() and refuse('blob_store_unseen')
 end
 
 local function refusal()
@@ -60,7 +112,7 @@ end
 
 local first_id = idempotency ~= '' and call('GET', 'cee:idempotency:' .. idempotency)
 local first = first_id and read_job(first_id)
-local answer = first and repeat_of(first) or refusal()
+local answer = first and repeat_of(first) or refusal_for_needs() or refusal()
 if answer then
 	return answer
 end
@@ -70,7 +122,7 @@ local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
 local job = { id = id }
 update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
 	'timeout_ms', timeout_ms, 'memory_mb', memory_mb, 'live', live, 'bytes', bytes,
-	'spec_bytes', #spec, 'needed_mb', needed_mb, 'taken_mb', taken_mb,
+	'spec_bytes', spec_bytes, 'needed_mb', needed_mb, 'taken_mb', taken_mb,
 	'created', digits(math.max(now, (newest or 0) + 1)))
 call('SET', 'cee:request:' .. id, request)
 if features ~= '' then
@@ -96,6 +148,7 @@ for _, index in ipairs({ 'all', 'tenant:' .. tenant, 'language:' .. language }) 
 	call('ZADD', 'cee:index:' .. index, job.created, id)
 end
 call('SADD', 'cee:tenants', tenant)
+pin_job(id, pins)
 charge(job, bytes)
 note_large_write(bytes)
 enqueue(job)

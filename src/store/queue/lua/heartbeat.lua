@@ -46,7 +46,7 @@ end
 
 allow_when_full()
 local key = 'cee:worker:' .. instance
-if call('HGET', key, 'takes') ~= takes then
+if call('HGET', key, 'takes') ~= takes or call('HGET', key, 'features') ~= features then
 	wake_worker(instance, slots + spare_slots)
 end
 call('HSET', key, 'id', id, 'takes', takes, 'slots', slots, 'description', description,
@@ -54,6 +54,10 @@ call('HSET', key, 'id', id, 'takes', takes, 'slots', slots, 'description', descr
 call('PEXPIRE', key, lifetime)
 call('ZADD', 'cee:workers', digits(now + lifetime * MS), instance)
 call('ZADD', 'cee:announcers', digits(now), id)
+local blob_store = (',' .. features):match(',blobs=([^,]+)')
+if blob_store then
+	call('ZADD', 'cee:blob_stores', digits(now), blob_store)
+end
 if forget_absent_workers() or call('HGET', 'cee:announcements', id) ~= versions
 	or call('HGET', 'cee:announced_memory', id) ~= memory_mb then
 	call('HSET', 'cee:announced_memory', id, memory_mb)

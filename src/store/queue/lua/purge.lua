@@ -2,4 +2,8 @@
 
 local id = text_arg()
 call('ZREM', 'cee:index:dead', id)
-return call('HDEL', 'cee:job:' .. id, 'dead')
+if call('HDEL', 'cee:job:' .. id, 'dead') == 0 then
+	return 0
+end
+unpin_job(id)
+return 1

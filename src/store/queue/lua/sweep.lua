@@ -34,9 +34,12 @@ end
 local function cause_to_end(job, waits_for_room)
 	if not waits_for_room and waited(job) >= settings.max_wait then
 		return overdue_cause(job)
-	elseif now - job.created >= UNANNOUNCED_GRACE and not announced(job.language) then
-		return 'no worker has the image for ' .. job.language
-			.. '; build it with `cee images build ' .. job.language .. '`'
+	end
+	local _, features = lane_needs(lane_of(job))
+	local language = not announced(job.language) and job.language or unannounced_language(features)
+	if language and now - job.created >= UNANNOUNCED_GRACE then
+		return 'no worker has the image for ' .. language
+			.. '; build it with `cee images build ' .. language .. '`'
 	end
 end
 
@@ -138,6 +141,7 @@ local function recover()
 			recovered[#recovered + 1] = { id, job.worker, job.status }
 		else
 			call('ZREM', 'cee:leases', id)
+			unpin_job(id)
 		end
 	end
 	return recovered

@@ -10,6 +10,7 @@ end
 dequeue(job)
 unindex(job.id, job.tenant, job.language, '')
 charge(job, -job.bytes)
+unpin_job(job.id)
 -- An entry without a record tells the history to delete the row.
 note_change(job)
 call('DEL', 'cee:job:' .. job.id, 'cee:request:' .. job.id, 'cee:spec:' .. job.id)

@@ -51,13 +51,25 @@ local function ordinary_slots_are_busy(worker)
 	return busy >= worker.slots
 end
 
+local function takes_language(worker, language)
+	return (' ' .. worker.languages .. ' '):find(' ' .. language .. ' ', 1, true)
+end
+
+local function has_feature(worker, feature)
+	local language = feature_value(feature, 'language')
+	if language then
+		return takes_language(worker, language)
+	end
+	return (',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true)
+end
+
 local function can_serve(worker, lane)
 	local language, features, memory_mb = lane_needs(lane)
-	if not (' ' .. worker.languages .. ' '):find(' ' .. language .. ' ', 1, true) then
+	if not takes_language(worker, language) then
 		return false
 	end
 	for feature in features:gmatch('[^,]+') do
-		if not (',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true) then
+		if not has_feature(worker, feature) then
 			return false
 		end
 	end
@@ -201,8 +213,8 @@ local function start_job(job, slot, worker)
 	note_change(job)
 end
 
--- Gives the languages to wait for and then, if there is a job, its id, lease, run and spec. For a
--- job without a spec, '' is followed by its request and the limits that it was accepted with.
+-- Gives the languages to wait for and then, if there is a job, its id, lease, run, tenant and spec.
+-- For a job without a spec, '' is followed by its request and the limits that it was accepted with.
 local function claim(slot)
 	take_back_orphan(slot)
 	local worker = read_worker(slot.instance)
@@ -216,12 +228,13 @@ local function claim(slot)
 		wake_for_the_rest(job)
 		local spec = call('GET', 'cee:spec:' .. job.id)
 		if spec then
-			return { languages, job.id, job.lease, job.runs, spec }
+			return { languages, job.id, job.lease, job.runs, job.tenant, spec }
 		end
 		local _, features = lane_needs(lane_of(job))
 		local request = features == '' and call('GET', 'cee:request:' .. job.id) or ''
 		return {
-			languages, job.id, job.lease, job.runs, '', request, job.timeout_ms, job.memory_mb,
+			languages, job.id, job.lease, job.runs, job.tenant, '', request, job.timeout_ms,
+			job.memory_mb,
 		}
 	end
 	-- Wake-ups that no slot was idle for are of no use now.

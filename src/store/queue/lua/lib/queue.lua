@@ -17,6 +17,12 @@ local function lane_needs(lane)
 	return language or lane, features or '', tonumber(memory_mb) or 0
 end
 
+-- Two kinds of feature have a value: language=ID for a second language, and blobs=ID for a blob
+-- store.
+local function feature_value(feature, kind)
+	return feature:match('^' .. kind .. '=(.*)')
+end
+
 local function lane_of(job)
 	return job.lane or job.language
 end
@@ -114,10 +120,21 @@ local function first_in_lane(lane, tenant)
 			-- An API host of the first release cancelled it, and did all but this.
 			leave_lane(id, lane, tenant)
 		end
+		unpin_job(id)
 	end
 end
 
 local function announced(language)
 	return call('SISMEMBER', 'cee:languages', language) == 1
 		or call('EXISTS', 'cee:languages') == 0
+end
+
+-- A second language among `features` that no worker has announced, or nil.
+local function unannounced_language(features)
+	for feature in features:gmatch('[^,]+') do
+		local language = feature_value(feature, 'language')
+		if language and not announced(language) then
+			return language
+		end
+	end
 end

@@ -30,7 +30,8 @@ local function is_stored_once(job, result_bytes, brief_bytes)
 	return job.spec_bytes and brief_bytes > 0 and result_bytes > BULKY_BYTES
 end
 
--- What is let go when a job ends. Only a dead letter can be run again, and so needs its spec.
+-- What is let go when a job ends. Only a dead letter can be run again, and so needs its spec and
+-- its pins.
 local function freed_at_end(job)
 	if not job.spec_bytes then
 		return 0
@@ -70,6 +71,7 @@ end
 local function end_job(job, ending)
 	if not job.dead then
 		call('DEL', 'cee:spec:' .. job.id)
+		unpin_job(job.id)
 	end
 	charge(job, select(2, result_cost(job, #ending.result, #ending.brief)))
 	update_job(job, 'status', ending.status, 'verdict', ending.verdict, 'error', ending.error,

@@ -1,40 +1,10 @@
--- What counts toward MAX_STORED_MB, and how it is let go. Redis expires the keys; for each lot of
--- them, an entry in cee:expiry says what to refund and which indexes to clean.
---
--- cee:stored is the total. cee:holders has each tenant's part of it, and cee:holdings:TENANT each
--- job's. What a host of the first release stored is in the total alone.
+-- How the keys of a job are let go. Redis expires them; for each lot of them, an entry in
+-- cee:expiry says what to refund and which indexes to clean.
 
 -- A request and result of more than this, together, may be dropped early to make room.
 local BULKY_BYTES = 8192
 -- Set aside for each job until it ends, so that a small result never has to wait for room.
 local RESULT_ALLOWANCE_BYTES = 1024
-
-local function stored_bytes()
-	return tonumber(call('GET', 'cee:stored')) or 0
-end
-
-local function held_bytes(tenant)
-	return tonumber(call('ZSCORE', 'cee:holders', tenant)) or 0
-end
-
-local function change_holding(id, tenant, bytes)
-	local change = tally('cee:holdings:' .. tenant, id, bytes)
-	if tonumber(call('ZINCRBY', 'cee:holders', digits(change), tenant)) <= 0 then
-		call('ZREM', 'cee:holders', tenant)
-	end
-	-- See lib/room.lua.
-	if change < 0 and call('HEXISTS', 'cee:excess', tenant) == 1 then
-		tally('cee:excess', tenant, change)
-	end
-end
-
--- Negative `bytes` are a refund.
-local function charge(job, bytes)
-	if bytes ~= 0 then
-		call('INCRBY', 'cee:stored', digits(bytes))
-		change_holding(job.id, job.tenant, bytes)
-	end
-end
 
 local function forget_holding(id, tenant)
 	change_holding(id, tenant, -number_at('cee:holdings:' .. tenant, id))
@@ -120,6 +90,7 @@ local function refund_expired(limit)
 			move_large_result(job)
 		elseif tenant then
 			forget_holding(id, tenant)
+			unpin_job(id)
 			unindex(id, tenant, language, verdict)
 			-- A host of the first release, if it ended the job, gave the spec no lifetime.
 			call('DEL', 'cee:spec:' .. id)

@@ -1,0 +1,85 @@
+#include "worker/blob_collector.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/prefork.h"
+#include "store/blobs/blobs.h"
+
+#define INTERVAL_MS 2000
+#define FIRST_LOOK_MS 2000
+
+struct store_sighting {
+	atomic_bool has_looked;
+	/* The store's id as a number, which is never read half written. 0 while the store is away.
+	 */
+	atomic_uint_least64_t id;
+};
+
+int store_sighting_new(struct store_sighting **out, struct error *err)
+{
+	void *memory = mmap(NULL, sizeof(**out), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			    -1, 0);
+	if (memory == MAP_FAILED)
+		return error_errno(err, "cannot map shared memory");
+	*out = memory;
+	return 0;
+}
+
+void store_sighting_free(struct store_sighting **sighting)
+{
+	if (*sighting)
+		munmap(TAKE_PTR(*sighting), sizeof(**sighting));
+}
+
+void store_sighting_await(const struct store_sighting *sighting)
+{
+	int64_t deadline_ms = clock_ms() + FIRST_LOOK_MS;
+	while (!sighting->has_looked && clock_ms() < deadline_ms && prefork_sleep_ms(1))
+		continue;
+}
+
+void store_sighting_add_feature(const struct store_sighting *sighting, struct strv *features)
+{
+	uint64_t id = sighting->id;
+	if (id != 0)
+		strv_push(features, xasprintf("blobs=%016" PRIx64, id));
+}
+
+static int look(struct blobs *blobs, struct store_sighting *sighting, struct error *err)
+{
+	struct store_id id;
+	int r = objects_probe(blobs->objects, &id, err);
+	sighting->id = r == 0 ? strtoull(id.text, NULL, 16) : 0;
+	sighting->has_looked = true;
+	return r < 0 ? error_wrap(err, r, "taking no jobs that have blobs") : 0;
+}
+
+int blob_collector_run(struct store *store, struct store_sighting *sighting)
+{
+	struct error err;
+	auto_blobs struct blobs *blobs = NULL;
+	if (blobs_open(store, &blobs, &err) < 0) {
+		log_error("%s", err.message);
+		return PREFORK_EXIT_FATAL;
+	}
+	bool was_away = false;
+	int r = 0;
+	do {
+		r = look(blobs, sighting, &err);
+		if (r == 0)
+			r = blobs_collect(blobs, &err);
+		/* Any other failure is Redis's, which the heartbeat logs. */
+		if (r == -EHOSTDOWN && !was_away)
+			log_warn("%s", err.message);
+		else if (r != -EHOSTDOWN && was_away)
+			log_info("the blob store answers");
+		was_away = r == -EHOSTDOWN;
+	} while (prefork_sleep_ms(r > 0 ? 0 : INTERVAL_MS));
+	return 0;
+}

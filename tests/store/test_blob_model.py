@@ -1,0 +1,48 @@
+"""Random calls of the scripts for blobs and problems, against the model in blob_model.py."""
+
+from collections import Counter
+
+import pytest
+
+from harness.store import Store, shipped_scripts
+from store.blob_model import BlobModel
+
+
+def run_seeds(redis, scripts=None, seeds=range(5), steps=200):
+    happened = Counter()
+    for seed in seeds:
+        redis.flushall()
+        model = BlobModel(Store(redis, scripts), seed)
+        try:
+            model.run(steps)
+        except AssertionError as error:
+            raise AssertionError(f"seed {seed}, call {len(model.calls)}, after "
+                                 f"{model.calls[-5:]}: {error}") from error
+        happened += model.happened
+    return happened
+
+
+def test_no_order_of_calls_removes_a_blob_in_use_or_leaves_one_behind(redis):
+    assert run_seeds(redis).keys() >= {
+        "stored", "held", "dropped", "abandoned", "mended", "quota_blobs", "deleted", "in_use",
+        "expired", "replaced", "accepted", "missing_blobs", "problem_changed", "retried"}
+
+
+@pytest.mark.full
+def test_many_more_seeds(redis):
+    assert run_seeds(redis, seeds=range(100, 160), steps=300)["stored"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("right, wrong, broken", [
+    ("call('ZREM', store_key(pins.store, 'unused'), name)", "", "a blob in use"),
+    ("call('HINCRBY', pins.problem, 'pins', 1)", "", "a blob in use|the deletion"),
+    ("pins = read_hash('cee:pins:' .. letter.id) or pins", "", "a blob in use|the deletion"),
+    ("if blob.object == object then", "if false then", "the upload's end"),
+    ("number_at('cee:deleted_versions', tenant)) + 1", "0) + 1", "a version is used once"),
+    ("\t\t\tunpin_job(id)\n\t\t\tunindex", "unindex", "every object|nothing is left")])
+def test_the_model_notices_a_broken_script(redis, right, wrong, broken):
+    scripts = {name: text.replace(right, wrong) for name, text in shipped_scripts().items()}
+    assert scripts != shipped_scripts(), "the scripts no longer have this text"
+    with pytest.raises(AssertionError, match=rf"\]: ({broken})"):
+        run_seeds(redis, scripts)
