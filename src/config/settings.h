@@ -93,6 +93,7 @@ struct settings {
 	/* Resolved: an absolute path. */
 	char *cache_dir;
 	int64_t blob_cache_mb;
+	int64_t compile_cache_mb;
 
 	int64_t max_workers;
 	/* Slots beyond max_workers, which have the indexes from there up. */

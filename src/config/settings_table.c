@@ -129,6 +129,8 @@ const struct setting settings_table[] = {
 	  "The folder for a worker's caches. Unset: cache in CEE_STATE_DIR.") },
 	{ "BLOB_CACHE_MB", ROW(blob_cache_mb, NUMBER, "4096",
 	  "The most that a worker keeps there of blobs from S3.", 1, MILLION) },
+	{ "COMPILE_CACHE_MB", ROW(compile_cache_mb, NUMBER, "1024",
+	  "The most that it keeps there of compiled programs and checkers. 0 keeps none.", 0, MILLION) },
 
 	{ "MAX_WORKERS", ROW(max_workers, NUMBER, "",
 	  "Jobs that a worker runs at once. Unset: 10, or as many as are sure of their CPU share.",

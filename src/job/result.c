@@ -102,6 +102,7 @@ void result_abridge(const struct job_result *result, struct job_result *out)
 	*out = (struct job_result){
 		.cause = result->cause ? xstrdup(result->cause) : NULL,
 		.compiled = result->compiled,
+		.compile_cached = result->compile_cached,
 		.has_checker = result->has_checker,
 		.score = result->score,
 		.test_count = result->test_count,
@@ -162,7 +163,7 @@ char *result_error(const struct job_result *result)
 
 int64_t result_cpu_ns(const struct job_result *result)
 {
-	int64_t total_ns = result->compile.cpu_ns;
+	int64_t total_ns = result->compile_cached ? 0 : result->compile.cpu_ns;
 	for (size_t i = 0; result->tests && i < result->test_count; i++)
 		total_ns += result->tests[i].run.cpu_ns;
 	bool ran_once = !result->test_count && result->run.verdict != VERDICT_COMPILE_ERROR;

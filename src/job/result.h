@@ -86,6 +86,8 @@ struct job_result {
 	char *cause;
 	bool compiled;
 	struct run_result compile;
+	/* It came from the compile cache, with the figures of the job that ran it. */
+	bool compile_cached;
 	/* The compilation or run of the checker that made the job a checker error. */
 	bool has_checker;
 	struct run_result checker;

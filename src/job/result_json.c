@@ -108,6 +108,8 @@ cJSON *result_to_json(const struct job_result *result)
 		json_add_text(json, "error", result->cause);
 	if (result->compiled)
 		add_run(cJSON_AddObjectToObject(json, "compile"), &result->compile);
+	if (result->compile_cached)
+		cJSON_AddTrueToObject(cJSON_GetObjectItemCaseSensitive(json, "compile"), "cached");
 	if (result->has_checker)
 		add_run(cJSON_AddObjectToObject(json, "checker"), &result->checker);
 	if (result->test_count)
@@ -250,6 +252,7 @@ int result_decode(struct slice stored, struct job_result *out, struct error *err
 	out->compiled = json_get(json, "compile");
 	if (out->compiled)
 		read_run(json_get(json, "compile"), &out->compile);
+	out->compile_cached = json_get_bool(json_get(json, "compile"), "cached");
 	out->has_checker = json_get(json, "checker");
 	if (out->has_checker)
 		read_run(json_get(json, "checker"), &out->checker);

@@ -292,9 +292,10 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 		out->tests[i] = (struct test_result){ xstrdup(spec->tests.items[i].name),
 						      { .verdict = VERDICT_SKIPPED } };
 
-	struct job job = {
-		spec, out, { new_connection(executor, err), spec, out }, .live_bytes = SIZE_MAX
-	};
+	struct job job = { spec,
+			   out,
+			   { new_connection(executor, err), spec, out, executor->compile_cache },
+			   .live_bytes = SIZE_MAX };
 	job_sandbox_plan(&job.sandbox);
 	enum attempt attempt = conclude(&job.sandbox.connection, run_steps(&job), out);
 	buf_free(&job.sandbox.snapshot);

@@ -6,6 +6,7 @@
 
 #include "job/spec.h"
 #include "launcher/client.h"
+#include "worker/compile_cache.h"
 #include "worker/job_hooks.h"
 #include "worker/proof.h"
 
@@ -32,6 +33,8 @@ struct executor {
 	/* The slot's number from 1, or 0 outside a slot, where no failure leads to a proof. */
 	size_t slot;
 	struct job_blobs blobs;
+	/* May be NULL. It needs the tenant in `blobs`. */
+	struct compile_cache *compile_cache;
 };
 
 /*

@@ -174,9 +174,9 @@ static int compare_use(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-static bool evict(const struct file_cache *cache, const struct entry *entry)
+static bool evict(const struct file_cache *cache, const char *name)
 {
-	auto_free char *path = path_of(cache, entry->name, "");
+	auto_free char *path = path_of(cache, name, "");
 	auto_close int fd = open_locked(path, O_RDONLY, LOCK_EX, NULL);
 	return fd >= 0 && unlink(path) == 0;
 }
@@ -197,7 +197,7 @@ static int64_t make_room(const struct cache_fill *fill, int64_t needed, int64_t 
 		qsort(entries.items, entries.count, sizeof(*entries.items), compare_use);
 	for (size_t i = 0; i < entries.count; i++)
 		if ((entries.bytes > goal || entries.items[i].used_ns == 0) &&
-		    evict(cache, &entries.items[i]))
+		    evict(cache, entries.items[i].name))
 			entries.bytes -= entries.items[i].bytes;
 	if (entries.bytes <= most)
 		return entries.bytes;
@@ -242,7 +242,7 @@ int cache_fill_commit(struct cache_fill *fill, struct error *err)
 	auto_free char *path = path_of(cache, fill->name.text, "");
 	off_t written = lseek(fill->fd, 0, SEEK_CUR);
 	if (written < 0 || ftruncate(fill->fd, written) < 0 ||
-	    (written > 0 && fdatasync(fill->fd) < 0))
+	    (written > 0 && !cache->unsynced && fdatasync(fill->fd) < 0))
 		return error_errno(err, "cannot sync %s", part);
 	/* The entry has no lock between the writer's and the reader's, so eviction must wait. */
 	auto_close int ledger = lock_ledger(cache, err);
@@ -259,6 +259,13 @@ int cache_fill_commit(struct cache_fill *fill, struct error *err)
 	       clock_ms() < deadline_ms)
 		clock_sleep_ms(1);
 	return fd;
+}
+
+void file_cache_remove(struct file_cache *cache, struct slice key)
+{
+	auto_close int ledger = lock_ledger(cache, NULL);
+	if (ledger >= 0)
+		evict(cache, digest_hex(key).text);
 }
 
 void cache_fill_close(struct cache_fill *fill)

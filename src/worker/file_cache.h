@@ -12,12 +12,14 @@
 #include "base/error.h"
 #include "config/settings.h"
 
-/* Set the first three; the rest starts zeroed. There is nothing to free. */
+/* Set the first four; the rest starts zeroed. There is nothing to free. */
 struct file_cache {
 	const struct settings *settings;
 	/* Of the folder within CACHE_DIR, which is made when it is needed. */
 	const char *name;
 	int64_t max_bytes;
+	/* Entries are not synced, so their readers must notice one that a crash has damaged. */
+	bool unsynced;
 	/* Whether this process has counted the files itself. */
 	bool has_counted;
 };
@@ -48,6 +50,9 @@ int cache_fill_reserve(struct cache_fill *fill, int64_t size, struct error *err)
 /* Syncs what was written, and makes it the entry. Returns a descriptor as file_cache_open() does.
  */
 int cache_fill_commit(struct cache_fill *fill, struct error *err);
+
+/* Removes an entry that is damaged, unless a descriptor of it is open. */
+void file_cache_remove(struct file_cache *cache, struct slice key);
 
 /* Gives up the right, and drops what was written unless it was committed. */
 void cache_fill_close(struct cache_fill *fill);

@@ -128,6 +128,7 @@ static int send_beat(struct heartbeat_state *state, const struct readiness *read
 	auto_strv struct strv features = { 0 };
 	features_supported(&features);
 	store_sighting_add_feature(state->worker->sighting, &features);
+	struct compile_cache_counts *compile_counts = state->worker->compile_counts;
 	struct heartbeat beat = {
 		.instance = state->worker->instance,
 		.backend = native ? "native" : "docker",
@@ -144,8 +145,14 @@ static int send_beat(struct heartbeat_state *state, const struct readiness *read
 		.withdrawn = state->withdrawn,
 		.pool_hits = increase(status->pool_hits, state->counted_hits),
 		.pool_misses = increase(status->pool_misses, state->counted_misses),
+		.compile_hits = compile_counts->hits,
+		.compile_misses = compile_counts->misses,
 	};
 	int r = store_heartbeat(state->worker->store, &beat, err);
+	if (r == 0) {
+		compile_counts->hits -= beat.compile_hits;
+		compile_counts->misses -= beat.compile_misses;
+	}
 	/* A launcher that does not answer has not lost its counts. */
 	if (r == 0 && status->images_checked) {
 		state->counted_hits = status->pool_hits;

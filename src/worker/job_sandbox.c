@@ -2,16 +2,25 @@
 
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "job/program_entry.h"
 #include "judge/step.h"
+#include "worker/compile_key.h"
 #include "worker/step_command.h"
 #include "worker/work_folder.h"
+
+/* How often a slot looks whether another has finished a checker, and how long past its limit. */
+#define CACHE_POLL_MS 10
+#define CACHE_WAIT_SLACK_MS 10000
+/* To keep this much for each millisecond that the compiler took adds about 3% to its time. */
+#define CHEAP_BYTES_PER_MS (8 * KIB)
 
 void job_sandbox_plan(struct job_sandbox *sandbox)
 {
 	const struct job_spec *spec = sandbox->spec;
 	struct sandbox_connection *connection = &sandbox->connection;
 	const struct language *language = connection->language;
+	sandbox->runs_again = spec->tests.count > 1;
 	/* The job's own compile command may leave the program anywhere that it can write. */
 	connection->keep_tmp = language->keep_tmp || spec->compile_command;
 	connection->job_memory_mb = spec_largest_memory_mb(spec);
@@ -19,11 +28,6 @@ void job_sandbox_plan(struct job_sandbox *sandbox)
 		connection->job_memory_mb =
 			MAX(connection->job_memory_mb,
 			    limits_compile(language, connection->settings).memory_mb);
-}
-
-static bool runs_again(const struct job_sandbox *sandbox)
-{
-	return sandbox->spec->tests.count > 1;
 }
 
 /* What the sandbox holds beside the program, which must not come out of the program's limit. */
@@ -35,7 +39,7 @@ static struct sandbox_limits for_run(const struct job_sandbox *sandbox, const st
 		const struct spec_test *test = &spec->tests.items[i];
 		run_bytes = MAX(run_bytes, test->input.len);
 	}
-	bool with_snapshot = runs_again(sandbox) || sandbox->has_snapshot;
+	bool with_snapshot = sandbox->runs_again || sandbox->has_snapshot;
 	uint64_t held_bytes = sandbox->folder_bytes * (with_snapshot ? 2 : 1) + run_bytes +
 			      work_folder_test_bytes(spec);
 	return (struct sandbox_limits){ limits->memory_mb, held_bytes, limits->processes };
@@ -52,33 +56,36 @@ static enum sandbox_status acquire(struct job_sandbox *sandbox, struct sandbox_l
 		       : status;
 }
 
-/* `limits` is NULL for the compiler's. */
-static enum sandbox_status start_from_sources(struct job_sandbox *sandbox,
-					      const struct limits *limits)
+/* `limits` is NULL for the compiler's. The sources are left in `frames` for send_sources(). */
+static enum sandbox_status acquire_for_sources(struct job_sandbox *sandbox,
+					       const struct limits *limits, struct buf *frames)
 {
 	struct sandbox_connection *connection = &sandbox->connection;
-	auto_buf struct buf frames = { 0 };
-	if (work_folder_pack(sandbox->spec, connection->language, &frames, &sandbox->folder_bytes,
+	if (work_folder_pack(sandbox->spec, connection->language, frames, &sandbox->folder_bytes,
 			     connection->err) < 0)
 		return SANDBOX_BROKEN;
 	struct sandbox_limits for_compiler = {
 		limits_compile(connection->language, connection->settings).memory_mb,
 		sandbox->folder_bytes
 	};
-	enum sandbox_status status =
-		acquire(sandbox, limits ? for_run(sandbox, limits) : for_compiler);
-	if (status == SANDBOX_OK) {
-		connection->out = frames;
-		frames = (struct buf){ 0 };
-	}
-	return status;
+	return acquire(sandbox, limits ? for_run(sandbox, limits) : for_compiler);
+}
+
+static enum sandbox_status send_sources(struct job_sandbox *sandbox, struct buf *frames)
+{
+	sandbox->connection.out = *frames;
+	*frames = (struct buf){ 0 };
+	return SANDBOX_OK;
 }
 
 static enum sandbox_status prepare_from_sources(struct job_sandbox *sandbox,
 						const struct limits *limits)
 {
-	enum sandbox_status status = start_from_sources(sandbox, limits);
-	if (status != SANDBOX_OK || !runs_again(sandbox))
+	auto_buf struct buf frames = { 0 };
+	enum sandbox_status status = acquire_for_sources(sandbox, limits, &frames);
+	if (status == SANDBOX_OK)
+		status = send_sources(sandbox, &frames);
+	if (status != SANDBOX_OK || !sandbox->runs_again)
 		return status;
 	return work_folder_seal(&sandbox->connection, true, &sandbox->folder_bytes);
 }
@@ -105,56 +112,32 @@ static int64_t interrupted_cpu_ns(const struct sandbox_connection *connection, u
 	return (int64_t)(last_call.usage.cpu_ns - MIN(last_call.usage.cpu_ns, before_ns));
 }
 
-enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct step *step,
-				    struct run_result *run, struct step_report *report)
+void job_sandbox_count_cpu(struct job_sandbox *sandbox, uint64_t before_ns,
+			   enum sandbox_status status, const struct run_result *run,
+			   const struct step_report *report)
 {
 	struct sandbox_connection *connection = &sandbox->connection;
-	uint64_t before_ns = connection->usage.cpu_ns;
-	enum sandbox_status status = step_run(connection, step, run, report);
 	if (!connection->hooks->cpu)
-		return status;
+		return;
 	bool interrupted =
 		status != SANDBOX_OK && status != SANDBOX_CANCELLED && report->observed_ns > 0;
 	int64_t counted_ns = interrupted ? interrupted_cpu_ns(connection, before_ns) : 0;
-	connection->earlier_cpu_ns += MAX(run->cpu_ns, counted_ns);
+	sandbox->cpu_ns += MAX(run->cpu_ns, counted_ns);
+	connection->earlier_cpu_ns = sandbox->cpu_ns;
+	if (sandbox->partner) {
+		connection->earlier_cpu_ns += sandbox->partner->cpu_ns;
+		sandbox->partner->connection.earlier_cpu_ns = connection->earlier_cpu_ns;
+	}
 	connection->hooks->cpu(connection->hooks->context, connection->earlier_cpu_ns);
-	return status;
 }
 
-/* The result shows the first compilation. Another follows only the rare loss of a sandbox. */
-static enum sandbox_status compile(struct job_sandbox *sandbox)
+enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct step *step,
+				    struct run_result *run, struct step_report *report)
 {
-	struct sandbox_connection *connection = &sandbox->connection;
-	struct job_result *result = sandbox->result;
-	enum sandbox_status status = start_from_sources(sandbox, NULL);
-	if (status != SANDBOX_OK)
-		return status;
-	bool first = !result->compiled;
-	if (first && connection->hooks->status)
-		connection->hooks->status(connection->hooks->context, "compiling");
-	result->compiled = true;
-
-	struct limits limits = limits_compile(connection->language, connection->settings);
-	auto_step_command struct step_command command =
-		step_command_compile(sandbox->spec, connection->language, &limits);
-	struct step step = { command.line.command, &command.line.args, &command.env,
-			     .limits = limits };
-	CLEANUP(run_result_free) struct run_result repeat = { 0 };
-	struct run_result *run = first ? &result->compile : &repeat;
-	struct step_report report;
-	status = job_sandbox_run(sandbox, &step, run, &report);
-	if (status != SANDBOX_OK)
-		return status;
-	judge_step(run, &report, &limits);
-	if (run->verdict != VERDICT_OK && first) {
-		judge_failed_compilation(result, &limits);
-		return SANDBOX_OK;
-	}
-	if (run->verdict != VERDICT_OK || !connection->alive)
-		return sandbox_error(connection, SANDBOX_FAILED,
-				     "the compiled program was lost with its sandbox");
-	work_folder_remove(connection, &sandbox->spec->compile_only);
-	return work_folder_seal(connection, runs_again(sandbox), &sandbox->folder_bytes);
+	uint64_t before_ns = sandbox->connection.usage.cpu_ns;
+	enum sandbox_status status = step_run(&sandbox->connection, step, run, report);
+	job_sandbox_count_cpu(sandbox, before_ns, status, run, report);
+	return status;
 }
 
 static enum sandbox_status keep_snapshot(struct job_sandbox *sandbox)
@@ -186,6 +169,141 @@ static enum sandbox_status change_limits(struct job_sandbox *sandbox, const stru
 	return status == SANDBOX_OK ? prepare_from_snapshot(sandbox, limits) : status;
 }
 
+/* One compilation's dealings with the cache. */
+struct cache_use {
+	struct digest key;
+	struct cache_fill fill;
+	struct compilation compilation;
+};
+
+/*
+ * A hit sets `has_snapshot`. A checker waits for a slot that is compiling the same. A program does
+ * not, since it may well fail to compile, and then each would have waited for nothing.
+ */
+static enum sandbox_status look_in_cache(struct job_sandbox *sandbox, const struct step *step,
+					 struct cache_use *use)
+{
+	struct sandbox_connection *connection = &sandbox->connection;
+	use->key = compile_key(connection, sandbox->spec, step);
+	int64_t deadline_ms = connection->role == ROLE_CHECKER
+				      ? clock_ms() + step->limits.wall_ms + CACHE_WAIT_SLACK_MS
+				      : 0;
+	int r;
+	while ((r = compile_cache_load(sandbox->cache, &use->key, &use->fill, &use->compilation)) ==
+		       -EAGAIN &&
+	       clock_ms() < deadline_ms) {
+		struct frame frame;
+		enum sandbox_status status =
+			sandbox_next_frame(connection, clock_ms() + CACHE_POLL_MS, &frame);
+		if (status == SANDBOX_OK)
+			return sandbox_broke_protocol(connection, "a frame that was not asked for");
+		if (status != SANDBOX_SILENT)
+			return status;
+	}
+	sandbox->has_snapshot = r == 0;
+	++*(r == 0 ? &sandbox->cache->counts->hits : &sandbox->cache->counts->misses);
+	return SANDBOX_OK;
+}
+
+/* Most programs are compiled once, so one that is slow to copy is kept only when it comes again. */
+static bool is_worth_keeping(const struct job_sandbox *sandbox, const struct cache_use *use)
+{
+	const struct sandbox_connection *connection = &sandbox->connection;
+	/* The supervisor makes its copy under the compiler's memory limit. */
+	if (!sandbox->runs_again &&
+	    sandbox->folder_bytes > (uint64_t)connection->limits.memory_mb * MIB / 2)
+		return false;
+	uint64_t cheap_bytes =
+		(uint64_t)(use->compilation.run->wall_ns / NS_PER_MS + 1) * CHEAP_BYTES_PER_MS;
+	return connection->role == ROLE_CHECKER ||
+	       sandbox->folder_bytes <= MAX(cheap_bytes, MIB / 4) ||
+	       compile_cache_seen_before(sandbox->cache, &use->key);
+}
+
+/* Call it before anything but the compiler has run in the sandbox. */
+static enum sandbox_status add_to_cache(struct job_sandbox *sandbox, struct cache_use *use)
+{
+	if (!use->fill.cache || !is_worth_keeping(sandbox, use))
+		return SANDBOX_OK;
+	enum sandbox_status status = keep_snapshot(sandbox);
+	/* In place of a folder that it cannot copy, the supervisor sends why. */
+	if (status == SANDBOX_OK && buf_text(&sandbox->snapshot)[0] != FRAME_FAULT)
+		compile_cache_store(sandbox->cache, &use->key, &use->fill, &use->compilation);
+	return status;
+}
+
+/* For a sandbox that was taken for the compiler, and is still empty. */
+static enum sandbox_status fill_from_snapshot(struct job_sandbox *sandbox,
+					      const struct limits *limits)
+{
+	enum sandbox_status status =
+		sandbox_set_limits(&sandbox->connection, for_run(sandbox, limits));
+	if (status == SANDBOX_OK)
+		work_folder_import(&sandbox->connection, buf_slice(&sandbox->snapshot));
+	return status == SANDBOX_FAILED ? prepare_from_snapshot(sandbox, limits) : status;
+}
+
+static enum sandbox_status run_compiler(struct job_sandbox *sandbox, const struct step *step,
+					struct run_result *run)
+{
+	struct sandbox_connection *connection = &sandbox->connection;
+	struct step_report report;
+	enum sandbox_status status = job_sandbox_run(sandbox, step, run, &report);
+	if (status != SANDBOX_OK)
+		return status;
+	judge_step(run, &report, &step->limits);
+	if (run->verdict != VERDICT_OK && run == &sandbox->result->compile) {
+		judge_failed_compilation(sandbox->result, &step->limits);
+		return SANDBOX_OK;
+	}
+	if (run->verdict != VERDICT_OK || !connection->alive)
+		return sandbox_error(connection, SANDBOX_FAILED,
+				     "the compiled program was lost with its sandbox");
+	work_folder_remove(connection, &sandbox->spec->compile_only);
+	return work_folder_seal(connection, sandbox->runs_again, &sandbox->folder_bytes);
+}
+
+/* The result shows the first compilation. Another follows only the rare loss of a sandbox. */
+static enum sandbox_status prepare_by_compiling(struct job_sandbox *sandbox,
+						const struct limits *run_limits)
+{
+	struct sandbox_connection *connection = &sandbox->connection;
+	struct job_result *result = sandbox->result;
+	auto_buf struct buf frames = { 0 };
+	enum sandbox_status status = acquire_for_sources(sandbox, NULL, &frames);
+	if (status != SANDBOX_OK)
+		return status;
+	bool first = !result->compiled;
+	if (first && connection->role == ROLE_PROGRAM && connection->hooks->status)
+		connection->hooks->status(connection->hooks->context, "compiling");
+	result->compiled = true;
+
+	struct limits limits = limits_compile(connection->language, connection->settings);
+	auto_step_command struct step_command command =
+		step_command_compile(sandbox->spec, connection->language, &limits);
+	struct step step = { command.line.command, &command.line.args, &command.env,
+			     .limits = limits };
+	CLEANUP(run_result_free) struct run_result repeat = { 0 };
+	struct run_result *run = first ? &result->compile : &repeat;
+	struct cache_use use = { .compilation = { run, &sandbox->snapshot,
+						  &sandbox->folder_bytes } };
+	if (sandbox->cache)
+		status = look_in_cache(sandbox, &step, &use);
+	if (sandbox->has_snapshot) {
+		result->compile_cached |= first;
+		return fill_from_snapshot(sandbox, run_limits);
+	}
+	if (status == SANDBOX_OK)
+		status = send_sources(sandbox, &frames);
+	if (status == SANDBOX_OK)
+		status = run_compiler(sandbox, &step, run);
+	bool compiled = status == SANDBOX_OK && run->verdict == VERDICT_OK;
+	if (compiled)
+		status = add_to_cache(sandbox, &use);
+	cache_fill_close(&use.fill);
+	return compiled && status == SANDBOX_OK ? change_limits(sandbox, run_limits) : status;
+}
+
 static enum sandbox_status prepare_again(struct job_sandbox *sandbox, const struct limits *limits)
 {
 	struct sandbox_connection *connection = &sandbox->connection;
@@ -209,8 +327,5 @@ enum sandbox_status job_sandbox_prepare(struct job_sandbox *sandbox, const struc
 		return prepare_from_snapshot(sandbox, limits);
 	if (!*program_compile_command(sandbox->spec, sandbox->connection.language))
 		return prepare_from_sources(sandbox, limits);
-	enum sandbox_status status = compile(sandbox);
-	if (status != SANDBOX_OK || sandbox->result->run.verdict == VERDICT_COMPILE_ERROR)
-		return status;
-	return change_limits(sandbox, limits);
+	return prepare_by_compiling(sandbox, limits);
 }

@@ -1,20 +1,29 @@
 /*
- * The sandbox in which a job's program runs, with its files as they were after the compilation.
- * Usually one serves the whole job. When a test takes it down, or it cannot be given the next
- * test's limits, another is made.
+ * The sandbox in which a job's program or checker runs, with its files as they were after the
+ * compilation. Usually one serves the whole job. When a test takes it down, or it cannot be given
+ * the next test's limits, another is made.
  */
 #pragma once
 
 #include "job/spec.h"
+#include "worker/compile_cache.h"
 #include "worker/step.h"
 
-/* Set the first three, and call job_sandbox_plan(). */
+/* Set the first four, and call job_sandbox_plan(). */
 struct job_sandbox {
 	struct sandbox_connection connection;
 	const struct job_spec *spec;
 	/* Gets the compilation's result. */
 	struct job_result *result;
+	/* NULL to go without. */
+	struct compile_cache *cache;
 
+	/* The job's other sandbox, if it has a checker. */
+	struct job_sandbox *partner;
+	/* More than one run starts from the files as compiled. */
+	bool runs_again;
+	/* Of the steps that have ended here. */
+	int64_t cpu_ns;
 	/* The work folder as compiled, once a second sandbox may need it. */
 	struct buf snapshot;
 	bool has_snapshot;
@@ -33,3 +42,8 @@ enum sandbox_status job_sandbox_prepare(struct job_sandbox *sandbox, const struc
 /* step_run(), which also tells the `cpu` hook. */
 enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct step *step,
 				    struct run_result *run, struct step_report *report);
+/* That telling, for a step that was run otherwise. `before_ns` is the `usage.cpu_ns` it began with.
+ */
+void job_sandbox_count_cpu(struct job_sandbox *sandbox, uint64_t before_ns,
+			   enum sandbox_status status, const struct run_result *run,
+			   const struct step_report *report);

@@ -116,6 +116,8 @@ static int prepare(struct worker *worker, struct error *err)
 		r = objects_prepare(settings, err);
 	if (r == 0)
 		r = store_sighting_new(&worker->sighting, err);
+	if (r == 0)
+		r = compile_cache_counts_new(&worker->compile_counts, err);
 	if (r < 0)
 		return r;
 	struct error trouble;
@@ -142,6 +144,7 @@ int worker_run(const struct settings *settings, request_translator *translate_re
 	close_fd(&worker.launcher_program_fd);
 	store_close(&worker.store);
 	store_sighting_free(&worker.sighting);
+	compile_cache_counts_free(&worker.compile_counts);
 	languages_free(&worker.languages);
 	free(worker.instance);
 	return r;

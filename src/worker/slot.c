@@ -38,6 +38,7 @@ struct slot {
 	struct launcher_client launcher;
 	struct lease_renewer *renewer;
 	struct blob_cache *blobs;
+	struct compile_cache compile_cache;
 	struct job_hooks hooks;
 	struct live_events events;
 	/* Of the present attempt. */
@@ -129,6 +130,8 @@ static enum attempt run(struct slot *slot, const struct claim *claim, struct job
 	struct executor executor = { &slot->launcher, slot->worker->settings, .hooks = &slot->hooks,
 				     .slot = slot->claimant.slot + 1,
 				     .blobs = { .cache = slot->blobs, .tenant = claim->tenant } };
+	if (executor.settings->compile_cache_mb)
+		executor.compile_cache = &slot->compile_cache;
 	if (read_spec(slot->worker, claim, &spec, &executor.language, err) != 0) {
 		error_prefix(err, "the worker refused the job");
 		result_fail(result, err->message);
@@ -312,6 +315,7 @@ int slot_run(const struct worker *worker, size_t index)
 {
 	struct slot slot = {
 		.worker = worker,
+		.compile_cache = compile_cache_new(worker->settings, worker->compile_counts),
 		.claimant = { .instance = worker->instance,
 			      .slot = index,
 			      .spare = index >= (size_t)worker->settings->max_workers,

@@ -7,6 +7,7 @@
 #include "launcher/client.h"
 #include "store/redis/store.h"
 #include "worker/blob_collector.h"
+#include "worker/compile_cache.h"
 
 /*
  * Reads a request of cee's own API. The first release stored no spec, so the jobs that it accepted
@@ -27,6 +28,7 @@ struct worker {
 	/* Not connected in the master, so each child gets a connection of its own. */
 	struct store *store;
 	struct store_sighting *sighting;
+	struct compile_cache_counts *compile_counts;
 	/* Names this run of the worker in Redis; WORKER_ID names all of its runs. */
 	char *instance;
 };

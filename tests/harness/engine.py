@@ -112,7 +112,9 @@ class Engine(Client):
             "PORT": free_port(), "CEE_STATE_DIR": self.folder / "state", "RATE_LIMIT_RPM": 0,
             "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4, "WARM_POOL_SIZE": 1,
             # Or hundreds of engines would each prove every language. Failed jobs get proofs.
-            "PROOF_INTERVAL_MS": 3_600_000}
+            "PROOF_INTERVAL_MS": 3_600_000,
+            # What a test or a benchmark sees of a compilation must not depend on those before it.
+            "COMPILE_CACHE_MB": 0}
         if languages is not None:
             self.settings["LANGUAGES_CONFIG"] = write_languages(self.folder, languages)
         if settings.get("API_KEYS"):  # with keys, cee's default is every address

@@ -29,6 +29,9 @@ struct heartbeat {
 	/* Of the warm pool, since the last heartbeat. */
 	int64_t pool_hits;
 	int64_t pool_misses;
+	/* Of the compile cache, likewise. */
+	int64_t compile_hits;
+	int64_t compile_misses;
 };
 
 /* Holds for LEASE_MS, and at least 5 s. The languages stay announced while the worker is away. */

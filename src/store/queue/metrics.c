@@ -119,6 +119,8 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 		.dead_letters = reply_field_int(counters, "dead_letters"),
 		.warm_pool_hits = reply_field_int(counters, "pool_hits"),
 		.warm_pool_misses = reply_field_int(counters, "pool_misses"),
+		.compile_cache_hits = reply_field_int(counters, "compile_hits"),
+		.compile_cache_misses = reply_field_int(counters, "compile_misses"),
 		.refusals_by_cause = read_counts(counters, "refusals:", false),
 		.jobs_by_language = read_counts(counters, "jobs:", true),
 		.jobs_by_tenant = read_counts(counters, "tenant_jobs:", true),

@@ -53,6 +53,8 @@ struct metrics {
 	int64_t dead_letters;
 	int64_t warm_pool_hits;
 	int64_t warm_pool_misses;
+	int64_t compile_cache_hits;
+	int64_t compile_cache_misses;
 	struct named_counts refusals_by_cause;
 	struct named_counts jobs_by_language;
 	struct named_counts jobs_by_tenant;
