@@ -43,7 +43,7 @@ const struct setting settings_table[] = {
 	  "Addresses or networks whose X-Forwarded-For is believed.") },
 	{ "CORS_ALLOWED_ORIGINS", ROW(cors_allowed_origins, LIST, "",
 	  "Origins whose pages may call the API, or *.") },
-	{ "CORS_ALLOWED_METHODS", ROW(cors_allowed_methods, LIST, "GET,POST,DELETE,OPTIONS",
+	{ "CORS_ALLOWED_METHODS", ROW(cors_allowed_methods, LIST, "GET,HEAD,POST,PUT,DELETE,OPTIONS",
 	  "The methods that those pages may use.") },
 	{ "CORS_ALLOWED_HEADERS", ROW(cors_allowed_headers, LIST,
 	  "Content-Type,Authorization,X-API-Key,Idempotency-Key,Last-Event-ID",

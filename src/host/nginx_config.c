@@ -246,6 +246,7 @@ static void define_settings(struct template_values *values, const struct setting
 	define(values, "LISTEN", listen_text(settings));
 	define_text(values, "RUN_DIR", settings->cee_run_dir);
 	define_number(values, "MAX_REQUEST_BYTES", settings->max_request_bytes);
+	define_number(values, "MAX_BLOB_MB", settings->max_blob_mb);
 	define_number(values, "WAIT_SECONDS", settings->wait_timeout_ms / 1000 + 10);
 	define(values, "ORIGINS", origin_rows(&settings->cors_allowed_origins));
 	define(values, "PROXIES", proxy_rows(&settings->trusted_proxies));

@@ -1,6 +1,7 @@
 /*
  * A bulk process: the routes of a request process, for large bodies and large answers. It has no
  * privilege, and never holds a connection. The transfer process gives it one turn at a time.
+ * Turns that need the blob store go to the blob-bulk pool, whose processes alone may wait for it.
  */
 #include <malloc.h>
 #include <poll.h>
@@ -15,14 +16,14 @@
 #include "http/job_updates.h"
 #include "http/routes.h"
 
-/* These two add an answer unless they cannot, and return whether it is a success. */
+/* These two add an answer unless they cannot. */
 
-static bool answer_request(struct api *api, const struct bulk_order *order, struct slice head,
-			   struct slice body, struct buf *out)
+static struct bulk_report answer_request(struct api *api, const struct bulk_order *order,
+					 struct slice head, struct slice body, struct buf *out)
 {
 	CLEANUP(fastcgi_close) struct fastcgi_request request;
 	if (fastcgi_parse(&request, head) < 0)
-		return false;
+		return (struct bulk_report){ 0 };
 	CLEANUP(exchange_free)
 	struct exchange exchange = {
 		.api = api,
@@ -34,23 +35,26 @@ static bool answer_request(struct api *api, const struct bulk_order *order, stru
 	};
 	routes_dispatch(&exchange);
 	record_free(&exchange.job);
+	if (exchange.needs_turn == TURN_WITH_BLOB_STORE)
+		return (struct bulk_report){ .needs_blob_store = true };
 	exchange_frame(&exchange, out);
-	return exchange.status == 200;
+	return (struct bulk_report){ .succeeded = exchange.status == 200 };
 }
 
-static bool answer_with_result(struct api *api, const struct bulk_order *order,
-			       struct slice id_text, struct slice headers, struct buf *out)
+static struct bulk_report answer_with_result(struct api *api, const struct bulk_order *order,
+					     struct slice id_text, struct slice headers,
+					     struct buf *out)
 {
 	char id[JOB_ID_SIZE];
 	if (!job_id_parse(id_text, id))
-		return false;
+		return (struct bulk_report){ 0 };
 	log_set_job(id);
 	struct error err;
 	int r = job_result_frame(api->store, api->front_end, id,
 				 order->kind == TRANSFER_RESULT_BODY, headers, out, &err);
 	if (r < 0)
 		log_warn("cannot send the result to those who wait: %s", err.message);
-	return r == 0;
+	return (struct bulk_report){ .succeeded = r == 0 };
 }
 
 static struct bulk_report work(struct api *api, const struct bulk_order *order, int file)
@@ -64,17 +68,19 @@ static struct bulk_report work(struct api *api, const struct bulk_order *order, 
 	struct slice head = { bytes, order->head_bytes };
 	struct slice body = { bytes + head.len, order->body_bytes };
 	auto_buf struct buf answer = { 0 };
-	bool succeeded = order->kind == TRANSFER_READ || order->kind == TRANSFER_WRITE
-				 ? answer_request(api, order, head, body, &answer)
-				 : answer_with_result(api, order, head, body, &answer);
+	struct bulk_report report = order->kind == TRANSFER_READ || order->kind == TRANSFER_WRITE
+					    ? answer_request(api, order, head, body, &answer)
+					    : answer_with_result(api, order, head, body, &answer);
 	munmap(bytes, len);
+	if (report.needs_blob_store)
+		return report;
 
 	int r = ftruncate(file, 0) < 0 || lseek(file, 0, SEEK_SET) < 0
 			? -errno
 			: io_write_all(file, buf_slice(&answer), 0);
 	if (r < 0)
 		log_error("cannot keep a large answer: %s", strerror(-r));
-	return (struct bulk_report){ r < 0 ? 0 : answer.len, succeeded };
+	return (struct bulk_report){ r < 0 ? 0 : answer.len, report.succeeded };
 }
 
 static void take_turn(struct api *api, int channel)
@@ -92,15 +98,16 @@ static void take_turn(struct api *api, int channel)
 	fastcgi_hold_stop(false);
 }
 
-int bulk_pool_run(void *context, size_t index UNUSED)
+static int take_turns(const struct fastcgi_pool *pool, bool with_blob_store)
 {
-	const struct fastcgi_pool *pool = context;
 	CLEANUP(api_close)
 	struct api api = { .settings = pool->settings,
 			   .languages = pool->languages,
 			   .front_end = pool->front_end };
 	struct error err;
 	int r = api_open(&api, &err);
+	if (r == 0 && with_blob_store)
+		r = blobs_open(api.store, &api.blobs, &err);
 	if (r < 0) {
 		log_error("%s", err.message);
 		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;
@@ -111,4 +118,14 @@ int bulk_pool_run(void *context, size_t index UNUSED)
 		if (poll(sources, ARRAY_SIZE(sources), -1) > 0 && sources[0].revents)
 			take_turn(&api, pool->listener);
 	return 0;
+}
+
+int bulk_pool_run(void *context, size_t index UNUSED)
+{
+	return take_turns(context, false);
+}
+
+int blob_bulk_pool_run(void *context, size_t index UNUSED)
+{
+	return take_turns(context, true);
 }

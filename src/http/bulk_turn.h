@@ -9,7 +9,8 @@
 
 /*
  * A tenant has one turn at a time, so while one tenant keeps a process busy, the next finds the
- * other free. More would only queue at Redis, which has one thread, ahead of small requests.
+ * other free. More would only queue at Redis, which has one thread, ahead of small requests. The
+ * blob-bulk pool has as many again.
  */
 #define BULK_PROCESSES 2
 
@@ -25,6 +26,8 @@ struct bulk_report {
 	size_t answer_bytes;
 	/* The answer is what was asked for, not an error, so later readers may have it too. */
 	bool succeeded;
+	/* In place of an answer: the file is unchanged, and needs a turn in the blob-bulk pool. */
+	bool needs_blob_store;
 };
 
 /* For the transfer process. Returns the turn's socket, which is readable once the turn is over. */

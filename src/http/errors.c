@@ -17,6 +17,8 @@ static const struct {
 	[API_METHOD_NOT_ALLOWED] = { 405, "method_not_allowed" },
 	[API_ALREADY_ENDED] = { 409, "already_ended" },
 	[API_IDEMPOTENCY_CONFLICT] = { 409, "idempotency_conflict" },
+	[API_MISSING_BLOBS] = { 409, "missing_blobs" },
+	[API_BLOB_IN_USE] = { 409, "blob_in_use" },
 	[API_TOO_LARGE] = { 413, "too_large" },
 	[API_RATE_LIMITED] = { 429, "rate_limited" },
 	[API_QUOTA_EXCEEDED] = { 429, "quota_exceeded" },
@@ -25,6 +27,7 @@ static const struct {
 	[API_TRANSFERS_FULL] = { 503, "transfers_full" },
 	[API_NO_REPLICAS] = { 503, "no_replicas" },
 	[API_STORE_UNAVAILABLE] = { 503, "store_unavailable" },
+	[API_BLOB_STORE_UNAVAILABLE] = { 503, "blob_store_unavailable" },
 	[API_HISTORY_UNAVAILABLE] = { 503, "history_unavailable" },
 	[API_NOT_READY] = { 503, "not_ready" },
 };

@@ -1,15 +1,22 @@
 #include "http/exchange.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "http/address.h"
 
 #define MAX_LINE_BYTES 2048
 #define OUTAGE_LOG_INTERVAL_MS 5000
+#define TRANSFER_RETRY_SECONDS 5
+#define WRITE_TIMEOUT_MS 10000
 
 int api_open(struct api *api, struct error *err)
 {
@@ -26,6 +33,7 @@ int api_open(struct api *api, struct error *err)
 void api_close(struct api *api)
 {
 	keyring_free(&api->keyring);
+	blobs_close(&api->blobs);
 	history_close(&api->history);
 	store_close(&api->store);
 }
@@ -106,14 +114,28 @@ void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key)
 				 "or ?api_key=");
 }
 
+void exchange_fail_transfers_full(struct exchange *exchange)
+{
+	exchange->retry_after_seconds = TRANSFER_RETRY_SECONDS;
+	exchange_fail(exchange, API_TRANSFERS_FULL,
+		      "too many large requests and answers are waiting for their turn, or this one "
+		      "was too slow; try again shortly");
+}
+
+static const char *store_name(enum api_error error)
+{
+	if (error == API_BLOB_STORE_UNAVAILABLE)
+		return "the blob store";
+	return error == API_HISTORY_UNAVAILABLE ? "Postgres" : "Redis";
+}
+
 void exchange_fail_away(struct exchange *exchange, enum api_error error, const struct error *cause)
 {
 	if (clock_ms() >= exchange->api->quiet_until_ms) {
 		exchange->api->quiet_until_ms = clock_ms() + OUTAGE_LOG_INTERVAL_MS;
 		log_error("answering 503: %s", cause->message);
 	}
-	exchange_fail(exchange, error, "%s is not available; try again shortly",
-		      error == API_HISTORY_UNAVAILABLE ? "Postgres" : "Redis");
+	exchange_fail(exchange, error, "%s is not available; try again shortly", store_name(error));
 }
 
 static const char *reason_phrase(int status)
@@ -123,6 +145,7 @@ static const char *reason_phrase(int status)
 		const char *phrase;
 	} phrases[] = {
 		{ 200, "OK" },
+		{ 201, "Created" },
 		{ 202, "Accepted" },
 		{ 204, "No Content" },
 		{ 400, "Bad Request" },
@@ -165,4 +188,20 @@ void exchange_frame(const struct exchange *exchange, struct buf *out)
 	fastcgi_frame(out, buf_slice(&head));
 	fastcgi_frame(out, buf_slice(&exchange->content));
 	fastcgi_frame_end(out);
+}
+
+void exchange_send(const struct exchange *exchange, int fd, bool body_is_coming)
+{
+	auto_buf struct buf answer = { 0 };
+	exchange_frame(exchange, &answer);
+	int64_t deadline_ms = clock_ms() + WRITE_TIMEOUT_MS;
+	int r = fcntl(fd, F_SETFL, O_NONBLOCK) < 0
+			? -errno
+			: io_write_all(fd, buf_slice(&answer), deadline_ms);
+	/* While it is still sending, nginx would take a close for a crash. It closes on the answer.
+	 */
+	if (r == 0 && body_is_coming)
+		r = shutdown(fd, SHUT_WR) < 0 ? -errno : io_wait(fd, POLLRDHUP, deadline_ms);
+	if (r < 0)
+		log_debug("nginx did not take an answer: %s", strerror(-r));
 }

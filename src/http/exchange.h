@@ -1,4 +1,4 @@
-/* One request in the request pool or the bulk pool, and the answer that is being made for it. */
+/* One request in the request, bulk or blob pool, and the answer that is being made for it. */
 #pragma once
 
 #include "base/json.h"
@@ -8,13 +8,14 @@
 #include "http/fastcgi.h"
 #include "http/front_end.h"
 #include "job/record.h"
+#include "store/blobs/blobs.h"
 #include "store/history/history.h"
 #include "store/redis/store.h"
 
 #define JSON_TYPE "application/json"
 #define EVENTS_TYPE "text/event-stream"
 
-/* What a request process or a bulk process keeps from one request to the next. */
+/* What a process of those pools keeps from one request to the next. */
 struct api {
 	const struct settings *settings;
 	const struct languages *languages;
@@ -22,6 +23,8 @@ struct api {
 	struct store *store;
 	/* NULL without DATABASE_URL. */
 	struct history *history;
+	/* NULL in a process that must not wait for the blob store. */
+	struct blobs *blobs;
 	struct keyring *keyring;
 	/* An outage is logged once in a while, not for each request. */
 	int64_t quiet_until_ms;
@@ -40,6 +43,11 @@ enum turn_need {
 	/* The path alone decides the answer, which no longer changes. Its readers share one copy.
 	 */
 	TURN_FOR_SHARED_ANSWER,
+	/* The handler needs `api->blobs`. In such a turn, this asks for another after the others'.
+	 */
+	TURN_WITH_BLOB_STORE,
+	/* For a route that is streamed. */
+	TURN_IN_BLOB_PROCESS,
 };
 
 struct exchange {
@@ -49,13 +57,17 @@ struct exchange {
 	struct slice body;
 	/* The body is large or slow, and `body` has only its start. No handler sees such a one. */
 	bool body_is_incomplete;
-	/* This is the bulk pool. The request pool has admitted `caller`, and the answer may be
-	 * large. */
+	/* This is the bulk or the blob pool. The request pool has admitted `caller`, and the answer
+	 * may be large. */
 	bool has_turn;
+	/* Only in a blob process. */
+	struct streamed_connection *connection;
 
 	/* Set by the route table before a handler runs. */
 	bool is_public;
 	struct caller caller;
+	/* What the path has in place of {sha256} or {name}. It may be any text. */
+	struct slice path_value;
 	/* For a path with {id}: the job, which the caller may see. */
 	struct job_record job;
 	/* Redis has let that job go. */
@@ -66,6 +78,8 @@ struct exchange {
 	const char *content_type;
 	struct buf headers;
 	struct buf content;
+	/* Of an answer that is streamed, in place of `content`. */
+	int64_t content_length;
 	int64_t retry_after_seconds;
 	/* Set in place of an answer, by a handler that has changed nothing. It is then called
 	 * again. */
@@ -91,11 +105,15 @@ void exchange_fail(struct exchange *exchange, enum api_error error, const char *
 	PRINTF_LIKE(3, 4);
 /* The 401, for a caller who sent a key or none. */
 void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key);
-/* A 503 for Redis or Postgres. The cause goes to the log, since it names the operator's hosts. */
+/* The 503 for a request that got no turn, or was cut to make room. */
+void exchange_fail_transfers_full(struct exchange *exchange);
+/* A 503 for a store that is away. The cause goes to the log: it names the operator's hosts. */
 void exchange_fail_away(struct exchange *exchange, enum api_error error, const struct error *cause);
 
 /* Adds the answer, as FastCGI records. */
 void exchange_frame(const struct exchange *exchange, struct buf *out);
+/* Sends a small answer. If its request's body is still coming, this waits for nginx to close. */
+void exchange_send(const struct exchange *exchange, int fd, bool body_is_coming);
 
 /* Adds the head of any answer. `headers` are whole lines; a negative `length` is an unknown one. */
 void exchange_print_head(struct buf *out, int status, const char *content_type, int64_t length,

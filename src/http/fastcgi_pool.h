@@ -15,6 +15,8 @@ struct fastcgi_pool {
 	int listener;
 	/* Where it passes work on: to the transfer process, and from that to the bulk pool. */
 	int next;
+	/* For blobs: to the blob pool, and from the transfer process to the blob-bulk pool. */
+	int next_for_blobs;
 };
 
 /* `context` is a struct fastcgi_pool. */
@@ -22,3 +24,5 @@ int request_pool_run(void *context, size_t index);
 int stream_pool_run(void *context, size_t index);
 int transfer_process_run(void *context, size_t index);
 int bulk_pool_run(void *context, size_t index);
+int blob_bulk_pool_run(void *context, size_t index);
+int blob_pool_run(void *context, size_t index);

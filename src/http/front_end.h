@@ -19,6 +19,8 @@ struct route {
 	enum access access;
 	/* Leaves an answer in the exchange, or sets its `needs_turn`. Only a GET's may be large. */
 	void (*handle)(struct exchange *exchange);
+	/* The handler runs in a blob process, and gets the connection in place of a body. */
+	bool is_streamed;
 };
 
 struct front_end {

@@ -2,24 +2,20 @@
  * A request process: one request at a time, with blocking calls that all have deadlines. It has no
  * privilege and no route to a sandbox. It trusts nginx for the client's address, and nothing that
  * the client sent. It does only small work: nginx buffers that both ways, so a slow client never
- * holds it. The rest goes to the transfer process, once the caller has been checked.
+ * holds it. The rest goes to the transfer process or the blob pool, once the caller has been
+ * checked.
  */
-#include <fcntl.h>
 #include <malloc.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/log.h"
 #include "base/prefork.h"
 #include "http/fastcgi_pool.h"
 #include "http/routes.h"
 #include "http/transfer_request.h"
 
-#define WRITE_TIMEOUT_MS 10000
 /* On a stop, how long to go on with connections that nginx has already made. */
 #define DRAIN_MS 1000
 #define ACCEPT_RETRY_MS 100
@@ -42,7 +38,7 @@ static size_t expected_body_bytes(const struct exchange *exchange)
 }
 
 /* If this fails, the exchange is left with a refusal. */
-static int pass_on(struct exchange *exchange, int fd, int transfers)
+static int pass_on(struct exchange *exchange, int fd, const struct fastcgi_pool *pool)
 {
 	size_t header_bytes = exchange->headers.len;
 	auto_buf struct buf if_revoked = { 0 };
@@ -51,14 +47,12 @@ static int pass_on(struct exchange *exchange, int fd, int transfers)
 	buf_truncate(&exchange->headers, header_bytes);
 
 	auto_buf struct buf if_full = { 0 };
-	exchange->retry_after_seconds = TRANSFER_RETRY_SECONDS;
-	exchange_fail(exchange, API_TRANSFERS_FULL,
-		      "too many large requests and answers are waiting for their turn, or this one "
-		      "was too slow; try again shortly");
+	exchange_fail_transfers_full(exchange);
 	exchange_frame(exchange, &if_full);
 
 	const struct transfer_request request = {
 		.kind = is_read(exchange) ? TRANSFER_READ : TRANSFER_WRITE,
+		.needs_blob_store = exchange->needs_turn == TURN_WITH_BLOB_STORE,
 		.caller = exchange->caller,
 		.input = exchange->request->input,
 		.expected_body_bytes = expected_body_bytes(exchange),
@@ -70,27 +64,12 @@ static int pass_on(struct exchange *exchange, int fd, int transfers)
 		.if_full = buf_slice(&if_full),
 		.if_revoked = buf_slice(&if_revoked),
 	};
-	return transfer_request_send(transfers, &request, fd);
-}
-
-static void send_answer(const struct exchange *exchange, int fd)
-{
-	auto_buf struct buf answer = { 0 };
-	exchange_frame(exchange, &answer);
-	int64_t deadline_ms = clock_ms() + WRITE_TIMEOUT_MS;
-	int r = fcntl(fd, F_SETFL, O_NONBLOCK) < 0
-			? -errno
-			: io_write_all(fd, buf_slice(&answer), deadline_ms);
-	/* While it is still sending, nginx would take a close for a crash. It closes on the answer.
-	 */
-	if (r == 0 && exchange->body_is_incomplete)
-		r = shutdown(fd, SHUT_WR) < 0 ? -errno : io_wait(fd, POLLRDHUP, deadline_ms);
-	if (r < 0)
-		log_debug("nginx did not take an answer: %s", strerror(-r));
+	bool is_streamed = exchange->needs_turn == TURN_IN_BLOB_PROCESS;
+	return transfer_request_send(is_streamed ? pool->next_for_blobs : pool->next, &request, fd);
 }
 
 /* Returns about how much memory the answer took. */
-static size_t serve(struct api *api, int fd, int transfers)
+static size_t serve(struct api *api, int fd, const struct fastcgi_pool *pool)
 {
 	CLEANUP(fastcgi_close) struct fastcgi_request request;
 	if (fastcgi_read(&request, fd) < 0)
@@ -108,8 +87,8 @@ static size_t serve(struct api *api, int fd, int transfers)
 	/* A handler could not tell beforehand. A read can be done twice. */
 	if (exchange.content.len > MAX_ANSWER_BYTES && is_read(&exchange))
 		exchange.needs_turn = TURN_FOR_OWN_ANSWER;
-	if (!exchange.needs_turn || pass_on(&exchange, fd, transfers) < 0)
-		send_answer(&exchange, fd);
+	if (!exchange.needs_turn || pass_on(&exchange, fd, pool) < 0)
+		exchange_send(&exchange, fd, exchange.body_is_incomplete);
 	log_set_job(NULL);
 	return exchange.content.capacity;
 }
@@ -126,7 +105,7 @@ static bool serve_next(struct api *api, const struct fastcgi_pool *pool)
 		return false;
 	}
 	fastcgi_hold_stop(true);
-	if (serve(api, fd, pool->next) > MIB)
+	if (serve(api, fd, pool) > MIB)
 		malloc_trim(0);
 	fastcgi_hold_stop(false);
 	return true;

@@ -7,7 +7,7 @@
 #include "http/query.h"
 
 /* A final slash makes no difference. */
-static bool path_matches(const char *pattern, struct slice path, struct slice *id)
+static bool path_matches(const char *pattern, struct slice path, struct slice *value)
 {
 	struct slice wanted = slice_of(pattern);
 	struct slice wanted_part;
@@ -15,8 +15,8 @@ static bool path_matches(const char *pattern, struct slice path, struct slice *i
 	while (slice_split(&wanted, '/', &wanted_part)) {
 		if (!slice_split(&path, '/', &part))
 			return false;
-		if (slice_is(wanted_part, "{id}"))
-			*id = part;
+		if (slice_starts_with(wanted_part, "{"))
+			*value = part;
 		else if (!slice_equal(wanted_part, part))
 			return false;
 	}
@@ -25,11 +25,11 @@ static bool path_matches(const char *pattern, struct slice path, struct slice *i
 
 /* The methods of the routes that have this path but another method go to `allow`. */
 static const struct route *find_route(const struct front_end *front_end, struct slice method,
-				      struct slice path, struct slice *id, struct buf *allow)
+				      struct slice path, struct slice *value, struct buf *allow)
 {
 	for (size_t i = 0; i < front_end->route_count; i++) {
 		const struct route *route = &front_end->routes[i];
-		if (!path_matches(route->path, path, id))
+		if (!path_matches(route->path, path, value))
 			continue;
 		if (slice_is(method, route->method))
 			return route;
@@ -112,9 +112,10 @@ void routes_dispatch(struct exchange *exchange)
 
 	struct slice path = exchange_param(exchange, "DOCUMENT_URI");
 	slice_skip(&path, exchange_param(exchange, "CEE_PREFIX").len);
-	struct slice id = { 0 };
+	struct slice value = { 0 };
 	auto_buf struct buf allow = { 0 };
-	const struct route *route = find_route(exchange->api->front_end, method, path, &id, &allow);
+	const struct route *route =
+		find_route(exchange->api->front_end, method, path, &value, &allow);
 	if (!route) {
 		answer_unrouted(exchange, method, &allow);
 		return;
@@ -122,13 +123,19 @@ void routes_dispatch(struct exchange *exchange)
 	exchange->is_public = route->access == ACCESS_PUBLIC;
 	if (!admit_caller(exchange, route))
 		return;
+	if (route->is_streamed && !exchange->connection) {
+		exchange->needs_turn = TURN_IN_BLOB_PROCESS;
+		return;
+	}
 	/* No public route reads a body, so the rest of one is taken only from a known caller. */
 	if (exchange->body_is_incomplete && !exchange->is_public) {
 		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
 		return;
 	}
 	/* A handler never sees an id, only the record of a job that its caller may see. */
-	if (strstr(route->path, "{id}") && !job_lookup(exchange, id))
+	if (!strstr(route->path, "{id}"))
+		exchange->path_value = value;
+	else if (!job_lookup(exchange, value))
 		return;
 	route->handle(exchange);
 }

@@ -91,6 +91,16 @@ static bool can_take_turn(const struct transfer_line *line, const struct place *
 	       (!place->answer_may_be_large || may_have_memory(line, place->tenant));
 }
 
+static bool can_take_plain_turn(const struct transfer_line *line, const struct place *place)
+{
+	return !place->needs_blob_store && can_take_turn(line, place);
+}
+
+static bool can_take_blob_turn(const struct transfer_line *line, const struct place *place)
+{
+	return place->needs_blob_store && can_take_turn(line, place);
+}
+
 /* Sets each tenant's `found`. */
 static void search(struct transfer_line *line,
 		   bool (*matches)(const struct transfer_line *, const struct place *))
@@ -118,9 +128,9 @@ struct place *line_next_for_memory(struct transfer_line *line)
 	return least && may_have_memory(line, least) ? least->found : NULL;
 }
 
-struct place *line_next_for_turn(struct transfer_line *line)
+struct place *line_next_for_turn(struct transfer_line *line, bool with_blob_store)
 {
-	search(line, can_take_turn);
+	search(line, with_blob_store ? can_take_blob_turn : can_take_plain_turn);
 	struct line_tenant *tenant = TAILQ_FIRST(&line->tenants);
 	while (tenant && !tenant->found)
 		tenant = TAILQ_NEXT(tenant, in_line);

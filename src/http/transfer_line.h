@@ -31,10 +31,12 @@ enum place_state {
 	PLACE_SENDING,
 };
 
-/* One request's place in the line. Starts zeroed. Its owner sets only the first two. */
+/* One request's place in the line. Starts zeroed. Its owner sets only the first three. */
 struct place {
 	/* Its turn must wait until its tenant may have more memory. */
 	bool answer_may_be_large;
+	/* Its turn is in the blob-bulk pool, so that a slow blob store holds up no other work. */
+	bool needs_blob_store;
 	/* When bytes last went to or from its client. */
 	int64_t moved_ms;
 
@@ -65,6 +67,6 @@ void line_leave(struct transfer_line *line, struct place *place);
 
 /* Each gives NULL if there is none. Advance or remove the place before asking again. */
 struct place *line_next_for_memory(struct transfer_line *line);
-struct place *line_next_for_turn(struct transfer_line *line);
+struct place *line_next_for_turn(struct transfer_line *line, bool with_blob_store);
 /* Never one that is in its turn. */
 struct place *line_next_to_drop(struct transfer_line *line, int64_t now_ms);

@@ -56,7 +56,8 @@ static int loop_open(struct loop *loop, const struct fastcgi_pool *pool, struct 
 	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, loop->arrivals, &arrival) < 0)
 		return error_errno(err, "cannot set up epoll");
 	loop->packet = xcalloc(1, CHANNEL_MAX_PACKET_BYTES);
-	loop->transfers = transfers_new(pool->settings, loop->epoll, pool->next);
+	loop->transfers =
+		transfers_new(pool->settings, loop->epoll, pool->next, pool->next_for_blobs);
 	return 0;
 }
 

@@ -25,6 +25,31 @@ static struct slices slices_of(struct transfer_request *request)
 				  &request->if_full, &request->if_revoked } };
 }
 
+static void add_slices(struct transfer_request request, struct buf *out)
+{
+	struct slices slices = slices_of(&request);
+	for (size_t i = 0; i < SLICE_COUNT; i++)
+		buf_add_slice(out, *slices.items[i]);
+}
+
+static void point_slices_at(struct transfer_request *request, struct slice bytes)
+{
+	struct slices slices = slices_of(request);
+	for (size_t i = 0; i < SLICE_COUNT; i++) {
+		*slices.items[i] = slice_at(bytes, 0, slices.items[i]->len);
+		slice_skip(&bytes, slices.items[i]->len);
+	}
+}
+
+struct transfer_request transfer_request_copy(const struct transfer_request *request,
+					      struct buf *bytes)
+{
+	struct transfer_request copy = *request;
+	add_slices(copy, bytes);
+	point_slices_at(&copy, buf_slice(bytes));
+	return copy;
+}
+
 static int send_packet(int channel, struct slice packet, int fd)
 {
 	if (packet.len > CHANNEL_MAX_PACKET_BYTES)
@@ -42,15 +67,12 @@ static int send_packet(int channel, struct slice packet, int fd)
 
 int transfer_request_send(int channel, const struct transfer_request *request, int fd)
 {
-	struct transfer_request copy = *request;
-	struct slices slices = slices_of(&copy);
 	auto_buf struct buf packet = { 0 };
-	buf_add(&packet, &copy, sizeof(copy));
-	for (size_t i = 0; i < SLICE_COUNT; i++)
-		buf_add_slice(&packet, *slices.items[i]);
+	buf_add(&packet, request, sizeof(*request));
+	add_slices(*request, &packet);
 	int r = send_packet(channel, buf_slice(&packet), fd);
 	if (r < 0)
-		log_warn("cannot reach the transfer process: %s", strerror(-r));
+		log_warn("cannot pass a large request on: %s", strerror(-r));
 	return r;
 }
 
@@ -66,11 +88,6 @@ int transfer_request_receive(int channel, char *packet, struct transfer_request 
 	if ((size_t)len < sizeof(*out) || (size_t)len > CHANNEL_MAX_PACKET_BYTES)
 		return -EPROTO;
 	memcpy(out, packet, sizeof(*out));
-	struct slice rest = { packet + sizeof(*out), (size_t)len - sizeof(*out) };
-	struct slices slices = slices_of(out);
-	for (size_t i = 0; i < SLICE_COUNT; i++) {
-		*slices.items[i] = slice_at(rest, 0, slices.items[i]->len);
-		slice_skip(&rest, slices.items[i]->len);
-	}
+	point_slices_at(out, (struct slice){ packet + sizeof(*out), (size_t)len - sizeof(*out) });
 	return take_fd(&fd);
 }

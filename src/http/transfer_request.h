@@ -1,13 +1,11 @@
 /*
- * How a connection with large work goes to the transfer process. The caller has been checked by
- * then. Its refusals come along ready-made, so that process knows no front end.
+ * How a connection with large work goes to the transfer process or the blob pool. The caller has
+ * been checked by then. Its refusals come along ready-made, so those know no front end.
  */
 #pragma once
 
 #include "http/access.h"
 #include "http/fastcgi_input.h"
-
-#define TRANSFER_RETRY_SECONDS 5
 
 enum transfer_kind {
 	/* A GET or HEAD. Its answer may be large, and any body is dropped. */
@@ -24,6 +22,8 @@ enum transfer_kind {
 
 struct transfer_request {
 	enum transfer_kind kind;
+	/* As in struct place. */
+	bool needs_blob_store;
 	struct caller caller;
 	/* How far the connection has been read, and what it has brought. */
 	struct fastcgi_input input;
@@ -37,6 +37,10 @@ struct transfer_request {
 	struct slice if_full;
 	struct slice if_revoked;
 };
+
+/* The copy borrows from `bytes`, which starts empty. */
+struct transfer_request transfer_request_copy(const struct transfer_request *request,
+					      struct buf *bytes);
 
 /* Sends it, with a copy of the connection `fd`. A failure has been logged. */
 int transfer_request_send(int channel, const struct transfer_request *request, int fd);

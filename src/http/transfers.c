@@ -54,20 +54,24 @@ struct transfers {
 	size_t max_body_bytes;
 	int epoll;
 	int bulk_channel;
+	int blob_bulk_channel;
 	struct transfer_line line;
-	struct turn turns[BULK_PROCESSES];
+	/* The bulk pool's, and then the blob-bulk pool's. */
+	struct turn turns[2 * BULK_PROCESSES];
 	struct connection_list connections;
 	struct key_watch keys;
 	int64_t refusals;
 };
 
-struct transfers *transfers_new(const struct settings *settings, int epoll, int bulk_channel)
+struct transfers *transfers_new(const struct settings *settings, int epoll, int bulk_channel,
+				int blob_bulk_channel)
 {
 	struct transfers *transfers = xcalloc(1, sizeof(*transfers));
 	/* One byte more than the limit shows the handler that it was passed. */
 	transfers->max_body_bytes = (size_t)settings->max_request_bytes + 1;
 	transfers->epoll = epoll;
 	transfers->bulk_channel = bulk_channel;
+	transfers->blob_bulk_channel = blob_bulk_channel;
 	line_init(&transfers->line, (size_t)settings->transfer_memory_mb * MIB);
 	return transfers;
 }
@@ -215,6 +219,7 @@ static struct transfer *new_transfer(struct transfers *transfers,
 {
 	struct transfer *transfer = xcalloc(1, sizeof(*transfer));
 	transfer->place.answer_may_be_large = request->kind != TRANSFER_WRITE;
+	transfer->place.needs_blob_store = request->needs_blob_store;
 	transfer->order =
 		(struct bulk_order){ request->kind, request->caller, request->head.len, 0 };
 	transfer->file = -1;
@@ -306,7 +311,9 @@ void transfers_on_event(struct transfers *transfers, struct connection *connecti
 
 static void start_turn(struct transfers *transfers, struct turn *turn, struct transfer *transfer)
 {
-	int socket = bulk_turn_start(transfers->bulk_channel, &transfer->order, transfer->file);
+	int channel = transfer->place.needs_blob_store ? transfers->blob_bulk_channel
+						       : transfers->bulk_channel;
+	int socket = bulk_turn_start(channel, &transfer->order, transfer->file);
 	if (socket < 0) {
 		log_warn("cannot reach the bulk pool: %s", strerror(-socket));
 		drop_as_full(transfers, transfer);
@@ -324,6 +331,12 @@ static void end_turn(struct transfers *transfers, struct turn *turn,
 {
 	struct transfer *transfer = TAKE_PTR(turn->transfer);
 	close_fd(&turn->socket);
+	if (report->needs_blob_store) {
+		transfer->place.needs_blob_store = true;
+		advance(transfers, transfer, PLACE_NEEDS_TURN, transfer->place.held_bytes);
+		free_if_unused(transfers, transfer);
+		return;
+	}
 	transfer->answer_bytes = report->answer_bytes;
 	if (!report->succeeded)
 		buf_free(&transfer->answer_name);
@@ -340,7 +353,7 @@ static void end_turn(struct transfers *transfers, struct turn *turn,
 void transfers_work(struct transfers *transfers)
 {
 	struct transfer_line *line = &transfers->line;
-	for (size_t i = 0; i < BULK_PROCESSES; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(transfers->turns); i++) {
 		struct turn *turn = &transfers->turns[i];
 		struct bulk_report report;
 		int r = turn->transfer ? bulk_turn_read_report(turn->socket, &report) : -EAGAIN;
@@ -350,8 +363,9 @@ void transfers_work(struct transfers *transfers)
 	struct place *place;
 	while ((place = line_next_to_drop(line, clock_ms())))
 		drop_as_full(transfers, (struct transfer *)place);
-	for (size_t i = 0; i < BULK_PROCESSES; i++)
-		if (!transfers->turns[i].transfer && (place = line_next_for_turn(line)))
+	for (size_t i = 0; i < ARRAY_SIZE(transfers->turns); i++)
+		if (!transfers->turns[i].transfer &&
+		    (place = line_next_for_turn(line, i >= BULK_PROCESSES)))
 			start_turn(transfers, &transfers->turns[i], (struct transfer *)place);
 	while ((place = line_next_for_memory(line))) {
 		struct transfer *transfer = (struct transfer *)place;
@@ -393,7 +407,7 @@ void transfers_free(struct transfers **transfers)
 		next = LIST_NEXT(each, in_all);
 		close_connection(*transfers, each);
 	}
-	for (size_t i = 0; i < BULK_PROCESSES; i++)
+	for (size_t i = 0; i < ARRAY_SIZE((*transfers)->turns); i++)
 		if ((*transfers)->turns[i].transfer)
 			end_turn(*transfers, &(*transfers)->turns[i], &(struct bulk_report){ 0 });
 	free(TAKE_PTR(*transfers));

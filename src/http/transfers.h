@@ -12,9 +12,10 @@ struct connection;
 
 /*
  * Connections are added to `epoll`, each with its struct connection as the event's pointer, and the
- * sockets of turns with NULL. `bulk_channel` leads to the bulk pool.
+ * sockets of turns with NULL. The channels lead to the bulk pool and the blob-bulk pool.
  */
-struct transfers *transfers_new(const struct settings *settings, int epoll, int bulk_channel);
+struct transfers *transfers_new(const struct settings *settings, int epoll, int bulk_channel,
+				int blob_bulk_channel);
 void transfers_free(struct transfers **transfers);
 bool transfers_are_idle(const struct transfers *transfers);
 

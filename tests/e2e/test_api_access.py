@@ -52,7 +52,9 @@ def test_every_route_checks_the_key(api):
             else:
                 refusal(response, 401, "unauthorized")
         assert (call(member, route, job_id).status_code == 403) == (route.access == "OPERATOR")
-        assert call(api, route, job_id).status_code not in (401, 403, 404), route
+        response = call(api, route, job_id)
+        assert response.status_code not in (401, 403), route
+        assert response.status_code != 404 or route.path.startswith(("/blobs/", "/problems/"))
 
 
 def test_a_key_goes_in_three_ways(api):

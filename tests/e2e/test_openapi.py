@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness.api import OPERATOR_KEY, tenant
+from harness.blobs import digest_of
 from harness.openapi import OPERATIONS, SPEC, named, strict, validate
 from harness.patient import SLEEPER, patient_languages
 from harness.processes import kill_slots
@@ -20,8 +21,8 @@ class Checked:
         self.client = client
         self.covered = set()
 
-    def __call__(self, method, route, status, job_id="", client=None, **options):
-        answer = (client or self.client).request(method, route.replace("{id}", job_id), **options)
+    def __call__(self, method, route, status, name="", client=None, **options):
+        answer = (client or self.client).request(method, re.sub("{.*}", name, route), **options)
         assert re.fullmatch(str(status).replace("X", r"\d"), str(answer.status_code)), answer.text
         operation = strict(OPERATIONS[method, route])
         described = operation["responses"][str(status)]
@@ -86,6 +87,11 @@ def test_every_route_answers_as_described(start_engine):
     kill_slots(engine)
     engine.wait_status(running, "failed")
     assert len(call("GET", "/dashboard/dead-letters", 200)) == 1
+
+    for status, body in (400, b"wrong"), (201, b"blob"), (200, b"blob"):
+        call("PUT", "/blobs/{sha256}", status, digest_of(b"blob"), data=body)
+    for method, status in ("HEAD", 200), ("GET", 200), ("DELETE", 204), ("HEAD", 404), ("GET", 404):
+        call(method, "/blobs/{sha256}", status, digest_of(b"blob"))
 
     engine.cee("keys", "limits", "t", "--rate-limit-rpm", 1)
     member.post("/submit", json=job)

@@ -16,12 +16,16 @@ import pytest
 import requests
 
 from harness.api import OPERATOR_KEY, read_head, refusal
+from harness.blobs import blob_path, upload
 from harness.client import Client
 from harness.engine import ROOT, Engine, free_port
 from harness.needs import require_stack
 from harness.processes import frozen
 from harness.transfers import MIB, large_body, nginx_disk_bytes, transfer_files
 from harness.wait import wait_for
+
+# More than MAX_REQUEST_BYTES.
+LARGE_BLOB = bytes(17 * MIB)
 
 
 class HostNginx:
@@ -92,6 +96,8 @@ def assert_runs_jobs(client):
     assert result["stdout"] == json.loads(body)["stdin"]
     assert client.get(f"/jobs/{result['id']}/request").content == body
     refusal(client.with_key(None).post("/submit", data=iter([body])), 401, "unauthorized")
+    upload(client, body)
+    assert client.get(blob_path(body)).content == body
 
 
 def test_the_site_comes_and_goes_beside_the_other(nginx):
@@ -115,6 +121,10 @@ def test_the_site_of_the_first_release_still_serves(nginx):
         .replace("/var/log/nginx", str(nginx.dir)))
     nginx.reload()
     assert_runs_jobs(Client(f"http://127.0.0.1:{nginx.cee_port}", OPERATOR_KEY))
+
+    too_large = Client(f"http://127.0.0.1:{nginx.cee_port}", OPERATOR_KEY).request(
+        "PUT", blob_path(LARGE_BLOB), data=LARGE_BLOB)
+    assert "MAX_REQUEST_BYTES" in refusal(too_large, 413, "too_large")
 
     # It stores a stranger's body, which is the control for the tests that find none stored.
     with socket.create_connection(("127.0.0.1", nginx.cee_port), timeout=60) as stranger:
@@ -169,6 +179,7 @@ def test_the_snippet_mounts_cee_under_a_path(nginx):
     assert_runs_jobs(client)
     accepted = client.post("/submit", json={"language": "bash", "code": ":"})
     assert accepted.headers["Location"] == f"/tools/cee/jobs/{accepted.json()['id']}"
+    upload(client, LARGE_BLOB)
     assert nginx.site.get("/submit").text == "shop"
 
     assert "still includes" in nginx.cee("remove").stdout

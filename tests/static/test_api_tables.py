@@ -44,7 +44,9 @@ def test_openapi_has_the_fields_of_the_parser(schema, part):
 
 def test_openapi_has_the_routes_of_the_route_table_and_their_access():
     routed = {(method, path): access for method, path, access in routes()}
-    assert set(OPERATIONS) == set(routed) | {("GET", path) for path in SERVED_BY_NGINX}
+    # Every GET route takes HEAD too. The document has the one that clients need.
+    assert set(OPERATIONS) - {("HEAD", "/blobs/{sha256}")} == set(routed) | {
+        ("GET", path) for path in SERVED_BY_NGINX}
     for route, access in routed.items():
         assert (OPERATIONS[route].get("security") == []) == (access == "PUBLIC"), route
 

@@ -94,13 +94,13 @@ TEST(tenants_take_turns_one_at_a_time)
 	struct place a[3] = { 0 }, b[2] = { 0 };
 	join(&line, a, 3, "a", PLACE_NEEDS_TURN, 0);
 	line_advance(&line, &a[0], PLACE_IN_TURN, 0, 0);
-	assert_null(line_next_for_turn(&line));
+	assert_null(line_next_for_turn(&line, false));
 	join(&line, b, 2, "b", PLACE_NEEDS_TURN, 0);
 	line_advance(&line, &a[0], PLACE_SENDING, 1, 0);
 
 	struct place *order[] = { &b[0], &a[1], &b[1], &a[2] };
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
-		assert_ptr_equal(line_next_for_turn(&line), order[i]);
+		assert_ptr_equal(line_next_for_turn(&line, false), order[i]);
 		line_advance(&line, order[i], PLACE_IN_TURN, 0, 0);
 		line_advance(&line, order[i], PLACE_SENDING, 1, 0);
 	}
@@ -115,10 +115,10 @@ TEST(an_answer_waits_for_memory_ahead_of_later_bodies)
 	join(&line, &sending, 1, "a", PLACE_SENDING, BUDGET / 2);
 	join(&line, &read, 1, "a", PLACE_NEEDS_TURN, 0);
 	join(&line, &upload, 1, "a", PLACE_NEEDS_MEMORY, 0);
-	assert_null(line_next_for_turn(&line));
+	assert_null(line_next_for_turn(&line, false));
 	line_leave(&line, &sending);
 	assert_null(line_next_for_memory(&line));
-	assert_ptr_equal(line_next_for_turn(&line), &read);
+	assert_ptr_equal(line_next_for_turn(&line, false), &read);
 	leave_all(&line);
 }
 

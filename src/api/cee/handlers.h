@@ -14,6 +14,11 @@ void handle_job_request(struct exchange *exchange);
 void handle_result(struct exchange *exchange);
 void handle_cancel(struct exchange *exchange);
 
+/* blob.c and blob_upload.c */
+void handle_blob(struct exchange *exchange);
+void handle_blob_delete(struct exchange *exchange);
+void handle_blob_upload(struct exchange *exchange);
+
 /* reports.c */
 void handle_job_list(struct exchange *exchange);
 void handle_dead_letters(struct exchange *exchange);
