@@ -39,6 +39,7 @@ include mk/http.am
 include mk/api.am
 include mk/host.am
 include mk/diagnose.am
+include mk/package.am
 include mk/client.am
 include mk/cli.am
 include mk/images.am

@@ -8,9 +8,13 @@
 #define CONNECT_TIMEOUT_MS 10000L
 /* A healthy stream carries a comment every 15 s. */
 #define SILENCE_MS 60000
+/* After an upload's last byte, the server hashes and stores all of it before it answers. */
+#define SLOWEST_STORE_BYTES_PER_MS 2000
 
 struct transfer {
 	CURL *curl;
+	/* NULL for a stream. */
+	const struct run_call *call;
 	struct curl_slist *headers;
 	/* Where a successful answer goes, if not into `answer`. */
 	struct run_events *events;
@@ -34,6 +38,13 @@ static void add_header(struct transfer *transfer, const char *line)
 	transfer->headers = curl_slist_append(transfer->headers, line);
 }
 
+static void renew_deadline(struct transfer *transfer)
+{
+	uint64_t upload_bytes = transfer->call ? transfer->call->size : 0;
+	transfer->deadline_ms =
+		clock_ms() + SILENCE_MS + (int64_t)(upload_bytes / SLOWEST_STORE_BYTES_PER_MS);
+}
+
 static long status_of(CURL *curl)
 {
 	long status = 0;
@@ -50,7 +61,7 @@ static size_t on_bytes(const char *data, size_t size, size_t count, void *contex
 	else if (!buf_add_capped(&transfer->answer, bytes, RUN_MAX_ANSWER_BYTES))
 		transfer->failure = -EMSGSIZE;
 	/* The handler may have waited long on a pager, which is not the server's silence. */
-	transfer->deadline_ms = clock_ms() + SILENCE_MS;
+	renew_deadline(transfer);
 	return transfer->failure < 0 ? 0 : bytes.len;
 }
 
@@ -59,23 +70,24 @@ static int on_progress(void *context, UNUSED curl_off_t to_receive, curl_off_t r
 {
 	struct transfer *transfer = context;
 	if (received + sent != transfer->moved_bytes)
-		transfer->deadline_ms = clock_ms() + SILENCE_MS;
+		renew_deadline(transfer);
 	transfer->moved_bytes = received + sent;
 	if (transfer->stop && *transfer->stop)
 		transfer->failure = -EINTR;
 	return transfer->failure < 0 || clock_left_ms(transfer->deadline_ms) == 0;
 }
 
-static int refusal(const struct run_http *http, const struct transfer *transfer, struct error *err)
+static int refusal(struct run_http *http, const struct transfer *transfer, struct error *err)
 {
 	long status = status_of(http->curl);
 	bool passing = status == 429 || (status >= 502 && status <= 504);
-	int code = passing ? EAGAIN : status == 409 ? EALREADY : EPROTO;
+	int code = passing ? EAGAIN : status == 409 ? EALREADY : status == 404 ? ENOENT : EPROTO;
 	auto_json cJSON *body = NULL;
 	json_parse(buf_slice(&transfer->answer), &body, NULL);
 	const char *message = json_get_text(body, "error", NULL);
 	curl_off_t wait_seconds = 0;
 	curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &wait_seconds);
+	http->retry_after_seconds = wait_seconds;
 
 	if (!message)
 		return error_set(err, code, "%s answered with status %ld; is that a cee server?",
@@ -93,7 +105,7 @@ static int perform(struct run_http *http, const char *path, struct transfer *tra
 	auto_free char *url = xasprintf("%s%s", http->url, path);
 	if (http->key_header)
 		add_header(transfer, http->key_header);
-	transfer->deadline_ms = clock_ms() + SILENCE_MS;
+	renew_deadline(transfer);
 	curl_easy_setopt(http->curl, CURLOPT_URL, url);
 	curl_easy_setopt(http->curl, CURLOPT_HTTPHEADER, transfer->headers);
 	curl_easy_setopt(http->curl, CURLOPT_USERAGENT, "cee/" PACKAGE_VERSION);
@@ -106,6 +118,8 @@ static int perform(struct run_http *http, const char *path, struct transfer *tra
 	curl_easy_setopt(http->curl, CURLOPT_NOPROGRESS, 0L);
 
 	CURLcode code = curl_easy_perform(http->curl);
+	http->status = code == CURLE_OK ? status_of(http->curl) : 0;
+	http->retry_after_seconds = 0;
 	if (transfer->failure < 0)
 		return error_set(err, transfer->failure, "cannot read the answer of %s: %s",
 				 http->url, strerror(-transfer->failure));
@@ -114,25 +128,49 @@ static int perform(struct run_http *http, const char *path, struct transfer *tra
 	if (code != CURLE_OK)
 		return error_set(err, EAGAIN, "cannot reach %s: %s (CEE_URL names the server)",
 				 http->url, curl_easy_strerror(code));
-	return status_of(http->curl) / 100 == 2 ? 0 : refusal(http, transfer, err);
+	return http->status / 100 == 2 ? 0 : refusal(http, transfer, err);
+}
+
+static size_t on_send(char *out, size_t size, size_t count, void *context)
+{
+	struct transfer *transfer = context;
+	ssize_t len = transfer->call->read(transfer->call->context, out, size * count);
+	if (len < 0)
+		transfer->failure = (int)len;
+	return len < 0 ? CURL_READFUNC_ABORT : (size_t)len;
+}
+
+int run_http_call(struct run_http *http, const struct run_call *call, cJSON **answer,
+		  struct error *err)
+{
+	auto_buf struct buf text = { 0 };
+	CLEANUP(transfer_free)
+	struct transfer transfer = { .curl = http->curl, .call = call, .stop = call->stop };
+	curl_easy_setopt(http->curl, CURLOPT_CUSTOMREQUEST, call->method);
+	curl_easy_setopt(http->curl, CURLOPT_NOBODY, (long)(strcmp(call->method, "HEAD") == 0));
+	if (call->header)
+		add_header(&transfer, call->header);
+	if (call->body) {
+		json_print(&text, call->body);
+		add_header(&transfer, "Content-Type: application/json");
+		curl_easy_setopt(http->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)text.len);
+		curl_easy_setopt(http->curl, CURLOPT_POSTFIELDS, text.data);
+	} else if (call->read) {
+		curl_easy_setopt(http->curl, CURLOPT_UPLOAD, 1L);
+		curl_easy_setopt(http->curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)call->size);
+		curl_easy_setopt(http->curl, CURLOPT_READFUNCTION, on_send);
+		curl_easy_setopt(http->curl, CURLOPT_READDATA, &transfer);
+	}
+	int rc = perform(http, call->path, &transfer, err);
+	if (rc == 0 && answer && json_parse_large(buf_slice(&transfer.answer), answer, NULL) < 0)
+		return error_set(err, EPROTO, "%s sent no JSON; is that a cee server?", http->url);
+	return rc;
 }
 
 int run_http_json(struct run_http *http, const char *method, const char *path, const cJSON *body,
 		  cJSON **answer, struct error *err)
 {
-	auto_buf struct buf text = { 0 };
-	CLEANUP(transfer_free) struct transfer transfer = { .curl = http->curl };
-	curl_easy_setopt(http->curl, CURLOPT_CUSTOMREQUEST, method);
-	if (body) {
-		json_print(&text, body);
-		add_header(&transfer, "Content-Type: application/json");
-		curl_easy_setopt(http->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)text.len);
-		curl_easy_setopt(http->curl, CURLOPT_POSTFIELDS, text.data);
-	}
-	int rc = perform(http, path, &transfer, err);
-	if (rc == 0 && json_parse(buf_slice(&transfer.answer), answer, NULL) < 0)
-		return error_set(err, EPROTO, "%s sent no JSON; is that a cee server?", http->url);
-	return rc;
+	return run_http_call(http, &(struct run_call){ method, path, .body = body }, answer, err);
 }
 
 int run_http_stream(struct run_http *http, const char *path, struct run_events *events,

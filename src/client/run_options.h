@@ -19,6 +19,8 @@ struct run_options {
 	const char *archive;
 	const char *language;
 	const char *entry;
+	/* A lone source keeps its name too, since a problem's files may refer to it. */
+	bool keeps_names;
 	struct strv args;
 	struct strv compile_args;
 	struct strv interpreter_args;

@@ -13,6 +13,7 @@
 #include "job/verdict.h"
 
 #define MAX_NAME_COLUMNS 40
+#define UNKNOWN_NAME_COLUMNS 24
 
 void run_report_note(const char *format, ...)
 {
@@ -84,7 +85,7 @@ static int columns(const struct buf *text)
 
 static int name_columns(const cJSON *tests)
 {
-	int widest = (int)strlen("TEST");
+	int widest = tests && tests->child ? (int)strlen("TEST") : UNKNOWN_NAME_COLUMNS;
 	const cJSON *test;
 	cJSON_ArrayForEach(test, tests) {
 		auto_buf struct buf name = { 0 };
@@ -100,6 +101,11 @@ static void add_detail(struct buf *row, const cJSON *test)
 	const cJSON *difference = json_get(test, "difference");
 	if (passed_limit(test)) {
 		buf_printf(row, "  over %s", passed_limit(test));
+		return;
+	}
+	struct slice message = slice_trim(slice_of(json_get_text(test, "message", ""))), first_line;
+	if (verdict_of(test) != VERDICT_RUNTIME_ERROR && slice_split(&message, '\n', &first_line)) {
+		buf_printf(row, "  %s", utf8_excerpt(slice_trim(first_line)).text);
 		return;
 	}
 	if (difference) {
@@ -132,7 +138,9 @@ static void print_row(struct run_report *report, const cJSON *test)
 {
 	auto_buf struct buf row = { 0 };
 	auto_buf struct buf name = { 0 };
-	int width = name_columns(report->tests);
+	if (report->rows == 0)
+		report->name_columns = name_columns(report->tests);
+	int width = report->name_columns;
 	if (report->rows++ == 0)
 		buf_printf(&row, "%-*s  %-14s %9s %11s\n", width, "TEST", "VERDICT", "TIME",
 			   "MEMORY");
@@ -187,6 +195,27 @@ static void print_rest(struct run_report *report, int fd, const cJSON *run, cons
 	print(report, fd, slice_at(buf_slice(&bytes), report->printed[fd], bytes.len));
 }
 
+/* Only the groups that hold no others. */
+static void add_groups(const struct run_report *report, struct buf *out, const cJSON *groups)
+{
+	const cJSON *group;
+	cJSON_ArrayForEach(group, groups) {
+		auto_buf struct buf name = { 0 };
+		struct slice next = slice_of(json_get_text(group->next, "name", ""));
+		if (slice_consume(&next, json_get_text(group, "name", "")) &&
+		    slice_starts_with(next, "/"))
+			continue;
+		if (out->len == 0)
+			buf_printf(out, "\n%-*s  %-14s %9s\n", report->name_columns, "GROUP",
+				   "VERDICT", "SCORE");
+		double score = 0;
+		json_to_number(json_get(group, "score"), &score);
+		add_printable(&name, group, "name");
+		buf_printf(out, "%-*s  %-14s %9g\n", report->name_columns, buf_text(&name),
+			   verdict_name(verdict_of(group)), score);
+	}
+}
+
 static void print_table_end(struct run_report *report, const cJSON *result)
 {
 	int64_t index = 0;
@@ -196,18 +225,30 @@ static void print_table_end(struct run_report *report, const cJSON *result)
 			print_row(report, test);
 	}
 	auto_buf struct buf total = { 0 };
-	buf_printf(&total, "\n%" PRId64 " of %" PRId64 " passed\n",
-		   json_get_int(result, "passed", 0), json_get_int(result, "total", 0));
+	double score;
+	bool has_score =
+		!report->hides_score && json_to_number(json_get(result, "score"), &score) == 0;
+	if (has_score)
+		add_groups(report, &total, json_get(result, "groups"));
+	buf_add_byte(&total, '\n');
+	if (report->is_judgement)
+		buf_printf(&total, "%s: ", verdict_name(verdict_of(result)));
+	buf_printf(&total, "%" PRId64 " of %" PRId64 " passed", json_get_int(result, "passed", 0),
+		   json_get_int(result, "total", 0));
+	if (has_score)
+		buf_printf(&total, ", score %.10g", score);
+	buf_add_byte(&total, '\n');
 	print(report, STDOUT_FILENO, buf_slice(&total));
 }
 
 /* Compilers quote the source, which when grading is somebody else's. */
-static void print_compile_error(struct run_report *report, const cJSON *result)
+static void print_compiler_output(struct run_report *report, const cJSON *with_stdout,
+				  const cJSON *with_stderr)
 {
 	auto_buf struct buf text = { 0 };
 	auto_buf struct buf safe = { 0 };
-	json_get_bytes(&text, json_get(result, "compile"), "stdout", "stdout_base64");
-	json_get_bytes(&text, result, "stderr", "stderr_base64");
+	json_get_bytes(&text, with_stdout, "stdout", "stdout_base64");
+	json_get_bytes(&text, with_stderr, "stderr", "stderr_base64");
 	for (size_t i = 0; i < text.len; i++) {
 		if (text.data[i] == '\t')
 			text.data[i] = ' ';
@@ -218,7 +259,6 @@ static void print_compile_error(struct run_report *report, const cJSON *result)
 		buf_add_byte(&safe, '\n');
 	}
 	print(report, STDERR_FILENO, buf_slice(&safe));
-	run_report_note("the program did not compile");
 }
 
 static void note_ending(const cJSON *result)
@@ -245,10 +285,13 @@ void run_report_result(struct run_report *report, const cJSON *result)
 	if (verdict == VERDICT_INTERNAL_ERROR) {
 		run_report_note("the engine failed: %s", json_get_text(result, "error", ""));
 	} else if (verdict == VERDICT_CHECKER_ERROR) {
+		print_compiler_output(report, json_get(result, "checker"),
+				      json_get(result, "checker"));
 		run_report_note("the checker failed, not the program: %s",
 				json_get_text(result, "error", ""));
 	} else if (verdict == VERDICT_COMPILE_ERROR) {
-		print_compile_error(report, result);
+		print_compiler_output(report, json_get(result, "compile"), result);
+		run_report_note("the program did not compile");
 	} else if (report->tests) {
 		print_table_end(report, result);
 	} else {
@@ -272,13 +315,15 @@ int run_report_exit_code(const struct run_report *report, const cJSON *result)
 {
 	enum verdict verdict = verdict_of(result);
 	int64_t code = json_get_int(result, "exit_code", 0);
+	/* A group may accept a partial solution. */
+	bool is_partial = json_get_int(result, "passed", 0) < json_get_int(result, "total", 0);
 	if (verdict == VERDICT_OK)
-		return 0;
+		return report->is_judgement && is_partial ? RUN_EXIT_TESTS_FAILED : 0;
 	if (verdict == VERDICT_INTERNAL_ERROR || verdict == VERDICT_CHECKER_ERROR)
 		return RUN_EXIT_FAILURE;
 	if (verdict == VERDICT_CANCELLED)
 		return 128 + SIGINT;
-	if (report->tests && verdict != VERDICT_COMPILE_ERROR)
+	if (report->is_judgement || (report->tests && verdict != VERDICT_COMPILE_ERROR))
 		return RUN_EXIT_TESTS_FAILED;
 	if (verdict == VERDICT_TIMEOUT)
 		return RUN_EXIT_TIMEOUT;

@@ -1,6 +1,6 @@
 /*
- * What `cee run` prints. The program's own streams pass through unchanged; in everything else,
- * text from the job or the server is made harmless to a terminal.
+ * What `cee run` and `cee judge` print. The program's own streams pass through unchanged; in
+ * everything else, text from the job or the server is made harmless to a terminal.
  */
 #pragma once
 
@@ -13,6 +13,13 @@
 struct run_report {
 	/* The request's tests, or NULL. Borrowed. */
 	const cJSON *tests;
+	/* Of `cee judge`, which accepts only a program that passes every test. */
+	bool is_judgement;
+	/* Every job on a problem has a score, which in a pass-fail problem only counts the tests.
+	 */
+	bool hides_score;
+	/* The width of the table's first column, once its head is printed. */
+	int name_columns;
 	int64_t attempt;
 	/* What has been printed of this attempt: bytes by descriptor, and rows of the table. */
 	size_t printed[STDERR_FILENO + 1];

@@ -304,7 +304,8 @@ static bool must_keep_name(const cJSON *request, const struct sources *sources, 
 	if (strcmp(name, json_get_text(sources->language, "filename", "")) == 0)
 		return false;
 	bool is_alone = sources->names.count == 1 && !sources->folders.count && !options->archive &&
-			!options->compile_only.count && !has_test_with_files(request);
+			!options->keeps_names && !options->compile_only.count &&
+			!has_test_with_files(request);
 	return has_own_commands(options) ||
 	       (!is_alone && run_language_knows_extension(sources->language, name));
 }

@@ -11,9 +11,9 @@ from harness.engine import ROOT
 
 SOURCES = ROOT / "src"
 # A folder may include only itself and those after it.
-LAYERS = ["cli", "client", "diagnose", "host", "api", "http", "worker", "launcher", "supervisor",
-          "store", "judge", "protocol", "job", "config", "base"]
-CLIENT_MAY_INCLUDE = {"client", "job", "base"}
+LAYERS = ["cli", "client", "package", "diagnose", "host", "api", "http", "worker", "launcher",
+          "supervisor", "store", "judge", "protocol", "job", "config", "base"]
+CLIENT_MAY_INCLUDE = {"client", "package", "job", "base"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])(.*?)[">]', re.M)
 
 # The C library's ways to files, sockets and processes, with their 64-bit and fortified names.
@@ -61,7 +61,8 @@ def test_no_folder_includes_one_above_it():
 
 def test_the_client_includes_nothing_of_the_server():
     assert includes_where(
-        lambda source, header: source[0] == "client" and header[0] not in CLIENT_MAY_INCLUDE) == []
+        lambda source, header: source[0] in ("client", "package")
+        and header[0] not in CLIENT_MAY_INCLUDE) == []
 
 
 def test_no_api_includes_another():

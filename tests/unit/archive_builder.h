@@ -38,7 +38,7 @@ static la_ssize_t write_to_buf(UNUSED struct archive *tar, void *out, const void
 	return (la_ssize_t)len;
 }
 
-static struct buf make_tar(const struct member *members, size_t count)
+static inline struct buf make_tar(const struct member *members, size_t count)
 {
 	struct buf out = { 0 };
 	struct archive *tar = archive_write_new();
@@ -85,7 +85,7 @@ static void add_zip_fields(struct buf *out, const struct member *member)
 	add_little_endian(out, 0, 2); /* the length of the extra fields */
 }
 
-static struct buf make_zip(const struct member *members, size_t count)
+static inline struct buf make_zip(const struct member *members, size_t count)
 {
 	struct buf out = { 0 };
 	auto_buf struct buf directory = { 0 };
@@ -127,7 +127,7 @@ static void add_gzip(struct buf *out, struct slice bytes)
 }
 
 /* Frees `plain`. */
-static struct buf gzipped(struct buf plain)
+static inline struct buf gzipped(struct buf plain)
 {
 	struct buf out = { 0 };
 	add_gzip(&out, buf_slice(&plain));

@@ -1,0 +1,246 @@
+#include "client/problem/commands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/utf8.h"
+#include "client/problem/body.h"
+#include "client/problem/trial.h"
+#include "client/problem/upload.h"
+
+#define MAX_NAME_COLUMNS 60
+
+typedef int command_fn(struct server *server, const struct problem_options *options,
+		       struct error *err);
+
+/* Names and messages come from a package or the server. */
+static void print_line(const struct buf *line)
+{
+	auto_buf struct buf safe = { 0 };
+	utf8_printable(&safe, buf_slice(line));
+	puts(buf_text(&safe));
+}
+
+static void print_json(const cJSON *json)
+{
+	auto_buf struct buf text = { 0 };
+	json_print(&text, json);
+	puts(buf_text(&text));
+}
+
+/* A command returns the exit status, or a negative errno. */
+static int run(command_fn *command, const struct problem_options *options)
+{
+	struct error err;
+	CLEANUP(server_close) struct server server;
+	int rc = server_open(&server, options->url, &err);
+	if (rc == 0)
+		rc = command(&server, options, &err);
+	if (rc >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
+		rc = error_errno(&err, "cannot write the output");
+	if (rc < 0 && run_job_interrupted)
+		return 128 + run_job_interrupted;
+	if (rc < 0)
+		run_report_note("%s", err.message);
+	return rc < 0 ? 1 : rc;
+}
+
+static int add(struct server *server, const struct problem_options *options, struct error *err)
+{
+	CLEANUP(package_free) struct package package = { 0 };
+	CLEANUP(trial_free) struct trial trial = { 0 };
+	struct upload_counts counts;
+	int rc = upload_package(server, options->operands.items[0], &package, &counts, err);
+	if (rc < 0)
+		return rc;
+	const char *name = options->name ? options->name : package.name;
+	if (server_check_name(name, err) < 0)
+		return error_wrap(err, EINVAL, "give %s--name", options->name ? "another " : "");
+	trial_init(&trial, server, &package, options);
+	rc = trial_find_time_limit(&trial, err);
+	trial_warn_of_mismatches(&trial);
+	struct body_options body = { trial.time_limit_seconds, options->hidden };
+	auto_json cJSON *answer = NULL;
+	if (rc == 0)
+		rc = body_store(server, &package, name, &body, &answer, err);
+	if (rc < 0)
+		return rc;
+	run_report_warnings(answer);
+	if (options->json) {
+		print_json(answer);
+		return 0;
+	}
+	auto_buf struct buf line = { 0 };
+	buf_printf(&line, "%s %s: %zu test%s; uploaded %zu of %zu files, %.1f MiB",
+		   server->http.status == 201 ? "stored" : "replaced", name, package.test_count,
+		   package.test_count == 1 ? "" : "s", counts.sent, counts.blobs,
+		   (double)counts.sent_bytes / (double)MIB);
+	print_line(&line);
+	buf_truncate(&line, 0);
+	buf_printf(&line, "time limit: %s", buf_text(&trial.time_limit_text));
+	print_line(&line);
+	return 0;
+}
+
+/* A row of `verify` as JSON, from which its line is printed too. */
+static const cJSON *describe(cJSON *rows, const struct trial *trial, const struct trial_row *row)
+{
+	auto_buf struct buf why = { 0 };
+	cJSON *object = json_append_object(rows);
+	const char *state = "skipped";
+	if (row->skipped || (!row->result && !row->refusal))
+		buf_add_text(&why, row->skipped ? row->skipped : "there is no time limit");
+	else
+		state = trial_row_agrees(trial, row, &why) ? "agrees" : "mismatch";
+	json_add_text(object, "name", row->submission->name);
+	json_add_text(object, "state", state);
+	if (why.len)
+		json_add_text(object, "reason", buf_text(&why));
+	if (row->result)
+		cJSON_AddItemReferenceToObject(object, "result", row->result);
+	return object;
+}
+
+static void print_row(const cJSON *row, int width, bool is_scoring)
+{
+	const cJSON *result = json_get(row, "result");
+	const char *state = json_get_text(row, "state", "");
+	auto_buf struct buf line = { 0 };
+	auto_buf struct buf score_text = { 0 };
+	auto_buf struct buf time_text = { 0 };
+	double score;
+	if (json_to_number(json_get(result, "score"), &score) == 0)
+		buf_printf(&score_text, "%g", score);
+	if (trial_slowest_seconds(result) > 0)
+		buf_printf(&time_text, "%.2f s", trial_slowest_seconds(result));
+	buf_printf(&line, "%-*s  %-14s", width, json_get_text(row, "name", ""),
+		   json_get_text(result, "verdict", ""));
+	if (is_scoring)
+		buf_printf(&line, " %7s", buf_text(&score_text));
+	buf_printf(&line, " %8s  %s", buf_text(&time_text),
+		   strcmp(state, "mismatch") == 0 ? "MISMATCH" : state);
+	if (json_get(row, "reason"))
+		buf_printf(&line, ": %s",
+			   utf8_excerpt(slice_of(json_get_text(row, "reason", ""))).text);
+	print_line(&line);
+}
+
+static int report(const struct trial *trial)
+{
+	const struct package *package = trial->package;
+	auto_json cJSON *json = cJSON_CreateObject();
+	cJSON_AddNumberToObject(json, "time_limit", trial->time_limit_seconds);
+	cJSON *rows = cJSON_AddArrayToObject(json, "submissions");
+	size_t agreeing = 0, skipped = 0, width = strlen("SUBMISSION");
+	for (size_t i = 0; i < package->submission_count; i++) {
+		const char *state =
+			json_get_text(describe(rows, trial, &trial->rows[i]), "state", "");
+		agreeing += strcmp(state, "agrees") == 0;
+		skipped += strcmp(state, "skipped") == 0;
+		width = MAX(width, MIN(strlen(package->submissions[i].name), MAX_NAME_COLUMNS));
+	}
+	size_t judged = package->submission_count - skipped;
+	int status = judged > 0 && agreeing == judged ? 0 : 1;
+	if (trial->options->json) {
+		print_json(json);
+		return status;
+	}
+	printf("%-*s  %-14s%s %8s\n", (int)width, "SUBMISSION", "VERDICT",
+	       package->is_scoring ? "   SCORE" : "", "SLOWEST");
+	const cJSON *row;
+	cJSON_ArrayForEach(row, rows) {
+		print_row(row, (int)width, package->is_scoring);
+	}
+	auto_buf struct buf line = { 0 };
+	buf_printf(&line, "time limit: %s", buf_text(&trial->time_limit_text));
+	putchar('\n');
+	if (trial->time_limit_text.len)
+		print_line(&line);
+	printf("%zu of %zu agree with their folders; %zu skipped\n", agreeing, judged, skipped);
+	return status;
+}
+
+static int verify(struct server *server, const struct problem_options *options, struct error *err)
+{
+	CLEANUP(package_free) struct package package = { 0 };
+	CLEANUP(trial_free) struct trial trial = { 0 };
+	struct upload_counts counts;
+	int rc = upload_package(server, options->operands.items[0], &package, &counts, err);
+	if (rc < 0)
+		return rc;
+	if (!package.submission_count)
+		return error_set(err, ENOENT, "%s has nothing in submissions/ to verify",
+				 options->operands.items[0]);
+	trial_init(&trial, server, &package, options);
+	rc = trial_find_time_limit(&trial, err);
+	/* The rows of the accepted submissions then say why there is no limit. */
+	if (rc == -ENODATA)
+		report(&trial);
+	if (rc == 0)
+		rc = trial_judge_all(&trial, err);
+	return rc < 0 ? rc : report(&trial);
+}
+
+static int list(struct server *server, const struct problem_options *options, struct error *err)
+{
+	auto_json cJSON *answer = NULL;
+	int rc = server_call(&server->http, "GET", "/problems", NULL, &answer, err);
+	if (rc < 0)
+		return rc;
+	if (options->json) {
+		print_json(answer);
+		return 0;
+	}
+	const cJSON *problem,
+		*problems = cJSON_IsArray(answer) ? answer : json_get(answer, "problems");
+	size_t width = strlen("NAME");
+	cJSON_ArrayForEach(problem, problems) {
+		width = MAX(width,
+			    MIN(strlen(json_get_text(problem, "name", "")), MAX_NAME_COLUMNS));
+	}
+	printf("%-*s  %s\n", (int)width, "NAME", "VERSION");
+	cJSON_ArrayForEach(problem, problems) {
+		auto_buf struct buf line = { 0 };
+		buf_printf(&line, "%-*s  %" PRId64, (int)width, json_get_text(problem, "name", ""),
+			   json_get_int(problem, "version", 0));
+		print_line(&line);
+	}
+	return 0;
+}
+
+static int remove_all(struct server *server, const struct problem_options *options,
+		      struct error *err)
+{
+	int status = 0;
+	for (size_t i = 0; i < options->operands.count && !run_job_interrupted; i++) {
+		const char *name = options->operands.items[i];
+		if (server_call_problem(&server->http, "DELETE", name, NULL, NULL, err) == 0)
+			continue;
+		run_report_note("cannot remove %s: %s", name, err->message);
+		status = 1;
+	}
+	return run_job_interrupted ? -EINTR : status;
+}
+
+int problem_command_add(const struct problem_options *options)
+{
+	return run(add, options);
+}
+
+int problem_command_verify(const struct problem_options *options)
+{
+	return run(verify, options);
+}
+
+int problem_command_list(const struct problem_options *options)
+{
+	return run(list, options);
+}
+
+int problem_command_remove(const struct problem_options *options)
+{
+	return run(remove_all, options);
+}

@@ -1,0 +1,171 @@
+/* `cee judge`: files against a stored problem, or against a package that is stored for the moment.
+ */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "client/problem/body.h"
+#include "client/problem/commands.h"
+#include "client/problem/trial.h"
+#include "client/problem/upload.h"
+#include "client/run_sources.h"
+
+struct judgement {
+	struct server server;
+	/* The name of the problem that was stored for this judgement, until it is removed. */
+	char *temporary;
+	/* The tests, each with its name, as far as they are known. */
+	cJSON *tests;
+	/* The problem says whose output comes back. */
+	bool fixes_output;
+	struct run_report report;
+	struct run_job job;
+};
+
+static void judgement_free(struct judgement *judgement)
+{
+	server_remove_temporary(&judgement->server, &judgement->temporary);
+	server_close(&judgement->server);
+	json_free(&judgement->tests);
+	run_job_free(&judgement->job);
+}
+
+static int store_package(struct judgement *judgement, const struct problem_options *options,
+			 struct error *err)
+{
+	struct server *server = &judgement->server;
+	CLEANUP(package_free) struct package package = { 0 };
+	CLEANUP(trial_free) struct trial trial = { 0 };
+	struct upload_counts counts;
+	int rc = upload_package(server, options->operands.items[0], &package, &counts, err);
+	if (rc < 0)
+		return rc;
+	trial_init(&trial, server, &package, options);
+	rc = trial_find_time_limit(&trial, err);
+	trial_warn_of_mismatches(&trial);
+	if (rc < 0)
+		return rc;
+	if (!options->json && options->time_limit_seconds <= 0)
+		run_report_note("time limit: %s", buf_text(&trial.time_limit_text));
+	for (size_t i = 0; i < package.test_count; i++)
+		json_add_text(json_append_object(judgement->tests), "name", package.tests[i].name);
+	judgement->report.hides_score = !package.is_scoring;
+	judgement->temporary = server_temporary_name();
+	return body_store(server, &package, judgement->temporary,
+			  &(struct body_options){ trial.time_limit_seconds }, NULL, err);
+}
+
+/* A word with no slash is a stored problem's name, if there is such a problem. */
+static int find_problem(struct judgement *judgement, const struct problem_options *options,
+			cJSON *request, struct error *err)
+{
+	const char *given = options->operands.items[0];
+	bool is_here = access(given, F_OK) == 0;
+	auto_json cJSON *stored = NULL;
+	int rc = server_check_name(given, NULL) < 0
+			 ? -ENOENT
+			 : server_call_problem(&judgement->server.http, "GET", given, NULL, &stored,
+					       err);
+	if (rc < 0 && (is_here || strchr(given, '/')) && rc != -EAGAIN) {
+		rc = store_package(judgement, options, err);
+		json_add_text(request, "problem", judgement->temporary);
+		return rc;
+	}
+	if (rc == -ENOENT)
+		return error_set(err, rc, "%s is neither a stored problem nor a package's path",
+				 given);
+	if (rc < 0)
+		return rc;
+	if (options->time_limit_seconds > 0)
+		return error_set(
+			err, EINVAL,
+			"--time-limit is for a package's path; the stored problem %s has its own",
+			given);
+	if (is_here)
+		run_report_note(
+			"judging against the stored problem; write ./%s for the package here",
+			given);
+	json_add_text(request, "problem", given);
+	if (cJSON_IsArray(json_get(stored, "tests"))) {
+		json_free(&judgement->tests);
+		judgement->tests = cJSON_DetachItemFromObjectCaseSensitive(stored, "tests");
+	}
+	judgement->fixes_output = json_get(stored, "return_output");
+	judgement->report.hides_score = !json_get(stored, "groups") && !json_get(stored, "checker");
+	return 0;
+}
+
+static int add_program(cJSON *request, const struct problem_options *options,
+		       const cJSON *languages, struct error *err)
+{
+	struct run_options program = {
+		.paths = { options->operands.items + 1, options->operands.count - 1 },
+		.language = options->language,
+		.entry = options->entry,
+		.output_dir = "",
+		.keeps_names = true,
+	};
+	return run_sources_add(request, &program, languages, &(struct strv){ 0 }, err);
+}
+
+static void print_warnings(const cJSON *answer)
+{
+	const cJSON *warning, *warnings = json_get(answer, "warnings");
+	cJSON_ArrayForEach(warning, warnings) {
+		/* In some languages line_buffered has no meaning, but the user did not ask for it.
+		 */
+		if (cJSON_IsString(warning) &&
+		    !slice_starts_with(slice_of(warning->valuestring), "line_buffered "))
+			run_report_note("warning: %s", warning->valuestring);
+	}
+}
+
+static int judge(struct judgement *judgement, const struct problem_options *options,
+		 struct error *err)
+{
+	struct server *server = &judgement->server;
+	auto_json cJSON *request = cJSON_CreateObject();
+	auto_json cJSON *answer = NULL;
+	int rc = server_open(server, options->url, err);
+	if (rc == 0)
+		rc = add_program(request, options, server->languages, err);
+	if (rc == 0)
+		rc = find_problem(judgement, options, request, err);
+	if (!options->json) {
+		/* Live only for the rows: a write for each line would count against the time limit.
+		 */
+		cJSON_AddTrueToObject(request, "live");
+		cJSON_AddFalseToObject(request, "line_buffered");
+		if (!judgement->fixes_output)
+			json_add_text(request, "return_output", "failed");
+		judgement->job.report = &judgement->report;
+	}
+	judgement->report.tests = judgement->tests;
+	if (rc == 0)
+		rc = server_submit(&server->http, request, &judgement->job, &answer, err);
+	/* The job keeps the problem as it was when it was accepted. */
+	server_remove_temporary(server, &judgement->temporary);
+	print_warnings(answer);
+	if (rc == 0)
+		rc = run_job_follow(&judgement->job, &server->http, err);
+	if (rc < 0)
+		return rc;
+	(options->json ? run_report_json : run_report_result)(&judgement->report,
+							      judgement->job.result);
+	rc = judgement->report.write_failure;
+	return rc < 0 ? error_set(err, rc, "cannot write the output: %s", strerror(-rc)) : 0;
+}
+
+int problem_command_judge(const struct problem_options *options)
+{
+	struct error err;
+	CLEANUP(judgement_free)
+	struct judgement judgement = { .tests = cJSON_CreateArray(), .report.is_judgement = true };
+	int rc = judge(&judgement, options, &err);
+	if (run_job_interrupted || rc == -EPIPE)
+		return 128 + (run_job_interrupted ? run_job_interrupted : SIGPIPE);
+	if (rc < 0) {
+		run_report_note("%s", err.message);
+		return RUN_EXIT_FAILURE;
+	}
+	return run_report_exit_code(&judgement.report, judgement.job.result);
+}

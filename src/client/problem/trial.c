@@ -1,0 +1,273 @@
+/*
+ * Several submissions are with the server at once, to keep its slots busy. But they may then slow
+ * each other down, so a result that this could have changed is checked by a run on its own.
+ */
+#include "client/problem/trial.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "client/problem/body.h"
+#include "client/problem/parallel.h"
+#include "package/expectation.h"
+
+/* A program that computed for less than this part of its wall time was asleep, not held back. */
+#define ASLEEP_BELOW_SHARE 0.02
+
+struct batch {
+	struct trial *trial;
+	struct trial_row **rows;
+};
+
+typedef bool row_filter(const struct trial *trial, const struct trial_row *row);
+
+static char *reason_to_skip(const struct trial *trial, const struct package_submission *submission)
+{
+	const struct package *package = trial->package;
+	const char *code = submission->program.language;
+	if (!expectation_exists(package, submission))
+		return xstrdup("no folder or rule says what it should get");
+	if (code && package->languages.count && !strv_contains(&package->languages, code))
+		return xasprintf("the problem does not allow %s", code);
+	if (body_language(trial->server, &submission->program))
+		return NULL;
+	return code ? xasprintf("%s is not installed", code)
+		    : xstrdup("its files are not in one known language");
+}
+
+void trial_init(struct trial *trial, struct server *server, const struct package *package,
+		const struct problem_options *options)
+{
+	*trial = (struct trial){ server, package, options };
+	trial->rows = xcalloc(package->submission_count + 1, sizeof(*trial->rows));
+	for (size_t i = 0; i < package->submission_count; i++) {
+		trial->rows[i].submission = &package->submissions[i];
+		trial->rows[i].skipped = reason_to_skip(trial, &package->submissions[i]);
+	}
+}
+
+static void forget_result(struct trial_row *row)
+{
+	cJSON_Delete(TAKE_PTR(row->result));
+	free(TAKE_PTR(row->refusal));
+}
+
+void trial_free(struct trial *trial)
+{
+	if (!trial->rows)
+		return;
+	server_remove_temporary(trial->server, &trial->problem);
+	for (size_t i = 0; i < trial->package->submission_count; i++) {
+		forget_result(&trial->rows[i]);
+		free(trial->rows[i].skipped);
+	}
+	free(trial->rows);
+	buf_free(&trial->time_limit_text);
+}
+
+static int store_problem(struct trial *trial, double time_limit_seconds, struct error *err)
+{
+	const struct package *package = trial->package;
+	struct body_options options = {
+		.time_limit_seconds = time_limit_seconds,
+		/* Since 2025-09, a folder's rule is about every test. */
+		.runs_every_test = !package->is_legacy && !package->is_draft,
+	};
+	if (!trial->problem)
+		trial->problem = server_temporary_name();
+	return body_store(trial->server, package, trial->problem, &options, NULL, err);
+}
+
+static int judge_row(struct parallel *parallel, struct run_http *http, size_t index,
+		     struct error *err)
+{
+	const struct batch *batch = parallel->context;
+	const struct trial *trial = batch->trial;
+	struct trial_row *row = batch->rows[index];
+	auto_json cJSON *request = NULL;
+	auto_json cJSON *answer = NULL;
+	CLEANUP(run_job_free) struct run_job job = { 0 };
+	forget_result(row);
+	row->ran_alone = parallel->threads == 1 || parallel->count == 1;
+	int rc = body_of_submission(trial->server, trial->package, &row->submission->program,
+				    trial->problem, &request, err);
+	if (rc == 0)
+		rc = server_submit(http, request, &job, &answer, err);
+	if (rc < 0 && (!request || http->status == 400 || http->status == 413)) {
+		row->refusal = xstrdup(err->message);
+		return 0;
+	}
+	if (rc == 0)
+		rc = run_job_follow(&job, http, err);
+	row->result = TAKE_PTR(job.result);
+	return rc < 0 ? error_wrap(err, rc, "%s", row->submission->name) : 0;
+}
+
+static int judge_rows(struct trial *trial, row_filter *is_wanted, int64_t jobs,
+		      const char *activity, struct error *err)
+{
+	size_t count = 0;
+	auto_free struct trial_row **rows =
+		xcalloc(trial->package->submission_count + 1, sizeof(struct trial_row *));
+	for (size_t i = 0; i < trial->package->submission_count; i++)
+		if (!trial->rows[i].skipped && is_wanted(trial, &trial->rows[i]))
+			rows[count++] = &trial->rows[i];
+	struct batch batch = { trial, rows };
+	return parallel_run(&(struct parallel){ count, (size_t)jobs, judge_row, &batch, activity },
+			    trial->server, err);
+}
+
+bool trial_row_agrees(const struct trial *trial, const struct trial_row *row, struct buf *why)
+{
+	if (row->result)
+		return expectation_is_met(trial->package, row->submission, row->result, why);
+	buf_add_text(why, row->refusal ? row->refusal : "it was not judged");
+	return false;
+}
+
+double trial_slowest_seconds(const cJSON *result)
+{
+	double slowest = 0;
+	const cJSON *test, *tests = json_get(result, "tests");
+	cJSON_ArrayForEach(test, tests) {
+		slowest = fmax(slowest, (double)json_get_int(test, "cpu_time_used", 0));
+	}
+	return slowest / (double)NS_PER_SECOND;
+}
+
+/* It disagrees and has a timeout; or its wall time ran out while it was waiting for a core. */
+static bool may_have_been_slowed(const struct trial *trial, const struct trial_row *row)
+{
+	auto_buf struct buf why = { 0 };
+	if (row->ran_alone || !row->result)
+		return false;
+	bool agrees = trial_row_agrees(trial, row, &why);
+	const cJSON *test, *tests = json_get(row->result, "tests");
+	cJSON_ArrayForEach(test, tests) {
+		bool was_held_back =
+			strcmp(json_get_text(test, "limit", ""), "wall") == 0 &&
+			(double)json_get_int(test, "cpu_time_used", 0) >
+				ASLEEP_BELOW_SHARE * (double)json_get_int(test, "time_used", 0);
+		if (was_held_back || (!agrees && json_get_bool(test, "timeout")))
+			return true;
+	}
+	return false;
+}
+
+static int judge_fairly(struct trial *trial, row_filter *is_wanted, const char *activity,
+			struct error *err)
+{
+	int rc = judge_rows(trial, is_wanted, trial->options->jobs, activity, err);
+	return rc < 0 ? rc
+		      : judge_rows(trial, may_have_been_slowed, 1,
+				   "judging timeouts again, one at a time", err);
+}
+
+static bool bounds_time_limit(const struct trial *trial, const struct trial_row *row)
+{
+	return expectation_bounds_time_limit(trial->package, row->submission);
+}
+
+static double seconds_of(const struct trial *trial, const struct trial_row *row)
+{
+	return expectation_slowest_seconds(trial->package, row->submission, row->result);
+}
+
+/* Of the rows that got what they should. The time of any other says nothing. */
+static const struct trial_row *slowest_row(const struct trial *trial)
+{
+	const struct trial_row *slowest = NULL;
+	for (size_t i = 0; i < trial->package->submission_count; i++) {
+		const struct trial_row *row = &trial->rows[i];
+		auto_buf struct buf why = { 0 };
+		if (row->result &&
+		    (!slowest || seconds_of(trial, row) > seconds_of(trial, slowest)) &&
+		    trial_row_agrees(trial, row, &why))
+			slowest = row;
+	}
+	return slowest;
+}
+
+static bool is_slowest(const struct trial *trial, const struct trial_row *row)
+{
+	return row == slowest_row(trial);
+}
+
+static int derive_time_limit(struct trial *trial, struct error *err)
+{
+	const struct package *package = trial->package;
+	/* A slower submission would give a limit that the server cannot grant. */
+	double ceiling = (double)server_ceiling(trial->server, "max_timeout_ms") / 1000;
+	int rc = store_problem(trial, ceiling / fmax(package->limits.time_multiplier, 1), err);
+	if (rc == 0)
+		rc = judge_fairly(trial, bounds_time_limit, "timing the submissions", err);
+	const struct trial_row *slowest;
+	while (rc == 0 && (slowest = slowest_row(trial))) {
+		trial->time_limit_seconds =
+			expectation_time_limit(package, seconds_of(trial, slowest));
+		if (slowest->ran_alone ||
+		    trial->time_limit_seconds <= package->limits.time_resolution_seconds) {
+			buf_printf(&trial->time_limit_text, "%g s, from %g times the %.2f s of %s",
+				   trial->time_limit_seconds, package->limits.time_multiplier,
+				   seconds_of(trial, slowest), slowest->submission->name);
+			return 0;
+		}
+		rc = judge_rows(trial, is_slowest, 1, "timing the slowest again, on its own", err);
+	}
+	if (rc < 0)
+		return rc;
+	trial->time_limit_seconds = 0;
+	return error_set(err, ENODATA,
+			 "the package states no time limit, and no accepted submission passes to "
+			 "derive one from; give --time-limit");
+}
+
+int trial_find_time_limit(struct trial *trial, struct error *err)
+{
+	const struct package *package = trial->package;
+	double given = trial->options->time_limit_seconds;
+	trial->time_limit_seconds = given > 0 ? given : package->limits.time_seconds;
+	if (trial->time_limit_seconds > 0) {
+		buf_printf(&trial->time_limit_text, "%g s, from %s", trial->time_limit_seconds,
+			   given > 0 ? "--time-limit" : package->time_limit_source);
+		return 0;
+	}
+	for (size_t i = 0; i < package->submission_count; i++)
+		if (!trial->rows[i].skipped && bounds_time_limit(trial, &trial->rows[i]))
+			return derive_time_limit(trial, err);
+	buf_add_text(&trial->time_limit_text,
+		     "each language's default, as there is no accepted submission to time");
+	return 0;
+}
+
+/* A result from the timing stands if the time limit would not have changed it. */
+static bool needs_judging(const struct trial *trial, const struct trial_row *row)
+{
+	const cJSON *test, *tests = json_get(row->result, "tests");
+	double limit_ns = trial->time_limit_seconds * (double)NS_PER_SECOND;
+	cJSON_ArrayForEach(test, tests) {
+		if ((double)json_get_int(test, "cpu_time_used", 0) > limit_ns ||
+		    (double)json_get_int(test, "time_used", 0) > 3 * limit_ns)
+			return !json_get_bool(test, "timeout");
+	}
+	return !row->result && !row->refusal;
+}
+
+int trial_judge_all(struct trial *trial, struct error *err)
+{
+	int rc = store_problem(trial, trial->time_limit_seconds, err);
+	return rc < 0 ? rc : judge_fairly(trial, needs_judging, "judging the submissions", err);
+}
+
+void trial_warn_of_mismatches(const struct trial *trial)
+{
+	for (size_t i = 0; !run_job_interrupted && i < trial->package->submission_count; i++) {
+		const struct trial_row *row = &trial->rows[i];
+		auto_buf struct buf why = { 0 };
+		if ((row->result || row->refusal) && !trial_row_agrees(trial, row, &why))
+			run_report_note("warning: %s does not get what its folder says: %s",
+					row->submission->name, buf_text(&why));
+	}
+}
