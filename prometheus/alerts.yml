@@ -53,6 +53,27 @@ groups:
         annotations:
           summary: Redis's disk is nearly full, so no jobs are accepted.
 
+      - alert: CeeBlobStoreAway
+        expr: max by (job) (cee_workers_without_blob_store) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: A worker cannot reach the blob store, and takes no jobs that have blobs.
+
+      - alert: CeeBlobStoreNearlyFull
+        expr: >
+          max by (job) (cee_blob_store_bytes) / max by (job) (cee_blob_store_limit_bytes) > 0.9
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Blobs are near MAX_BLOB_STORE_MB, where uploads may be refused.
+
+      - alert: CeeBlobDamaged
+        expr: max by (job) (increase(cee_blobs_damaged_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A blob was found lost or corrupt. Its jobs fail until it is uploaded again.
+
       - alert: CeeHistoryLagging
         expr: max by (job) (cee_outbox_lag_seconds) > 300
         for: 5m

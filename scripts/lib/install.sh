@@ -47,3 +47,18 @@ ensure_user() {
 	as_root useradd --system --user-group --no-create-home --home-dir /nonexistent \
 		--shell /usr/sbin/nologin "$user"
 }
+
+# Debian has no S3 server. Without one, the tests that need it skip.
+install_s3_server() {
+	local folder=$PWD/build/seaweedfs
+	if [[ -x $folder/bin/weed ]] || command -v weed >/dev/null; then
+		return 0
+	elif ! command -v micromamba >/dev/null; then
+		say "The tests of S3 are skipped: SeaweedFS needs micromamba, which is not installed"
+		return 0
+	fi
+	rm -rf "$folder"
+	step "Installing SeaweedFS from conda-forge" micromamba create --yes --quiet \
+		--prefix "$folder" --override-channels --channel conda-forge seaweedfs=4.18 ||
+		say "SeaweedFS could not be installed, so the tests of S3 are skipped"
+}

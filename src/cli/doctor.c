@@ -5,10 +5,10 @@
 const char cli_doctor_help[] =
 	"Usage: cee doctor\n"
 	"\n"
-	"Checks the settings, cgroups, Docker, images, Redis, Postgres, nginx, sockets and\n"
-	"SELinux labels, as far as APP_MODE puts them on this host, and runs one job. Each fault\n"
-	"comes with its remedy, and makes the exit code 1. Run it as root, with the engine's\n"
-	"settings.\n";
+	"Checks the settings, cgroups, Docker, images, Redis, Postgres, the blob store, nginx,\n"
+	"sockets and SELinux labels, as far as APP_MODE puts them on this host, and runs one job.\n"
+	"Each fault comes with its remedy, and makes the exit code 1. Run it as root, with the\n"
+	"engine's settings.\n";
 
 int cli_doctor(int argc, char **argv, const struct settings *settings)
 {

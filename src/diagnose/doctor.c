@@ -48,6 +48,7 @@ static const struct {
 	{ "images", MODE_WORKER, doctor_check_images },
 	{ "redis", MODE_BOTH, doctor_check_redis },
 	{ "postgres", MODE_BOTH, doctor_check_postgres },
+	{ "blobs", MODE_BOTH, doctor_check_blobs },
 	{ "sockets", MODE_API, doctor_check_sockets },
 	{ "selinux", MODE_API, doctor_check_selinux },
 	{ "nginx", MODE_API, doctor_check_nginx },

@@ -13,6 +13,9 @@ void doctor_check_workers(struct doctor *doctor);
 void doctor_check_redis(struct doctor *doctor);
 void doctor_check_postgres(struct doctor *doctor);
 
+/* doctor_blobs.c */
+void doctor_check_blobs(struct doctor *doctor);
+
 /* doctor_job.c */
 void doctor_check_job(struct doctor *doctor);
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "store/queue/metrics.h"
 #include "worker/file_cache.h"
 
 #define TICK_MS 50
@@ -168,6 +169,7 @@ static enum blob_status open_in_place(struct fetch *fetch, int *out)
 
 static enum blob_status download(struct fetch *fetch, int fd)
 {
+	store_count(fetch->cache->blobs->store, "blob_fetches");
 	auto_object_reader struct object_reader *reader = NULL;
 	auto_digest_stream struct digest_stream *hash = digest_stream_new();
 	int r = blobs_read(fetch->cache->blobs, &fetch->blob, 0, fetch->blob.size, &reader,

@@ -1,10 +1,11 @@
 """`cee doctor` finds each fault that is planted, and gives a remedy."""
 
+import os
 import re
 
 import pytest
 
-from harness.engine import cee, free_port, shipped_languages, write_languages
+from harness.engine import cee, free_port, service_account, shipped_languages, write_languages
 from harness.postgres import Postgres
 from harness.wait import wait_for
 
@@ -29,7 +30,7 @@ def examine(engine, *args, **settings):
 @pytest.mark.backend
 def test_a_sound_engine_has_no_fault(engine):
     found = examine(engine)
-    for check in ("settings", "cgroups", "images", "redis", "sockets", "nginx", "job"):
+    for check in ("settings", "cgroups", "images", "redis", "blobs", "sockets", "nginx", "job"):
         assert found[check] == ["ok"]
     assert not any("FAIL" in labels for labels in found.values())
 
@@ -39,6 +40,16 @@ def test_an_engine_that_is_down(tmp_path):
                          DOCKER_HOST=f"unix://{tmp_path}/none", SANDBOX_BACKEND="docker"))
     for check in ("docker", "images", "redis", "sockets", "nginx"):
         assert "FAIL" in found[check]
+
+
+def test_a_blob_folder_that_is_closed_to_the_user_or_that_no_worker_sees(engine):
+    folder = engine.folder / "other blobs"
+    assert examine(engine, BLOB_URL=folder)["blobs"] == ["warn"]
+    folder.mkdir()
+    assert examine(engine, BLOB_URL=folder)["blobs"] == ["FAIL"]
+    os.chown(folder, service_account().pw_uid, -1)
+    assert examine(engine, BLOB_URL=folder)["blobs"] == ["ok", "warn"]
+    assert [path.name for path in folder.rglob("*") if path.is_file()] == ["cee-blob-store"]
 
 
 def test_a_runtime_that_is_not_registered(engine):

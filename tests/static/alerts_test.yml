@@ -13,6 +13,10 @@ tests:
       - {series: 'cee_stored_bytes{job="cee"}', values: 50x30}
       - {series: 'cee_stored_limit_bytes{job="cee"}', values: 100x30}
       - {series: 'cee_disk_full{job="cee"}', values: 0x20 1 0x8}
+      - {series: 'cee_workers_without_blob_store{job="cee"}', values: 0x20 1 0x8}
+      - {series: 'cee_blob_store_bytes{job="cee",store="a"}', values: 50x30}
+      - {series: 'cee_blob_store_limit_bytes{job="cee"}', values: 100x30}
+      - {series: 'cee_blobs_damaged_total{job="cee"}', values: 3x30}
       - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 2x30}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
@@ -28,6 +32,10 @@ tests:
       - {series: 'cee_stored_bytes{job="cee"}', values: 95x30}
       - {series: 'cee_stored_limit_bytes{job="cee"}', values: 100x30}
       - {series: 'cee_disk_full{job="cee"}', values: 1x30}
+      - {series: 'cee_workers_without_blob_store{job="cee"}', values: 1x30}
+      - {series: 'cee_blob_store_bytes{job="cee",store="a"}', values: 95x30}
+      - {series: 'cee_blob_store_limit_bytes{job="cee"}', values: 100x30}
+      - {series: 'cee_blobs_damaged_total{job="cee"}', values: 0x20 1x9}
       - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 0+60x30}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -40,4 +48,7 @@ tests:
           - {labels: '{alertname="CeeDeadLetters"}', value: 1}
           - {labels: '{alertname="CeeStorageNearlyFull"}', value: 1}
           - {labels: '{alertname="CeeDiskFull"}', value: 1}
+          - {labels: '{alertname="CeeBlobStoreAway"}', value: 1}
+          - {labels: '{alertname="CeeBlobStoreNearlyFull"}', value: 1}
+          - {labels: '{alertname="CeeBlobDamaged"}', value: 1}
           - {labels: '{alertname="CeeHistoryLagging"}', value: 1}

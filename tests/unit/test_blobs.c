@@ -10,6 +10,7 @@
 #include "base/io.h"
 #include "base/process.h"
 #include "config/settings_load.h"
+#include "config/settings_table.h"
 #include "store/accounts/tenants.h"
 #include "store/blobs/problems.h"
 #include "store/blobs/upload.h"
@@ -37,6 +38,9 @@ static int start_redis(UNUSED void **state)
 	if (!program)
 		return 0;
 	assert_non_null(mkdtemp(folder));
+	/* The caller's own REDIS_URL and BLOB_URL must never be emptied. */
+	for (size_t i = 0; i < settings_count; i++)
+		unsetenv(settings_table[i].name);
 	auto_strv struct strv file = { 0 };
 	strv_push(&file, xasprintf("CEE_STATE_DIR=%s", folder));
 	strv_add(&file, "MAX_BLOB_MB=2");

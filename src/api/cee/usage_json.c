@@ -29,6 +29,7 @@ static void append_tenant(cJSON *array, const struct tenant_usage *tenant)
 	json_add_int(json, "queued", tenant->queued);
 	json_add_int(json, "running", tenant->running);
 	json_add_int(json, "stored_bytes", tenant->stored_bytes);
+	json_add_int(json, "blob_bytes", tenant->blob_bytes);
 	cJSON *days = cJSON_AddArrayToObject(json, "days");
 	for (size_t i = 0; i < tenant->day_count; i++)
 		append_day(days, &tenant->days[i]);

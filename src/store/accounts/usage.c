@@ -50,6 +50,7 @@ static int get_tenant_usage(struct store *store, const char *tenant, int64_t day
 		.queued = reply_field_int(reply, "queued"),
 		.running = reply_field_int(reply, "running"),
 		.stored_bytes = reply_field_int(reply, "stored"),
+		.blob_bytes = reply_field_int(reply, "blob_bytes"),
 		.days = xcalloc(reply_count(days), sizeof(struct usage_day)),
 		.day_count = reply_count(days),
 	};

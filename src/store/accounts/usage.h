@@ -22,6 +22,7 @@ struct tenant_usage {
 	int64_t queued;
 	int64_t running;
 	int64_t stored_bytes;
+	int64_t blob_bytes;
 	/* Oldest first, without the days on which none of its jobs ended. */
 	struct usage_day *days;
 	size_t day_count;

@@ -57,4 +57,4 @@ struct object_backend {
 	int (*remove)(struct objects *objects, const char *name, struct error *err);
 };
 
-extern const struct object_backend folder_backend;
+extern const struct object_backend folder_backend, s3_backend;

@@ -50,9 +50,7 @@ int objects_prepare(const struct settings *settings, struct error *err)
 
 int objects_open(const struct settings *settings, struct objects **out, struct error *err)
 {
-	if (!*settings->blob_dir)
-		return error_set(err, EINVAL, "BLOB_URL: S3 is not supported");
-	const struct object_backend *backend = &folder_backend;
+	const struct object_backend *backend = *settings->blob_dir ? &folder_backend : &s3_backend;
 	int r = backend->open(settings, out, err);
 	if (r == 0)
 		**out = (struct objects){ .backend = backend, .settings = settings };
@@ -148,6 +146,35 @@ void object_reader_close(struct object_reader **reader)
 	if (*reader)
 		(*reader)->backend->reader_close(*reader);
 	*reader = NULL;
+}
+
+int object_put(struct objects *objects, const char *name, struct slice bytes,
+	       const struct digest_text *digest, struct error *err)
+{
+	auto_object_writer struct object_writer *writer = NULL;
+	int r = object_writer_open(objects, name, (int64_t)bytes.len, digest, &writer, err);
+	if (r == 0)
+		r = object_write(writer, bytes, err);
+	return r < 0 ? r : object_writer_finish(writer, err);
+}
+
+int object_get(struct objects *objects, const char *name, int64_t size, const char *digest,
+	       struct buf *out, struct error *err)
+{
+	size_t start = out->len;
+	auto_object_reader struct object_reader *reader = NULL;
+	int r = object_reader_open(objects, name, 0, size, &reader, err);
+	while (r == -EAGAIN || (r == 0 && out->len - start < (size_t)size)) {
+		struct slice bytes = { 0 };
+		r = object_read(reader, &bytes, err);
+		buf_add_slice(out, bytes);
+	}
+	if (r == 0 &&
+	    strcmp(digest_hex(slice_at(buf_slice(out), start, SIZE_MAX)).text, digest) != 0)
+		r = error_set(err, ENOENT, "the object %s of the blob store is corrupt", name);
+	if (r < 0)
+		buf_truncate(out, start);
+	return r;
 }
 
 int object_open_file(struct objects *objects, const char *name, struct error *err)

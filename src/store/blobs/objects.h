@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buf.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "config/settings.h"
@@ -54,12 +55,19 @@ int object_reader_open(struct objects *objects, const char *name, int64_t offset
 		       struct object_reader **out, struct error *err);
 /*
  * Gives the next bytes, which last until the next call, and an empty slice at the end of the range.
- * -ENOENT if the object is lost, or shorter than the range. -EAGAIN if nothing came for a tenth of
- * a second: call it again, since the reader itself gives up on a silent store.
+ * -ENOENT if the object is lost, or shorter than the range. -EAGAIN, within a tenth of a second, if
+ * none have come yet: call it again, since the reader itself gives up on a silent store.
  */
 int object_read(struct object_reader *reader, struct slice *out, struct error *err);
 void object_reader_close(struct object_reader **reader);
 #define auto_object_reader CLEANUP(object_reader_close)
+
+/* Writes an object that is in memory. After a failure, remove it. */
+int object_put(struct objects *objects, const char *name, struct slice bytes,
+	       const struct digest_text *digest, struct error *err);
+/* Adds a whole object to `out`. -ENOENT if it is lost, or does not match the digest. */
+int object_get(struct objects *objects, const char *name, int64_t size, const char *digest,
+	       struct buf *out, struct error *err);
 
 /* For a folder: a descriptor of the object's file, or -ENOENT as above. -ENOTSUP for S3. */
 int object_open_file(struct objects *objects, const char *name, struct error *err);

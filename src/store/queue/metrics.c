@@ -13,6 +13,8 @@ enum {
 	REPLY_STORED_BY_TENANT,
 	REPLY_EXCESS_BY_TENANT,
 	REPLY_WITHDRAWALS,
+	REPLY_BLOB_BYTES_BY_STORE,
+	REPLY_BLOB_BYTES_BY_TENANT,
 };
 
 static void free_counts(struct named_counts *counts)
@@ -31,6 +33,8 @@ void metrics_free(struct metrics *metrics)
 	free_counts(&metrics->stored_by_tenant);
 	free_counts(&metrics->excess_by_tenant);
 	free_counts(&metrics->withdrawals_by_language);
+	free_counts(&metrics->blob_bytes_by_store);
+	free_counts(&metrics->blob_bytes_by_tenant);
 	free_counts(&metrics->refusals_by_cause);
 	free_counts(&metrics->jobs_by_language);
 	free_counts(&metrics->jobs_by_tenant);
@@ -113,7 +117,17 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 		.excess_by_tenant = read_counts(reply_at(reply, REPLY_EXCESS_BY_TENANT), "", false),
 		.withdrawals_by_language =
 			read_counts(reply_at(reply, REPLY_WITHDRAWALS), "", false),
+		.blobs = reply_field_int(gauges, "blobs"),
+		.max_blob_store_bytes = store_settings(store)->max_blob_store_mb * (int64_t)MIB,
+		.workers_without_blob_store = reply_field_int(gauges, "without_blob_store"),
+		.blob_bytes_by_store =
+			read_counts(reply_at(reply, REPLY_BLOB_BYTES_BY_STORE), "", false),
+		.blob_bytes_by_tenant =
+			read_counts(reply_at(reply, REPLY_BLOB_BYTES_BY_TENANT), "", false),
 
+		.blob_fetches = reply_field_int(counters, "blob_fetches"),
+		.blobs_expired = reply_field_int(counters, "blobs_expired"),
+		.blobs_damaged = reply_field_int(counters, "blobs_damaged"),
 		.retries = reply_field_int(counters, "retries"),
 		.releases = reply_field_int(counters, "releases"),
 		.dead_letters = reply_field_int(counters, "dead_letters"),
@@ -132,13 +146,18 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 	return 0;
 }
 
-void store_count_refusal(struct store *store, const char *cause)
+void store_count(struct store *store, const char *counter)
 {
-	auto_free char *field = xasprintf("refusals:%s", cause);
 	auto_args struct store_args args = { 0 };
 	store_arg(&args, "HINCRBY");
 	store_arg(&args, "cee:metrics");
-	store_arg(&args, field);
+	store_arg(&args, counter);
 	store_arg_int(&args, 1);
 	(void)store_command(store, &args, NULL, NULL);
+}
+
+void store_count_refusal(struct store *store, const char *cause)
+{
+	auto_free char *counter = xasprintf("refusals:%s", cause);
+	store_count(store, counter);
 }

@@ -46,8 +46,16 @@ struct metrics {
 	struct named_counts stored_by_tenant;
 	struct named_counts excess_by_tenant;
 	struct named_counts withdrawals_by_language;
+	int64_t blobs;
+	int64_t max_blob_store_bytes;
+	int64_t workers_without_blob_store;
+	struct named_counts blob_bytes_by_store;
+	struct named_counts blob_bytes_by_tenant;
 
 	/* Totals, which only grow. */
+	int64_t blob_fetches;
+	int64_t blobs_expired;
+	int64_t blobs_damaged;
 	int64_t retries;
 	int64_t releases;
 	int64_t dead_letters;
@@ -69,8 +77,7 @@ void metrics_free(struct metrics *metrics);
 
 int store_get_metrics(struct store *store, struct metrics *out, struct error *err);
 
-/*
- * Counts a refused request. `cause` is a constant of a-z and "_". store_accept() counts its own.
- * While Redis is away, the count is lost.
- */
+/* Adds one to a counter. While Redis is away, the count is lost. */
+void store_count(struct store *store, const char *counter);
+/* The same for a refusal. `cause` is a constant of a-z and "_". store_accept() counts its own. */
 void store_count_refusal(struct store *store, const char *cause);
