@@ -44,7 +44,7 @@ class S3Server:
         self.command = [
             program, "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
             "-dir=.", "-s3", "-s3.config=keys.json", "-s3.port.iceberg=0",
-            "-master.electionTimeout=1s", "-volume.minFreeSpace=1MiB",
+            "-volume.minFreeSpace=1MiB",
             *(f"-{name}={port}" for name, port in ports.items())]
         self.ports = ports.values()
         self.settings = {"BLOB_URL": f"s3://{BUCKET}/{PREFIX}", "S3_ENDPOINT": self.url,
