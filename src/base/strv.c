@@ -70,6 +70,14 @@ void strv_sort_unique(struct strv *list)
 	list->count = kept;
 }
 
+size_t strv_find_sorted(const struct strv *list, const char *text)
+{
+	if (!list->count)
+		return 0;
+	char **found = bsearch(&text, list->items, list->count, sizeof(text), compare_strings);
+	return found ? (size_t)(found - list->items) : list->count;
+}
+
 bool strv_contains(const struct strv *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++)

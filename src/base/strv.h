@@ -24,6 +24,8 @@ void strv_split(struct strv *list, struct slice text, char separator);
 void strv_sort(struct strv *list);
 /* The same, and drops each repeat. */
 void strv_sort_unique(struct strv *list);
+/* The index of a string in a sorted list, or the count if it is not there. */
+size_t strv_find_sorted(const struct strv *list, const char *text);
 bool strv_contains(const struct strv *list, const char *text);
 /* The caller frees the result. */
 char *strv_join(const struct strv *list, const char *separator);

@@ -48,7 +48,7 @@ const char cli_run_help[] =
 	"test.\n"
 	"                            What is in NAME.files/ is present in that test alone\n"
 	"  --expected-output FILE    One test: compare the output with FILE\n"
-	"  --compare MODE            lines (the default), exact, tokens or float\n"
+	"  --compare MODE            lines (the default), exact, tokens, float or kattis\n"
 	"  --tolerance X             For --compare float (1e-6)\n"
 	"  --ignore-case             Take capital and small letters as equal\n"
 	"  --stop-on-failure         Skip the tests after the first that fails\n"

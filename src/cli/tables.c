@@ -53,6 +53,9 @@ static cJSON *request_field_table(void)
 	cJSON *table = cJSON_CreateObject();
 	add_names(table, "request", request_fields);
 	add_names(table, "test", request_test_fields);
+	add_names(table, "checker", request_checker_fields);
+	add_names(table, "group", request_group_fields);
+	add_names(table, "problem", problem_fields);
 	return table;
 }
 

@@ -85,7 +85,7 @@ static const struct feature {
 
 	{ FEATURE_BLOBS, needs_blobs, .checked = true, .withheld = true },
 
-	{ FEATURE_KATTIS, needs_kattis, .checked = true, .withheld = true },
+	{ FEATURE_KATTIS, needs_kattis, .checked = true },
 
 	{ FEATURE_CHECKER, needs_checker, .checked = true, .withheld = true },
 	{ FEATURE_INTERACTOR, needs_interactor, .checked = true, .withheld = true },

@@ -32,8 +32,8 @@ int program_check_clash(const struct spec_files *files, const char *path, const 
 	return 0;
 }
 
-static bool is_source(const struct job_spec *spec, const struct language *language,
-		      const char *path)
+bool program_is_source(const struct job_spec *spec, const struct language *language,
+		       const char *path)
 {
 	return source_is_text(language, path) || (spec->entry && strcmp(path, spec->entry) == 0);
 }
@@ -43,7 +43,7 @@ int program_add_file(struct job_spec *spec, struct spec_files *files,
 		     const char *name, struct error *err)
 {
 	int r = program_check_clash(files, path, name, err);
-	if (r == 0 && is_source(spec, language, path)) {
+	if (r == 0 && program_is_source(spec, language, path)) {
 		/* The first release left such line ends as they were. */
 		if (source_has_only_cr(buf_slice(bytes)))
 			spec_need_feature(spec, FEATURE_SPEC);
@@ -128,7 +128,7 @@ struct archive_visit {
 static int visit_cleaned(void *context, const struct archive_item *item, struct error *err)
 {
 	const struct archive_visit *walk = context;
-	if (!S_ISREG(item->mode) || !is_source(walk->spec, walk->language, item->path))
+	if (!S_ISREG(item->mode) || !program_is_source(walk->spec, walk->language, item->path))
 		return walk->visit(walk->context, item, err);
 	auto_buf struct buf source = { 0 };
 	buf_add_slice(&source, item->content);

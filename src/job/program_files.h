@@ -11,6 +11,10 @@
 int program_check_clash(const struct spec_files *files, const char *path, const char *name,
 			struct error *err);
 
+/* Whether the file is the entry or another source, whose line ends are cleaned. */
+bool program_is_source(const struct job_spec *spec, const struct language *language,
+		       const char *path);
+
 /*
  * Adds a file to `files`, which are the job's or a test's, unless its path clashes. A source file
  * is cleaned first, so `bytes` may be changed. An error starts with `name`.

@@ -165,7 +165,7 @@ int64_t result_cpu_ns(const struct job_result *result)
 {
 	int64_t total_ns = result->compile_cached ? 0 : result->compile.cpu_ns;
 	for (size_t i = 0; result->tests && i < result->test_count; i++)
-		total_ns += result->tests[i].run.cpu_ns;
+		total_ns += result->tests[i].reused ? 0 : result->tests[i].run.cpu_ns;
 	bool ran_once = !result->test_count && result->run.verdict != VERDICT_COMPILE_ERROR;
 	return ran_once ? total_ns + result->run.cpu_ns : total_ns;
 }

@@ -11,8 +11,9 @@
 #define RESULT_MAX_FILES_BYTES (8 * MIB)
 /* The output that is returned for all tests together. */
 #define RESULT_MAX_TESTS_OUTPUT_BYTES (4 * MIB)
-/* Of what a checker says of one test. */
+/* Of what a checker says of one test, and of all together. */
 #define RESULT_MAX_MESSAGE_BYTES (4 * KIB)
+#define RESULT_MAX_MESSAGES_BYTES MIB
 /* An abridged result has each output cut to this. */
 #define RESULT_ABRIDGED_OUTPUT_BYTES KIB
 
@@ -69,6 +70,8 @@ struct test_result {
 	/* What the checker said. */
 	struct buf message;
 	struct score score;
+	/* It did not run, but has the result of an earlier test that is the same. */
+	bool reused;
 };
 
 struct group_result {

@@ -70,6 +70,8 @@ cJSON *test_result_to_json(const struct test_result *test)
 		json_add_slice(json, "message", buf_slice(&test->message));
 	if (test->score.given)
 		cJSON_AddNumberToObject(json, "score", test->score.value);
+	if (test->reused)
+		cJSON_AddTrueToObject(json, "reused");
 	add_files(json, &test->files, false);
 	return json;
 }
@@ -234,6 +236,7 @@ static int read_tests(const cJSON *object, struct job_result *out, struct error 
 		test->name = xstrdup(json_get_text(item, "name", ""));
 		json_unpack_text(&test->message, json_get_text(item, "message", ""));
 		test->score = read_score(item);
+		test->reused = json_get_bool(item, "reused");
 		r = read_judged_run(item, &test->run, err);
 		if (r == 0)
 			r = read_files(item, &test->files, err);

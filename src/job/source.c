@@ -37,10 +37,21 @@ bool source_has_only_cr(struct slice text)
 	return !slice_contains(text, '\n') && slice_contains(text, '\r');
 }
 
+static bool is_utf16(struct slice text)
+{
+	return slice_starts_with(text, "\xFF\xFE") || slice_starts_with(text, "\xFE\xFF");
+}
+
+bool source_is_clean(struct slice text)
+{
+	return !is_utf16(text) && !slice_starts_with(text, UTF8_BOM) && !source_has_only_cr(text) &&
+	       !(text.len && memmem(text.data, text.len, "\r\n", 2));
+}
+
 int source_clean(struct buf *source, const char *name, struct error *err)
 {
 	struct slice text = buf_slice(source);
-	if (slice_starts_with(text, "\xFF\xFE") || slice_starts_with(text, "\xFE\xFF"))
+	if (is_utf16(text))
 		return error_set(err, EINVAL, "%s is UTF-16: save the source as UTF-8", name);
 	slice_consume(&text, UTF8_BOM);
 	bool cr_ends_lines = source_has_only_cr(text);

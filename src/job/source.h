@@ -10,6 +10,8 @@ bool source_is_text(const struct language *language, const char *path);
 
 /* Whether every line of the text ends in a bare CR, as on the classic Mac OS. */
 bool source_has_only_cr(struct slice text);
+/* Whether source_clean() would accept the text, and leave it as it is. */
+bool source_is_clean(struct slice text);
 /*
  * Drops a byte-order mark, and makes CRLF or such CRs into LF. UTF-16 is an error that starts with
  * `name`.

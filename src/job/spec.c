@@ -51,7 +51,6 @@ static void free_all_but_checker(struct job_spec *spec)
 	free(spec->groups.items);
 	strv_free(&spec->checker_args);
 	free(spec->problem.name);
-	free(spec->problem.version);
 	free(spec->tests.items);
 	free_files(&spec->files);
 	free(spec->language);

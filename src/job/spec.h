@@ -104,8 +104,7 @@ struct spec_checker {
 struct spec_problem {
 	/* NULL if there is none. */
 	char *name;
-	/* As the store gave it. */
-	char *version;
+	int64_t version;
 	/* The result may hold nothing that a run printed, or that a test expects. */
 	bool hides_tests;
 };

@@ -81,6 +81,18 @@ static int decode_flag(struct decoder *decoder, const cJSON *value, void *field)
 }
 CODEC(flag);
 
+static cJSON *encode_count(const void *field)
+{
+	int64_t count = *(const int64_t *)field;
+	return count ? json_int(count) : NULL;
+}
+
+static int decode_count(struct decoder *decoder, const cJSON *value, void *field)
+{
+	return field_count(value, value->string, field, decoder->err);
+}
+CODEC(count);
+
 static cJSON *encode_tolerance(const void *field)
 {
 	double tolerance = *(const double *)field;
@@ -434,7 +446,7 @@ static const struct member spec_members[] = {
 	{ SPEC(checker_args, list) },
 	{ SPEC(groups, groups) },
 	{ SPEC(problem.name, text) },
-	{ SPEC(problem.version, text) },
+	{ SPEC(problem.version, count) },
 	{ SPEC(problem.hides_tests, flag) },
 	{ SPEC(stop_on_failure, flag) },
 	{ SPEC(return_output, return_output) },

@@ -7,10 +7,9 @@
 struct comparer *comparer_new(const struct comparison *how, struct slice expected)
 {
 	static const struct matcher *const matchers[] = {
-		[COMPARE_LINES] = &lines_matcher,
-		[COMPARE_EXACT] = &exact_matcher,
-		[COMPARE_TOKENS] = &tokens_matcher,
-		[COMPARE_FLOAT] = &tokens_matcher,
+		[COMPARE_LINES] = &lines_matcher,   [COMPARE_EXACT] = &exact_matcher,
+		[COMPARE_TOKENS] = &tokens_matcher, [COMPARE_FLOAT] = &tokens_matcher,
+		[COMPARE_KATTIS] = &tokens_matcher,
 	};
 	struct comparer *comparer = xcalloc(1, sizeof(*comparer));
 	comparer->how = *how;
@@ -65,7 +64,7 @@ bool comparer_finish(struct comparer *comparer, struct difference *difference)
 void comparer_describe(const struct comparer *comparer, const struct mark *mark, size_t output_len,
 		       struct difference *difference)
 {
-	bool exact = comparer->how.mode == COMPARE_EXACT;
+	bool exact = comparer->how.mode == COMPARE_EXACT || comparer->how.space_change_sensitive;
 	size_t left = output_len - mark->offset;
 	struct slice nearby = { mark->nearby, MIN(mark->len, mark->before_len + left) };
 	mark_locate(mark, difference);

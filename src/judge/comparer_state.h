@@ -9,6 +9,7 @@
 
 #include "job/comparison.h"
 #include "judge/comparer_marks.h"
+#include "judge/kattis_number.h"
 
 /* A longer token is never read as a number. */
 #define NUMBER_MAX_LEN 400
@@ -29,7 +30,9 @@ struct tokens_state {
 	struct slice expected;
 	/* The token does not start as the expected one does. It may still be a number near it. */
 	bool text_differs;
+	/* The token so far, for `float` and for `kattis`. */
 	char text[NUMBER_MAX_LEN];
+	struct kattis_number number;
 };
 
 struct comparer {

@@ -1,4 +1,7 @@
-/* The modes `tokens` and `float`: words between white space, which `float` may read as numbers. */
+/*
+ * The modes `tokens`, `float` and `kattis`: words between white space, which the last two may read
+ * as numbers.
+ */
 #include <float.h>
 #include <math.h>
 
@@ -49,16 +52,37 @@ static bool numbers_agree(struct slice expected, struct slice actual, double tol
 
 static bool may_be_number(const struct comparer *comparer)
 {
-	return comparer->how.mode == COMPARE_FLOAT && comparer->tokens.len <= NUMBER_MAX_LEN;
+	const struct comparison *how = &comparer->how;
+	if (how->mode == COMPARE_KATTIS)
+		return (how->absolute_tolerance >= 0 || how->relative_tolerance >= 0) &&
+		       !comparer->tokens.number.too_long;
+	return how->mode == COMPARE_FLOAT && comparer->tokens.len <= NUMBER_MAX_LEN;
+}
+
+/* `len` already counts the part. */
+static void keep_part(struct comparer *comparer, struct slice part)
+{
+	struct tokens_state *token = &comparer->tokens;
+	if (comparer->how.mode == COMPARE_KATTIS)
+		kattis_number_add(&token->number, part);
+	else
+		memcpy(token->text + token->len - part.len, part.data, part.len);
+}
+
+static bool is_near_enough(const struct comparer *comparer)
+{
+	const struct tokens_state *token = &comparer->tokens;
+	if (comparer->how.mode == COMPARE_KATTIS)
+		return kattis_numbers_agree(&comparer->how, token->expected, &token->number);
+	return numbers_agree(token->expected, (struct slice){ token->text, token->len },
+			     comparer->how.tolerance);
 }
 
 static void end_token(struct comparer *comparer)
 {
 	struct tokens_state *token = &comparer->tokens;
-	struct slice text = { token->text, token->len };
 	if ((!token->text_differs && token->len == token->expected.len) ||
-	    (may_be_number(comparer) &&
-	     numbers_agree(token->expected, text, comparer->how.tolerance)))
+	    (may_be_number(comparer) && is_near_enough(comparer)))
 		comparer->expected_at += token->expected.len;
 	else
 		comparer->differs = true;
@@ -77,7 +101,7 @@ static size_t read_token(struct comparer *comparer, struct slice piece, size_t f
 					    piece.data + from, len) < len;
 	token->len += len;
 	if (may_be_number(comparer))
-		memcpy(token->text + token->len - len, piece.data + from, len);
+		keep_part(comparer, slice_at(piece, from, len));
 	else if (token->text_differs)
 		comparer->differs = true;
 	if (to < piece.len && !comparer->differs)
@@ -112,12 +136,30 @@ static size_t skip_equal_tokens(struct comparer *comparer, struct slice piece, s
 	return at;
 }
 
+/* The same where white space must be equal too. If it is not, sets `differs`. */
+static size_t skip_equal_text(struct comparer *comparer, struct slice piece, size_t at)
+{
+	size_t same = comparer_common_len(comparer, comparer->expected_at, piece.data + at,
+					  piece.len - at);
+	while (same && !is_space(piece.data[at + same - 1]))
+		same--;
+	at += same;
+	comparer->expected_at += same;
+	struct slice next = slice_at(comparer->expected, comparer->expected_at, 1);
+	if (at < piece.len && (is_space(piece.data[at]) || (next.len && is_space(*next.data)))) {
+		comparer->marks.named[MARK_MISMATCH].offset = comparer->marks.end.offset + at;
+		comparer->differs = true;
+	}
+	return at;
+}
+
 static void start_token(struct comparer *comparer, size_t at_in_piece)
 {
 	size_t start = comparer->expected_at;
 	size_t end = skip_token(comparer->expected, start);
 	comparer->tokens.expected = (struct slice){ comparer->expected.data + start, end - start };
 	comparer->tokens.text_differs = false;
+	kattis_number_clear(&comparer->tokens.number);
 	comparer->marks.named[MARK_MISMATCH].offset = comparer->marks.end.offset + at_in_piece;
 }
 
@@ -126,8 +168,10 @@ static void tokens_read(struct comparer *comparer, struct slice piece)
 	size_t at = 0;
 	while (at < piece.len && !comparer->differs) {
 		if (!comparer->tokens.len) {
-			at = skip_equal_tokens(comparer, piece, at);
-			if (at == piece.len)
+			at = comparer->how.space_change_sensitive
+				     ? skip_equal_text(comparer, piece, at)
+				     : skip_equal_tokens(comparer, piece, at);
+			if (at == piece.len || comparer->differs)
 				break;
 			start_token(comparer, at);
 		}
@@ -142,7 +186,8 @@ static bool tokens_finish(struct comparer *comparer, struct difference *differen
 {
 	if (!comparer->differs && comparer->tokens.len)
 		end_token(comparer);
-	comparer->expected_at = skip_space(comparer->expected, comparer->expected_at);
+	if (!comparer->how.space_change_sensitive)
+		comparer->expected_at = skip_space(comparer->expected, comparer->expected_at);
 	if (!comparer->differs && comparer->expected_at == comparer->expected.len)
 		return true;
 	const struct marks *marks = &comparer->marks;

@@ -51,8 +51,9 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 	};
 	auto_comparer struct comparer *comparer = NULL;
 	if (test && test->has_expected) {
+		struct comparison how = spec_test_comparison(spec, test);
 		step.output.comparer = comparer =
-			comparer_new(&spec->comparison, spec_content(spec, test->expected));
+			comparer_new(&how, spec_content(spec, test->expected));
 		step.output.max_compared_bytes =
 			judge_max_stdout_bytes(limits, test->expected.len, connection->settings);
 	}

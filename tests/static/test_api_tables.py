@@ -36,7 +36,9 @@ def test_request_fields_match_the_parser():
     assert set(re.findall(r"^\| `(\w+)` \|", section("Request"), re.M)) == set(fields)
 
 
-@pytest.mark.parametrize("schema, part", [("Request", "request"), ("Test", "test")])
+@pytest.mark.parametrize("schema, part", [
+    ("Request", "request"), ("Test", "test"), ("Checker", "checker"), ("Group", "group"),
+    ("Problem", "problem")])
 def test_openapi_has_the_fields_of_the_parser(schema, part):
     described = SPEC["components"]["schemas"][schema]["properties"]
     assert set(described) == set(table("request-fields")[part])

@@ -209,6 +209,55 @@ static bool match_tokens(const struct comparison *how, struct side expected, str
 	}
 }
 
+static bool read_any_number(struct slice token, double *out)
+{
+	auto_free char *text = xcalloc(token.len + 1, 1);
+	if (token.len)
+		memcpy(text, token.data, token.len);
+	char *end = NULL;
+	*out = strtod(text, &end);
+	return token.len && end == text + token.len && isfinite(*out);
+}
+
+static bool within_tolerances(const struct comparison *how, struct slice expected,
+			      struct slice actual)
+{
+	double want = 0;
+	double got = 0;
+	return (how->absolute_tolerance >= 0 || how->relative_tolerance >= 0) &&
+	       read_any_number(expected, &want) && read_any_number(actual, &got) &&
+	       (fabs(want - got) <= how->absolute_tolerance ||
+		fabs(want - got) <= how->relative_tolerance * fabs(want));
+}
+
+static bool at_space(const struct side *side)
+{
+	return !at_end(side) && isspace((unsigned char)side->text.data[side->at]);
+}
+
+static bool match_kattis(const struct comparison *how, struct side expected, struct side actual,
+			 struct difference *difference)
+{
+	bool with_space = how->space_change_sensitive;
+	if (!slice_starts_with(actual.text, UTF8_BOM))
+		slice_consume(&expected.text, UTF8_BOM);
+	for (;;) {
+		for (; with_space && (at_space(&expected) || at_space(&actual));
+		     expected.at++, actual.at++)
+			if (!slice_equal(slice_at(expected.text, expected.at, 1),
+					 slice_at(actual.text, actual.at, 1)))
+				return differ(&expected, &actual, true, difference);
+		struct slice want = peek_token(&expected);
+		struct slice got = peek_token(&actual);
+		if (!want.len && !got.len)
+			return true;
+		if (!same_text(how, want, got) && !within_tolerances(how, want, got))
+			return differ(&expected, &actual, with_space, difference);
+		expected.at += want.len;
+		actual.at += got.len;
+	}
+}
+
 static bool compare_whole(const struct comparison *how, struct slice expected, struct slice actual,
 			  struct difference *difference)
 {
@@ -218,6 +267,8 @@ static bool compare_whole(const struct comparison *how, struct slice expected, s
 		return match_exact(how, want, got, difference);
 	if (how->mode == COMPARE_LINES)
 		return match_lines(how, want, got, difference);
+	if (how->mode == COMPARE_KATTIS)
+		return match_kattis(how, want, got, difference);
 	return match_tokens(how, want, got, difference);
 }
 

@@ -1,4 +1,4 @@
-/* The four comparisons, against versions that are simple enough to be right at a glance. */
+/* The comparisons, against versions that are simple enough to be right at a glance. */
 #include <malloc.h>
 
 #include "base/strv.h"
@@ -268,6 +268,86 @@ TEST(a_long_line_token_or_run_of_blanks_is_not_kept)
 	}
 }
 
+static struct comparison kattis_with(const char *flags)
+{
+	auto_strv struct strv list = { 0 };
+	strv_split(&list, slice_of(flags), ' ');
+	struct comparison how = { COMPARE_KATTIS };
+	assert_int_equal(comparison_apply_flags(&how, &list, NULL), 0);
+	return how;
+}
+
+TEST(kattis_follows_its_flags)
+{
+	static const struct {
+		const char *flags, *expected, *actual;
+		bool passes;
+	} cases[] = {
+		{ "", "Yes 1\n", "\n yES\t\v1", true },
+		{ "", "1.0", "1", false },
+		{ "", "1 2", "1 2 3", false },
+		{ "case_sensitive", "Yes", "yes", false },
+		{ "space_change_sensitive", "A b\n", "a B\n", true },
+		{ "space_change_sensitive", "a b\n", "a b", false },
+		{ "space_change_sensitive", "a b\n", "a\tb\n", false },
+		{ "space_change_sensitive", "a\n", " a\n", false },
+		{ "space_change_sensitive float_tolerance 0", "1 2\n", "1.00 2e0\n", true },
+		{ "float_absolute_tolerance 0.5", "100", "100.5", true },
+		{ "float_absolute_tolerance 0.5", "100", "101", false },
+		{ "float_relative_tolerance 0.5", "100", "150", true },
+		{ "float_relative_tolerance 0.5", "0", "0.1", false },
+		{ "float_relative_tolerance 0.5", "1", "2", false },
+		{ "float_tolerance 0.5", "0 100", "0.5 50", true },
+		{ "float_tolerance 0.5", "1", "nan", false },
+		{ "float_tolerance 0.5", "1", "1x", false },
+		{ "float_tolerance 0.5", "inf", "INF", true },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct comparison how = kattis_with(cases[i].flags);
+		auto_difference struct difference found = { 0 };
+		if (compare_in_pieces(&how, slice_of(cases[i].expected), slice_of(cases[i].actual),
+				      2, &found) != cases[i].passes)
+			fail_msg("case %zu", i);
+	}
+}
+
+TEST(kattis_reads_a_fraction_of_any_length)
+{
+	struct comparison how = kattis_with("float_tolerance 1e-9");
+	auto_free char *third = xasprintf("3.333333333333%05000de-1", 7);
+	auto_difference struct difference found = { 0 };
+	assert_true(compare_in_pieces(&how, SLICE("0.3333333333"), slice_of(third), 7, &found));
+	assert_true(compare_in_pieces(&how, slice_of(third), SLICE("0.3333333333"), 7, &found));
+	assert_false(compare_in_pieces(&how, SLICE("3.3333333333"), slice_of(third), 7, &found));
+}
+
+TEST(kattis_agrees_with_its_reference_however_the_output_is_cut)
+{
+	static const char *const parts[] = {
+		" ", " ", "\n", "\r\n", "1", "1.2", "0", "e", "E", "-"
+	};
+	unsigned seed = 1;
+	for (int round = 0; round < ROUNDS; round++) {
+		struct comparison how = { COMPARE_KATTIS,
+					  0,
+					  pick(&seed, 2),
+					  pick(&seed, 2),
+					  pick(&seed, 2) ? TOLERANCE : -1,
+					  pick(&seed, 2) ? TOLERANCE : -1 };
+		auto_buf struct buf expected = { 0 };
+		auto_buf struct buf actual = { 0 };
+		for (size_t left = pick(&seed, 12); left; left--) {
+			const char *part = parts[pick(&seed, ARRAY_SIZE(parts))];
+			buf_add_text(&expected, pick(&seed, 16) ? part : "");
+			buf_add_text(&actual,
+				     pick(&seed, 8) ? part : parts[pick(&seed, ARRAY_SIZE(parts))]);
+		}
+		if (!comparer_agrees(&how, buf_slice(&expected), buf_slice(&actual),
+				     1 + pick(&seed, 9)))
+			fail_msg("\"%s\" against \"%s\"", buf_text(&actual), buf_text(&expected));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -277,6 +357,9 @@ int main(void)
 		cmocka_unit_test(ignore_case_folds_ascii_letters_and_nothing_else),
 		cmocka_unit_test(the_answer_is_that_of_the_whole_output_however_it_is_cut),
 		cmocka_unit_test(a_long_line_token_or_run_of_blanks_is_not_kept),
+		cmocka_unit_test(kattis_follows_its_flags),
+		cmocka_unit_test(kattis_reads_a_fraction_of_any_length),
+		cmocka_unit_test(kattis_agrees_with_its_reference_however_the_output_is_cut),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,7 +62,7 @@ TEST(blobs_a_checker_and_groups_read_back_the_same)
 	made.tests.items[1].group = xstrdup("a/b");
 	made.tests.items[1].points = (struct score){ true, 0 };
 	spec_add_group(&made, "a")->aggregate = AGGREGATE_MIN;
-	made.problem = (struct spec_problem){ xstrdup("sum"), xstrdup("7") };
+	made.problem = (struct spec_problem){ xstrdup("sum"), 7 };
 	struct job_spec *checker = xcalloc(1, sizeof(*checker));
 	*checker = (struct job_spec){ .language = xstrdup("python"), .limits = made.limits };
 	spec_add_file(&checker->files, "main.py", spec_add_content(checker, SLICE("exit(42)")));

@@ -136,6 +136,8 @@ void test("output that was not returned is not shown as empty", () => {
   assert.deepEqual(compared("", 1, "a", ""), ["a\nb", ""]);
   assert.deepEqual(compared("", 1, "a", "x"), ["a", "x"]);
   assert.deepEqual(compared("", 2, "b", ""), ["b", ""]);
+  const checked: TestResult = { ...run, verdict: "wrong_answer", stdout: "b" };
+  assert.equal(comparedOutputs(checked, { expected_stdout: "a" }), undefined);
 });
 
 void test("the fields that the playground would drop are named", () => {

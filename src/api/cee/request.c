@@ -1,42 +1,15 @@
 #include "api/cee/request.h"
 
-#include <sys/param.h>
-
+#include "api/cee/request_blobs.h"
+#include "api/cee/request_checker.h"
 #include "api/cee/request_fields.h"
 #include "api/cee/request_files.h"
+#include "api/cee/request_groups.h"
 #include "api/cee/request_limits.h"
+#include "api/cee/request_problem.h"
 #include "api/cee/request_program.h"
 #include "api/cee/request_tests.h"
-#include "base/alloc.h"
 #include "job/features.h"
-
-struct limits request_ceiling(const struct request_rules *rules, const struct language *language)
-{
-	struct limits ceiling = limits_ceiling(language, rules->settings);
-	if (rules->max_timeout_ms)
-		ceiling.wall_ms = ceiling.cpu_ms = MIN(ceiling.wall_ms, rules->max_timeout_ms);
-	if (rules->max_memory_mb) {
-		ceiling.memory_mb = MIN(ceiling.memory_mb, rules->max_memory_mb);
-		ceiling.stack_mb = MAX(ceiling.memory_mb, language->stack_mb);
-	}
-	return ceiling;
-}
-
-static int read_language(struct request_reader *reader, const struct request_rules *rules)
-{
-	const char *name = "";
-	int r = field_text(json_get(reader->body, "language"), "language", &name, reader->err);
-	if (r < 0)
-		return r;
-	if (!*name)
-		return error_set(reader->err, EINVAL, "language is required");
-	r = languages_require(rules->languages, slice_of(name), &reader->language, reader->err);
-	if (r != 0)
-		return r;
-	reader->spec->language = xstrdup(reader->language->id);
-	reader->ceiling = request_ceiling(rules, reader->language);
-	return 0;
-}
 
 static int read_run(struct request_reader *reader)
 {
@@ -53,51 +26,46 @@ static int read_run(struct request_reader *reader)
 	return r < 0 ? r : field_flag(json_get(body, "live"), "live", &spec->live, reader->err);
 }
 
-static int translate(const cJSON *body, const struct request_rules *rules, struct job_spec *spec,
+static int translate(cJSON *body, const struct request_rules *rules, struct job_spec *spec,
 		     struct strv *warnings, struct error *err)
 {
 	/* Each part's header says which of the others it needs. */
 	static int (*const parts[])(struct request_reader *) = {
-		request_read_files,   read_run, request_read_tests, request_read_program,
-		request_settle_entry,
+		request_read_files, request_add_problem_files, read_run,
+		request_read_tests, request_read_groups,       request_read_checker,
+		request_read_build, request_read_streams,      request_settle_entry,
 	};
 	struct request_reader reader = {
-		.body = body, .spec = spec, .warnings = warnings, .err = err
+		.body = body, .rules = rules, .spec = spec, .warnings = warnings, .err = err
 	};
 	reader_note_unknown(&reader, body, request_fields, "");
-	int r = read_language(&reader, rules);
-	for (size_t i = 0; i < ARRAY_SIZE(parts) && r == 0; i++) {
+	auto_content_fields struct content_fields contents = { 0 };
+	content_fields_of_request(body, &contents);
+	int r = reader_language(&reader);
+	if (r == 0)
+		r = request_size_blobs(&contents, rules, err);
+	if (r == 0)
+		r = request_merge_problem(&reader, body);
+	for (size_t i = 0; i < ARRAY_SIZE(parts) && r == 0; i++)
 		r = parts[i](&reader);
-		if (r == 0 && spec->archive.len && rules->defers_archives)
-			r = error_set(err, EAGAIN, "the archive is to be read later");
-	}
 	if (r == 0)
 		features_note_needs(spec, reader.language);
 	reader_finish(&reader);
 	return r;
 }
 
-static int parse_body(struct slice body, cJSON **out, struct error *err)
-{
-	int r = json_parse(body, out, err);
-	if (r < 0)
-		return error_wrap(err, r, "request body");
-	return cJSON_IsObject(*out)
-		       ? 0
-		       : field_wrong_type(*out, "the request body", "a JSON object", err);
-}
-
 int request_to_spec(struct slice body, const struct request_rules *rules, struct job_spec *spec,
 		    struct strv *warnings, struct error *err)
 {
 	auto_json cJSON *json = NULL;
-	int r = parse_body(body, &json, err);
+	int r = request_parse_body(body, &json, err);
 	if (r == 0)
 		r = translate(json, rules, spec, warnings, err);
 	if (r != 0)
 		return r;
-	/* The first release's workers would ignore later fields, and the tenant's ceilings. */
-	if (request_remove_later_fields(json) || rules->max_timeout_ms || rules->max_memory_mb)
+	/* The first release's workers know no blobs, later fields or tenant's ceilings. */
+	if (request_remove_later_fields(json) || rules->max_timeout_ms || rules->max_memory_mb ||
+	    (rules->store && rules->store->named.count))
 		spec_need_feature(spec, FEATURE_SPEC);
 	return 0;
 }
@@ -107,7 +75,7 @@ int first_release_request_to_spec(struct slice body, const struct settings *sett
 				  struct error *err)
 {
 	auto_json cJSON *json = NULL;
-	int r = parse_body(body, &json, err);
+	int r = request_parse_body(body, &json, err);
 	if (r < 0)
 		return r;
 	request_remove_later_fields(json);

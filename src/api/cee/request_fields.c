@@ -8,17 +8,38 @@
 #define FIRST_RELEASE_TEST_FIELDS "name", "stdin", "args", "expected_stdout"
 #define LATER_LIMIT_FIELDS "cpu_time_ms", "output_limit_bytes", "stack_mb", "max_processes", \
 	"max_file_bytes", "address_space_mb"
+#define LIMIT_FIELDS "timeout_ms", "memory_mb", LATER_LIMIT_FIELDS
+#define BUILD_FIELDS "entry", "compile_args", "interpreter_args", "compile_command", \
+	"run_command", "compile_only"
+#define JUDGING_FIELDS LIMIT_FIELDS, "tests", "compare", "tolerance", "ignore_case", "checker", \
+	"checker_args", "groups"
 
 const char *const request_fields[] = {
-	FIRST_RELEASE_FIELDS, LATER_LIMIT_FIELDS,
-	"entry", "archive", "compile_args", "interpreter_args", "compile_command", "run_command",
-	"env", "compile_only", "merge_stderr", "line_buffered",
-	"expected_stdout", "expected_output", "ignore_case", "return_output", NULL,
+	FIRST_RELEASE_FIELDS, LATER_LIMIT_FIELDS, BUILD_FIELDS,
+	"archive", "env", "merge_stderr", "line_buffered",
+	"expected_stdout", "expected_output", "ignore_case", "return_output",
+	"checker", "checker_args", "groups", "problem", NULL,
 };
 const char *const request_test_fields[] = {
-	FIRST_RELEASE_TEST_FIELDS, LATER_LIMIT_FIELDS,
-	"timeout_ms", "memory_mb", "expected_output", "files", NULL,
+	FIRST_RELEASE_TEST_FIELDS, LIMIT_FIELDS,
+	"expected_output", "files", "checker_args", "group", "points", "failed_points", NULL,
 };
+const char *const request_checker_fields[] = {
+	"language", "code", "files", "archive", "env", "args", BUILD_FIELDS, LIMIT_FIELDS,
+	"protocol", "interactive", NULL,
+};
+const char *const request_group_fields[] = {
+	"aggregate", "stop_on_failure", "requires", "verdict", "accept_if_any_accepted", "ignored",
+	"points", "failed_points", "max_score", NULL,
+};
+
+const char *const problem_fields[] = {
+	JUDGING_FIELDS, BUILD_FIELDS,
+	"files", "env", "stop_on_failure", "return_output", "languages", "forbid", NULL,
+};
+const char *const problem_language_fields[] = { "files", BUILD_FIELDS, NULL };
+const char *const judging_fields[] = { JUDGING_FIELDS, NULL };
+const char *const one_test_fields[] = { "stdin", "expected_stdout", "expected_output", NULL };
 /* clang-format on */
 
 static const char *const first_release_fields[] = { FIRST_RELEASE_FIELDS, NULL };

@@ -70,34 +70,36 @@ static int read_arguments(struct request_reader *reader)
 	return r;
 }
 
-static int read_env(struct request_reader *reader)
+int request_read_env(const cJSON *body, struct strv *env, struct error *err)
 {
-	struct strv *env = &reader->spec->env;
-	int r = field_environment(json_get(reader->body, "env"), "env", SPEC_MAX_ARGS, env,
-				  reader->err);
+	int r = field_environment(json_get(body, "env"), "env", SPEC_MAX_ARGS, env, err);
 	size_t bytes = 0;
 	for (size_t i = 0; r == 0 && i < env->count; i++) {
 		bytes += strlen(env->items[i]);
 		if (slice_starts_with(slice_of(env->items[i]), RESERVED_ENV_PREFIX))
-			return error_set(reader->err, EINVAL,
+			return error_set(err, EINVAL,
 					 "env: names that start with " RESERVED_ENV_PREFIX
 					 " are cee's own");
 	}
 	if (r == 0 && bytes > SPEC_MAX_TOOL_ARGS_BYTES)
-		return error_set(reader->err, E2BIG, "env has %zu bytes in all; the limit is %zu",
-				 bytes, SPEC_MAX_TOOL_ARGS_BYTES);
+		return error_set(err, E2BIG, "env has %zu bytes in all; the limit is %zu", bytes,
+				 SPEC_MAX_TOOL_ARGS_BYTES);
 	return r;
 }
 
-static int read_streams(struct request_reader *reader)
+int request_read_streams(struct request_reader *reader)
 {
 	struct job_spec *spec = reader->spec;
 	const cJSON *given = json_get(reader->body, "line_buffered");
 	/* A system call for each line would be charged to a program whose CPU time is judged. */
-	bool line_buffered = spec->live || !spec_has_cpu_limit(spec);
+	bool is_contest = spec_has_cpu_limit(spec) || spec->checker.program || spec->problem.name;
+	bool line_buffered = spec->live || !is_contest;
 	int r = field_flag(given, "line_buffered", &line_buffered, reader->err);
-	spec->fully_buffered = !line_buffered;
-	if (given && reader->language->fixed_buffering && !spec->run_command)
+	/* A program that forgets to flush must fail here as it would at a contest. */
+	spec->fully_buffered = !line_buffered || spec->checker.interactive;
+	if (given && line_buffered && spec->checker.interactive)
+		reader_warn(reader, "line_buffered was ignored: it is false against an interactor");
+	else if (given && reader->language->fixed_buffering && !spec->run_command)
 		reader_warn(reader, "line_buffered was ignored: it has no meaning in %s",
 			    reader->language->id);
 	return r < 0 ? r
@@ -105,12 +107,10 @@ static int read_streams(struct request_reader *reader)
 				  &spec->merge_stderr, reader->err);
 }
 
-int request_read_program(struct request_reader *reader)
+int request_read_build(struct request_reader *reader)
 {
 	int r = read_commands(reader);
 	if (r == 0)
 		r = read_arguments(reader);
-	if (r == 0)
-		r = read_env(reader);
-	return r < 0 ? r : read_streams(reader);
+	return r < 0 ? r : request_read_env(reader->body, &reader->spec->env, reader->err);
 }

@@ -3,5 +3,8 @@
 
 #include "api/cee/request_reader.h"
 
-/* Needs the limits, the tests and `live` to have been read. */
-int request_read_program(struct request_reader *reader);
+/* The commands, their arguments, `compile_only` and `env`. */
+int request_read_build(struct request_reader *reader);
+int request_read_env(const cJSON *body, struct strv *env, struct error *err);
+/* Comes after the limits, the tests and the checker, on which the default buffering depends. */
+int request_read_streams(struct request_reader *reader);

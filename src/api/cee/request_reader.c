@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/cee/request_blobs.h"
 #include "api/cee/request_fields.h"
 #include "base/alloc.h"
 #include "base/relative_path.h"
@@ -14,13 +15,48 @@
 #define MAX_WARNINGS_BYTES (4 * KIB)
 #define MORE_WARNINGS "more warnings are left out"
 
+int request_parse_body(struct slice body, cJSON **out, struct error *err)
+{
+	int r = json_parse(body, out, err);
+	if (r < 0)
+		return error_wrap(err, r, "request body");
+	return cJSON_IsObject(*out)
+		       ? 0
+		       : field_wrong_type(*out, "the request body", "a JSON object", err);
+}
+
+void reader_use_language(struct request_reader *reader, const struct language *language)
+{
+	reader->language = language;
+	reader->spec->language = xstrdup(language->id);
+	reader->defaults = limits_default(language);
+	reader->ceiling = request_ceiling(reader->rules, language);
+}
+
+int reader_language(struct request_reader *reader)
+{
+	const char *name = "";
+	int r = field_text(json_get(reader->body, "language"), "language", &name, reader->err);
+	if (r < 0)
+		return r;
+	if (!*name)
+		return error_set(reader->err, EINVAL, "language is required");
+	const struct language *language = NULL;
+	r = languages_require(reader->rules->languages, slice_of(name), &language, reader->err);
+	if (r == 0)
+		reader_use_language(reader, language);
+	return r;
+}
+
 void reader_warn(struct request_reader *reader, const char *format, ...)
 {
-	char text[512];
+	char sentence[512];
 	va_list args;
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	vsnprintf(sentence, sizeof(sentence), format, args);
 	va_end(args);
+	auto_free char *text =
+		xasprintf("%s%s", reader->warning_prefix ? reader->warning_prefix : "", sentence);
 
 	struct strv *warnings = reader->warnings;
 	if (strv_contains(warnings, text) || strv_contains(warnings, MORE_WARNINGS))
@@ -48,22 +84,55 @@ void reader_finish(struct request_reader *reader)
 	for (size_t i = 0; i < reader->unknown.count; i++)
 		reader_warn(reader, "unknown field \"%s\" was ignored", reader->unknown.items[i]);
 	strv_free(&reader->unknown);
+	json_free(&reader->problem);
+}
+
+int reader_inline_content(struct request_reader *reader, const cJSON *value, const char *name,
+			  struct content *out)
+{
+	auto_buf struct buf bytes = { 0 };
+	int r = request_content_bytes(value, name, reader->rules, &reader->read_bytes, &bytes,
+				      reader->err);
+	if (r == 0 && value)
+		*out = spec_add_content(reader->spec, buf_slice(&bytes));
+	return r;
 }
 
 int reader_content(struct request_reader *reader, const cJSON *value, const char *name,
 		   struct content *out)
 {
-	auto_buf struct buf bytes = { 0 };
-	int r = field_content(value, name, &bytes, reader->err);
-	if (r == 0 && value)
-		*out = spec_add_content(reader->spec, buf_slice(&bytes));
-	return r;
+	struct content blob = { 0 };
+	int r = request_blob_of(value, name, &blob, reader->err);
+	if (r < 0)
+		return r;
+	if (!blob.len)
+		return reader_inline_content(reader, value, name, out);
+	*out = blob;
+	return 0;
 }
 
 int reader_args(struct request_reader *reader, const cJSON *value, const char *name,
 		struct strv *out)
 {
 	return field_sized_list(value, name, SPEC_MAX_ARGS, SPEC_MAX_ARGS_BYTES, out, reader->err);
+}
+
+int reader_checker_args(struct request_reader *reader, const cJSON *value, const char *name,
+			struct strv *out)
+{
+	return field_sized_list(value, name, SPEC_MAX_CHECKER_ARGS, SPEC_MAX_TOOL_ARGS_BYTES, out,
+				reader->err);
+}
+
+int reader_return_output(struct request_reader *reader, const cJSON *value, enum return_output *out)
+{
+	const char *name = "";
+	int r = field_text(value, "return_output", &name, reader->err);
+	if (r == 0 && *name && return_output_parse(slice_of(name), out) < 0)
+		return error_set(reader->err, EINVAL,
+				 "return_output \"%s\" is unknown; use all, failed or none",
+				 utf8_excerpt(slice_of(name)).text);
+	return r;
 }
 
 int reader_globs(struct request_reader *reader, const cJSON *value, const char *name,

@@ -47,6 +47,45 @@ static int read_expected(struct request_reader *reader, const cJSON *object, con
 			      &test->expected);
 }
 
+/* Sets `given`, unless the job has nothing that takes such arguments. */
+static int read_checker_args(struct request_reader *reader, const cJSON *object, const char *prefix,
+			     struct strv *out, bool *given)
+{
+	const cJSON *value = json_get(object, "checker_args");
+	if (!value)
+		return 0;
+	struct field_name name = field_name("%schecker_args", prefix);
+	int r = reader_checker_args(reader, value, name.text, out);
+	if (r < 0)
+		return r;
+	struct comparison how = reader->spec->comparison;
+	*given = how.mode == COMPARE_KATTIS || json_get(reader->body, "checker");
+	if (!*given && out->count) {
+		reader_warn(reader,
+			    "checker_args was ignored: it has no meaning without a checker, "
+			    "unless compare is \"kattis\"");
+		strv_free(out);
+	}
+	r = comparison_apply_flags(&how, out, reader->err);
+	return r < 0 ? error_wrap(reader->err, r, "%s", name.text) : 0;
+}
+
+static int read_scoring(const cJSON *item, const char *prefix, struct spec_test *test,
+			struct error *err)
+{
+	const char *group = "";
+	int r = field_text(json_get(item, "group"), field_name("%sgroup", prefix).text, &group,
+			   err);
+	test->group = *group ? xstrdup(group) : NULL;
+	if (r == 0)
+		r = score_read(json_get(item, "points"), field_name("%spoints", prefix).text,
+			       &test->points, err);
+	return r < 0 ? r
+		     : score_read(json_get(item, "failed_points"),
+				  field_name("%sfailed_points", prefix).text, &test->failed_points,
+				  err);
+}
+
 static int read_test(struct request_reader *reader, const cJSON *item, size_t *file_count)
 {
 	size_t index = reader->spec->tests.count;
@@ -69,6 +108,11 @@ static int read_test(struct request_reader *reader, const cJSON *item, size_t *f
 	if (r == 0)
 		r = read_expected(reader, item, prefix.text, test);
 	if (r == 0)
+		r = read_checker_args(reader, item, prefix.text, &test->checker_args,
+				      &test->has_checker_args);
+	if (r == 0)
+		r = read_scoring(item, prefix.text, test, reader->err);
+	if (r == 0)
 		r = request_read_limits(reader, item, prefix.text, &asked, &test->limits);
 	if (r == 0)
 		r = request_read_file_map(reader, json_get(item, "files"),
@@ -83,15 +127,18 @@ static int read_test(struct request_reader *reader, const cJSON *item, size_t *f
 static int read_test_list(struct request_reader *reader)
 {
 	const cJSON *tests = json_get(reader->body, "tests");
-	int r = field_array(tests, "tests", SPEC_MAX_REQUEST_TESTS, reader->err);
+	size_t max_count =
+		reader->is_problem || reader->problem ? SPEC_MAX_TESTS : SPEC_MAX_REQUEST_TESTS;
+	int r = field_array(tests, "tests", max_count, reader->err);
 	size_t file_count = 0;
 	for (const cJSON *item = tests ? tests->child : NULL; item && r == 0; item = item->next)
 		r = read_test(reader, item, &file_count);
 
 	const cJSON *expected = expected_in(reader->body);
-	if (r < 0 || !expected)
+	bool checks_the_run = json_get(reader->body, "checker") && !reader->spec->tests.count;
+	if (r < 0 || (!expected && !checks_the_run))
 		return r;
-	if (reader->spec->tests.count)
+	if (expected && reader->spec->tests.count)
 		return error_set(reader->err, EINVAL,
 				 "%s makes the request one test, so it cannot stand beside tests",
 				 expected->string);
@@ -108,11 +155,11 @@ static int read_comparison(struct request_reader *reader)
 	int r = field_text(json_get(body, "compare"), "compare", &mode, reader->err);
 	if (r < 0)
 		return r;
-	if (*mode &&
-	    (compare_mode_parse(slice_of(mode), &how->mode) < 0 || how->mode == COMPARE_KATTIS))
-		return error_set(reader->err, EINVAL,
-				 "compare \"%s\" is unknown; use lines, exact, tokens or float",
-				 utf8_excerpt(slice_of(mode)).text);
+	if (*mode && compare_mode_parse(slice_of(mode), &how->mode) < 0)
+		return error_set(
+			reader->err, EINVAL,
+			"compare \"%s\" is unknown; use lines, exact, tokens, float or kattis",
+			utf8_excerpt(slice_of(mode)).text);
 
 	const cJSON *given = json_get(body, "tolerance");
 	double tolerance = DEFAULT_TOLERANCE;
@@ -124,34 +171,37 @@ static int read_comparison(struct request_reader *reader)
 		how->tolerance = tolerance;
 	else if (given)
 		reader_warn(reader, "tolerance was ignored, since compare is not \"float\"");
-	return field_flag(json_get(body, "ignore_case"), "ignore_case", &how->ignore_case,
-			  reader->err);
+	r = field_flag(json_get(body, "ignore_case"), "ignore_case", &how->ignore_case,
+		       reader->err);
+	if (json_get(body, "checker") && (how->mode != COMPARE_LINES || how->ignore_case)) {
+		reader_warn(reader, "%s was ignored: the checker judges in its place",
+			    how->mode != COMPARE_LINES ? "compare" : "ignore_case");
+		*how = (struct comparison){ 0 };
+	}
+	return r;
 }
 
 static int read_return_output(struct request_reader *reader)
 {
 	struct job_spec *spec = reader->spec;
-	const char *name = "";
-	int r = field_text(json_get(reader->body, "return_output"), "return_output", &name,
-			   reader->err);
-	if (r < 0 || !*name)
-		return r;
-	if (return_output_parse(slice_of(name), &spec->return_output) < 0)
-		return error_set(reader->err, EINVAL,
-				 "return_output \"%s\" is unknown; use all, failed or none",
-				 utf8_excerpt(slice_of(name)).text);
+	int r = reader_return_output(reader, json_get(reader->body, "return_output"),
+				     &spec->return_output);
 	if (spec->return_output != RETURN_ALL && !spec->tests.count) {
 		reader_warn(reader, "return_output was ignored: it has no meaning without tests");
 		spec->return_output = RETURN_ALL;
 	}
-	return 0;
+	return r;
 }
 
 int request_read_tests(struct request_reader *reader)
 {
-	int r = read_test_list(reader);
+	bool given = false;
+	int r = read_comparison(reader);
 	if (r == 0)
-		r = read_comparison(reader);
+		r = read_checker_args(reader, reader->body, "", &reader->spec->checker_args,
+				      &given);
+	if (r == 0)
+		r = read_test_list(reader);
 	if (r == 0)
 		r = read_return_output(reader);
 	return r < 0 ? r

@@ -60,6 +60,7 @@ export function resultBody(result: Result, context: Context): Child[] {
   return [
     excerpt("Warnings about the request", "compiler", context.warnings?.join("\n") ?? ""),
     excerpt("Cause", "stderr", result.error ?? ""),
+    excerpt("The checker’s error output", "stderr", result.checker?.stderr ?? ""),
     excerpt("Compiler messages", "compiler", messages, context.decorate),
     ...(isGraded(result) ? tests : output)(result, context),
     ...returnedFiles(result),

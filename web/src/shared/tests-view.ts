@@ -23,9 +23,10 @@ function diff(expected: string, actual: string, exact: boolean): HTMLElement {
 /** The expected and the actual output of a wrong answer, or as much as is known of them. */
 export function comparedOutputs(result: TestResult, test?: Test): [string, string] | undefined {
   const { stdout, difference } = result;
-  if (result.verdict !== "wrong_answer") return undefined;
+  // Without a difference, a checker judged it or the test is hidden: a diff would mislead.
+  if (result.verdict !== "wrong_answer" || !difference) return undefined;
   // A program that printed nothing differs at the very start. Otherwise `return_output` hid it.
-  if (!stdout && difference && (difference.actual || difference.line + difference.column > 2)) {
+  if (!stdout && (difference.actual || difference.line + difference.column > 2)) {
     return [difference.expected, difference.actual];
   }
   return typeof test?.expected_stdout === "string" ? [test.expected_stdout, stdout] : undefined;
@@ -36,6 +37,7 @@ function body(result: TestResult, index: number, program?: Program, decorate?: D
   const compared = comparedOutputs(result, test);
   return h("div", { class: "test-body" },
     result.verdict !== "ok" && h("p", {}, visibleText(explainRun(result))),
+    excerpt("The checker’s message", "stderr", result.message ?? ""),
     compared
       ? diff(...compared, program?.compare === "exact")
       : excerpt("Output", "stdout", result.stdout),

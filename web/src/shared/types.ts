@@ -74,6 +74,7 @@ export interface Result extends Run, ReturnedFiles {
   /** The cause of an internal error or a checker error. */
   error?: string;
   compile?: { stdout: string; stderr: string; exit_code: number; time_used: number };
+  checker?: Run;
   tests?: TestResult[];
   score?: number;
   passed?: number;

@@ -1,0 +1,21 @@
+#include "api/cee/request_rules.h"
+
+#include <sys/param.h>
+
+void request_store_free(struct request_store *store)
+{
+	strv_free(&store->named);
+	strv_free(&store->missing);
+}
+
+struct limits request_ceiling(const struct request_rules *rules, const struct language *language)
+{
+	struct limits ceiling = limits_ceiling(language, rules->settings);
+	if (rules->max_timeout_ms)
+		ceiling.wall_ms = ceiling.cpu_ms = MIN(ceiling.wall_ms, rules->max_timeout_ms);
+	if (rules->max_memory_mb) {
+		ceiling.memory_mb = MIN(ceiling.memory_mb, rules->max_memory_mb);
+		ceiling.stack_mb = MAX(ceiling.memory_mb, language->stack_mb);
+	}
+	return ceiling;
+}
