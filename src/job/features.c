@@ -83,7 +83,7 @@ static const struct feature {
 	{ FEATURE_ARCHIVE, needs_archive },
 	{ FEATURE_TESTS, needs_tests },
 
-	{ FEATURE_BLOBS, needs_blobs, .checked = true, .withheld = true },
+	{ FEATURE_BLOBS, needs_blobs, .checked = true },
 
 	{ FEATURE_KATTIS, needs_kattis, .checked = true },
 

@@ -23,12 +23,19 @@ void comparer_free(struct comparer **comparer)
 	free(TAKE_PTR(*comparer));
 }
 
+void comparer_on_progress(struct comparer *comparer, void (*forget)(void *context), void *context)
+{
+	comparer->forget = forget;
+	comparer->forget_context = context;
+}
+
 static void read_piece(struct comparer *comparer, struct slice piece)
 {
 	if (comparer->settled || !piece.len)
 		return;
 	comparer->matcher->read(comparer, piece);
 	marks_record(&comparer->marks, piece);
+	comparer_note_reading(comparer, comparer->expected_at);
 }
 
 static void start(struct comparer *comparer)

@@ -95,7 +95,7 @@ static size_t read_rest_of_line(struct comparer *comparer, struct slice piece, s
 	if (at == piece.len)
 		return at;
 	struct slice expected = comparer->expected;
-	size_t expected_at = skip_blanks(expected, comparer->expected_at);
+	size_t expected_at = comparer_skip_expected(comparer, comparer->expected_at, skip_blanks);
 	bool expected_goes_on =
 		expected_at < expected.len && !is_line_end(expected.data[expected_at]);
 	bool output_goes_on = !is_line_end(piece.data[at]);
@@ -113,7 +113,13 @@ static size_t read_rest_of_line(struct comparer *comparer, struct slice piece, s
 
 static void lines_start(struct comparer *comparer)
 {
-	comparer->expected.len = trimmed_end(comparer->expected.data, 0, comparer->expected.len);
+	struct slice *expected = &comparer->expected;
+	size_t from;
+	do {
+		from = expected->len - MIN(expected->len, SCAN_STEP_BYTES);
+		expected->len = trimmed_end(expected->data, from, expected->len);
+		comparer_note_reading(comparer, expected->len);
+	} while (from > 0 && expected->len == from);
 }
 
 static void lines_read(struct comparer *comparer, struct slice piece)
@@ -145,8 +151,9 @@ static void lines_read(struct comparer *comparer, struct slice piece)
 static void describe_missing_line(struct comparer *comparer, struct difference *difference)
 {
 	struct slice expected = comparer->expected;
-	for (size_t at = skip_blanks(expected, comparer->expected_at);
-	     is_line_end(expected.data[at]); at = skip_blanks(expected, at + 1))
+	for (size_t at = comparer_skip_expected(comparer, comparer->expected_at, skip_blanks);
+	     is_line_end(expected.data[at]);
+	     at = comparer_skip_expected(comparer, at + 1, skip_blanks))
 		comparer->expected_at = at + 1;
 	const struct mark *end = &comparer->marks.named[MARK_TRIMMED_END];
 	comparer_describe(comparer, end, end->offset, difference);

@@ -51,6 +51,10 @@ struct comparer {
 	struct marks marks;
 	struct lines_state lines;
 	struct tokens_state tokens;
+	/* See comparer_on_progress(). It was last called at this offset of `expected`. */
+	void (*forget)(void *context);
+	void *forget_context;
+	size_t forgot_at;
 };
 
 struct matcher {
@@ -69,6 +73,31 @@ extern const struct matcher tokens_matcher;
 /* Describes a difference at `mark` and `expected_at`, for an output that ends at `output_len`. */
 void comparer_describe(const struct comparer *comparer, const struct mark *mark, size_t output_len,
 		       struct difference *difference);
+
+/* A scan of `expected` that has no bound goes in steps of this, and notes each. */
+#define SCAN_STEP_BYTES (4 * MIB)
+
+static inline void comparer_note_reading(struct comparer *comparer, size_t at)
+{
+	if (comparer->forget &&
+	    MAX(at, comparer->forgot_at) - MIN(at, comparer->forgot_at) >= SCAN_STEP_BYTES) {
+		comparer->forget(comparer->forget_context);
+		comparer->forgot_at = at;
+	}
+}
+
+/* Where `skip` stops in `expected`, going from `at`. */
+static inline size_t comparer_skip_expected(struct comparer *comparer, size_t at,
+					    size_t (*skip)(struct slice text, size_t at))
+{
+	for (;;) {
+		size_t end = MIN(comparer->expected.len, at + SCAN_STEP_BYTES);
+		at = skip((struct slice){ comparer->expected.data, end }, at);
+		comparer_note_reading(comparer, at);
+		if (at < end || end == comparer->expected.len)
+			return at;
+	}
+}
 
 /* Whether an output of `output_len` bytes is long enough to fill the mismatch's excerpt. */
 static inline bool comparer_fills_excerpt(const struct comparer *comparer, size_t output_len)

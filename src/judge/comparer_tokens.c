@@ -119,7 +119,7 @@ static size_t skip_equal_tokens(struct comparer *comparer, struct slice piece, s
 	size_t expected_at = comparer->expected_at;
 	for (;;) {
 		at = skip_space(piece, at);
-		expected_at = skip_space(expected, expected_at);
+		expected_at = comparer_skip_expected(comparer, expected_at, skip_space);
 		size_t same =
 			comparer_common_len(comparer, expected_at, piece.data + at, piece.len - at);
 		bool both_tokens_end = at + same < piece.len && is_space(piece.data[at + same]) &&
@@ -156,7 +156,7 @@ static size_t skip_equal_text(struct comparer *comparer, struct slice piece, siz
 static void start_token(struct comparer *comparer, size_t at_in_piece)
 {
 	size_t start = comparer->expected_at;
-	size_t end = skip_token(comparer->expected, start);
+	size_t end = comparer_skip_expected(comparer, start, skip_token);
 	comparer->tokens.expected = (struct slice){ comparer->expected.data + start, end - start };
 	comparer->tokens.text_differs = false;
 	kattis_number_clear(&comparer->tokens.number);
@@ -187,7 +187,8 @@ static bool tokens_finish(struct comparer *comparer, struct difference *differen
 	if (!comparer->differs && comparer->tokens.len)
 		end_token(comparer);
 	if (!comparer->how.space_change_sensitive)
-		comparer->expected_at = skip_space(comparer->expected, comparer->expected_at);
+		comparer->expected_at =
+			comparer_skip_expected(comparer, comparer->expected_at, skip_space);
 	if (!comparer->differs && comparer->expected_at == comparer->expected.len)
 		return true;
 	const struct marks *marks = &comparer->marks;

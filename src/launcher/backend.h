@@ -38,6 +38,8 @@ struct sandbox {
 	int fd;			     /* a stream socket; `destroy` closes it */
 	const struct cgroup *cgroup; /* closed if the launcher cannot see it */
 	bool multiplexed;	     /* what is read from `fd` comes in Docker's stream format */
+	/* If above 0: a unix socket to the supervisor, which a job may use in place of `fd`. */
+	int direct_fd;
 };
 
 /* A backend makes this the first member of its own structure. */

@@ -235,6 +235,13 @@ static int bind_to_core(struct session *session)
 	return 0;
 }
 
+static int socket_to_send(const struct session *session)
+{
+	const struct sandbox *sandbox = session->place->held.sandbox;
+	return session->request.wants_direct && sandbox->direct_fd > 0 ? sandbox->direct_fd
+								       : sandbox->fd;
+}
+
 static int handle_acquire(struct session *session)
 {
 	struct sessions *shared = session->shared;
@@ -247,7 +254,8 @@ static int handle_acquire(struct session *session)
 		rc = bind_to_core(session);
 	if (rc != 0)
 		return rc;
-	reply->multiplexed = session->place->held.sandbox->multiplexed;
+	const struct sandbox *sandbox = session->place->held.sandbox;
+	reply->multiplexed = sandbox->multiplexed && socket_to_send(session) == sandbox->fd;
 	reply->oom_is_fatal = shared->backend->oom_is_fatal;
 	reply->lacks_cpu_clock = shared->backend->lacks_cpu_clock;
 	reply->nproc = shared->backend->nproc;
@@ -372,7 +380,7 @@ static int send_reply(struct session *session, int code)
 	bool with_socket = code == 0 && session->request.verb == LAUNCHER_ACQUIRE;
 	session->reply.code = code;
 	return packet_send(session->fd, &session->reply, sizeof(session->reply),
-			   with_socket ? session->place->held.sandbox->fd : -1);
+			   with_socket ? socket_to_send(session) : -1);
 }
 
 /* An error ends the session. */

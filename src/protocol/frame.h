@@ -15,7 +15,11 @@
 #define FRAME_MAX_BYTES (256 * KIB)
 /* Long content goes in pieces of this size. */
 #define FRAME_CHUNK_BYTES (64 * KIB)
+/* How far a stream that flows during a run may be ahead of its receipts. */
+#define FRAME_WINDOW_BYTES (512 * KIB)
 
+/* Where a supervisor under runc finds its launcher. */
+#define SANDBOX_DIRECT_SOCKET "/cee-socket"
 #define SANDBOX_WORK_FOLDER "/app"
 /* A tmpfs for a compiler's temporary files, in the sandboxes of languages that have one. */
 #define SANDBOX_COMPILER_SCRATCH "/scratch"
@@ -44,6 +48,18 @@ enum frame_type {
 	FRAME_RESET = 'z',   /* the same flags; empties scratch space, and puts back the snapshot */
 	FRAME_COLLECT = 'c', /* struct frame_collect; answered by ENTRY and DATA frames, then END */
 
+	/* To the supervisor, for the next run. Each of the two pipes comes as a descriptor. */
+	FRAME_STREAMS = 't', /* a number, of stream flags */
+	FRAME_STDIN_PIPE = 'p',
+	FRAME_STDOUT_PIPE = 'q',
+	/* During a run with STREAMS_OPEN_INPUT. Those that come too late are dropped. */
+	FRAME_INPUT = 'n', /* more of its input */
+	FRAME_INPUT_END = 'f',
+	FRAME_OUTPUT_TAKEN = 'w',  /* a number: the receipt for so much of a joined run's stdout */
+	FRAME_REFUSE_OUTPUT = 'b', /* nobody reads a joined run's stdout any more */
+	/* After a joined run: closes its pipes. A number: 1 to read its stdin to the end first. */
+	FRAME_RELEASE_PIPES = 'l',
+
 	/* From the supervisor. */
 	FRAME_HELLO = 'H', /* a number: FRAME_VERSION */
 	FRAME_STARTED = 'B',
@@ -55,6 +71,18 @@ enum frame_type {
 	FRAME_END = 'N',    /* a number: 1 if something was left out */
 	FRAME_SPENT = 'P',  /* a run has left more than RESET can remove; the supervisor exits */
 	FRAME_FAULT = 'F',  /* why the supervisor gives up */
+
+	FRAME_INPUT_TAKEN = 'T',   /* a number: the receipt for so much of an open input */
+	FRAME_STDOUT_CLOSED = 'C', /* a joined program has closed its stdout, and lives on */
+	FRAME_ENDED = 'D',	   /* a joined program has ended or is being stopped; before EXIT */
+};
+
+enum frame_stream_flag {
+	/* Its input goes on in INPUT frames, until INPUT_END. */
+	STREAMS_OPEN_INPUT = 1,
+	/* It talks with a program in another sandbox: over two pipes, or else through the slot. */
+	STREAMS_JOINED = 2,
+	STREAMS_IGNORE_SIGPIPE = 4,
 };
 
 enum frame_seal_flag {
@@ -151,6 +179,7 @@ enum frame_exit_flag {
 	EXIT_OUT_OF_CPU = 16,
 	EXIT_OUT_OF_OUTPUT = 32,
 	EXIT_STOPPED_BY_SLOT = 64,
+	EXIT_STARVED = 128, /* for half its wall limit, input was to come but none was there */
 };
 
 struct frame_exit {

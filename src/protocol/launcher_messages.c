@@ -108,6 +108,7 @@ int launcher_request_check(struct slice packet, const struct settings *settings,
 	*out = (struct checked_request){ .verb = request.verb,
 					 .role = request.role,
 					 .core = -1,
+					 .wants_direct = request.wants_direct,
 					 .only_if_room = request.only_if_room };
 	if (request.verb == LAUNCHER_END_PROOF)
 		return check_proof_outcome(&request, out, err);

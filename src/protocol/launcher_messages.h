@@ -126,6 +126,8 @@ struct launcher_request {
 	uint16_t proof_outcome;
 	char failure[LAUNCHER_WITHDRAWAL_SIZE];
 	uint32_t role; /* an enum sandbox_role */
+	/* For ACQUIRE: if the sandbox has a socket that no daemon is part of, send that one. */
+	uint32_t wants_direct;
 	/* For ACQUIRE and SET_LIMITS of a checker: room for a test's files, beside its own limit.
 	 */
 	uint64_t room_bytes;
@@ -166,6 +168,7 @@ struct checked_request {
 	/* The core that the sandbox is bound to, or -1. */
 	int core;
 	bool only_if_room;
+	bool wants_direct;
 	enum proof_outcome proof_outcome;
 	/* Printable text. It is "" unless the proof failed. */
 	char failure[LAUNCHER_WITHDRAWAL_SIZE];

@@ -17,6 +17,7 @@
 
 #include "base/io.h"
 #include "supervisor/confinement.h"
+#include "supervisor/direct_socket.h"
 #include "supervisor/frame_writer.h"
 #include "supervisor/meter.h"
 #include "supervisor/run.h"
@@ -31,6 +32,10 @@ struct supervisor {
 	struct buf input;
 	struct frame_options options;
 	bool has_options;
+	uint64_t stream_flags;
+	struct passed_pipes next_pipes;
+	/* Those of the last run, until the slot releases them. */
+	struct passed_pipes pipes;
 	int64_t own_cpu_ns;
 	struct workdir workdir;
 	struct error err;
@@ -64,13 +69,42 @@ static int handle_options(struct supervisor *self, const struct frame *frame)
 	return frame_parse_options(frame->payload, &self->options) < 0 ? malformed(self, frame) : 0;
 }
 
+static int handle_streams(struct supervisor *self, const struct frame *frame)
+{
+	return frame_parse_number(frame->payload, &self->stream_flags) < 0 ? malformed(self, frame)
+									   : 0;
+}
+
+static int handle_pipe(struct supervisor *self, const struct frame *frame)
+{
+	int *fd = frame->type == FRAME_STDIN_PIPE ? &self->next_pipes.input_fd
+						  : &self->next_pipes.output_fd;
+	close_fd(fd);
+	*fd = frame_reader_take_fd(&self->reader);
+	return *fd < 0 ? error_set(&self->err, EBADF, "a pipe did not arrive in the sandbox") : 0;
+}
+
+static int handle_release_pipes(struct supervisor *self, const struct frame *frame)
+{
+	uint64_t drain;
+	if (frame_parse_number(frame->payload, &drain) < 0)
+		return malformed(self, frame);
+	passed_pipes_release(&self->pipes, drain);
+	return 0;
+}
+
 static int handle_run(struct supervisor *self, const struct frame *frame)
 {
+	passed_pipes_release(&self->pipes, false);
+	self->pipes = self->next_pipes;
+	self->next_pipes = (struct passed_pipes){ -1, -1 };
 	struct run_context context = {
 		.child_signal_fd = self->child_signal_fd,
 		.reader = &self->reader,
 		.unsent = &self->unsent,
 		.input = &self->input,
+		.stream_flags = self->stream_flags,
+		.pipes = &self->pipes,
 		.snapshot = &self->workdir.snapshot,
 		.obstacle = self->workdir.obstacle.message,
 		.options = self->has_options ? &self->options : NULL,
@@ -83,6 +117,9 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 	strv_free(&step.env);
 	buf_free(&self->input);
 	self->has_options = false;
+	if (!(self->stream_flags & STREAMS_JOINED))
+		passed_pipes_release(&self->pipes, false);
+	self->stream_flags = 0;
 	workdir_take_back(&self->workdir);
 	return rc;
 }
@@ -189,6 +226,14 @@ static const struct {
 	{ FRAME_CPU_COUNT, ignore_late_frame },
 	{ FRAME_STOP, ignore_late_frame },
 	{ FRAME_REMOVE, handle_remove },
+	{ FRAME_STREAMS, handle_streams },
+	{ FRAME_STDIN_PIPE, handle_pipe },
+	{ FRAME_STDOUT_PIPE, handle_pipe },
+	{ FRAME_RELEASE_PIPES, handle_release_pipes },
+	{ FRAME_INPUT, ignore_late_frame },
+	{ FRAME_INPUT_END, ignore_late_frame },
+	{ FRAME_OUTPUT_TAKEN, ignore_late_frame },
+	{ FRAME_REFUSE_OUTPUT, ignore_late_frame },
 };
 
 static int dispatch(struct supervisor *self, const struct frame *frame)
@@ -206,8 +251,15 @@ static void serve(struct supervisor *self)
 {
 	for (;;) {
 		frame_writer_flush(&self->unsent);
-		struct pollfd slot = { .fd = STDIN_FILENO, .events = POLLIN };
-		poll(&slot, 1, -1);
+		struct pollfd fds[] = {
+			{ STDIN_FILENO, POLLIN },
+			{ self->pipes.draining ? self->pipes.input_fd : -1, POLLIN },
+		};
+		poll(fds, ARRAY_SIZE(fds), -1);
+		if (fds[1].revents)
+			passed_pipes_drain(&self->pipes);
+		if (!fds[0].revents)
+			continue;
 		frame_reader_fill(&self->reader);
 
 		struct frame frame;
@@ -261,13 +313,16 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 
-	static struct supervisor self = { .workdir.file_fd = -1 };
+	static struct supervisor self = { .next_pipes = { -1, -1 },
+					  .pipes = { -1, -1 },
+					  .workdir.file_fd = -1 };
 	int rc = argc > 1 ? confinement_change_user(argv[1], &self.err) : 0;
 	if (rc == 0)
 		rc = prepare(&self);
 	if (rc == 0) {
 		self.own_cpu_ns = meter_own_cpu_ns();
 		frame_add_number(&self.unsent, FRAME_HELLO, FRAME_VERSION);
+		direct_socket_greet(&self.unsent);
 		serve(&self);
 	}
 	frame_add(&self.unsent, FRAME_FAULT, slice_of(self.err.message));

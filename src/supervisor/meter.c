@@ -263,10 +263,21 @@ void meter_finish(const struct meter *meter, struct frame_usage *usage)
 	usage->new_file_bytes = less(scratch_file_bytes(), meter->file_bytes_before);
 }
 
-int64_t meter_own_cpu_ns(void)
+int64_t meter_rough_cpu_ns(void)
 {
 	struct timespec used = { 0 };
-	if (!under_gvisor())
-		clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
 	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+}
+
+int64_t meter_own_cpu_ns(void)
+{
+	return under_gvisor() ? 0 : meter_rough_cpu_ns();
+}
+
+bool meter_has_memory(long pid)
+{
+	struct proc_text sizes;
+	read_process(&sizes, pid, "statm");
+	return strtoull(sizes.text, NULL, 10) > 0;
 }

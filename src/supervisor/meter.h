@@ -38,3 +38,8 @@ void meter_finish(const struct meter *meter, struct frame_usage *usage);
  * clock also runs while a process waits for a core: a busy host would add to the program's limit.
  */
 int64_t meter_own_cpu_ns(void);
+/* The same, but under gVisor it is that kernel's estimate, which is fair only over many ticks. */
+int64_t meter_rough_cpu_ns(void);
+
+/* False once the process is exiting: it gives up its memory before it closes its descriptors. */
+bool meter_has_memory(long pid);

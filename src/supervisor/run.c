@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "supervisor/frame_writer.h"
+#include "supervisor/gvisor.h"
 #include "supervisor/meter.h"
 #include "supervisor/program.h"
 #include "supervisor/streams.h"
@@ -21,6 +22,10 @@
 /* After SIGXCPU, a program gets this much wall time, or CPU time, to flush its output. */
 #define FLUSH_MS 200
 #define FLUSH_CPU_NS (15 * NS_PER_MS)
+/* How often to look whether the program lacks input, or has closed a joined stdout. */
+#define WATCH_MS 20
+/* A main thread can exit and leave others running, which looks like an exit that never ends. */
+#define MAX_EXITING_MS 1000
 
 #define STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT | EXIT_STOPPED_BY_SLOT)
 
@@ -39,6 +44,13 @@ struct run {
 	int64_t flowing_ms;	/* when the slot last kept up with the output */
 	/* The program's CPU time, by the count that the slot sent last. */
 	int64_t counted_cpu_ns;
+	/* Under gVisor, if we move the program's streams while it runs: our rough time at its
+	 * start. */
+	bool estimates_cpu;
+	int64_t rough_cpu_ns;
+	int64_t watched_ms;	  /* when watch_streams() last looked */
+	int64_t stdout_closed_ms; /* when it first saw that, or 0 */
+	bool eof_passed_on;
 	struct meter meter;
 	struct frame_usage usage;
 	struct frame_exit ending;
@@ -108,19 +120,80 @@ static void reap_ended(struct run *run)
 		continue;
 }
 
-/* During a run the slot sends only STOP, and the cgroup's count of CPU time, which includes ours.
- */
+/* Since the run before. */
+static int64_t own_cpu_ns(const struct run *run)
+{
+	return run->estimates_cpu ? meter_rough_cpu_ns() - run->rough_cpu_ns
+				  : meter_own_cpu_ns() - *run->context->own_cpu_ns;
+}
+
+static void take_frame(struct run *run, const struct frame *frame)
+{
+	struct streams *streams = &run->streams;
+	uint64_t number = 0;
+	switch (frame->type) {
+	case FRAME_STOP:
+		run->ending.flags |= EXIT_STOPPED_BY_SLOT;
+		break;
+	case FRAME_CPU_COUNT:
+		/* The cgroup's count includes our time. */
+		if (frame_parse_number(frame->payload, &number) == 0)
+			run->counted_cpu_ns = (int64_t)number - own_cpu_ns(run);
+		break;
+	case FRAME_INPUT:
+		program_input_add(&streams->input, frame->payload);
+		break;
+	case FRAME_INPUT_END:
+		program_input_end(&streams->input);
+		break;
+	case FRAME_OUTPUT_TAKEN:
+		if (frame_parse_number(frame->payload, &number) == 0)
+			streams->untaken_bytes -= MIN(number, streams->untaken_bytes);
+		break;
+	case FRAME_REFUSE_OUTPUT:
+		close_fd(&streams->ours[STDOUT_FILENO]);
+		break;
+	default:
+		break;
+	}
+}
+
 static void take_frames(struct run *run)
 {
 	struct frame frame;
-	uint64_t counted_ns;
 	while (frame_reader_next(run->context->reader, &frame) == 0)
-		if (frame.type == FRAME_STOP)
-			run->ending.flags |= EXIT_STOPPED_BY_SLOT;
-		else if (frame.type == FRAME_CPU_COUNT &&
-			 frame_parse_number(frame.payload, &counted_ns) == 0)
-			run->counted_cpu_ns = (int64_t)counted_ns -
-					      (meter_own_cpu_ns() - *run->context->own_cpu_ns);
+		take_frame(run, &frame);
+}
+
+/*
+ * A joined program that closes its stdout and lives on must give the other EOF. One that closes it
+ * on its way out must not, until the slot has heard of its end.
+ */
+static void watch_stdout(struct run *run, int64_t now_ms)
+{
+	if (!run->stdout_closed_ms) {
+		if (streams_stdout_is_closed(&run->streams))
+			run->stdout_closed_ms = now_ms;
+	} else if (meter_has_memory(run->pid) || now_ms - run->stdout_closed_ms > MAX_EXITING_MS) {
+		streams_pass_on_eof(&run->streams);
+		run->eof_passed_on = true;
+	}
+}
+
+/* Returns when to call it again. */
+static int64_t watch_streams(struct run *run)
+{
+	bool watches_stdout = run->streams.joined && !run->eof_passed_on;
+	if (!watches_stdout && run->streams.input.watched_fd < 0)
+		return INT64_MAX;
+	int64_t now_ms = clock_ms();
+	if (now_ms >= run->watched_ms + WATCH_MS) {
+		program_input_sample(&run->streams.input, now_ms - run->watched_ms);
+		if (watches_stdout)
+			watch_stdout(run, now_ms);
+		run->watched_ms = now_ms;
+	}
+	return run->watched_ms + WATCH_MS;
 }
 
 static void wait_and_serve(struct run *run, int64_t until_ms)
@@ -182,20 +255,27 @@ static void serve_until_end(struct run *run)
 {
 	int64_t limit_ns = (int64_t)run->step->wall_ms * NS_PER_MS;
 	int64_t deadline_ms = (run->began_ns + limit_ns) / NS_PER_MS + 1;
-	run->flowing_ms = clock_ms();
-	run->quiet_until_ms = run->flowing_ms + QUIET_MS;
+	run->flowing_ms = run->watched_ms = clock_ms();
+	run->quiet_until_ms = run->context->stream_flags ? 0 : run->flowing_ms + QUIET_MS;
 	take_frames(run);
 	while (run->pid != 0) {
 		run->ending.flags |= limit_reached(run, deadline_ms);
 		if (run->ending.flags & STOPPED)
 			break;
+		int64_t watch_ms = watch_streams(run);
 		push_output(run);
 		meter_update(&run->meter, &run->usage);
-		int64_t next_ms = MIN(deadline_ms, run->meter.next_sample_ms);
+		int64_t next_ms = MIN(MIN(deadline_ms, watch_ms), run->meter.next_sample_ms);
 		wait_and_serve(run,
 			       run->quiet_until_ms ? MIN(next_ms, run->quiet_until_ms) : next_ms);
 	}
 	run->ending.wall_ns = (uint64_t)(clock_ns() - run->began_ns);
+	if ((uint64_t)run->streams.input.starved_ms * 2 > run->step->wall_ms)
+		run->ending.flags |= EXIT_STARVED;
+	if (run->streams.joined) {
+		frame_add(run->context->unsent, FRAME_ENDED, SLICE(""));
+		frame_writer_push(run->context->unsent);
+	}
 }
 
 /* The languages' images catch SIGXCPU in a fully buffered program, flush its output, and die. */
@@ -243,9 +323,9 @@ static int conclude(struct run *run, struct error *err)
 			 (run->streams.cut[STDERR_FILENO] ? EXIT_STDERR_CUT : 0) |
 			 (printed_too_much(run) ? EXIT_OUT_OF_OUTPUT : 0);
 	meter_finish(&run->meter, &run->usage);
-	int64_t own_cpu_ns = meter_own_cpu_ns();
-	run->usage.own_cpu_ns = (uint64_t)(own_cpu_ns - *run->context->own_cpu_ns);
-	*run->context->own_cpu_ns = own_cpu_ns;
+	run->usage.own_cpu_ns = (uint64_t)own_cpu_ns(run);
+	if (!run->estimates_cpu)
+		*run->context->own_cpu_ns += (int64_t)run->usage.own_cpu_ns;
 	if (run->context->options)
 		frame_add_usage(run->context->unsent, &run->usage);
 	frame_add_exit(run->context->unsent, ending);
@@ -265,6 +345,9 @@ static int start(struct run *run, struct error *err)
 	auto_close int child_failure_fd = ends[1];
 
 	meter_start(&run->meter, &run->usage);
+	run->estimates_cpu = run->streams.input.open && under_gvisor();
+	if (run->estimates_cpu)
+		run->rough_cpu_ns = meter_rough_cpu_ns();
 	run->began_ns = clock_ns();
 	run->pid = fork_small(run->context);
 	if (run->pid < 0)
@@ -273,10 +356,13 @@ static int start(struct run *run, struct error *err)
 		dprintf(run->streams.theirs[STDERR_FILENO], "cee: %s\n", run->context->obstacle);
 		_exit(EXIT_FAILURE);
 	}
+	if (run->pid == 0 && (run->context->stream_flags & STREAMS_IGNORE_SIGPIPE))
+		signal(SIGPIPE, SIG_IGN);
 	if (run->pid == 0)
 		program_exec(run->step, &run->options, run->streams.theirs, child_failure_fd);
 	streams_close_theirs(&run->streams);
 	frame_add(run->context->unsent, FRAME_STARTED, SLICE(""));
+	program_input_report(&run->streams.input);
 	return 0;
 }
 
@@ -286,11 +372,19 @@ int run_program(const struct run_context *context, const struct frame_run *step,
 		.context = context,
 		.step = step,
 		.options = context->options ? *context->options : (struct frame_options){ 0 },
-		.streams = { .input = buf_slice(context->input), .unsent = context->unsent },
+		.streams = {
+			.input = { .pending = context->input,
+				   .open = context->stream_flags & STREAMS_OPEN_INPUT,
+				   .unsent = context->unsent },
+			.passed = context->pipes,
+			.joined = context->stream_flags & STREAMS_JOINED,
+			.unsent = context->unsent,
+		},
 		.failure_fd = -1,
 	};
 	run.streams.room_bytes[STDOUT_FILENO] =
-		MAX(step->max_output_bytes, run.options.max_stdout_bytes);
+		run.streams.joined ? UINT64_MAX
+				   : MAX(step->max_output_bytes, run.options.max_stdout_bytes);
 	run.streams.room_bytes[STDERR_FILENO] = step->max_output_bytes;
 	int rc = start(&run, err);
 	if (rc == 0) {

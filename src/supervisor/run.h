@@ -3,12 +3,15 @@
 
 #include "base/error.h"
 #include "supervisor/frame_reader.h"
+#include "supervisor/passed_pipes.h"
 
 struct run_context {
 	int child_signal_fd; /* a signalfd for SIGCHLD */
 	struct frame_reader *reader;
 	struct buf *unsent;
-	const struct buf *input;
+	struct buf *input;
+	uint64_t stream_flags;
+	struct passed_pipes *pipes;
 	const struct buf *snapshot;
 	/* Unless this is empty, the run prints it and fails, in place of the program. */
 	const char *obstacle;

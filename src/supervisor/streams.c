@@ -22,37 +22,50 @@
 /* A program that fills even that pipe in a pause would be slowed, so it gets none for this long. */
 #define FAST_MS 20
 
-static void feed_input(struct streams *streams)
+static int open_stream(struct streams *streams, int stream)
 {
-	int *fd = &streams->ours[STDIN_FILENO];
-	struct slice *input = &streams->input;
-	ssize_t written = input->len ? write(*fd, input->data, input->len) : 0;
-	if (written > 0)
-		slice_skip(input, (size_t)written);
-	if (input->len == 0 || (written < 0 && errno != EAGAIN))
-		close_fd(fd);
+	int *theirs = &streams->theirs[stream];
+	if (stream == STDIN_FILENO && streams->passed->input_fd >= 0)
+		return *theirs = fcntl(streams->passed->input_fd, F_DUPFD_CLOEXEC, 0);
+	if (stream == STDOUT_FILENO && streams->passed->output_fd >= 0)
+		return *theirs = passed_pipes_open_output(streams->passed);
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	int *ours = stream == STDIN_FILENO ? &streams->input.write_fd : &streams->ours[stream];
+	*ours = ends[stream == STDIN_FILENO];
+	*theirs = ends[stream != STDIN_FILENO];
+	return fcntl(*ours, F_SETFL, O_NONBLOCK);
 }
 
 int streams_open(struct streams *streams, bool merged, struct error *err)
 {
+	struct program_input *input = &streams->input;
+	input->write_fd = input->watched_fd = -1;
 	for (int i = 0; i < STREAM_COUNT; i++)
 		streams->ours[i] = streams->theirs[i] = -1;
-	for (int i = 0; i < (merged ? STDERR_FILENO : STREAM_COUNT); i++) {
-		int ends[2];
-		if (pipe2(ends, O_CLOEXEC) < 0)
+	for (int i = 0; i < (merged ? STDERR_FILENO : STREAM_COUNT); i++)
+		if (open_stream(streams, i) < 0)
 			return error_errno(err, "cannot make a pipe");
-		streams->ours[i] = ends[i == STDIN_FILENO];
-		streams->theirs[i] = ends[i != STDIN_FILENO];
-		if (fcntl(streams->ours[i], F_SETFL, O_NONBLOCK) < 0)
+	/* Waiting for another program is no fault of ours. */
+	if (!streams->joined && (input->open || streams->passed->input_fd >= 0)) {
+		input->watched_fd = fcntl(streams->theirs[STDIN_FILENO], F_DUPFD_CLOEXEC, 0);
+		if (input->watched_fd < 0)
 			return error_errno(err, "cannot set up a pipe");
 	}
+	if (input->open && !streams->joined)
+		fcntl(input->write_fd, F_SETPIPE_SZ, (int)LARGE_PIPE_BYTES);
+	/* As with a passed pipe, a writer notices nothing when the program closes its stdin. */
+	if (input->open && streams->joined)
+		streams->passed->input_fd =
+			fcntl(streams->theirs[STDIN_FILENO], F_DUPFD_CLOEXEC, 0);
 	if (merged) {
 		streams->theirs[STDERR_FILENO] =
 			fcntl(streams->theirs[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
 		if (streams->theirs[STDERR_FILENO] < 0)
 			return error_errno(err, "cannot set up a pipe");
 	}
-	feed_input(streams);
+	program_input_write(input);
 	return 0;
 }
 
@@ -65,6 +78,8 @@ void streams_close_theirs(struct streams *streams)
 void streams_close(struct streams *streams)
 {
 	streams_close_theirs(streams);
+	close_fd(&streams->input.write_fd);
+	close_fd(&streams->input.watched_fd);
 	for (int i = 0; i < STREAM_COUNT; i++)
 		close_fd(&streams->ours[i]);
 }
@@ -83,7 +98,10 @@ static size_t forward_output(struct streams *streams, int stream)
 
 	size_t kept = MIN((size_t)len, streams->room_bytes[stream]);
 	streams->room_bytes[stream] -= kept;
-	streams->printed_bytes += (size_t)len;
+	if (streams->joined && stream == STDOUT_FILENO)
+		streams->untaken_bytes += (size_t)len;
+	else
+		streams->printed_bytes += (size_t)len;
 	streams->cut[stream] |= kept < (size_t)len;
 	frame_add_chunks(streams->unsent, stream == STDOUT_FILENO ? FRAME_STDOUT : FRAME_STDERR,
 			 (struct slice){ chunk, kept });
@@ -94,9 +112,12 @@ int64_t streams_wanted(const struct streams *streams, struct pollfd fds[STREAM_C
 {
 	bool paused = clock_ms() < streams->resume_ms;
 	bool reading = !paused && streams->unsent->len < FRAME_WRITER_FULL_BYTES;
-	fds[STDIN_FILENO] = (struct pollfd){ streams->ours[STDIN_FILENO], POLLOUT };
+	bool feeding = program_input_is_pending(&streams->input);
+	fds[STDIN_FILENO] = (struct pollfd){ feeding ? streams->input.write_fd : -1, POLLOUT };
 	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
 		fds[stream] = (struct pollfd){ reading ? streams->ours[stream] : -1, POLLIN };
+	if (streams->untaken_bytes >= FRAME_WINDOW_BYTES)
+		fds[STDOUT_FILENO].fd = -1;
 	return paused ? streams->resume_ms : INT64_MAX;
 }
 
@@ -125,7 +146,8 @@ static bool can_wait(struct streams *streams, int stream, size_t len)
 void streams_serve(struct streams *streams, const struct pollfd fds[STREAM_COUNT])
 {
 	if (fds[STDIN_FILENO].revents)
-		feed_input(streams);
+		program_input_write(&streams->input);
+	program_input_report(&streams->input);
 	bool any_read = false;
 	bool all_can_wait = true;
 	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
@@ -136,7 +158,8 @@ void streams_serve(struct streams *streams, const struct pollfd fds[STREAM_COUNT
 		any_read = true;
 		all_can_wait &= can_wait(streams, stream, len);
 	}
-	if (any_read && all_can_wait) {
+	bool relayed = streams->joined && streams->ours[STDOUT_FILENO] >= 0;
+	if (any_read && all_can_wait && !relayed) {
 		streams->resume_ms = clock_ms() + PAUSE_MS;
 		streams->backlog_bytes = 0;
 	}
@@ -147,4 +170,18 @@ void streams_drain(struct streams *streams)
 	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
 		while (forward_output(streams, stream) > 0)
 			continue;
+}
+
+bool streams_stdout_is_closed(const struct streams *streams)
+{
+	return streams->passed->output_fd >= 0 ? passed_pipes_output_is_closed(streams->passed)
+					       : streams->ours[STDOUT_FILENO] < 0;
+}
+
+void streams_pass_on_eof(struct streams *streams)
+{
+	if (streams->passed->output_fd >= 0)
+		close_fd(&streams->passed->output_fd);
+	else
+		frame_add(streams->unsent, FRAME_STDOUT_CLOSED, SLICE(""));
 }

@@ -4,15 +4,22 @@
 #include <poll.h>
 
 #include "base/error.h"
-#include "protocol/frame.h"
+#include "supervisor/passed_pipes.h"
+#include "supervisor/program_input.h"
 
 #define STREAM_COUNT 3
 
 /* The arrays are indexed by the program's descriptor. */
 struct streams {
-	int ours[STREAM_COUNT];
+	int ours[STREAM_COUNT]; /* but `input` has that of stdin */
 	int theirs[STREAM_COUNT];
-	struct slice input;
+	struct program_input input;
+	/* They take the place of our own pipes. */
+	struct passed_pipes *passed;
+	/* Its stdout is another program's input: it is never cut, counted or left to wait. */
+	bool joined;
+	/* Of a joined stdout that goes through the slot: what has no receipt yet. */
+	uint64_t untaken_bytes;
 	/* Output goes here, as frames. */
 	struct buf *unsent;
 	/* How much more of each is forwarded. The rest is read and dropped. */
@@ -42,3 +49,8 @@ int64_t streams_wanted(const struct streams *streams, struct pollfd fds[STREAM_C
 void streams_serve(struct streams *streams, const struct pollfd fds[STREAM_COUNT]);
 /* Forwards what is left, once the program's processes are gone. */
 void streams_drain(struct streams *streams);
+
+/* For a joined program: whether it has closed its stdout. */
+bool streams_stdout_is_closed(const struct streams *streams);
+/* Gives the other program EOF. */
+void streams_pass_on_eof(struct streams *streams);

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "judge/step.h"
 #include "worker/blame.h"
+#include "worker/expected_output.h"
 #include "worker/job_sandbox.h"
 #include "worker/step.h"
 #include "worker/step_command.h"
@@ -41,7 +42,6 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 		.command = command.line.command,
 		.args = &command.line.args,
 		.env = &command.env,
-		.input.bytes = spec_content(spec, test ? test->input : spec->input),
 		.limits = *limits,
 		.merge_stderr = spec->merge_stderr,
 		.fully_buffered = spec->fully_buffered,
@@ -49,18 +49,22 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 		/* Whether a test's output is to be returned may not be known until it has ended. */
 		.output.live_bytes = spec->return_output == RETURN_ALL ? &job->live_bytes : NULL,
 	};
-	auto_comparer struct comparer *comparer = NULL;
-	if (test && test->has_expected) {
-		struct comparison how = spec_test_comparison(spec, test);
-		step.output.comparer = comparer =
-			comparer_new(&how, spec_content(spec, test->expected));
+	*report = (struct step_report){ STEP_INTERRUPTED };
+	auto_byte_source struct byte_source input = { 0 };
+	auto_expected_output struct expected_output expected = { 0 };
+	enum sandbox_status status =
+		byte_source_open(connection, spec, test ? test->input : spec->input, &input);
+	step.input = input;
+	if (status == SANDBOX_OK && test && test->has_expected) {
+		status = expected_output_open(connection, spec, test, &expected);
+		step.output.comparer = expected.comparer;
 		step.output.max_compared_bytes =
 			judge_max_stdout_bytes(limits, test->expected.len, connection->settings);
 	}
-	if (test)
-		work_folder_send(connection, spec, &test->files);
-
-	enum sandbox_status status = job_sandbox_run(&job->sandbox, &step, run, report);
+	if (status == SANDBOX_OK && test)
+		status = work_folder_send(connection, spec, &test->files);
+	if (status == SANDBOX_OK)
+		status = job_sandbox_run(&job->sandbox, &step, run, report);
 	if (status != SANDBOX_OK) {
 		run->verdict =
 			status == SANDBOX_CANCELLED ? VERDICT_CANCELLED : VERDICT_INTERNAL_ERROR;
@@ -70,8 +74,8 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 	judge_full_heap(run,
 			buf_slice(spec->merge_stderr ? &run->stdout_bytes : &run->stderr_bytes),
 			&connection->language->out_of_memory_messages, limits);
-	if (run->verdict == VERDICT_OK && comparer)
-		judge_output(run, report, comparer);
+	if (run->verdict == VERDICT_OK && expected.comparer)
+		judge_output(run, report, expected.comparer);
 	return SANDBOX_OK;
 }
 
@@ -152,7 +156,7 @@ static enum sandbox_status run_tests(struct job *job)
 	job->test_files = (struct file_allowance){ RESULT_MAX_FILES, RESULT_MAX_FILES_BYTES };
 	job->time_ns = job->sandbox.connection.settings->max_job_seconds * NS_PER_SECOND;
 	for (size_t i = 0; i < spec->tests.count; i++) {
-		int64_t began_ns = clock_ns();
+		int64_t began_ns = clock_ns() - job->sandbox.connection.fetch_ns;
 		enum sandbox_status status =
 			i > 0 ? job_sandbox_prepare(&job->sandbox, &spec->tests.items[i].limits)
 			      : SANDBOX_OK;
@@ -161,7 +165,7 @@ static enum sandbox_status run_tests(struct job *job)
 		if (status != SANDBOX_OK)
 			return status;
 		/* Clearing up counts too, since a test can leave files that make it take long. */
-		job->time_ns -= clock_ns() - began_ns;
+		job->time_ns -= clock_ns() - job->sandbox.connection.fetch_ns - began_ns;
 		/*
 		 * Even out of time, stop only once a test has failed: skipped tests alone would
 		 * leave the job `ok`.

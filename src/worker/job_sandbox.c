@@ -3,10 +3,12 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "job/features.h"
 #include "job/program_entry.h"
 #include "judge/step.h"
 #include "worker/compile_key.h"
 #include "worker/step_command.h"
+#include "worker/step_input.h"
 #include "worker/work_folder.h"
 
 /* How often a slot looks whether another has finished a checker, and how long past its limit. */
@@ -23,6 +25,7 @@ void job_sandbox_plan(struct job_sandbox *sandbox)
 	sandbox->runs_again = spec->tests.count > 1;
 	/* The job's own compile command may leave the program anywhere that it can write. */
 	connection->keep_tmp = language->keep_tmp || spec->compile_command;
+	connection->wants_direct |= strv_contains(&spec->features, FEATURE_BLOBS);
 	connection->job_memory_mb = spec_largest_memory_mb(spec);
 	if (*program_compile_command(spec, language))
 		connection->job_memory_mb =
@@ -34,10 +37,10 @@ void job_sandbox_plan(struct job_sandbox *sandbox)
 static struct sandbox_limits for_run(const struct job_sandbox *sandbox, const struct limits *limits)
 {
 	const struct job_spec *spec = sandbox->spec;
-	uint64_t run_bytes = spec->tests.count ? 0 : spec->input.len;
+	uint64_t run_bytes = spec->tests.count ? 0 : step_input_held_bytes(spec->input);
 	for (size_t i = 0; i < spec->tests.count; i++) {
 		const struct spec_test *test = &spec->tests.items[i];
-		run_bytes = MAX(run_bytes, test->input.len);
+		run_bytes = MAX(run_bytes, step_input_held_bytes(test->input));
 	}
 	bool with_snapshot = sandbox->runs_again || sandbox->has_snapshot;
 	uint64_t held_bytes = sandbox->folder_bytes * (with_snapshot ? 2 : 1) + run_bytes +
@@ -75,7 +78,7 @@ static enum sandbox_status send_sources(struct job_sandbox *sandbox, struct buf 
 {
 	sandbox->connection.out = *frames;
 	*frames = (struct buf){ 0 };
-	return SANDBOX_OK;
+	return work_folder_send(&sandbox->connection, sandbox->spec, &sandbox->spec->files);
 }
 
 static enum sandbox_status prepare_from_sources(struct job_sandbox *sandbox,

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/packet.h"
 #include "base/utf8.h"
 
 /* The launcher may make this many calls to its backend for one request. */
@@ -32,13 +33,13 @@ static enum sandbox_status tick(struct sandbox_connection *sandbox)
 }
 
 /* Fills in `revents`. Events count even after the deadline, since we may be the slow side. */
-static enum sandbox_status await(struct sandbox_connection *sandbox, struct pollfd *wanted,
-				 int64_t deadline_ms)
+static enum sandbox_status await_two(struct sandbox_connection *sandbox, struct pollfd *wanted,
+				     struct pollfd second, int64_t deadline_ms)
 {
 	const struct job_hooks *hooks = sandbox->hooks;
 	bool ticking = hooks->tick && !sandbox->cancelled;
 	for (;;) {
-		struct pollfd fds[] = { *wanted, { -1, POLLIN }, { -1, POLLIN } };
+		struct pollfd fds[] = { *wanted, { -1, POLLIN }, { -1, POLLIN }, second };
 		for (size_t i = 0; ticking && i < ARRAY_SIZE(hooks->wake_fds); i++)
 			fds[i + 1].fd = hooks->wake_fds[i] > 0 ? hooks->wake_fds[i] : -1;
 		bool periodic = ticking && hooks->tick_ms > 0;
@@ -54,11 +55,17 @@ static enum sandbox_status await(struct sandbox_connection *sandbox, struct poll
 				return status;
 		}
 		wanted->revents = fds[0].revents;
-		if (wanted->revents)
+		if (wanted->revents || fds[3].revents)
 			return SANDBOX_OK;
 		if (ready >= 0 && clock_ms() >= deadline_ms)
 			return SANDBOX_SILENT;
 	}
+}
+
+static enum sandbox_status await(struct sandbox_connection *sandbox, struct pollfd *wanted,
+				 int64_t deadline_ms)
+{
+	return await_two(sandbox, wanted, (struct pollfd){ -1 }, deadline_ms);
 }
 
 static enum sandbox_status await_reply(struct sandbox_connection *sandbox, enum launcher_verb verb)
@@ -113,6 +120,7 @@ static struct launcher_request with_limits(const struct sandbox_connection *sand
 		.processes = (uint32_t)limits.processes,
 		.job_memory_mb = (uint32_t)sandbox->job_memory_mb,
 		.slot = (uint32_t)sandbox->slot,
+		.wants_direct = sandbox->wants_direct,
 		.room_bytes = sandbox->room_bytes,
 		.partner_bytes = sandbox->partner_bytes,
 	};
@@ -126,6 +134,7 @@ void sandbox_disconnect(struct sandbox_connection *sandbox)
 	sandbox->out_sent = sandbox->in_taken = 0;
 	sandbox->stream = (struct docker_stream){ 0 };
 	sandbox->alive = sandbox->greeted = sandbox->resetting = sandbox->spent = false;
+	sandbox->send_failed = false;
 }
 
 enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
@@ -143,6 +152,7 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
 				     "the sandbox's socket did not arrive");
 	sandbox->alive = true;
 	sandbox->multiplexed = reply.multiplexed;
+	sandbox->direct = !reply.multiplexed;
 	sandbox->oom_is_fatal = reply.oom_is_fatal;
 	sandbox->lacks_cpu_clock = reply.lacks_cpu_clock;
 	sandbox->pinned = reply.pinned;
@@ -208,22 +218,66 @@ enum sandbox_status sandbox_broke_protocol(struct sandbox_connection *sandbox, c
 	return sandbox_error(sandbox, SANDBOX_BROKEN, "the sandbox sent %s", what);
 }
 
+size_t sandbox_unsent_bytes(const struct sandbox_connection *sandbox)
+{
+	return sandbox->out.len - sandbox->out_sent;
+}
+
 /*
  * A failure to send is no error here: what the sandbox said last is still to be read, and says why.
  */
-static void send_queued(struct sandbox_connection *sandbox)
+void sandbox_send_now(struct sandbox_connection *sandbox)
 {
 	struct slice left = slice_at(buf_slice(&sandbox->out), sandbox->out_sent, SIZE_MAX);
-	if (left.len == 0)
+	if (left.len == 0 || sandbox->fd < 0)
 		return;
 	ssize_t sent = send(sandbox->fd, left.data, left.len, MSG_DONTWAIT | MSG_NOSIGNAL);
 	if (sent < 0 && errno == EAGAIN)
 		return;
+	sandbox->send_failed |= sent < 0;
 	sandbox->out_sent += sent < 0 ? left.len : (size_t)sent;
 	if (sandbox->out_sent == sandbox->out.len) {
 		buf_free(&sandbox->out);
 		sandbox->out_sent = 0;
+	} else if (sandbox->out_sent > sandbox->out.len / 2) {
+		/* While input flows, the queue may never be empty. */
+		buf_consume(&sandbox->out, sandbox->out_sent);
+		sandbox->out_sent = 0;
 	}
+}
+
+enum sandbox_status sandbox_flush(struct sandbox_connection *sandbox)
+{
+	int64_t deadline_ms = sandbox_deadline_ms(sandbox, 0);
+	for (sandbox_send_now(sandbox); sandbox->out.len; sandbox_send_now(sandbox)) {
+		enum sandbox_status status =
+			await(sandbox, &(struct pollfd){ sandbox->fd, POLLOUT }, deadline_ms);
+		if (status != SANDBOX_OK)
+			return status;
+	}
+	return SANDBOX_OK;
+}
+
+enum sandbox_status sandbox_pass_pipe(struct sandbox_connection *sandbox, enum frame_type type,
+				      int *fd)
+{
+	auto_close int passed_fd = take_fd(fd);
+	auto_buf struct buf frame = { 0 };
+	frame_add(&frame, type, SLICE(""));
+	enum sandbox_status status = sandbox_flush(sandbox);
+	int64_t deadline_ms = sandbox_deadline_ms(sandbox, 0);
+	while (status == SANDBOX_OK) {
+		/* So few bytes go whole or not at all. */
+		int rc = packet_send(sandbox->fd, frame.data, frame.len, passed_fd);
+		if (rc == 0 || rc == -EPIPE || rc == -ECONNRESET)
+			break;
+		if (rc != -EAGAIN)
+			return sandbox_error(sandbox, SANDBOX_FAILED,
+					     "cannot pass a pipe to the sandbox: %s",
+					     strerror(-rc));
+		status = await(sandbox, &(struct pollfd){ sandbox->fd, POLLOUT }, deadline_ms);
+	}
+	return status;
 }
 
 static enum sandbox_status receive(struct sandbox_connection *sandbox)
@@ -245,14 +299,38 @@ static enum sandbox_status receive(struct sandbox_connection *sandbox)
 	return SANDBOX_OK;
 }
 
+static struct pollfd wanted_events(const struct sandbox_connection *sandbox)
+{
+	return (struct pollfd){ sandbox->fd, sandbox->out.len ? POLLIN | POLLOUT : POLLIN };
+}
+
 /* A quiet program looks the same as a hung Docker daemon, so ask the launcher now and then. */
+static enum sandbox_status probe(struct sandbox_connection *sandbox)
+{
+	sandbox->probed_ms = clock_ms();
+	struct launcher_reply reply;
+	return call_launcher(sandbox, (struct launcher_request){ LAUNCHER_PROBE }, &reply, NULL);
+}
+
+enum sandbox_status sandbox_await_either(struct sandbox_connection *sandbox,
+					 const struct sandbox_connection *first,
+					 const struct sandbox_connection *second, int64_t wake_ms)
+{
+	int64_t probe_ms = sandbox->probed_ms + PROBE_MS;
+	struct pollfd stream = wanted_events(first);
+	enum sandbox_status status =
+		await_two(sandbox, &stream, wanted_events(second), MIN(wake_ms, probe_ms));
+	if (status != SANDBOX_SILENT)
+		return status;
+	return clock_ms() >= probe_ms ? probe(sandbox) : SANDBOX_OK;
+}
+
 static enum sandbox_status send_and_receive(struct sandbox_connection *sandbox, int64_t deadline_ms)
 {
-	send_queued(sandbox);
+	sandbox_send_now(sandbox);
 	for (;;) {
 		int64_t probe_ms = sandbox->probed_ms + PROBE_MS;
-		struct pollfd stream = { sandbox->fd,
-					 sandbox->out.len ? POLLIN | POLLOUT : POLLIN };
+		struct pollfd stream = wanted_events(sandbox);
 		enum sandbox_status status = await(sandbox, &stream, MIN(deadline_ms, probe_ms));
 		if (status == SANDBOX_OK && (stream.revents & ~POLLOUT)) {
 			sandbox->probed_ms = clock_ms();
@@ -260,10 +338,7 @@ static enum sandbox_status send_and_receive(struct sandbox_connection *sandbox, 
 		}
 		if (status != SANDBOX_SILENT || deadline_ms <= probe_ms)
 			return status;
-		sandbox->probed_ms = clock_ms();
-		struct launcher_reply reply;
-		status = call_launcher(sandbox, (struct launcher_request){ LAUNCHER_PROBE }, &reply,
-				       NULL);
+		status = probe(sandbox);
 		if (status != SANDBOX_OK)
 			return status;
 	}
@@ -330,7 +405,7 @@ enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64
 	return status == SANDBOX_OK ? next_unless_fault(sandbox, deadline_ms, out) : status;
 }
 
-enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox)
+enum sandbox_status sandbox_await_answer(struct sandbox_connection *sandbox)
 {
 	/* A request for no files changes nothing, and is answered. */
 	frame_add_collect(&sandbox->out, &(struct frame_collect){ 0 });
@@ -339,6 +414,12 @@ enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox)
 		sandbox_next_frame(sandbox, sandbox_deadline_ms(sandbox, 0), &frame);
 	if (status != SANDBOX_OK)
 		return status;
-	return frame.type == FRAME_END ? sandbox_measure(sandbox)
+	return frame.type == FRAME_END ? SANDBOX_OK
 				       : sandbox_broke_protocol(sandbox, "a frame out of place");
+}
+
+enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox)
+{
+	enum sandbox_status status = sandbox_await_answer(sandbox);
+	return status == SANDBOX_OK ? sandbox_measure(sandbox) : status;
 }

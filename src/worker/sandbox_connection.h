@@ -121,6 +121,25 @@ int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t e
 enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox);
 /* Likewise, until the supervisor has dealt with all that was sent. */
 enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox);
+/* The same, but `usage` stays as it is. */
+enum sandbox_status sandbox_await_answer(struct sandbox_connection *sandbox);
+
+size_t sandbox_unsent_bytes(const struct sandbox_connection *sandbox);
+/* Sends as much of `out` as can go without waiting. */
+void sandbox_send_now(struct sandbox_connection *sandbox);
+/* Sends all of it. Not for use during a step, as it reads nothing meanwhile. */
+enum sandbox_status sandbox_flush(struct sandbox_connection *sandbox);
+/* Likewise, and then a frame with one end of a pipe, which it closes here. Only if `direct`. */
+enum sandbox_status sandbox_pass_pipe(struct sandbox_connection *sandbox, enum frame_type type,
+				      int *fd);
+/*
+ * Waits until `first` or `second` can send or receive, or until `wake_ms`. It may return sooner.
+ * The hooks and the error are those of `sandbox`.
+ */
+enum sandbox_status sandbox_await_either(struct sandbox_connection *sandbox,
+					 const struct sandbox_connection *first,
+					 const struct sandbox_connection *second, int64_t wake_ms);
+
 /* The frame is valid until the next call. HELLO, SPENT and FAULT are dealt with here. */
 enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,
 				       struct frame *out);

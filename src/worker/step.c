@@ -1,10 +1,11 @@
 #include "worker/step.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "judge/figures.h"
+#include "worker/step_progress.h"
 
 /* How long after the wall limit the supervisor's report may come, before we kill from outside. */
 #define GRACE_MS 2000
@@ -17,19 +18,10 @@
 #define CPU_REPORT_MS 1000
 /* A report of more memory than this above the limit cannot be true. */
 #define MAX_EXCESS_BYTES (256 * MIB)
-
-/* A step while it runs. */
-struct step_progress {
-	struct sandbox_connection *sandbox;
-	const struct step *step;
-	struct step_output output;
-	struct measurements measured;
-
-	int64_t sent_ns, started_ns, ended_ns; /* 0 until then */
-	int64_t deadline_ms;
-	int64_t next_cpu_check_ms; /* INT64_MAX for never */
-	bool has_usage;
-};
+/* Of two joined steps, the other gets its turn after this many frames. */
+#define FRAMES_PER_POLL 64
+/* More frames than a joined step's supervisor can have under way when it is overdue. */
+#define MAX_LATE_FRAMES 100000
 
 static void send_step(struct sandbox_connection *sandbox, const struct step *step)
 {
@@ -105,7 +97,7 @@ static enum sandbox_status check_cpu(struct step_progress *progress)
 	uint64_t counted_ns = sandbox->usage.cpu_ns -
 			      MIN(sandbox->usage.cpu_ns, progress->measured.before.cpu_ns);
 	int64_t left_ms = progress->step->limits.cpu_ms - (int64_t)counted_ns / NS_PER_MS;
-	if (progress->step->limits.cpu_ms && left_ms <= 0 && sandbox->out.len == 0)
+	if (progress->step->limits.cpu_ms && left_ms <= 0)
 		frame_add_number(&sandbox->out, FRAME_CPU_COUNT, counted_ns);
 	if (sandbox->hooks->cpu)
 		sandbox->hooks->cpu(sandbox->hooks->context,
@@ -124,11 +116,31 @@ static void note_start(struct step_progress *progress)
 	plan_cpu_check(progress, progress->sent_ns / NS_PER_MS, limits->cpu_ms);
 }
 
+static bool is_about_joined_streams(int type)
+{
+	return type == FRAME_STDOUT || type == FRAME_INPUT_TAKEN || type == FRAME_STDOUT_CLOSED ||
+	       type == FRAME_ENDED;
+}
+
+/* A joined stdout has no cap, so it is the clock that ends it. */
+static enum sandbox_status take_joined(struct step_progress *progress, const struct frame *frame)
+{
+	if (clock_ms() > progress->deadline_ms && ++progress->late_frames > MAX_LATE_FRAMES)
+		return sandbox_broke_protocol(progress->sandbox, "output past the time limit");
+	return progress->take_joined_frame(progress, frame);
+}
+
 /* Every frame brings the step nearer to its end or to a cap, so a sandbox cannot send for ever. */
 static enum sandbox_status take_frame(struct step_progress *progress, const struct frame *frame)
 {
 	struct measurements *measured = &progress->measured;
 	bool started = progress->started_ns;
+	uint64_t taken_bytes;
+	if (started && progress->take_joined_frame && is_about_joined_streams(frame->type))
+		return take_joined(progress, frame);
+	if (started && frame->type == FRAME_INPUT_TAKEN &&
+	    frame_parse_number(frame->payload, &taken_bytes) == 0)
+		return step_input_continue(&progress->input, taken_bytes);
 	if (!started && frame->type == FRAME_STARTED) {
 		note_start(progress);
 	} else if (started && (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR)) {
@@ -150,16 +162,24 @@ static enum sandbox_status take_frame(struct step_progress *progress, const stru
 	return SANDBOX_OK;
 }
 
+/* Does what is due, and sets `until_ms` to when more will be. */
+static enum sandbox_status attend(struct step_progress *progress, int64_t *until_ms)
+{
+	enum sandbox_status status =
+		clock_ms() >= progress->next_cpu_check_ms ? check_cpu(progress) : SANDBOX_OK;
+	if (status != SANDBOX_OK)
+		return status;
+	int64_t publication_ms = step_output_publish(&progress->output);
+	*until_ms = MIN(progress->deadline_ms, MIN(publication_ms, progress->next_cpu_check_ms));
+	return SANDBOX_OK;
+}
+
 static enum sandbox_status follow(struct step_progress *progress)
 {
 	enum sandbox_status status = SANDBOX_OK;
-	while (status == SANDBOX_OK && !progress->measured.reported) {
-		if (clock_ms() >= progress->next_cpu_check_ms &&
-		    (status = check_cpu(progress)) != SANDBOX_OK)
-			break;
-		int64_t publication_ms = step_output_publish(&progress->output);
-		int64_t until_ms = MIN(progress->deadline_ms,
-				       MIN(publication_ms, progress->next_cpu_check_ms));
+	int64_t until_ms;
+	while (status == SANDBOX_OK && !progress->measured.reported &&
+	       (status = attend(progress, &until_ms)) == SANDBOX_OK) {
 		struct frame frame;
 		status = sandbox_next_frame(progress->sandbox, until_ms, &frame);
 		if (status == SANDBOX_OK)
@@ -168,6 +188,28 @@ static enum sandbox_status follow(struct step_progress *progress)
 			status = SANDBOX_OK;
 	}
 	return status;
+}
+
+enum sandbox_status step_poll(struct step_progress *progress, int64_t *wake_ms)
+{
+	if (progress->sandbox->spent)
+		return SANDBOX_CLOSED;
+	for (int i = 0; i < FRAMES_PER_POLL && !progress->measured.reported; i++) {
+		int64_t until_ms;
+		enum sandbox_status status = attend(progress, &until_ms);
+		if (status != SANDBOX_OK)
+			return status;
+		struct frame frame;
+		status = sandbox_next_frame(progress->sandbox, 0, &frame);
+		if (status == SANDBOX_SILENT && clock_ms() < progress->deadline_ms) {
+			*wake_ms = MIN(*wake_ms, until_ms);
+			return SANDBOX_OK;
+		}
+		if (status != SANDBOX_OK || (status = take_frame(progress, &frame)) != SANDBOX_OK)
+			return status;
+	}
+	*wake_ms = 0;
+	return SANDBOX_OK;
 }
 
 static bool was_oom_killed(const struct step_progress *progress)
@@ -267,57 +309,92 @@ static void write_figures(struct step_progress *progress, struct run_result *run
 		(int64_t)MIN(memory_bytes, (uint64_t)limits->memory_mb * MIB + MAX_EXCESS_BYTES);
 }
 
-enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct step *step,
-			     struct run_result *run, struct step_report *report)
+enum sandbox_status step_prepare(struct step_progress *progress, struct sandbox_connection *sandbox,
+				 const struct step *step, struct run_result *run)
 {
-	*report = (struct step_report){ STEP_INTERRUPTED };
-	if (step->limits.cpu_ms && !sandbox->usage.counted)
-		return sandbox_error(sandbox, SANDBOX_FAILED,
-				     "a CPU limit cannot be applied: the worker cannot read its "
-				     "containers' cgroups");
-	frame_add_chunks(&sandbox->out, FRAME_STDIN, step->input.bytes);
-	/* Otherwise the program would be charged for the handling of its files and its input. */
-	enum sandbox_status status = step->limits.cpu_ms && sandbox->lacks_cpu_clock
-					     ? sandbox_await_idle(sandbox)
-					     : SANDBOX_OK;
-	/* Why a sandbox has closed is found out below. */
-	if (status != SANDBOX_OK && status != SANDBOX_CLOSED)
-		return status;
-	send_step(sandbox, step);
-	struct step_progress progress = {
+	*progress = (struct step_progress){
 		.sandbox = sandbox,
 		.step = step,
 		.output = { &step->output, sandbox->hooks, run,
 			    (size_t)sandbox->settings->max_output_bytes },
-		.measured.before = sandbox->usage,
-		.sent_ns = clock_ns(),
-		.deadline_ms = sandbox_deadline_ms(sandbox, 0),
 		.next_cpu_check_ms = INT64_MAX,
 	};
-	status = sandbox->spent ? SANDBOX_CLOSED : follow(&progress);
+	if (step->limits.cpu_ms && !sandbox->usage.counted)
+		return sandbox_error(sandbox, SANDBOX_FAILED,
+				     "a CPU limit cannot be applied: the worker cannot read its "
+				     "containers' cgroups");
+	enum sandbox_status status = step_input_begin(&progress->input, sandbox, &step->input);
+	/* Otherwise the program would be charged for the handling of its files and its input. */
+	if (status == SANDBOX_OK && step->limits.cpu_ms && sandbox->lacks_cpu_clock)
+		status = sandbox_await_idle(sandbox);
+	/* Why a sandbox has closed is found out by step_finish(). */
+	if (status == SANDBOX_OK || status == SANDBOX_CLOSED)
+		return SANDBOX_OK;
+	return step_input_end(&progress->input, status);
+}
+
+void step_start(struct step_progress *progress)
+{
+	send_step(progress->sandbox, progress->step);
+	progress->measured.before = progress->sandbox->usage;
+	progress->sent_ns = clock_ns();
+	progress->deadline_ms = sandbox_deadline_ms(progress->sandbox, 0);
+}
+
+static enum sandbox_status conclude(struct step_progress *progress, enum sandbox_status status,
+				    struct step_report *report)
+{
+	struct sandbox_connection *sandbox = progress->sandbox;
+	const struct step *step = progress->step;
+	struct run_result *run = progress->output.run;
 	if (sandbox->spent) {
 		report->outcome = STEP_NOT_STARTED;
 		return SANDBOX_OK;
 	}
-	progress.ended_ns = clock_ns();
+	progress->ended_ns = clock_ns();
 	if (status == SANDBOX_OK) {
 		status = sandbox_measure(sandbox);
 	} else if (status == SANDBOX_CLOSED || status == SANDBOX_SILENT) {
-		status = investigate(&progress, status == SANDBOX_SILENT);
+		status = investigate(progress, status == SANDBOX_SILENT);
 	} else if (status == SANDBOX_CANCELLED) {
-		stop_cancelled(&progress);
+		stop_cancelled(progress);
 	}
-	uint64_t flags = progress.measured.ending.flags;
-	report->outcome = outcome_of(&progress, status);
-	write_figures(&progress, run, report);
-	step_output_end(&progress.output, flags & EXIT_STDOUT_CUT, flags & EXIT_STDERR_CUT);
+	uint64_t flags = progress->measured.ending.flags;
+	report->outcome = outcome_of(progress, status);
+	write_figures(progress, run, report);
+	step_output_end(&progress->output, flags & EXIT_STDOUT_CUT, flags & EXIT_STDERR_CUT);
 	bool past_wall_limit =
 		report->outcome == STEP_OUT_OF_TIME ||
 		(report->outcome == STEP_ENDED && run->wall_ns > step->limits.wall_ms * NS_PER_MS);
 	if (past_wall_limit && (flags & EXIT_STALLED))
 		return sandbox_error(sandbox, SANDBOX_FAILED,
 				     "the program's output was held up until it timed out");
+	if (past_wall_limit && (flags & EXIT_STARVED))
+		return sandbox_error(sandbox, SANDBOX_FAILED,
+				     "the program's input was held up until it timed out");
+	if (status == SANDBOX_OK && progress->output.write_code)
+		return sandbox_error(sandbox, SANDBOX_FAILED,
+				     "cannot keep the program's output: %s",
+				     strerror(-progress->output.write_code));
 	if (status == SANDBOX_OK || status == SANDBOX_CANCELLED)
-		step_output_publish(&progress.output);
+		step_output_publish(&progress->output);
 	return status;
+}
+
+enum sandbox_status step_finish(struct step_progress *progress, enum sandbox_status status,
+				struct step_report *report)
+{
+	return step_input_end(&progress->input, conclude(progress, status, report));
+}
+
+enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct step *step,
+			     struct run_result *run, struct step_report *report)
+{
+	*report = (struct step_report){ STEP_INTERRUPTED };
+	struct step_progress progress;
+	enum sandbox_status status = step_prepare(&progress, sandbox, step, run);
+	if (status != SANDBOX_OK)
+		return status;
+	step_start(&progress);
+	return step_finish(&progress, sandbox->spent ? SANDBOX_CLOSED : follow(&progress), report);
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/utf8.h"
 
 #define LIVE_BATCH_MS 50
@@ -22,7 +23,11 @@ bool step_output_add(struct step_output *output, bool is_stderr, struct slice by
 	output->received[is_stderr] += bytes.len;
 	if (plan->comparer && !is_stderr)
 		comparer_feed(plan->comparer, bytes);
-	return output->received[is_stderr] <= max_bytes;
+	if (output->received[is_stderr] > max_bytes)
+		return false;
+	if (plan->stdout_fd > 0 && !is_stderr && !output->write_code)
+		output->write_code = io_write_all(plan->stdout_fd, bytes, 0);
+	return true;
 }
 
 static struct slice unpublished(const struct step_output *output, size_t stream)

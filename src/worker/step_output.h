@@ -35,6 +35,8 @@ struct step_output {
 	size_t published[2];
 	int64_t next_publication_ms;
 	bool ended;
+	/* The first failure to write to the plan's `stdout_fd`, as a negative errno. */
+	int write_code;
 };
 
 /* False if the bytes are more than the supervisor was told to send. */

@@ -24,7 +24,7 @@ struct step_side {
 };
 
 /*
- * Each side has a sandbox that is ready for its step, on a launcher connection of its own. Set
+ * Each side has a sandbox that is ready for its step. Set
  * `wants_direct` on both before they are acquired. Each runs under its own limits, so give the
  * interactor a longer wall limit than the program's.
  */

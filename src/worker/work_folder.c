@@ -10,20 +10,6 @@
 
 _Static_assert(PROGRAM_MAX_PATHS < SANDBOX_TMPFS_INODES, "an accepted job's files must fit");
 
-static void pack_files(const struct job_spec *spec, const struct spec_files *files,
-		       struct buf *frames)
-{
-	for (size_t i = 0; i < files->count; i++) {
-		const struct spec_file *file = &files->items[i];
-		struct slice content = spec_content(spec, file->content);
-		/* A request cannot name a file's mode, so a script gets its execute bits here. */
-		uint64_t mode = S_IFREG | (slice_starts_with(content, "#!") ? 0755 : 0644);
-		frame_add_entry(frames, &(struct frame_entry){ .mode = mode,
-							       .path = slice_of(file->path) });
-		frame_add_chunks(frames, FRAME_DATA, content);
-	}
-}
-
 static uint64_t memory_of(const struct spec_files *files)
 {
 	return program_files_bytes(files) + program_path_count(files) * SANDBOX_PATH_MEMORY_BYTES;
@@ -70,15 +56,39 @@ int work_folder_pack(const struct job_spec *spec, const struct language *languag
 		    : 0;
 	if (r < 0)
 		return error_wrap(err, r, "the worker cannot unpack the archive");
-	pack_files(spec, &spec->files, frames);
 	*bytes = packing.bytes;
 	return 0;
 }
 
-void work_folder_send(struct sandbox_connection *sandbox, const struct job_spec *spec,
-		      const struct spec_files *files)
+enum sandbox_status work_folder_put(struct sandbox_connection *sandbox, const char *path,
+				    mode_t mode, const struct byte_source *source)
 {
-	pack_files(spec, files, &sandbox->out);
+	frame_add_entry(&sandbox->out,
+			&(struct frame_entry){ .mode = S_IFREG | mode, .path = slice_of(path) });
+	return byte_source_send(sandbox, source, FRAME_DATA, byte_source_len(source));
+}
+
+static bool is_script(const struct byte_source *source)
+{
+	char start[2] = { 0 };
+	if (source->fd <= 0)
+		return slice_starts_with(source->bytes, "#!");
+	return pread(source->fd, start, sizeof(start), 0) > 0 && start[0] == '#' && start[1] == '!';
+}
+
+enum sandbox_status work_folder_send(struct sandbox_connection *sandbox,
+				     const struct job_spec *spec, const struct spec_files *files)
+{
+	enum sandbox_status status = SANDBOX_OK;
+	for (size_t i = 0; i < files->count && status == SANDBOX_OK; i++) {
+		auto_byte_source struct byte_source source = { 0 };
+		status = byte_source_open(sandbox, spec, files->items[i].content, &source);
+		/* A request cannot name a file's mode, so a script gets its execute bits here. */
+		if (status == SANDBOX_OK)
+			status = work_folder_put(sandbox, files->items[i].path,
+						 is_script(&source) ? 0755 : 0644, &source);
+	}
+	return status;
 }
 
 void work_folder_remove(struct sandbox_connection *sandbox, const struct strv *globs)

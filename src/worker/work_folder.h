@@ -4,16 +4,16 @@
 #include "worker/byte_source.h"
 
 /*
- * Adds the frames that unpack the job's archive and write its files. `bytes` is the memory they
- * take.
+ * Adds the frames that unpack the job's archive; its files follow by work_folder_send(). `bytes` is
+ * the memory that both take.
  */
 int work_folder_pack(const struct job_spec *spec, const struct language *language,
 		     struct buf *frames, uint64_t *bytes, struct error *err);
 /* The most memory that any one test's own files take. */
 uint64_t work_folder_test_bytes(const struct job_spec *spec);
-/* Adds a test's own files to the folder. */
-void work_folder_send(struct sandbox_connection *sandbox, const struct job_spec *spec,
-		      const struct spec_files *files);
+/* Adds the job's files to the folder, or a test's own. */
+enum sandbox_status work_folder_send(struct sandbox_connection *sandbox,
+				     const struct job_spec *spec, const struct spec_files *files);
 /*
  * Streams one file into the sandbox, in place of whatever is at `path`, and makes its folders. The
  * path is relative to the work folder, or absolute. `mode` is such as 0644. If the file does not

@@ -118,7 +118,9 @@ static int vet(struct docker_host *host, struct error *err)
 		return rc;
 	host->remaps_uids = docker_remaps_uids(info);
 	auto_own_files char *trial = NULL;
-	return docker_own_files_make(&host->common, SLICE(""), &trial, err) < 0 ? -EHOSTDOWN : 0;
+	rc = docker_own_files_make(&host->common, SLICE(""), &trial, err);
+	auto_close int listening_fd = rc < 0 ? rc : docker_own_files_listen(trial, err);
+	return listening_fd < 0 ? -EHOSTDOWN : 0;
 }
 
 static int check(struct backend *backend, struct error *err)

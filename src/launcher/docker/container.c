@@ -19,6 +19,7 @@
 #include "base/alloc.h"
 #include "launcher/cgroup_usage.h"
 #include "launcher/docker/container_file.h"
+#include "launcher/docker/direct_socket.h"
 #include "launcher/docker/image.h"
 #include "launcher/docker/own_files.h"
 #include "launcher/docker/passwd.h"
@@ -81,8 +82,9 @@ static int remove_container(struct docker_host *host, const char *id, struct err
 static struct container *enlist(struct docker_host *host, uid_t uid)
 {
 	struct container *container = xcalloc(1, sizeof(*container));
-	container->base =
-		(struct sandbox){ .fd = -1, .cgroup = &container->group, .multiplexed = true };
+	container->base = (struct sandbox){
+		.fd = -1, .cgroup = &container->group, .multiplexed = true, .direct_fd = -1
+	};
 	MONITOR_HOLD(&host->monitor);
 	if (uid != NOBODY_ID)
 		snprintf(container->name, sizeof(container->name), "cee-uid-%u", uid);
@@ -97,6 +99,7 @@ static struct container *enlist(struct docker_host *host, uid_t uid)
 static void forget(struct docker_host *host, struct container *container)
 {
 	close_fd(&container->base.fd);
+	close_fd(&container->base.direct_fd);
 	cgroup_close(&container->group);
 	MONITOR_HOLD(&host->monitor);
 	struct container **next = &host->containers;
@@ -191,6 +194,10 @@ static int create_as(struct docker_host *host, const struct sandbox_plan *plan,
 		rc = start(host, container, err);
 	if (rc == 0)
 		rc = check_host_uid(host, container, err);
+	if (rc == 0 && identity->own_files)
+		container->base.direct_fd =
+			docker_socket_accept(identity->listening_fd, container->base.fd,
+					     container->pid, host->remaps_uids ? 0 : identity->uid);
 	if (rc == 0 && start_bytes(host, plan) != plan->memory_bytes)
 		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
 	if (rc < 0)
@@ -254,11 +261,14 @@ static int create_with_own_uid(struct docker_host *host, const struct sandbox_pl
 	auto_buf struct buf passwd = { 0 };
 	docker_passwd_for_uid(image_passwd, uid, &passwd);
 	auto_own_files char *folder = NULL;
-	if (docker_own_files_make(&host->common, buf_slice(&passwd), &folder, err) < 0) {
+	int rc = docker_own_files_make(&host->common, buf_slice(&passwd), &folder, err);
+	auto_close int listening_fd = rc < 0 ? rc : docker_own_files_listen(folder, err);
+	if (listening_fd < 0) {
 		host->vetted = false; /* so the worker takes no job until it can write them */
 		return -EHOSTDOWN;
 	}
-	int rc = create_as(host, plan, &(struct docker_identity){ uid, folder }, out, err);
+	rc = create_as(host, plan, &(struct docker_identity){ uid, folder, listening_fd }, out,
+		       err);
 	if (rc == -EIO && strstr(err->message, "source path does not exist"))
 		error_prefix(err, "the daemon must see the same DOCKER_FILES_DIR as the worker");
 	return rc;
@@ -442,8 +452,11 @@ void container_kill(UNUSED struct backend *backend, struct sandbox *sandbox)
 	read_counters(container, false);
 	container->killed = true;
 	/* Without the right to send signals, end the supervisor's input: it exits at that. */
-	if (!container->group.version || cgroup_kill(&container->group) < 0)
-		shutdown(sandbox->fd, SHUT_WR);
+	if (container->group.version && cgroup_kill(&container->group) >= 0)
+		return;
+	shutdown(sandbox->fd, SHUT_WR);
+	if (sandbox->direct_fd >= 0)
+		shutdown(sandbox->direct_fd, SHUT_WR);
 }
 
 int container_destroy(struct backend *backend, struct sandbox *sandbox, struct error *err)
@@ -453,6 +466,8 @@ int container_destroy(struct backend *backend, struct sandbox *sandbox, struct e
 	container_kill(backend, sandbox);
 	/* Docker does not finish with a container while its output waits for a reader. */
 	shutdown(sandbox->fd, SHUT_RDWR);
+	if (sandbox->direct_fd >= 0)
+		shutdown(sandbox->direct_fd, SHUT_RDWR);
 	int rc = remove_container(host, container->id, err);
 	forget(host, container);
 	return rc;

@@ -75,6 +75,7 @@ static void add_binds(cJSON *host, const struct docker_template *common, const c
 		add_own_file(mounts, own_files, DOCKER_OWN_SUPERVISOR, SUPERVISOR_PATH);
 		add_own_file(mounts, own_files, DOCKER_OWN_HOSTS, "/etc/hosts");
 		add_own_file(mounts, own_files, DOCKER_OWN_PASSWD, "/etc/passwd");
+		add_own_file(mounts, own_files, DOCKER_OWN_SOCKET, SANDBOX_DIRECT_SOCKET);
 	} else {
 		add_bind(mounts, common->supervisor_path, SUPERVISOR_PATH);
 		add_bind(mounts, common->hosts_path, "/etc/hosts");

@@ -14,6 +14,7 @@
 #define DOCKER_OWN_SUPERVISOR "supervisor"
 #define DOCKER_OWN_HOSTS "hosts"
 #define DOCKER_OWN_PASSWD "passwd"
+#define DOCKER_OWN_SOCKET "socket"
 
 /* What all of a launcher's containers have in common. */
 struct docker_template {
@@ -31,6 +32,7 @@ struct docker_template {
 struct docker_identity {
 	uid_t uid;
 	const char *own_files; /* its folder; NULL mounts the installed files, and no /etc/passwd */
+	int listening_fd;      /* the socket in that folder */
 };
 
 /* The container's limit for a sandbox's: gVisor's kernel lives inside it too. */

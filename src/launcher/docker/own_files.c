@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/folder.h"
 #include "base/io.h"
+#include "launcher/docker/direct_socket.h"
 
 /* A folder's name goes on with "INSTANCE.LAUNCHER.RANDOM". */
 #define PREFIX "cee-files."
@@ -82,6 +83,15 @@ int docker_own_files_make(const struct docker_template *common, struct slice pas
 	return 0;
 }
 
+int docker_own_files_listen(const char *folder, struct error *err)
+{
+	auto_close int folder_fd = open_own_folder(folder);
+	int fd = folder_fd < 0 ? folder_fd : docker_socket_listen(folder_fd, DOCKER_OWN_SOCKET);
+	return fd < 0 ? error_set(err, fd, "cannot make a socket in %s (DOCKER_FILES_DIR): %s",
+				  folder, strerror(-fd))
+		      : fd;
+}
+
 void docker_own_files_remove(char **folder)
 {
 	auto_free char *path = TAKE_PTR(*folder);
@@ -91,6 +101,7 @@ void docker_own_files_remove(char **folder)
 	(void)unlinkat(fd, DOCKER_OWN_SUPERVISOR, 0);
 	(void)unlinkat(fd, DOCKER_OWN_HOSTS, 0);
 	(void)unlinkat(fd, DOCKER_OWN_PASSWD, 0);
+	(void)unlinkat(fd, DOCKER_OWN_SOCKET, 0);
 	(void)rmdir(path);
 }
 

@@ -13,6 +13,8 @@ int docker_own_files_check(const struct settings *settings, struct error *err);
 /* Sets `folder`, to be given to docker_own_files_remove(). Leaves nothing behind when it fails. */
 int docker_own_files_make(const struct docker_template *common, struct slice passwd, char **folder,
 			  struct error *err);
+/* Adds a socket to the folder, and returns its listening descriptor: see direct_socket.h. */
+int docker_own_files_listen(const char *folder, struct error *err);
 /* Also frees the path, which may be NULL. */
 void docker_own_files_remove(char **folder);
 #define auto_own_files CLEANUP(docker_own_files_remove)

@@ -1,0 +1,66 @@
+#include "worker/step_input.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "worker/input_pipe.h"
+
+/* Sent before the run, since gVisor can only estimate what feeding costs during one. */
+#define HEAD_BYTES (8 * MIB)
+
+uint64_t step_input_held_bytes(struct content content)
+{
+	return content_is_blob(content) ? MIN(content.len, HEAD_BYTES) : content.len;
+}
+
+static enum sandbox_status cannot_feed(struct sandbox_connection *sandbox, int rc)
+{
+	return sandbox_error(sandbox, SANDBOX_FAILED, "cannot feed the program its input: %s",
+			     strerror(-rc));
+}
+
+enum sandbox_status step_input_begin(struct step_input *input, struct sandbox_connection *sandbox,
+				     const struct byte_source *source)
+{
+	*input = (struct step_input){ sandbox, source, .writer_fd = -1 };
+	uint64_t len = byte_source_len(source);
+	if (source->fd > 0 && len > 0 && sandbox->direct) {
+		auto_close int read_fd = -1;
+		int rc = input_pipe_open(source, &read_fd, &input->writer_fd);
+		return rc < 0 ? cannot_feed(sandbox, rc)
+			      : sandbox_pass_pipe(sandbox, FRAME_STDIN_PIPE, &read_fd);
+	}
+	input->sent_bytes = source->fd > 0 ? MIN(len, HEAD_BYTES) : len;
+	input->open = input->sent_bytes < len;
+	if (input->open)
+		frame_add_number(&sandbox->out, FRAME_STREAMS, STREAMS_OPEN_INPUT);
+	return byte_source_send(sandbox, source, FRAME_STDIN, input->sent_bytes);
+}
+
+enum sandbox_status step_input_continue(struct step_input *input, uint64_t taken_bytes)
+{
+	if (!taken_bytes || taken_bytes > input->sent_bytes - input->taken_bytes)
+		return sandbox_broke_protocol(input->sandbox, "a receipt for input that it lacks");
+	input->taken_bytes += taken_bytes;
+	uint64_t len = byte_source_len(input->source);
+	uint64_t from = input->sent_bytes;
+	uint64_t to = MIN(len, input->taken_bytes + FRAME_WINDOW_BYTES);
+	if (!input->open || to <= from)
+		return SANDBOX_OK;
+	/* A supervisor that gave receipts without reading would have us queue the whole file. */
+	if (sandbox_unsent_bytes(input->sandbox) > 2 * FRAME_WINDOW_BYTES)
+		return sandbox_broke_protocol(input->sandbox, "a receipt for input that it lacks");
+	enum sandbox_status status =
+		byte_source_queue(input->sandbox, input->source, FRAME_INPUT, from, to - from);
+	input->sent_bytes = to;
+	input->open = to < len;
+	if (status == SANDBOX_OK && !input->open)
+		frame_add(&input->sandbox->out, FRAME_INPUT_END, SLICE(""));
+	return status;
+}
+
+enum sandbox_status step_input_end(struct step_input *input, enum sandbox_status status)
+{
+	int rc = input_pipe_stop(&input->writer_fd);
+	return rc < 0 && status == SANDBOX_OK ? cannot_feed(input->sandbox, rc) : status;
+}
