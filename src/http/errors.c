@@ -14,6 +14,7 @@ static const struct {
 	[API_FOREIGN_ORIGIN] = { 403, "foreign_origin" },
 	[API_FOREIGN_HOST] = { 403, "foreign_host" },
 	[API_NOT_FOUND] = { 404, "not_found" },
+	[API_UNKNOWN_PROBLEM] = { 404, "unknown_problem" },
 	[API_METHOD_NOT_ALLOWED] = { 405, "method_not_allowed" },
 	[API_ALREADY_ENDED] = { 409, "already_ended" },
 	[API_IDEMPOTENCY_CONFLICT] = { 409, "idempotency_conflict" },

@@ -90,6 +90,15 @@ def test_every_route_answers_as_described(start_engine):
 
     for status, body in (400, b"wrong"), (201, b"blob"), (200, b"blob"):
         call("PUT", "/blobs/{sha256}", status, digest_of(b"blob"), data=body)
+    problem = {"tests": [{"stdin": {"blob": digest_of(b"blob")}}], "typo": 1}
+    for status in 201, 200:
+        call("PUT", "/problems/{name}", status, "p", json=problem)
+    call("PUT", "/problems/{name}", 409, "p", client=member, json=problem)
+    call("DELETE", "/blobs/{sha256}", 409, digest_of(b"blob"))
+    assert len(call("GET", "/problems", 200)) == 1
+    for method, status in ("GET", 200), ("DELETE", 204), ("GET", 404):
+        call(method, "/problems/{name}", status, "p")
+    call("POST", "/submit", 404, json=job | {"problem": "p"})
     for method, status in ("HEAD", 200), ("GET", 200), ("DELETE", 204), ("HEAD", 404), ("GET", 404):
         call(method, "/blobs/{sha256}", status, digest_of(b"blob"))
 

@@ -6,6 +6,8 @@
 
 /* submit.c */
 struct request_rules rules_for_caller(const struct exchange *exchange);
+/* -E2BIG or -EINVAL for a body that is too large, or compressed. */
+int check_json_body(const struct exchange *exchange, struct error *err);
 void handle_submit(struct exchange *exchange);
 
 /* job.c */
@@ -18,6 +20,12 @@ void handle_cancel(struct exchange *exchange);
 void handle_blob(struct exchange *exchange);
 void handle_blob_delete(struct exchange *exchange);
 void handle_blob_upload(struct exchange *exchange);
+
+/* problem_routes.c */
+void handle_problem_put(struct exchange *exchange);
+void handle_problem_list(struct exchange *exchange);
+void handle_problem(struct exchange *exchange);
+void handle_problem_delete(struct exchange *exchange);
 
 /* reports.c */
 void handle_job_list(struct exchange *exchange);

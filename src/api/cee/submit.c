@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/cee/blob_errors.h"
+#include "api/cee/caller_store.h"
 #include "api/cee/handlers.h"
 #include "api/cee/record_json.h"
 #include "api/cee/request.h"
@@ -18,8 +20,9 @@
 #include "store/queue/metrics.h"
 
 #define MAX_IDEMPOTENCY_KEY_BYTES 255
+#define MAX_PROBLEM_READS 5
 
-static int check_envelope(const struct exchange *exchange, struct error *err)
+int check_json_body(const struct exchange *exchange, struct error *err)
 {
 	int64_t max_bytes = exchange->api->settings->max_request_bytes;
 	if (exchange->body.len > (size_t)max_bytes)
@@ -32,9 +35,6 @@ static int check_envelope(const struct exchange *exchange, struct error *err)
 		return error_set(err, EINVAL,
 				 "Content-Encoding is %.*s; send the body uncompressed",
 				 SLICE_ARGS(encoding));
-	if (exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY").len > MAX_IDEMPOTENCY_KEY_BYTES)
-		return error_set(err, EINVAL, "Idempotency-Key is longer than %d bytes",
-				 MAX_IDEMPOTENCY_KEY_BYTES);
 	return 0;
 }
 
@@ -45,26 +45,16 @@ struct request_rules rules_for_caller(const struct exchange *exchange)
 				       limits->max_timeout_ms, limits->max_memory_mb };
 }
 
-static bool read_submission(struct exchange *exchange, struct job_spec *spec, struct strv *warnings,
-			    bool *wait)
+static int check_envelope(const struct exchange *exchange, bool *wait, struct error *err)
 {
-	struct error err;
-	int r = query_bool(exchange->query, "wait", wait, &err);
+	int r = query_bool(exchange->query, "wait", wait, err);
 	if (r == 0)
-		r = check_envelope(exchange, &err);
-	struct request_rules rules = rules_for_caller(exchange);
-	rules.defers_archives = !exchange->has_turn;
-	if (r == 0)
-		r = request_to_spec(exchange->body, &rules, spec, warnings, &err);
-	if (r == 0)
-		return true;
-	if (r == -EAGAIN) {
-		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
-		return false;
-	}
-	enum api_error error = r == -ENOENT ? API_UNKNOWN_LANGUAGE : API_BAD_REQUEST;
-	exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : error, "%s", err.message);
-	return false;
+		r = check_json_body(exchange, err);
+	if (r == 0 &&
+	    exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY").len > MAX_IDEMPOTENCY_KEY_BYTES)
+		return error_set(err, EINVAL, "Idempotency-Key is longer than %d bytes",
+				 MAX_IDEMPOTENCY_KEY_BYTES);
+	return r;
 }
 
 /* A tenant has one allowance wherever it calls from. Anyone else has that of their address. */
@@ -119,7 +109,8 @@ static void refuse(struct exchange *exchange, const struct admission *admission,
 		[ADMISSION_STORAGE_FULL] = API_STORAGE_FULL,
 		[ADMISSION_DISK_FULL] = API_STORAGE_FULL,
 		[ADMISSION_NO_REPLICAS] = API_NO_REPLICAS,
-		[ADMISSION_BLOB_STORE_UNSEEN] = API_STORE_UNAVAILABLE,
+		[ADMISSION_BLOB_STORE_UNSEEN] = API_BLOB_STORE_UNAVAILABLE,
+		[ADMISSION_PROBLEM_CHANGED] = API_STORE_UNAVAILABLE,
 	};
 	exchange->retry_after_seconds = admission->retry_after_seconds;
 	if (admission->kind == ADMISSION_NO_WORKER)
@@ -156,13 +147,23 @@ static void confirm(struct exchange *exchange, const struct admission *admission
 	}
 }
 
-void handle_submit(struct exchange *exchange)
+/* False, with no answer, if the job's problem changed after it was read and this may be repeated.
+ */
+static bool try_submission(struct exchange *exchange, int attempt)
 {
+	auto_caller_store struct caller_store caller;
+	caller_store_open(&caller, exchange);
 	auto_spec struct job_spec spec = { 0 };
 	auto_strv struct strv warnings = { 0 };
+	struct error err;
 	bool wait = false;
-	if (!read_submission(exchange, &spec, &warnings, &wait) || !admit_rate(exchange))
-		return;
+	int r = check_envelope(exchange, &wait, &err);
+	if (r == 0)
+		r = request_to_spec(exchange->body, &caller.rules, &spec, &warnings, &err);
+	if (r < 0)
+		caller_store_fail(&caller, r, &err);
+	if (r < 0 || (attempt == 1 && !admit_rate(exchange)))
+		return true;
 
 	const struct language *language =
 		languages_find(exchange->api->languages, slice_of(spec.language));
@@ -174,16 +175,32 @@ void handle_submit(struct exchange *exchange)
 		.request = exchange->body,
 		.warnings = &warnings,
 		.idempotency_key = exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY"),
+		.digests = &caller.store.named,
+		.blobs = exchange->api->blobs,
+		.problem_name = spec.problem.name,
+		.problem_version = spec.problem.version,
+		.missing = &caller.store.missing,
 	};
-	struct error err;
 	struct admission admission;
-	if (store_accept(exchange->api->store, &submission, &admission, &err) < 0) {
-		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
+	r = store_accept(exchange->api->store, &submission, &admission, &err);
+	if (r < 0) {
+		fail_blobs_away(exchange, r, &err);
 	} else if (admission.kind == ADMISSION_ACCEPTED || admission.kind == ADMISSION_REPEATED) {
 		log_set_job(admission.id);
 		log_debug("accepted a %s job of tenant %s", spec.language, submission.tenant);
 		confirm(exchange, &admission, &warnings, wait);
+	} else if (admission.kind == ADMISSION_MISSING_BLOBS) {
+		fail_missing_blobs(exchange, admission.message, submission.missing);
+	} else if (admission.kind == ADMISSION_PROBLEM_CHANGED && attempt < MAX_PROBLEM_READS) {
+		return false;
 	} else {
 		refuse(exchange, &admission, language);
 	}
+	return true;
+}
+
+void handle_submit(struct exchange *exchange)
+{
+	for (int attempt = 1; !try_submission(exchange, attempt); attempt++)
+		;
 }

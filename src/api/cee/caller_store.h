@@ -1,0 +1,29 @@
+/* The caller's own blobs and problems, for reading a body that names them. */
+#pragma once
+
+#include "api/cee/request_rules.h"
+#include "http/exchange.h"
+#include "store/blobs/outcome.h"
+
+/* Must not move in memory while it is open. */
+struct caller_store {
+	/* Read the body against these. */
+	struct request_rules rules;
+	struct request_store store;
+
+	struct exchange *exchange;
+	/* Why a function of `store` has failed: it needs this turn, was refused, or got this errno.
+	 */
+	enum turn_need needs_turn;
+	struct storing_outcome outcome;
+	int failure;
+	/* When it first wrote a blob, or 0. */
+	int64_t writing_since_ms;
+};
+
+void caller_store_open(struct caller_store *caller, struct exchange *exchange);
+void caller_store_close(struct caller_store *caller);
+#define auto_caller_store CLEANUP(caller_store_close)
+
+/* Answers for a body that could not be read, or asks for the turn that reading it needs. */
+void caller_store_fail(const struct caller_store *caller, int code, const struct error *err);

@@ -1,0 +1,132 @@
+/* The routes of stored problems. Each may be large work, so each takes a turn. */
+#include "api/cee/blob_errors.h"
+#include "api/cee/caller_store.h"
+#include "api/cee/handlers.h"
+#include "api/cee/problem.h"
+#include "api/cee/record_json.h"
+#include "base/clock.h"
+#include "store/blobs/problems.h"
+
+static bool take_turn(struct exchange *exchange)
+{
+	if (!exchange->has_turn)
+		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+	return exchange->has_turn;
+}
+
+/* The same words for every name, so that they tell nothing of other tenants' problems. */
+static void fail_lookup(struct exchange *exchange, int code, const struct error *err)
+{
+	if (code == -ENOENT)
+		exchange_fail(exchange, API_NOT_FOUND, "there is no problem of this name");
+	else
+		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, err);
+}
+
+static void add_summary(cJSON *json, const struct problem_summary *summary)
+{
+	char time[RFC3339_SIZE];
+	clock_format(summary->updated_us, time);
+	json_add_text(json, "name", summary->name);
+	json_add_int(json, "version", summary->version);
+	json_add_text(json, "updated_at", time);
+}
+
+static void store_problem(struct exchange *exchange, struct caller_store *caller,
+			  struct slice document, const struct strv *warnings)
+{
+	auto_free char *name = slice_dup(exchange->path_value);
+	const struct problem_upload upload = { exchange->caller.tenant, name, document,
+					       &caller->store.named, &caller->store.missing };
+	struct error err;
+	struct storing_outcome outcome;
+	int64_t version = 0;
+	int r = problem_put(exchange->api->blobs, &upload, &version, &outcome, &err);
+	if (r == -E2BIG) {
+		exchange_fail(exchange, API_TOO_LARGE, "%s", err.message);
+	} else if (r < 0) {
+		fail_blobs_away(exchange, r, &err);
+	} else if (outcome.refused) {
+		fail_storing(exchange, &outcome, upload.missing);
+	} else {
+		auto_json cJSON *json = cJSON_CreateObject();
+		json_add_text(json, "name", name);
+		json_add_int(json, "version", version);
+		warnings_add_to_json(json, warnings);
+		exchange_reply_json(exchange, json);
+		if (outcome.kind == STORING_CREATED)
+			exchange->status = 201;
+	}
+}
+
+void handle_problem_put(struct exchange *exchange)
+{
+	if (!exchange->api->blobs) {
+		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+		return;
+	}
+	auto_caller_store struct caller_store caller;
+	caller_store_open(&caller, exchange);
+	auto_buf struct buf document = { 0 };
+	auto_strv struct strv warnings = { 0 };
+	struct error err;
+	int r = problem_check_name(exchange->path_value, &err);
+	if (r == 0)
+		r = check_json_body(exchange, &err);
+	if (r == 0)
+		r = problem_prepare(exchange->body, &caller.rules, &document, &warnings, &err);
+	if (r < 0)
+		caller_store_fail(&caller, r, &err);
+	else
+		store_problem(exchange, &caller, buf_slice(&document), &warnings);
+}
+
+void handle_problem_list(struct exchange *exchange)
+{
+	if (!take_turn(exchange))
+		return;
+	struct error err;
+	auto_free struct problem_summary *problems = NULL;
+	size_t count = 0;
+	if (problem_list(exchange->api->store, exchange->caller.tenant, &problems, &count, &err) <
+	    0) {
+		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
+		return;
+	}
+	auto_json cJSON *json = cJSON_CreateArray();
+	for (size_t i = 0; i < count; i++)
+		add_summary(json_append_object(json), &problems[i]);
+	exchange_reply_json(exchange, json);
+}
+
+void handle_problem(struct exchange *exchange)
+{
+	if (!take_turn(exchange))
+		return;
+	struct error err;
+	auto_free char *name = slice_dup(exchange->path_value);
+	auto_stored_problem struct stored_problem problem = { 0 };
+	auto_json cJSON *json = NULL;
+	int r = problem_get(exchange->api->store, exchange->caller.tenant, name, &problem, &err);
+	if (r == 0)
+		r = problem_to_json(problem.document, &json, &err);
+	if (r < 0) {
+		fail_lookup(exchange, r, &err);
+		return;
+	}
+	add_summary(json, &problem.summary);
+	exchange_reply_json(exchange, json);
+}
+
+void handle_problem_delete(struct exchange *exchange)
+{
+	if (!take_turn(exchange))
+		return;
+	struct error err;
+	auto_free char *name = slice_dup(exchange->path_value);
+	int r = problem_delete(exchange->api->store, exchange->caller.tenant, name, &err);
+	if (r < 0)
+		fail_lookup(exchange, r, &err);
+	else
+		exchange_reply(exchange, 204, NULL);
+}
