@@ -33,3 +33,16 @@ def test_a_bad_setting_stops_start_up(command, tmp_path):
     assert done.returncode == 78
     assert 'MAX_WORKERS: "many" is not a whole number' in done.stderr
     assert not (tmp_path / "state").exists()
+
+
+@pytest.mark.parametrize("line, reason", [
+    ("problem", "start with add, verify, list or remove"),
+    ("problem add", "add takes one package's path"),
+    ("problem add p --time-limit 1,5", 'not "1,5"'),
+    ("problem verify p --name x", "unknown option --name"),
+    ("problem verify p --jobs 0", "--jobs needs a number from 1"),
+    ("judge p", "a problem, and the files to judge"),
+])
+def test_bad_usage_of_problem_and_judge(line, reason):
+    done = cee(*line.split(), check=False, CEE_URL="ftp://unused")
+    assert done.returncode == 2 and reason in done.stderr
