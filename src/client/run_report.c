@@ -225,11 +225,13 @@ static void print_table_end(struct run_report *report, const cJSON *result)
 			print_row(report, test);
 	}
 	auto_buf struct buf total = { 0 };
+	const cJSON *groups = json_get(result, "groups");
 	double score;
-	bool has_score =
-		!report->hides_score && json_to_number(json_get(result, "score"), &score) == 0;
-	if (has_score)
-		add_groups(report, &total, json_get(result, "groups"));
+	/* Every job on a problem has a score. In a pass-fail problem, it only counts the tests. */
+	bool has_score = json_to_number(json_get(result, "score"), &score) == 0 &&
+			 (cJSON_GetArraySize(groups) > 0 ||
+			  score != (double)json_get_int(result, "passed", 0));
+	add_groups(report, &total, groups);
 	buf_add_byte(&total, '\n');
 	if (report->is_judgement)
 		buf_printf(&total, "%s: ", verdict_name(verdict_of(result)));

@@ -15,9 +15,6 @@ struct run_report {
 	const cJSON *tests;
 	/* Of `cee judge`, which accepts only a program that passes every test. */
 	bool is_judgement;
-	/* Every job on a problem has a score, which in a pass-fail problem only counts the tests.
-	 */
-	bool hides_score;
 	/* The width of the table's first column, once its head is printed. */
 	int name_columns;
 	int64_t attempt;

@@ -9,6 +9,7 @@
 #include "package/keys.h"
 
 #define MAX_SMALL_FILE_BYTES (64 * KIB)
+#define MAX_CONSTANTS 256
 #define MAX_LIMIT 1e6
 
 static const char known_keys[] =
@@ -106,6 +107,8 @@ static int read_keys(struct package *package, struct error *err)
 {
 	const cJSON *metadata = package->metadata;
 	keys_warn_of_unknown(package, "problem.yaml", metadata, known_keys);
+	if (cJSON_GetArraySize(json_get(metadata, "constants")) > MAX_CONSTANTS)
+		return error_set(err, E2BIG, "there are more than %d constants", MAX_CONSTANTS);
 	int rc = read_version(package, err);
 	if (rc == 0)
 		rc = read_kind(package, "type", err);

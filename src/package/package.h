@@ -167,6 +167,8 @@ struct package {
 	struct package_program validator;
 	struct package_include *includes;
 	size_t include_count;
+	/* How much of those two was read, to bound it. */
+	size_t source_bytes;
 
 	struct package_submission *submissions;
 	size_t submission_count;

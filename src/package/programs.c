@@ -1,7 +1,7 @@
 #include "package/programs.h"
 
 #include <string.h>
-#include <strings.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/utf8.h"
@@ -9,8 +9,8 @@
 #include "package/language.h"
 
 #define MAX_INCLUDED_LANGUAGES 64
-/* For the files of one program that differ from those on disk, and so stay in memory. */
-#define MAX_REWRITTEN_BYTES (4 * MIB)
+/* For the sources of the validator and of include/ together, which may all stay in memory. */
+#define MAX_SOURCE_BYTES (64 * MIB)
 
 int programs_list_files(struct node *node, const char *name, struct package_files *out,
 			struct error *err)
@@ -43,7 +43,6 @@ static void clean_source(struct buf *text)
 /* Replaces constants, cleans the sources, and makes each file part of the stored problem. */
 static int take_files(struct package *package, struct package_files *files, struct error *err)
 {
-	size_t rewritten_bytes = 0;
 	for (size_t i = 0; i < files->paths.count; i++) {
 		const char *path = files->paths.items[i];
 		struct node **file = &files->nodes[i];
@@ -57,13 +56,13 @@ static int take_files(struct package *package, struct package_files *files, stru
 			return -EIO;
 		if (is_script(path) || language_of_path(path))
 			clean_source(&after);
-		if (!slice_equal(buf_slice(&before), buf_slice(&after))) {
-			rewritten_bytes += after.len;
+		package->source_bytes += MAX(before.len, after.len);
+		if (package->source_bytes > MAX_SOURCE_BYTES)
+			return error_set(err, EFBIG,
+					 "the package's programs are larger than %zu MiB",
+					 MAX_SOURCE_BYTES / MIB);
+		if (!slice_equal(buf_slice(&before), buf_slice(&after)))
 			*file = tree_add_loose_file(&package->tree, path, &after);
-		}
-		if (rewritten_bytes > MAX_REWRITTEN_BYTES)
-			return error_set(err, EFBIG, "its sources are larger than %zu MiB",
-					 MAX_REWRITTEN_BYTES / MIB);
 		package_add_content(package, *file);
 	}
 	return 0;

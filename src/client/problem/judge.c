@@ -48,7 +48,6 @@ static int store_package(struct judgement *judgement, const struct problem_optio
 		run_report_note("time limit: %s", buf_text(&trial.time_limit_text));
 	for (size_t i = 0; i < package.test_count; i++)
 		json_add_text(json_append_object(judgement->tests), "name", package.tests[i].name);
-	judgement->report.hides_score = !package.is_scoring;
 	judgement->temporary = server_temporary_name();
 	return body_store(server, &package, judgement->temporary,
 			  &(struct body_options){ trial.time_limit_seconds }, NULL, err);
@@ -90,7 +89,6 @@ static int find_problem(struct judgement *judgement, const struct problem_option
 		judgement->tests = cJSON_DetachItemFromObjectCaseSensitive(stored, "tests");
 	}
 	judgement->fixes_output = json_get(stored, "return_output");
-	judgement->report.hides_score = !json_get(stored, "groups") && !json_get(stored, "checker");
 	return 0;
 }
 
