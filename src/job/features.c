@@ -74,29 +74,23 @@ static const struct feature {
 	bool (*needed)(const struct job_spec *spec, const struct language *language);
 	/* `needed` takes no language, and a spec that leaves the feature out is refused. */
 	bool checked;
-	/* The worker does not do this work, so it does not announce the feature. */
-	bool withheld;
 } features[] = {
 	{ FEATURE_SPEC, NULL },
 	{ FEATURE_LIMITS, needs_limits },
 	{ FEATURE_PROGRAM, needs_program },
 	{ FEATURE_ARCHIVE, needs_archive },
 	{ FEATURE_TESTS, needs_tests },
-
 	{ FEATURE_BLOBS, needs_blobs, .checked = true },
-
 	{ FEATURE_KATTIS, needs_kattis, .checked = true },
-
-	{ FEATURE_CHECKER, needs_checker, .checked = true, .withheld = true },
-	{ FEATURE_INTERACTOR, needs_interactor, .checked = true, .withheld = true },
-	{ FEATURE_SCORES, needs_scores, .checked = true, .withheld = true },
+	{ FEATURE_CHECKER, needs_checker, .checked = true },
+	{ FEATURE_INTERACTOR, needs_interactor, .checked = true },
+	{ FEATURE_SCORES, needs_scores, .checked = true },
 };
 
 void features_supported(struct strv *out)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
-		if (!features[i].withheld)
-			strv_add(out, features[i].name);
+		strv_add(out, features[i].name);
 }
 
 void features_note_needs(struct job_spec *spec, const struct language *language)

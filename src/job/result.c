@@ -70,11 +70,12 @@ void result_files_drop_last(struct result_files *files)
 	buf_free(&file->content);
 }
 
-static void free_files(struct result_files *files)
+void result_files_free(struct result_files *files)
 {
 	while (files->count)
 		result_files_drop_last(files);
 	free(files->items);
+	*files = (struct result_files){ 0 };
 }
 
 void result_free(struct job_result *result)
@@ -84,7 +85,7 @@ void result_free(struct job_result *result)
 	for (size_t i = 0; result->tests && i < result->test_count; i++) {
 		free(result->tests[i].name);
 		run_result_free(&result->tests[i].run);
-		free_files(&result->tests[i].files);
+		result_files_free(&result->tests[i].files);
 		buf_free(&result->tests[i].message);
 	}
 	for (size_t i = 0; i < result->group_count; i++)
@@ -92,7 +93,7 @@ void result_free(struct job_result *result)
 	free(result->groups);
 	run_result_free(&result->checker);
 	free(result->tests);
-	free_files(&result->files);
+	result_files_free(&result->files);
 	free(result->cause);
 	*result = (struct job_result){ 0 };
 }
@@ -163,7 +164,8 @@ char *result_error(const struct job_result *result)
 
 int64_t result_cpu_ns(const struct job_result *result)
 {
-	int64_t total_ns = result->compile_cached ? 0 : result->compile.cpu_ns;
+	int64_t total_ns =
+		result->checker_cpu_ns + (result->compile_cached ? 0 : result->compile.cpu_ns);
 	for (size_t i = 0; result->tests && i < result->test_count; i++)
 		total_ns += result->tests[i].reused ? 0 : result->tests[i].run.cpu_ns;
 	bool ran_once = !result->test_count && result->run.verdict != VERDICT_COMPILE_ERROR;

@@ -94,6 +94,8 @@ struct job_result {
 	/* The compilation or run of the checker that made the job a checker error. */
 	bool has_checker;
 	struct run_result checker;
+	/* Of all of the checker's steps. It counts toward the tenant's usage, and is not stored. */
+	int64_t checker_cpu_ns;
 	struct score score;
 	/* None in an abridged result. */
 	struct group_result *groups;
@@ -120,6 +122,7 @@ void run_result_overrule(struct run_result *run, enum verdict verdict);
 /* Adds an empty file. The pointer is valid until another is added. */
 struct result_file *result_files_add(struct result_files *files, const char *path);
 void result_files_drop_last(struct result_files *files);
+void result_files_free(struct result_files *files);
 
 void result_free(struct job_result *result);
 #define auto_result CLEANUP(result_free)
@@ -133,5 +136,5 @@ void result_blame_checker(struct job_result *result, const struct run_result *ch
 			  const char *cause);
 /* The record's `error`, or NULL if it has none. The caller frees it. */
 char *result_error(const struct job_result *result);
-/* CPU time of the compilation and of every run. */
+/* CPU time of every step that ran for the job, its checker's too. */
 int64_t result_cpu_ns(const struct job_result *result);

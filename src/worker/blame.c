@@ -19,7 +19,9 @@ enum doubt {
 
 static enum doubt doubt_of_step(const struct run_result *run)
 {
+	/* A checker may well fail on the output of a program that never really ran. */
 	bool failed = run->verdict == VERDICT_RUNTIME_ERROR ||
+		      run->verdict == VERDICT_CHECKER_ERROR ||
 		      run->verdict == VERDICT_WRONG_ANSWER || run->verdict == VERDICT_COMPILE_ERROR;
 	if (!failed || run->limit != PASSED_NONE)
 		return DOUBT_NONE;
@@ -34,9 +36,9 @@ static enum doubt doubt_of(const struct job_result *result)
 		return DOUBT_NONE;
 	if (result->run.verdict == VERDICT_COMPILE_ERROR)
 		return doubt_of_step(&result->compile);
-	if (result->run.verdict == VERDICT_OK)
-		return result->run.stdout_bytes.len ? DOUBT_NONE : DOUBT_SILENT;
-	enum doubt doubt = doubt_of_step(&result->run);
+	bool silent = result->run.verdict == VERDICT_OK && !result->run.stdout_bytes.len;
+	enum doubt doubt = silent ? DOUBT_SILENT : doubt_of_step(&result->run);
+	/* By its groups' rules, a job may be `ok` though some of its tests failed. */
 	for (size_t i = 0; i < result->test_count; i++) {
 		enum doubt of_test = doubt_of_step(&result->tests[i].run);
 		doubt = MAX(doubt, of_test);

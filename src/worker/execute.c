@@ -1,201 +1,15 @@
-/* The order of a job's steps: prepare a sandbox, compile, run or test, and collect files. */
+/* One attempt at a job: sets up its steps, and decides from how they went whether it has a result.
+ */
 #include "worker/execute.h"
 
 #include <signal.h>
-#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "judge/step.h"
 #include "worker/blame.h"
-#include "worker/expected_output.h"
-#include "worker/job_sandbox.h"
-#include "worker/step.h"
+#include "worker/job_steps.h"
 #include "worker/step_command.h"
-#include "worker/work_folder.h"
-
-/* However much the earlier tests printed, each later one may return this much of each stream. */
-#define TEST_MIN_STREAM_BYTES (2 * KIB)
-
-struct job {
-	const struct job_spec *spec;
-	struct job_result *result;
-	struct job_sandbox sandbox;
-
-	/* What is left of the budgets that the job's tests share. */
-	size_t live_bytes, output_bytes;
-	struct file_allowance test_files;
-	int64_t time_ns;
-};
-
-/* Runs the program once in the prepared sandbox. `test` is NULL for a job without tests. */
-static enum sandbox_status run_program(struct job *job, const struct spec_test *test,
-				       const struct limits *limits, struct run_result *run,
-				       struct step_report *report)
-{
-	const struct job_spec *spec = job->spec;
-	struct sandbox_connection *connection = &job->sandbox.connection;
-	auto_step_command struct step_command command =
-		step_command_run(spec, connection->language, limits,
-				 test ? spec_test_args(spec, test) : &spec->args);
-	struct step step = {
-		.command = command.line.command,
-		.args = &command.line.args,
-		.env = &command.env,
-		.limits = *limits,
-		.merge_stderr = spec->merge_stderr,
-		.fully_buffered = spec->fully_buffered,
-		.output.test = test ? (int)(test - spec->tests.items) : -1,
-		/* Whether a test's output is to be returned may not be known until it has ended. */
-		.output.live_bytes = spec->return_output == RETURN_ALL ? &job->live_bytes : NULL,
-	};
-	*report = (struct step_report){ STEP_INTERRUPTED };
-	auto_byte_source struct byte_source input = { 0 };
-	auto_expected_output struct expected_output expected = { 0 };
-	enum sandbox_status status =
-		byte_source_open(connection, spec, test ? test->input : spec->input, &input);
-	step.input = input;
-	if (status == SANDBOX_OK && test && test->has_expected) {
-		status = expected_output_open(connection, spec, test, &expected);
-		step.output.comparer = expected.comparer;
-		step.output.max_compared_bytes =
-			judge_max_stdout_bytes(limits, test->expected.len, connection->settings);
-	}
-	if (status == SANDBOX_OK && test)
-		status = work_folder_send(connection, spec, &test->files);
-	if (status == SANDBOX_OK)
-		status = job_sandbox_run(&job->sandbox, &step, run, report);
-	if (status != SANDBOX_OK) {
-		run->verdict =
-			status == SANDBOX_CANCELLED ? VERDICT_CANCELLED : VERDICT_INTERNAL_ERROR;
-		return status;
-	}
-	judge_step(run, report, limits);
-	judge_full_heap(run,
-			buf_slice(spec->merge_stderr ? &run->stdout_bytes : &run->stderr_bytes),
-			&connection->language->out_of_memory_messages, limits);
-	if (run->verdict == VERDICT_OK && expected.comparer)
-		judge_output(run, report, expected.comparer);
-	return SANDBOX_OK;
-}
-
-static enum sandbox_status collect_files(struct job *job, struct file_allowance *allowance,
-					 struct result_files *out)
-{
-	out->wanted = job->spec->output_files.count > 0;
-	if (out->wanted && job->sandbox.connection.alive)
-		return work_folder_collect(&job->sandbox.connection, &job->spec->output_files,
-					   allowance, out);
-	out->truncated = out->wanted;
-	return SANDBOX_OK;
-}
-
-/* The test gets its own wall limit, or what is left of the job's time if that is less. */
-static enum sandbox_status run_within_job_time(struct job *job, size_t index,
-					       struct run_result *run)
-{
-	const struct spec_test *test = &job->spec->tests.items[index];
-	struct limits limits = test->limits;
-	limits.wall_ms = MIN(limits.wall_ms, MAX(job->time_ns / NS_PER_MS, 1));
-	struct step_report report;
-	enum sandbox_status status = run_program(job, test, &limits, run, &report);
-	if (report.outcome == STEP_NOT_STARTED && index > 0) {
-		/* What the last test left in memory ended the sandbox, before this one ran. */
-		run_result_free(run);
-		run->verdict = VERDICT_SKIPPED;
-		status = job_sandbox_prepare(&job->sandbox, &test->limits);
-		if (status == SANDBOX_OK)
-			status = run_program(job, test, &limits, run, &report);
-	}
-	if (run->limit == PASSED_WALL && limits.wall_ms < test->limits.wall_ms)
-		run->limit = PASSED_JOB;
-	return status;
-}
-
-static void withhold_output(struct run_result *run, enum return_output which)
-{
-	if (which == RETURN_ALL || (which == RETURN_FAILED && run->verdict != VERDICT_OK))
-		return;
-	buf_free(&run->stdout_bytes);
-	buf_free(&run->stderr_bytes);
-	run->output_truncated = false;
-}
-
-static void fit_test_output(struct job *job, size_t index)
-{
-	struct run_result *run = &job->result->tests[index].run;
-	size_t later_tests = job->spec->tests.count - index - 1;
-	run_result_cut(run, job->output_bytes / 2 - later_tests * TEST_MIN_STREAM_BYTES);
-	job->output_bytes -= run->stdout_bytes.len + run->stderr_bytes.len;
-}
-
-static enum sandbox_status run_test(struct job *job, size_t index)
-{
-	struct job_result *result = job->result;
-	struct test_result *test = &result->tests[index];
-	enum sandbox_status status = run_within_job_time(job, index, &test->run);
-	withhold_output(&test->run, job->spec->return_output);
-	result->passed_count += test->run.verdict == VERDICT_OK;
-	/* The job's own fields are those of the first test that failed, or else of the last. */
-	if (result->run.verdict == VERDICT_OK || status == SANDBOX_CANCELLED)
-		run_result_copy(&result->run, &test->run, SIZE_MAX);
-	fit_test_output(job, index);
-	if (status == SANDBOX_OK)
-		status = collect_files(job, &job->test_files, &test->files);
-
-	const struct job_hooks *hooks = job->sandbox.connection.hooks;
-	if (status == SANDBOX_OK && hooks->test)
-		hooks->test(hooks->context, index, result);
-	return status;
-}
-
-static enum sandbox_status run_tests(struct job *job)
-{
-	const struct job_spec *spec = job->spec;
-	job->live_bytes = job->output_bytes = RESULT_MAX_TESTS_OUTPUT_BYTES;
-	job->test_files = (struct file_allowance){ RESULT_MAX_FILES, RESULT_MAX_FILES_BYTES };
-	job->time_ns = job->sandbox.connection.settings->max_job_seconds * NS_PER_SECOND;
-	for (size_t i = 0; i < spec->tests.count; i++) {
-		int64_t began_ns = clock_ns() - job->sandbox.connection.fetch_ns;
-		enum sandbox_status status =
-			i > 0 ? job_sandbox_prepare(&job->sandbox, &spec->tests.items[i].limits)
-			      : SANDBOX_OK;
-		if (status == SANDBOX_OK)
-			status = run_test(job, i);
-		if (status != SANDBOX_OK)
-			return status;
-		/* Clearing up counts too, since a test can leave files that make it take long. */
-		job->time_ns -= clock_ns() - job->sandbox.connection.fetch_ns - began_ns;
-		/*
-		 * Even out of time, stop only once a test has failed: skipped tests alone would
-		 * leave the job `ok`.
-		 */
-		bool stop = spec->stop_on_failure || job->time_ns <= 0 ||
-			    job->result->tests[i].run.limit == PASSED_JOB;
-		if (stop && job->result->run.verdict != VERDICT_OK)
-			break;
-	}
-	return SANDBOX_OK;
-}
-
-static enum sandbox_status run_steps(struct job *job)
-{
-	const struct job_spec *spec = job->spec;
-	struct job_result *result = job->result;
-	const struct limits *limits =
-		spec->tests.count ? &spec->tests.items[0].limits : &spec->limits;
-	enum sandbox_status status = job_sandbox_prepare(&job->sandbox, limits);
-	if (status != SANDBOX_OK || result->run.verdict == VERDICT_COMPILE_ERROR)
-		return status;
-	const struct job_hooks *hooks = job->sandbox.connection.hooks;
-	if (hooks->status)
-		hooks->status(hooks->context, "running");
-	struct step_report report;
-	status = spec->tests.count ? run_tests(job)
-				   : run_program(job, NULL, limits, &result->run, &report);
-	struct file_allowance allowance = { RESULT_MAX_FILES, RESULT_MAX_FILES_BYTES };
-	return status == SANDBOX_OK ? collect_files(job, &allowance, &result->files) : status;
-}
 
 static void mark_killed(struct run_result *run, enum verdict verdict)
 {
@@ -265,16 +79,33 @@ static struct sandbox_connection new_connection(const struct executor *executor,
 	};
 }
 
+static struct sandbox_connection new_checker_connection(const struct executor *executor,
+							struct error *err)
+{
+	struct sandbox_connection connection = new_connection(executor, err);
+	connection.language = executor->checker_language;
+	connection.role = ROLE_CHECKER;
+	return connection;
+}
+
 /* Keeps a language that is broken on this worker from costing the job a verdict or an attempt. */
-static enum attempt review(const struct executor *executor, enum attempt attempt,
-			   struct job_result *result, struct error *err)
+static enum attempt review(const struct executor *executor, const struct job *job,
+			   enum attempt attempt, struct error *err)
 {
 	if (attempt != ATTEMPT_HAS_RESULT && attempt != ATTEMPT_FAILED)
 		return attempt;
+	struct job_result *result = job->result;
 	struct error cause;
 	struct sandbox_connection unused = new_connection(executor, &cause);
 	enum sandbox_status status =
 		blame_check(&unused, attempt == ATTEMPT_FAILED ? NULL : result);
+	bool broke_down =
+		attempt == ATTEMPT_FAILED || result->run.verdict == VERDICT_INTERNAL_ERROR;
+	if (status == SANDBOX_OK && job->checker && result->run.verdict != VERDICT_CANCELLED &&
+	    (broke_down || job->checker->is_doubtful)) {
+		unused = new_checker_connection(executor, &cause);
+		status = blame_check(&unused, broke_down ? NULL : &job->checker->result);
+	}
 	if (status == SANDBOX_OK)
 		return attempt;
 	if (status == SANDBOX_CANCELLED) {
@@ -297,14 +128,30 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 		out->tests[i] = (struct test_result){ xstrdup(spec->tests.items[i].name),
 						      { .verdict = VERDICT_SKIPPED } };
 
+	auto_test_plan struct test_plan *plan = spec->tests.count ? test_plan_new(spec, out) : NULL;
+	struct checker checker;
 	struct job job = { spec,
 			   out,
 			   { new_connection(executor, err), spec, out, executor->compile_cache },
-			   .live_bytes = SIZE_MAX };
+			   spec->checker.program ? &checker : NULL,
+			   plan };
 	job_sandbox_plan(&job.sandbox);
-	enum attempt attempt = conclude(&job.sandbox.connection, run_steps(&job), out);
+	if (job.checker)
+		checker_plan(&checker, new_checker_connection(executor, err), &job.sandbox);
+	enum sandbox_status status = job_run_steps(&job);
+	if (job.checker && status != SANDBOX_OK)
+		sandbox_kill(&checker.sandbox.connection);
+	enum attempt attempt = conclude(&job.sandbox.connection, status, out);
 	buf_free(&job.sandbox.snapshot);
-	return executor->slot ? review(executor, attempt, out, err) : attempt;
+	if (plan)
+		test_plan_finish(plan);
+	if (executor->slot)
+		attempt = review(executor, &job, attempt, err);
+	if (job.checker) {
+		out->checker_cpu_ns = checker.sandbox.cpu_ns;
+		checker_free(&checker);
+	}
+	return attempt;
 }
 
 bool execute_proof(const struct executor *executor, enum proof_occasion occasion, struct error *err)

@@ -1,6 +1,6 @@
 /*
- * Runs one job in a sandbox and judges it: from a spec to a result. The caller needs no privilege,
- * only a connection to the launcher. Nothing that comes out of the sandbox is trusted.
+ * Runs one job in its sandboxes and judges it: from a spec to a result. The caller needs no
+ * privilege, only a connection to the launcher. Nothing that comes out of the sandbox is trusted.
  */
 #pragma once
 
@@ -35,6 +35,8 @@ struct executor {
 	struct job_blobs blobs;
 	/* May be NULL. It needs the tenant in `blobs`. */
 	struct compile_cache *compile_cache;
+	/* For a job that has a checker. */
+	const struct language *checker_language;
 };
 
 /*
@@ -44,7 +46,7 @@ struct executor {
 enum attempt execute_job(const struct executor *executor, const struct job_spec *spec,
 			 struct job_result *out, struct error *err);
 
-/* Has the job's sandbox destroyed, without waiting. Call it once the result has gone out. */
+/* Has the job's sandboxes destroyed, without waiting. Call it once the result has gone out. */
 void execute_release(struct launcher_client *launcher);
 
 /* Whether the language's proof passes: see proof_run(). It releases the sandbox itself. */

@@ -94,21 +94,14 @@ static void on_cpu(void *context, int64_t total_ns)
 	lease_renewer_note_cpu(slot->renewer, total_ns);
 }
 
-static int read_spec(const struct worker *worker, const struct claim *claim, struct job_spec *spec,
-		     const struct language **language, struct error *err)
+/* Holds a job's spec, or its checker's, against this worker's own language. */
+static int fit_to_language(const struct worker *worker, struct job_spec *spec,
+			   const struct language **language, struct error *err)
 {
-	int r = claim->spec.len ? spec_decode(claim->spec, spec, err)
-				: worker->translate_request(claim->request, worker->settings,
-							    &worker->languages, spec, err);
-	if (r == 0)
-		r = languages_require(&worker->languages, slice_of(spec->language), language, err);
+	int r = languages_require(&worker->languages, slice_of(spec->language), language, err);
 	if (r != 0)
 		return r;
 	struct limits ceiling = limits_ceiling(*language, worker->settings);
-	if (!claim->spec.len) {
-		ceiling.wall_ms = MIN(ceiling.wall_ms, MAX(claim->timeout_ms, 1));
-		ceiling.memory_mb = MIN(ceiling.memory_mb, MAX(claim->memory_mb, 1));
-	}
 	spec_clamp(spec, &ceiling);
 
 	/*
@@ -123,6 +116,26 @@ static int read_spec(const struct worker *worker, const struct claim *claim, str
 	return r < 0 ? r : 0;
 }
 
+static int read_spec(const struct worker *worker, const struct claim *claim, struct job_spec *spec,
+		     struct executor *executor, struct error *err)
+{
+	int r = claim->spec.len ? spec_decode(claim->spec, spec, err)
+				: worker->translate_request(claim->request, worker->settings,
+							    &worker->languages, spec, err);
+	if (r == 0)
+		r = fit_to_language(worker, spec, &executor->language, err);
+	if (r == 0 && spec->checker.program)
+		r = fit_to_language(worker, spec->checker.program, &executor->checker_language,
+				    err);
+	if (r != 0 || claim->spec.len)
+		return r;
+	struct limits accepted = limits_ceiling(executor->language, worker->settings);
+	accepted.wall_ms = MAX(claim->timeout_ms, 1);
+	accepted.memory_mb = MAX(claim->memory_mb, 1);
+	spec_clamp(spec, &accepted);
+	return 0;
+}
+
 static enum attempt run(struct slot *slot, const struct claim *claim, struct job_result *result,
 			struct error *err)
 {
@@ -132,7 +145,7 @@ static enum attempt run(struct slot *slot, const struct claim *claim, struct job
 				     .blobs = { .cache = slot->blobs, .tenant = claim->tenant } };
 	if (executor.settings->compile_cache_mb)
 		executor.compile_cache = &slot->compile_cache;
-	if (read_spec(slot->worker, claim, &spec, &executor.language, err) != 0) {
+	if (read_spec(slot->worker, claim, &spec, &executor, err) != 0) {
 		error_prefix(err, "the worker refused the job");
 		result_fail(result, err->message);
 		return ATTEMPT_HAS_RESULT;

@@ -120,20 +120,23 @@ static enum sandbox_status prepare(struct side *side)
 	return status;
 }
 
-/* Lets the other side see that this one has ended. */
-static enum sandbox_status release(struct side *side)
+/*
+ * Lets the other side see that this one has ended. Unless it is `refused`, what it writes from now
+ * on is dropped: else a race would decide whether a last, harmless line kills a program.
+ */
+static enum sandbox_status release(struct side *side, bool refused)
 {
 	struct side *other = side->other;
 	if (side->relayed) {
 		relay_end_of_output(side);
 		confirm_output(other, other->untaken_bytes);
-		if (side->is_interactor && !other->finished)
+		if (refused && !other->finished)
 			frame_add(frames_to(other), FRAME_REFUSE_OUTPUT, SLICE(""));
 		return SANDBOX_OK;
 	}
 	if (!side->given->sandbox->alive)
 		return SANDBOX_OK;
-	frame_add_number(frames_to(side), FRAME_RELEASE_PIPES, !side->is_interactor);
+	frame_add_number(frames_to(side), FRAME_RELEASE_PIPES, !refused);
 	return sandbox_flush(side->given->sandbox);
 }
 
@@ -150,7 +153,7 @@ static enum sandbox_status finish(struct step_pair *pair, struct side *side,
 		     pair->settles(pair->context, side->given));
 	if (stop && !side->other->ended)
 		frame_add(frames_to(side->other), FRAME_STOP, SLICE(""));
-	return release(side);
+	return release(side, stop);
 }
 
 static enum sandbox_status follow(struct step_pair *pair, struct side sides[2])

@@ -6,9 +6,8 @@
  *   - Neither side learns that the other has ended until that has been noted here. So if one's end
  *     caused the other's, `interactor_ended_first` is certain.
  *   - A side that closes its stdout and lives on gives the other EOF, some 40 ms later.
- *   - Once the interactor has ended, the program gets EOF, and SIGPIPE if it writes.
- *   - Once the program has ended, the interactor gets EOF, and what it writes is dropped. It also
- *     starts with SIGPIPE ignored.
+ *   - Once a side has ended, the other gets EOF, and what it writes is dropped. Only a program
+ *     that `settles` has stopped may get SIGPIPE. The interactor starts with SIGPIPE ignored.
  *   - Neither stdout is kept, compared or counted toward an output limit.
  */
 #pragma once

@@ -5,8 +5,9 @@ import itertools
 import pytest
 
 from harness.api import tenant
-from harness.engine import Engine, shipped_languages
+from harness.engine import Engine
 from harness.needs import require_stack
+from harness.patient import patient_languages
 from harness.wait import wait_for
 
 OPERATOR_KEY = "operator-key-of-the-compile-cache"
@@ -17,7 +18,7 @@ numbers = itertools.count()
 @pytest.fixture(scope="module")
 def engine():
     require_stack()
-    with Engine(languages=shipped_languages("bash", "c"), API_KEYS=OPERATOR_KEY, WARM_POOL_SIZE=2,
+    with Engine(languages=patient_languages("bash", "c"), API_KEYS=OPERATOR_KEY, WARM_POOL_SIZE=2,
                 COMPILE_CACHE_MB=64) as running:
         yield running
 
@@ -41,7 +42,7 @@ def entries(engine):
 
 @pytest.mark.backend
 def test_a_hit_gives_the_result_of_the_miss(engine):
-    job = {"language": "c", "cpu_time_ms": 5000, "compile_only": ["*.c"], "output_files": ["*.c"],
+    job = {"language": "c", "cpu_time_ms": 20_000, "compile_only": ["*.c"], "output_files": ["*.c"],
            "code": '#warning mind this\nint puts(const char *);\nint main(void) { puts("hi"); }',
            "tests": [{"expected_stdout": "hi"}, {"expected_stdout": "ho", "memory_mb": 32}]}
     miss, hit = engine.run(**job), engine.run(**job)
@@ -116,7 +117,7 @@ def test_a_damaged_entry_is_a_miss_and_is_replaced(engine):
 
 @pytest.mark.slow
 def test_the_cache_stays_within_its_size(start_engine):
-    engine = start_engine(languages=shipped_languages("bash"), COMPILE_CACHE_MB=1)
+    engine = start_engine(languages=patient_languages("bash"), COMPILE_CACHE_MB=1)
     jobs = [stamped(before="head -c 200000 /dev/urandom > bulk; ") for _ in range(7)]
     for job in [*jobs, stamped(before="head -c 1100000 /dev/urandom > bulk; sleep 0.2; ")]:
         stamp(engine, job)
