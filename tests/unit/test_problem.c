@@ -280,6 +280,7 @@ TEST(a_faulty_problem_is_refused_before_a_blob_is_written)
 		{ TESTS ",'files':{'grader.h':'x'}", "for grader.h: files must be an object" },
 		{ TESTS ",'files':{'*':{'../a':'x'}}", "for *: files[\"../a\"]" },
 		{ TESTS ",'files':{'c':{},'GCC':{}}", "names c twice" },
+		{ TESTS ",'files':{'c':{'a.c':@4},'py':{'a.py':@4}}", "MAX_REQUEST_BYTES" },
 		{ TESTS ",'env':{'CEE_X':'1'}", "env" },
 		{ TESTS ",'languages':['cobol']", "languages has none" },
 		{ TESTS ",'groups':{'g':{}}", "no test" },

@@ -60,7 +60,7 @@ static int check_judging(struct request_reader *reader)
 }
 
 /* Reads what the problem adds under one key, as a request in that language would. */
-static int check_language_fields(const struct request_reader *whole, const char *key)
+static int check_language_fields(struct request_reader *whole, const char *key)
 {
 	const struct language *language = languages_find(whole->rules->languages, slice_of(key));
 	struct field_name prefix = field_name("for %s: ", utf8_excerpt(slice_of(key)).text);
@@ -70,6 +70,7 @@ static int check_language_fields(const struct request_reader *whole, const char 
 	struct request_reader reader = { .body = body,
 					 .rules = whole->rules,
 					 .spec = &spec,
+					 .read_bytes = whole->read_bytes,
 					 .warning_prefix = prefix.text,
 					 .warnings = language ? whole->warnings : &unwanted,
 					 .err = whole->err };
@@ -78,6 +79,7 @@ static int check_language_fields(const struct request_reader *whole, const char 
 	int r = request_add_problem_files(&reader);
 	if (r == 0)
 		r = request_read_build(&reader);
+	whole->read_bytes = reader.read_bytes;
 	return r < 0 ? error_wrap(reader.err, r, "for %s", utf8_excerpt(slice_of(key)).text) : 0;
 }
 

@@ -19,6 +19,7 @@ struct mover {
 	/* With room for one for each field. */
 	struct new_blob *blobs;
 	size_t count;
+	size_t read_bytes;
 	struct error *err;
 };
 
@@ -69,8 +70,7 @@ static int move_field(struct mover *mover, struct content_field field, bool sour
 	if (cJSON_IsNull(field.value) || (is_blob && !source))
 		return 0;
 	auto_buf struct buf bytes = { 0 };
-	size_t read_bytes = 0;
-	int r = request_content_bytes(field.value, name, mover->rules, &read_bytes, &bytes,
+	int r = request_content_bytes(field.value, name, mover->rules, &mover->read_bytes, &bytes,
 				      mover->err);
 	if (r == 0 && source)
 		r = source_clean(&bytes, name, mover->err);

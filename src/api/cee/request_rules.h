@@ -16,7 +16,7 @@ struct request_store {
 	/* Sets `sizes[i]` for each digest: -1 if that blob is not held. */
 	int (*blob_sizes)(void *context, const struct strv *digests, int64_t *sizes,
 			  struct error *err);
-	/* Adds a blob's bytes. One body reads at most MAX_REQUEST_BYTES. -ENOENT if it has gone. */
+	/* Adds a blob's bytes. It is never past MAX_REQUEST_BYTES. -ENOENT if it has gone. */
 	int (*read_blob)(void *context, const char *digest, struct buf *out, struct error *err);
 	/* Only problem_prepare() calls it. */
 	int (*write_blob)(void *context, const char *digest, struct slice bytes, struct error *err);
