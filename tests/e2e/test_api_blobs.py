@@ -5,6 +5,8 @@ import http.client
 import json
 import os
 import select
+import signal
+import time
 
 import pytest
 
@@ -53,6 +55,15 @@ def files_of(api, content):
 
 def spools(api):
     return open_files(api.processes("cee-blob"), r"/upload\.\w+ \(deleted\)$")
+
+
+def largest_peak(api):
+    peaks = [0]
+    for process in api.processes("cee-blob"):
+        # An idle one may end at any moment.
+        with contextlib.suppress(OSError, KeyError):
+            peaks.append(peak_bytes(process))
+    return max(peaks)
 
 
 def begin_upload(api, client, content):
@@ -154,13 +165,12 @@ def test_a_body_without_a_length_is_refused_before_its_end(api):
 def test_the_largest_blob_passes_through_and_other_bodies_keep_their_limit(api):
     content = os.urandom(MIB) * MAX_BLOB_MB
     upload(api, b"so that a process has started")
-    idle = max(map(peak_bytes, api.processes("cee-blob")))
+    idle = largest_peak(api)
     with begin_upload(api, api, content) as connection:
         assert nginx_disk_bytes(api.processes("nginx")) == 0
         assert end_upload(connection, content) == 201
     assert api.get(blob_path(content)).content == content
-    # AddressSanitizer sets freed memory aside, and so grows by more than a plain build does.
-    assert max(map(peak_bytes, api.processes("cee-blob"))) < idle + len(content) / 2
+    assert 0 < largest_peak(api) < idle + len(content) / 2
     with send_head(api, api.key, "POST /submit", f"Content-Length: {MIB + 1}") as connection:
         assert "MAX_REQUEST_BYTES" in json.load(read_head(connection))["error"]
 
@@ -208,7 +218,7 @@ def test_a_tenant_cannot_read_delete_probe_or_poison_another_s_blob(api, alice, 
     assert alice.get(blob_path(secret)).content == secret
 
 
-@pytest.mark.slow
+@pytest.mark.serial
 def test_a_tenant_s_many_slow_uploads_hold_up_nobody_else(api, alice, bob, stack):
     contents = [os.urandom(70000) for _ in range(TENANT_S_SHARE + 4)]
     slow = [stack.enter_context(begin_upload(api, alice, each)) for each in contents]
@@ -269,3 +279,41 @@ def test_a_store_that_is_away_is_a_503_that_names_no_path(api):
         folder.unlink()
         folder.with_name("away").rename(folder)
     assert api.get(blob_path(content)).content == content
+
+
+@pytest.mark.slow
+def test_a_stop_refuses_an_upload_and_leaves_nothing_of_it(start_engine):
+    engine = start_engine(APP_MODE="api")
+    wait_for(lambda: engine.answers("/usage"), "Redis")
+    content = os.urandom(MIB)
+    with begin_upload(engine, engine, content) as connection:
+        wait_for(lambda: files_of(engine, content), "the upload to begin")
+        os.kill(engine.pid("api"), signal.SIGTERM)
+        assert json.load(read_head(connection))["code"] == "transfers_full"
+    assert not files_of(engine, content)
+
+
+@pytest.mark.full
+def test_when_every_process_is_taken_a_newcomer_gets_one(api, bob, stack):
+    slow = []
+    for number, share in enumerate((TENANT_S_SHARE, 16, 8, 4, 2, 1, 1)):
+        member = tenant(api, f"crowd {number}")
+        for content in (os.urandom(70000) for _ in range(share)):
+            slow.append((stack.enter_context(begin_upload(api, member, content)), content))
+            wait_for(lambda: files_of(api, content), "the upload to begin", interval=0.005)
+    upload(bob, os.urandom(MIB))
+    cut, _ = slow.pop(TENANT_S_SHARE - 1)
+    assert json.load(read_head(cut))["code"] == "transfers_full"
+    assert {end_upload(*each) for each in slow} == {201}
+
+
+@pytest.mark.full
+def test_an_upload_on_a_slow_link_outlasts_every_timeout(api, alice):
+    """Longer than nginx waits for the API, and than the index keeps a silent upload."""
+    content = os.urandom(32 * 2000)
+    with send_head(api, alice.key, f"PUT {blob_path(content)}",
+                   f"Content-Length: {len(content)}") as connection:
+        for start in range(0, len(content), 2000):
+            time.sleep(10)
+            connection.sendall(content[start:start + 2000])
+        assert read_head(connection).status == 201

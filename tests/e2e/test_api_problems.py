@@ -19,7 +19,7 @@ CAT = {"language": "bash", "code": "cat"}
 @pytest.fixture(scope="module")
 def api():
     require_stack()
-    with Engine(**one_slot(), API_KEYS=OPERATOR_KEY, API_PROCESSES=1) as running:
+    with Engine(**one_slot() | {"SPARE_SLOTS": 0}, API_KEYS=OPERATOR_KEY, API_PROCESSES=1) as running:
         yield running
 
 
@@ -163,3 +163,39 @@ def test_a_job_pins_its_blobs_and_its_problem_s_until_it_ends(api, alice):
         alice.delete(f"/jobs/{job_id}")
     for content in own, of_problem:
         assert alice.delete(blob_path(content)).status_code == 204
+
+
+def test_a_job_keeps_its_version_through_a_replacement_and_a_deletion(api, alice):
+    job_ids = []
+    with slot_taken(api):
+        for text in "first", "second":
+            store(alice, "changing", tests=[echo_test(upload(alice, text.encode()))])
+            job_ids.append(alice.submit(**CAT, problem="changing"))
+        alice.delete("/problems/changing")
+    results = [alice.result(each) for each in job_ids]
+    assert [(each["verdict"], each["stdout"]) for each in results] == [
+        ("ok", "first"), ("ok", "second")]
+
+
+def test_a_source_and_an_input_may_be_blobs(api, alice):
+    source = b"\xef\xbb\xbfrev\r\n"
+    body = {"language": "bash", "code": upload(alice, source), "stdin": upload(alice, b"abc\n")}
+    assert alice.post("/submit?wait=true", json=body).json()["stdout"] == "cba\n"
+    # A large body first has a turn in which the blob store may not be used.
+    padded = body | {"files": {"padding": "x" * MIB}}
+    assert alice.post("/submit?wait=true", json=padded).json()["stdout"] == "cba\n"
+
+    [file] = (api.state_dir / "blobs").glob(f"*/{digest_of(source)}-*")
+    file.write_bytes(b"echo bad")
+    answer = alice.post("/submit", json=body)
+    refusal(answer, 409, "missing_blobs")
+    assert answer.json()["missing"] == [digest_of(source)]
+
+
+def test_a_submission_costs_redis_little_however_large_its_problem(api, alice):
+    tests = [echo_test(upload(alice, b"%d\n" % i * 5000)) for i in range(100)]
+    store(alice, "hundred", tests=tests, return_output="failed")
+    result = alice.run(**CAT, problem="hundred")
+    assert result["passed"] == 100
+    keys = api.redis("KEYS", f"*{result['id']}*")
+    assert keys and sum(api.redis("MEMORY", "USAGE", key) for key in keys) < 100_000

@@ -107,6 +107,21 @@ TEST(tenants_take_turns_one_at_a_time)
 	leave_all(&line);
 }
 
+TEST(a_turn_with_the_blob_store_is_given_only_to_its_own_pool)
+{
+	struct transfer_line line;
+	line_init(&line, BUDGET);
+	struct place with_store = { .needs_blob_store = true }, plain = { 0 };
+	join(&line, &with_store, 1, "a", PLACE_NEEDS_TURN, 0);
+	assert_null(line_next_for_turn(&line, false));
+	join(&line, &plain, 1, "b", PLACE_NEEDS_TURN, 0);
+	assert_ptr_equal(line_next_for_turn(&line, true), &with_store);
+	line_advance(&line, &with_store, PLACE_IN_TURN, 0, 0);
+	assert_null(line_next_for_turn(&line, true));
+	assert_ptr_equal(line_next_for_turn(&line, false), &plain);
+	leave_all(&line);
+}
+
 TEST(an_answer_waits_for_memory_ahead_of_later_bodies)
 {
 	struct transfer_line line;
@@ -177,6 +192,7 @@ int main(void)
 		cmocka_unit_test(a_request_is_sorted_alike_wherever_it_is_cut),
 		cmocka_unit_test(each_tenant_gets_half_of_the_memory_that_is_left),
 		cmocka_unit_test(tenants_take_turns_one_at_a_time),
+		cmocka_unit_test(a_turn_with_the_blob_store_is_given_only_to_its_own_pool),
 		cmocka_unit_test(an_answer_waits_for_memory_ahead_of_later_bodies),
 		cmocka_unit_test(a_stalled_transfer_is_dropped_only_while_memory_is_short),
 		cmocka_unit_test(a_tenant_with_nothing_displaces_the_one_who_holds_most),
