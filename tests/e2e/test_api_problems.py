@@ -19,7 +19,8 @@ CAT = {"language": "bash", "code": "cat"}
 @pytest.fixture(scope="module")
 def api():
     require_stack()
-    with Engine(**one_slot() | {"SPARE_SLOTS": 0}, API_KEYS=OPERATOR_KEY, API_PROCESSES=1) as running:
+    with Engine(**one_slot() | {"SPARE_SLOTS": 0}, API_KEYS=OPERATOR_KEY,
+                API_PROCESSES=1) as running:
         yield running
 
 
