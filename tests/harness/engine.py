@@ -100,8 +100,7 @@ class Engine(Client):
     """
     Keyword arguments in capitals are settings. `languages` is the content of a languages.json,
     `prefix` a command that wraps cee (such as `ip netns exec NAME`), and `host` where it answers.
-    `options` are those of `cee serve`.
-    Requests carry the first of API_KEYS.
+    `options` are those of `cee serve`. Requests carry the first of API_KEYS.
     """
 
     def __init__(self, *, languages: Optional[dict[str, Any]] = None, prefix: Sequence[str] = (),
