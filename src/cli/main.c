@@ -18,7 +18,6 @@
 #include "cli/commands.h"
 #include "config/settings_load.h"
 #include "host/docker_access.h"
-#include "host/private_redis.h"
 #include "store/redis/store.h"
 
 enum command_kind {
@@ -28,8 +27,6 @@ enum command_kind {
 	COMMAND_TIER,
 	/* Exits with 1 on a bad setting. */
 	COMMAND_TOOL,
-	/* A tool that connects to Redis. */
-	COMMAND_REDIS_TOOL,
 	/* Does not load the settings, and is passed NULL for them. */
 	COMMAND_NO_SETTINGS,
 };
@@ -61,12 +58,12 @@ static const struct command commands[] = {
 	  "List, build, pull and export language images" },
 	{ "verify", cli_verify, COMMAND_TOOL, cli_verify_help,
 	  "Check languages and containment in the real sandbox" },
-	{ "keys", cli_keys, COMMAND_REDIS_TOOL, cli_keys_help, "Manage tenants' keys and limits" },
-	{ "dead-letters", cli_dead_letters, COMMAND_REDIS_TOOL, cli_dead_letters_help,
+	{ "keys", cli_keys, COMMAND_TOOL, cli_keys_help, "Manage tenants' keys and limits" },
+	{ "dead-letters", cli_dead_letters, COMMAND_TOOL, cli_dead_letters_help,
 	  "List, show, retry and purge jobs that were given up" },
 	{ "nginx", cli_nginx, COMMAND_TOOL, cli_nginx_help,
 	  "Write the configuration for the system's nginx" },
-	{ "doctor", cli_doctor, COMMAND_REDIS_TOOL, cli_doctor_help,
+	{ "doctor", cli_doctor, COMMAND_TOOL, cli_doctor_help,
 	  "Check this host, and say how to mend each fault" },
 	{ "settings", list_settings, COMMAND_NO_SETTINGS, "Usage: cee settings\n",
 	  "List every setting with its default" },
@@ -146,8 +143,6 @@ static int dispatch(const struct command *command, int argc, char **argv, const 
 		return is_daemon ? PREFORK_EXIT_FATAL : 1;
 	}
 	log_set_level((enum log_level)settings.log_level);
-	if (command->kind == COMMAND_REDIS_TOOL && private_redis_check_socket(&settings, &err) < 0)
-		return report_failure("%s", err.message);
 	return command->run(argc, argv, &settings);
 }
 

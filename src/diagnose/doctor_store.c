@@ -7,7 +7,7 @@
 #include "diagnose/doctor_checks.h"
 #include "host/redis_failure.h"
 #include "store/history/history.h"
-#include "store/redis/store.h"
+#include "store/queue/disk.h"
 
 /* On a full disk Redis comes back after each death, so a recent one is reported all the same. */
 #define RECENT_FAILURE_US INT64_C(300000000)
@@ -55,6 +55,20 @@ static void check_private_socket(struct doctor *doctor)
 		doctor_fault(doctor, remedy, "other users can connect to %s", path);
 }
 
+static void check_disk(struct doctor *doctor, struct store *store)
+{
+	const char *folder = doctor->settings->redis_data_dir;
+	struct error err;
+	if (*folder && access(folder, F_OK) < 0 && !doctor->settings->redis_private)
+		doctor_fault(doctor, "correct REDIS_DATA_DIR, or unset it on this host",
+			     "cannot see %s, so Redis's disk is not watched", folder);
+	if (store_check_disk(store, &err) == -EDQUOT)
+		doctor_fault(
+			doctor,
+			"free some of that disk; if cee's own data fills it, lower MAX_STORED_MB",
+			"%s", err.message);
+}
+
 /* Reports why the private Redis died, if that is known and still matters. */
 static bool report_failure_of_redis(struct doctor *doctor, bool answers)
 {
@@ -96,6 +110,7 @@ void doctor_check_redis(struct doctor *doctor)
 		durable &= check_rule(doctor, store, &durability_rules[i]);
 	if (durable)
 		doctor_ok(doctor, "%s puts every write on disk", store_address(store));
+	check_disk(doctor, store);
 	if (doctor->settings->redis_private)
 		check_private_socket(doctor);
 }

@@ -135,8 +135,6 @@ static int check_values(const struct settings *settings, const struct nginx_opti
 		{ "nginx's temporary folder", options->temp_dir },
 	};
 	int r = check_word("the path prefix", options->prefix, "/-_.~", err);
-	if (r == 0)
-		r = check_word("nginx's user", options->user, " -_.", err);
 	for (size_t i = 0; r == 0 && i < ARRAY_SIZE(quoted); i++)
 		r = check_quotable(quoted[i][0], quoted[i][1], err);
 	for (size_t i = 0; r == 0 && i < settings->trusted_proxies.count; i++)
@@ -214,8 +212,6 @@ static void define_instance(struct template_values *values, const struct nginx_o
 		      descriptors < MAX_CONNECTIONS ? descriptors : MAX_CONNECTIONS);
 	define_text(values, "PID_FILE", options->pid_file);
 	define_text(values, "TEMP_DIR", options->temp_dir);
-	define_text(values, "USER", options->user);
-	define_condition(values, "user", options->user);
 }
 
 static void define_form(struct template_values *values, const struct nginx_options *options)

@@ -21,7 +21,6 @@ struct nginx_options {
 	/* NGINX_INSTANCE only. Run it as `nginx -p TEMP_DIR -e stderr -c FILE`. */
 	const char *pid_file;
 	const char *temp_dir; /* must exist; nginx makes its folders in it */
-	const char *user;     /* "USER GROUP" for the workers of a master that is root, else NULL */
 };
 
 /*

@@ -126,18 +126,3 @@ bool private_redis_ready(const struct settings *settings)
 	       io_wait(fd, POLLIN, deadline_ms) == 0 && io_read_some(fd, &answer, 256) > 0 &&
 	       slice_starts_with(buf_slice(&answer), "+PONG");
 }
-
-int private_redis_check_socket(const struct settings *settings, struct error *err)
-{
-	if (geteuid() != 0 || !settings->redis_private)
-		return 0;
-	auto_free char *path = socket_path(settings);
-	auto_close int fd = folder_open_socket(AT_FDCWD, path);
-	if (fd == -EPERM)
-		return error_set(
-			err, EPERM,
-			"%s is a link or no socket, and root does not follow it; remove it, "
-			"and restart Redis",
-			path);
-	return 0;
-}

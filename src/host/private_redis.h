@@ -15,6 +15,3 @@ int private_redis_exec(const struct settings *settings, struct error *err);
 
 /* Whether it answers, with its data loaded. */
 bool private_redis_ready(const struct settings *settings);
-
-/* For root, fails if CEE_USER has put a link to another socket in the place of redis.sock. */
-int private_redis_check_socket(const struct settings *settings, struct error *err);

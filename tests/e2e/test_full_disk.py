@@ -31,6 +31,7 @@ def test_jobs_are_refused_before_the_disk_is_full_and_none_is_lost(disk, start_e
     assert "MIN_FREE_DISK_MB" in refusal(offer(engine), 503, "storage_full")
     assert "disk" in refusal(engine.get("/ready"), 503, "not_ready")
     assert engine.metrics()["cee_disk_full"] == 1
+    assert "MIN_FREE_DISK_MB" in engine.cee("doctor", check=False).stdout
     wait_for(lambda: int(engine.redis("HGET", "cee:disk", "free") or 2**30) < 18 << 20, "a sweep")
     [sleeper] = wait_for(lambda: [process for process in marked_processes(mark)
                                   if process.name() == "sleep"], "the job to sleep")
@@ -54,3 +55,14 @@ def test_a_disk_that_holds_only_deleted_data_comes_free_by_itself(disk, start_en
     disk.fill(leaving_mb=20)
     wait_for(lambda: offer(engine).status_code == 202, engine.log)
     assert logged(engine, "append-only file is rewritten")
+
+
+def test_your_own_redis_s_disk_is_watched_once_it_is_named(disk, start_engine):
+    own = start_engine(**small(APP_MODE="api"))
+    joined = small(APP_MODE="api", REDIS_URL=own.redis_url, REDIS_DATA_DIR=disk.path)
+    engine = start_engine(**joined)
+    assert offer(engine).status_code == 202
+    disk.fill(leaving_mb=17)
+    refusal(offer(engine), 503, "storage_full")
+    assert "REDIS_DATA_DIR" in engine.cee("doctor", check=False,
+                                          REDIS_DATA_DIR=disk.path / "none").stdout

@@ -13,6 +13,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/io.h"
 
 #define RECEIVE_BYTES (16 * KIB)
@@ -51,10 +52,20 @@ static int open_socket(const char *path, const struct endpoint *endpoint, int64_
 	return r;
 }
 
-int redis_connect(const char *path, const struct endpoint *endpoint, int64_t timeout_ms,
-		  struct redis_connection **out, struct error *err)
+static int open_socket_itself(const char *path, struct error *err)
 {
-	int fd = open_socket(path, endpoint, timeout_ms, err);
+	auto_close int fd = folder_connect(path, err);
+	if (fd < 0)
+		return -ENOTCONN;
+	return io_set_nonblocking(fd, false) < 0 ? error_errno(err, "cannot set up the connection")
+						 : take_fd(&fd);
+}
+
+int redis_connect(const char *path, bool distrusts_links, const struct endpoint *endpoint,
+		  int64_t timeout_ms, struct redis_connection **out, struct error *err)
+{
+	int fd = distrusts_links && geteuid() == 0 ? open_socket_itself(path, err)
+						   : open_socket(path, endpoint, timeout_ms, err);
 	if (fd < 0)
 		return fd;
 	auto_redis struct redis_connection *connection = xcalloc(1, sizeof(*connection));

@@ -7,9 +7,12 @@
 
 struct redis_connection;
 
-/* Connects to the unix socket `path`, or if that is NULL to `endpoint`, and sets the timeout. */
-int redis_connect(const char *path, const struct endpoint *endpoint, int64_t timeout_ms,
-		  struct redis_connection **out, struct error *err);
+/*
+ * Connects to the unix socket `path`, or if that is NULL to `endpoint`, and sets the timeout. With
+ * `distrusts_links`, root refuses a `path` that is a link.
+ */
+int redis_connect(const char *path, bool distrusts_links, const struct endpoint *endpoint,
+		  int64_t timeout_ms, struct redis_connection **out, struct error *err);
 /* Makes the whole handshake within `timeout_ms`. The certificate must be for `peer`. */
 int redis_start_tls(struct redis_connection *connection, SSL_CTX *context, const char *peer,
 		    int64_t timeout_ms, struct error *err);

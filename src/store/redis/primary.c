@@ -10,7 +10,8 @@
 
 int primary_init(const struct settings *settings, struct primary *out, struct error *err)
 {
-	*out = (struct primary){ .server_name = settings->redis_tls_server_name };
+	*out = (struct primary){ .server_name = settings->redis_tls_server_name,
+				 .distrusts_links = settings->redis_private };
 	int r = redis_address_parse(slice_of(settings->redis_url), &out->address, err);
 	if (r < 0)
 		return r;
@@ -28,7 +29,8 @@ static int open_connection(const struct primary *primary, const struct endpoint 
 			   int64_t timeout_ms, struct redis_connection **out, struct error *err)
 {
 	auto_redis struct redis_connection *connection = NULL;
-	int r = redis_connect(primary->address.socket_path, endpoint, timeout_ms, &connection, err);
+	int r = redis_connect(primary->address.socket_path, primary->distrusts_links, endpoint,
+			      timeout_ms, &connection, err);
 	const char *peer = *primary->server_name ? primary->server_name : endpoint->host;
 	if (r == 0 && primary->tls)
 		r = redis_start_tls(connection, primary->tls, peer, timeout_ms, err);

@@ -9,6 +9,8 @@
 
 struct primary {
 	struct redis_address address;
+	/* The private Redis's socket lies in a folder where CEE_USER can plant a link. */
+	bool distrusts_links;
 	/* NULL unless the address asks for TLS. */
 	SSL_CTX *tls;
 	/* REDIS_TLS_SERVER_NAME. */
