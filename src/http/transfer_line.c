@@ -23,14 +23,15 @@ void line_init(struct transfer_line *line, size_t budget_bytes)
 	TAILQ_INIT(&line->tenants);
 }
 
-void line_join(struct transfer_line *line, struct place *place, const char *name, int64_t now_ms)
+void line_join(struct transfer_line *line, struct place *place, const char *tenant_name,
+	       int64_t now_ms)
 {
 	struct line_tenant *tenant = TAILQ_FIRST(&line->tenants);
-	while (tenant && strcmp(tenant->name, name) != 0)
+	while (tenant && strcmp(tenant->name, tenant_name) != 0)
 		tenant = TAILQ_NEXT(tenant, in_line);
 	if (!tenant) {
 		tenant = xcalloc(1, sizeof(*tenant));
-		snprintf(tenant->name, sizeof(tenant->name), "%s", name);
+		snprintf(tenant->name, sizeof(tenant->name), "%s", tenant_name);
 		TAILQ_INSERT_TAIL(&line->tenants, tenant, in_line);
 	}
 	tenant->places++;

@@ -58,7 +58,8 @@ struct transfer_line {
 void line_init(struct transfer_line *line, size_t budget_bytes);
 
 /* The place starts as PLACE_STARTING, and holds nothing. */
-void line_join(struct transfer_line *line, struct place *place, const char *tenant, int64_t now_ms);
+void line_join(struct transfer_line *line, struct place *place, const char *tenant_name,
+	       int64_t now_ms);
 void line_advance(struct transfer_line *line, struct place *place, enum place_state state,
 		  size_t held_bytes, int64_t now_ms);
 void line_leave(struct transfer_line *line, struct place *place);

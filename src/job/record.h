@@ -66,7 +66,9 @@ struct record_filter {
 	/* The tenant who asks, if it is not the operator: `before` must be a job of its own. */
 	const char *viewer;
 	size_t limit;
-	/* A list whose results and warnings come to more than this fails with -EFBIG. 0 is no
-	 * limit. */
+	/*
+	 * Unless this is 0, a list fails with -EFBIG if its results and warnings come to more, or
+	 * if it needs a long search.
+	 */
 	size_t max_bytes;
 };

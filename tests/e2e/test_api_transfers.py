@@ -246,11 +246,12 @@ def assert_reads_wait_for_a_turn(engine, client, paths):
         return [answer.result() for answer in answers]
 
 
-def test_a_large_list_waits_for_a_turn_and_is_whole(api):
-    carol = tenant(api, "carol")
-    unknown_fields = {f"{i:02}" + "x" * 60: 1 for i in range(32)}
+@pytest.mark.parametrize("count, warnings", [(30, 32), (101, 0)], ids=["large", "long"])
+def test_a_list_waits_for_a_turn_and_is_whole(api, count, warnings):
+    carol = tenant(api, f"carol{count}")
+    unknown_fields = {f"{i:02}" + "x" * 60: 1 for i in range(warnings)}
     with slot_taken(api):
-        job_ids = [carol.submit(**HELLO, **unknown_fields) for _ in range(60)]
+        job_ids = [carol.submit(**HELLO, **unknown_fields) for _ in range(count)]
         for job_id in job_ids:
             carol.delete(f"/jobs/{job_id}")
     [listed] = assert_reads_wait_for_a_turn(api, carol, ["/dashboard/jobs?limit=500"])

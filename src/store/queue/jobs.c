@@ -13,6 +13,8 @@
 #define LIST_TIMEOUT_MS 10000
 /* An abridged result can take 100 KB, and Redis serves nobody else while a script runs. */
 #define RECORDS_PER_SCRIPT 25
+/* For a list with `max_bytes`: a long search is as much work as a large answer. */
+#define MAX_SCRIPTS_IF_LIMITED 4
 
 static char *text_field(const redisReply *fields, const char *name)
 {
@@ -158,9 +160,12 @@ int store_list_records(struct store *store, const struct record_filter *filter, 
 	int64_t deadline_ms = clock_ms() + LIST_TIMEOUT_MS;
 	auto_buf struct buf from = { 0 };
 	size_t bytes = 0;
+	int scripts = 0;
 	do {
 		if (clock_ms() > deadline_ms)
 			return error_set(err, ETIMEDOUT, "the list took too long to search");
+		if (filter->max_bytes && ++scripts > MAX_SCRIPTS_IF_LIMITED)
+			return error_set(err, EFBIG, "the list needs a long search");
 		auto_reply redisReply *reply = NULL;
 		size_t wanted = MIN(filter->limit - out->count, RECORDS_PER_SCRIPT);
 		int r = list_batch(store, filter, dead_only, buf_text(&from), wanted, &reply, err);
