@@ -1,7 +1,6 @@
 """The stream pool: /result, live events and ?wait=true."""
 
 import contextlib
-import http.client
 import itertools
 import json
 import os
@@ -151,8 +150,8 @@ def test_results_that_nobody_reads_make_way(api):
         assert sum(size > 1000000 for size in transfer_files(api)) <= 12
         *_, result = parse_events([read_head(stalled[-1]).read()])
         assert result.data["stderr"] == "\0" * 1000000
-        with pytest.raises(http.client.IncompleteRead):
-            read_head(stalled[0]).read()
+        [greeting] = parse_events([read_head(stalled[0]).read()])
+        assert greeting.data["status"] == "subscribed"
 
 
 def follow_as_nginx(api, job_id, tenant, after):

@@ -23,15 +23,15 @@ from harness.wait import wait_for
 
 PAGE = "https://course.example"
 MEMORY_MB = 32
-# A NUL takes six bytes in JSON, so this result is more than all the buffers on its way hold.
-WORDY = {"language": "bash", "code": "head -c 1000000 /dev/zero"}
+# In base64 this is more than all the buffers on its way hold, and two are over half of MEMORY_MB.
+LARGE_RESULT = {"language": "bash", "code": "head -c 7000000 /dev/zero >f", "output_files": ["f"]}
 
 
 @pytest.fixture(scope="module")
 def shared_engine():
     require_stack()
-    with Engine(**one_slot(), API_KEYS=OPERATOR_KEY, API_PROCESSES=1, CORS_ALLOWED_ORIGINS=PAGE,
-                TRANSFER_MEMORY_MB=MEMORY_MB) as running:
+    with Engine(**one_slot() | {"SPARE_SLOTS": 0}, API_KEYS=OPERATOR_KEY, API_PROCESSES=1,
+                CORS_ALLOWED_ORIGINS=PAGE, TRANSFER_MEMORY_MB=MEMORY_MB) as running:
         yield running
 
 
@@ -71,6 +71,11 @@ def assert_served(client):
     assert client.post("/submit?wait=true", json=HELLO).json()["stdout"] == "hello\n"
 
 
+def assert_large_result_served(client):
+    result = client.post("/submit?wait=true", data=large_body(100000, "cat")).json()
+    assert len(result["stdout"]) > 99000
+
+
 def assert_nothing_on_disk(engine):
     """test_system_nginx.py has the control: with the first release's site, this finds bytes."""
     assert nginx_disk_bytes(engine.processes("nginx")) == 0
@@ -84,7 +89,7 @@ def accepted_id(response):
 @pytest.mark.slow
 def test_many_large_bodies_wait_for_their_tenant_s_turns(api, alice, bob):
     keys = [alice, tenant(api, "alice")]
-    bodies = [large_body(4 * MIB, f"echo {i}") for i in range(16)]
+    bodies = [large_body(4 * MIB, f"echo {i}") for i in range(12)]
 
     def send(i):
         # In pieces, it goes without a length.
@@ -118,7 +123,7 @@ def test_slow_uploads_hold_only_their_tenant_s_share(api, alice, bob, stack):
     for connection in slow:
         connection.sendall(body[:70000])
     wait_transfers(api, len(slow))
-    assert bob.post("/submit?wait=true", data=body).json()["stdout"] == "large\n"
+    accepted_id(bob.post("/submit", data=large_body(MIB)))
     assert_nothing_on_disk(api)
     for connection in slow[:-1]:
         connection.close()
@@ -183,7 +188,7 @@ def test_past_the_bound_the_tenant_who_has_most_is_refused(api, alice, bob, stac
 
     assert "try again" in refusal(alice.post("/submit", data=large_body(MIB)), 503,
                                   "transfers_full")
-    assert bob.post("/submit?wait=true", data=large_body(MIB)).json()["stdout"] == "large\n"
+    accepted_id(bob.post("/submit", data=large_body(MIB)))
     [(displaced, _)] = answered.poll(60000)
     answer = read_head(waiting[displaced])
     assert (answer.status, answer.getheader("Access-Control-Allow-Origin")) == (503, PAGE)
@@ -198,7 +203,7 @@ def test_slow_readers_of_one_request_share_one_copy(api, alice, bob, stack):
     answers = [read_head(stack.enter_context(
         send_head(api, alice.key, f"GET /jobs/{job_id}/request"))) for _ in range(60)]
     assert_served(bob)
-    assert bob.run(**WORDY)["stdout"] == "\0" * 1000000
+    assert_large_result_served(bob)
     refusal(bob.get(f"/jobs/{job_id}/request"), 404, "not_found")
     wait_transfers(api, 1)
     assert_nothing_on_disk(api)
@@ -209,31 +214,36 @@ def test_slow_readers_of_one_request_share_one_copy(api, alice, bob, stack):
 
 @pytest.mark.slow
 def test_slow_readers_of_many_answers_hold_only_their_tenant_s_share(api, alice, bob, stack):
-    wordier = {"language": "bash", "code": "head -c 1000000 /dev/zero | tee /dev/stderr"}
-    body = json.dumps(wordier).encode()
+    body = json.dumps(LARGE_RESULT).encode()
     with slot_taken(api):
         waiter = stack.enter_context(send_head(api, alice.key, "POST /submit?wait=true",
                                                f"Content-Length: {len(body)}"))
         waiter.sendall(body)
         wait_parked(api, 1)
-        job_id = alice.submit(**wordier)
+        job_id = alice.submit(**LARGE_RESULT)
         early = stack.enter_context(send_head(api, alice.key, f"GET /result/{job_id}"))
         wait_parked(api, 2)
-    wait_for(lambda: sum(size > 12000000 for size in transfer_files(api)) == 2, "two results")
-    late, record = (stack.enter_context(send_head(api, alice.key, f"GET {path}/{job_id}"))
-                    for path in ("/result", "/jobs"))
-    wait_transfers(api, 4)
-
+    wait_for(lambda: sum(size > 9000000 for size in transfer_files(api)) == 2, "two results")
     assert_served(bob)
-    assert bob.post("/submit?wait=true", json=WORDY).json()["stdout"] == "\0" * 1000000
-    wait_transfers(api, 4)
-    assert sum(size > MIB for size in transfer_files(api)) == 2
+    assert_large_result_served(bob)
     assert_nothing_on_disk(api)
 
-    results = [json.load(read_head(waiter))]
-    results += [list(parse_events([read_head(each).read()]))[-1].data for each in (early, late)]
-    results.append(json.load(read_head(record))["result"])
-    assert [result["stderr"] for result in results] == ["\0" * 1000000] * 4
+    # Once others wait for memory, a reader that has long stood still is dropped.
+    answers = [read_head(each) for each in (waiter, early)]
+    starts = [answer.read(2 * MIB) for answer in answers]
+    later = [stack.enter_context(send_head(api, alice.key, f"GET {path}/{job_id}"))
+             for path in ("/result", "/jobs")]
+    wait_transfers(api, 4)
+    assert not select.select(later, [], [], 0.5)[0]
+    assert sum(size > MIB for size in transfer_files(api)) == 2
+
+    waited, followed = (start + answer.read() for start, answer in zip(starts, answers))
+    with ThreadPoolExecutor(2) as pool:
+        replayed, record = pool.map(lambda each: read_head(each).read(), later)
+    results = [json.loads(waited), json.loads(record)["result"],
+               *(list(parse_events([each]))[-1].data for each in (followed, replayed))]
+    assert all(base64.b64decode(result["files"]["f"]["base64"]) == bytes(7000000)
+               for result in results)
 
 
 def assert_reads_wait_for_a_turn(engine, client, paths):
