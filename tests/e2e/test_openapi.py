@@ -63,7 +63,8 @@ def test_results_records_and_events(engine, job):
 
 def test_every_route_answers_as_described(start_engine):
     engine = start_engine(languages=patient_languages("python"), API_KEYS=OPERATOR_KEY,
-                          MAX_WORKERS=1, MAX_ATTEMPTS=1, LEASE_MS=2000, MAX_QUEUE_DEPTH=1)
+                          MAX_WORKERS=1, SPARE_SLOTS=0, MAX_ATTEMPTS=1, LEASE_MS=2000,
+                          MAX_QUEUE_DEPTH=1)
     member = tenant(engine, "t", "--max-queued", 1)
     call = Checked(engine)
     job = {"language": "python", "code": "print(1)"}

@@ -33,7 +33,7 @@ def one_slot() -> dict[str, Any]:
     """For an engine with one slot, in which a job can run until its test cancels it."""
     entries = shipped_languages("bash", "python", "c")
     languages = {name: entry | {"timeout_ms": 300000} for name, entry in entries.items()}
-    return {"languages": languages, "MAX_WORKERS": 1, "WARM_POOL_SIZE": 1}
+    return {"languages": languages, "MAX_WORKERS": 1, "SPARE_SLOTS": 0, "WARM_POOL_SIZE": 1}
 
 
 def refusal(response: requests.Response, status: int, code: str) -> str:
