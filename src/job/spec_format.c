@@ -191,6 +191,7 @@ static int decode_return_output(struct decoder *decoder, const cJSON *value, voi
 CODEC(return_output);
 
 /* For an enum whose names are in a list. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type's name cannot stand in parentheses. */
 #define CHOICE_CODEC(type)                                                                         \
 	static cJSON *encode_##type(const void *field)                                             \
 	{                                                                                          \
@@ -204,6 +205,7 @@ CODEC(return_output);
 		return MIN(r, 0);                                                                  \
 	}                                                                                          \
 	CODEC(type)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 CHOICE_CODEC(checker_protocol);
 CHOICE_CODEC(aggregate);

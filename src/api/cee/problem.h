@@ -4,9 +4,6 @@
 #include "api/cee/request_rules.h"
 #include "base/json.h"
 
-/* Inline content of more than this moves into a blob, so that each job's spec stays small. */
-#define PROBLEM_MAX_INLINE_BYTES 128
-
 /*
  * Checks a problem, and only then writes the blobs that it needs. Adds its stored form to `out`.
  * The store's `named` then has all of that form's blobs, which must stay as long as it does.

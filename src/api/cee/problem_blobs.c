@@ -2,11 +2,13 @@
 
 #include <string.h>
 
-#include "api/cee/problem.h"
 #include "api/cee/request_blobs.h"
 #include "base/alloc.h"
 #include "base/field.h"
 #include "job/source.h"
+
+/* Inline content of more than this moves into a blob, so that each job's spec stays small. */
+#define PROBLEM_MAX_INLINE_BYTES 128
 
 struct new_blob {
 	struct digest_text digest;
