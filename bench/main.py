@@ -12,8 +12,9 @@ from pathlib import Path
 
 from report import Report
 
-SECTIONS = ("latency", "throughput", "timing", "output", "grading", "checkers", "cpu", "api",
-            "streams", "tenants", "tenants_http", "storage", "memory", "languages", "history")
+SECTIONS = ("latency", "throughput", "timing", "output", "grading", "blobs", "checkers", "cpu",
+            "api", "streams", "tenants", "tenants_http", "storage", "memory", "languages",
+            "history")
 SECTION_LIMIT_S = 900
 
 

@@ -1,6 +1,7 @@
 /*
  * Frames, read by both sides. The input is all that a sandbox says in the course of a job that
  * compiles, runs two tests live and returns files; the launcher's answers are queued beforehand.
+ * Its two halves are also what two sandboxes say while the slot relays between them.
  */
 #include <assert.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #include "protocol/frame.h"
 #include "protocol/launcher_messages.h"
 #include "worker/execute.h"
+#include "worker/step_pair.h"
 
 #define MAX_INPUT_BYTES (32 * KIB)
 #define MAX_OUTPUT_BYTES 64
@@ -104,6 +106,46 @@ static void read_as_slot(struct slice in, bool oom_is_fatal)
 	close(sandbox[1]);
 }
 
+static void read_as_relay(struct slice in)
+{
+	int connection[2], sockets[2][2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, connection) < 0)
+		abort();
+	for (int i = 0; i < LAUNCHER_REPLIES; i++)
+		packet_send(connection[1], &(struct launcher_reply){ 0 },
+			    sizeof(struct launcher_reply), -1);
+	struct launcher_client launcher = { .connect_fd = -1, .fd = connection[0] };
+	struct job_hooks hooks = { 0 };
+	struct error err;
+	struct sandbox_connection sandboxes[2];
+	for (size_t i = 0; i < 2; i++) {
+		auto_buf struct buf said = { 0 };
+		frame_add_number(&said, FRAME_END, 0);
+		frame_add(&said, FRAME_STARTED, SLICE(""));
+		buf_add_slice(&said, slice_at(in, i * (in.len / 2), in.len / 2));
+		if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets[i]) < 0 ||
+		    write(sockets[i][1], said.data, said.len) != (ssize_t)said.len)
+			abort();
+		shutdown(sockets[i][1], SHUT_WR);
+		sandboxes[i] = (struct sandbox_connection){
+			&launcher, &settings,		languages.items, &hooks,
+			&err,	   .fd = sockets[i][0], .alive = true,	 .greeted = true
+		};
+	}
+	struct step step = { .command = "r", .limits = spec.limits };
+	struct run_result runs[2] = { 0 };
+	step_pair_run(&(struct step_pair){ { &sandboxes[0], &step, &runs[0] },
+					   { &sandboxes[1], &step, &runs[1] } });
+	for (size_t i = 0; i < 2; i++) {
+		assert(runs[i].stdout_bytes.len == 0);
+		run_result_free(&runs[i]);
+		sandbox_disconnect(&sandboxes[i]);
+		close(sockets[i][1]);
+	}
+	launcher_client_close(&launcher);
+	close(connection[1]);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct slice in = slice_at((struct slice){ (const char *)data, size }, 0, MAX_INPUT_BYTES);
@@ -112,5 +154,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	read_as_supervisor(in);
 	read_as_slot(in, false);
 	read_as_slot(in, true);
+	read_as_relay(in);
 	return 0;
 }

@@ -348,6 +348,52 @@ TEST(kattis_agrees_with_its_reference_however_the_output_is_cut)
 	}
 }
 
+static void count_call(void *calls)
+{
+	++*(size_t *)calls;
+}
+
+/* However far the comparer looks ahead in one go, a mapped file's pages can be dropped meanwhile.
+ */
+static void progress_is_told_through_any_long_run_of_expected_output(UNUSED void **state)
+{
+	static const struct {
+		enum compare_mode mode;
+		char filler;
+		const char *end, *output;
+		bool matches;
+	} cases[] = {
+		{ COMPARE_LINES, '\n', "", "a", true },
+		{ COMPARE_LINES, ' ', "\nb", "a\nb", true },
+		{ COMPARE_LINES, '\n', "b", "a", false },
+		{ COMPARE_TOKENS, ' ', "b", "a b", true },
+		{ COMPARE_TOKENS, ' ', "", "a", true },
+		{ COMPARE_TOKENS, 'a', "", "a", false },
+		{ COMPARE_EXACT, 'a', "", NULL, true },
+	};
+	const size_t run_bytes = 13 * MIB;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		auto_buf struct buf expected = { 0 };
+		buf_add_text(&expected, "a");
+		memset(buf_reserve(&expected, run_bytes), cases[i].filler, run_bytes);
+		buf_commit(&expected, run_bytes);
+		buf_add_text(&expected, cases[i].end);
+		auto_comparer struct comparer *comparer =
+			comparer_new(&(struct comparison){ cases[i].mode }, buf_slice(&expected));
+		size_t calls = 0;
+		comparer_on_progress(comparer, count_call, &calls);
+		struct slice output =
+			cases[i].output ? slice_of(cases[i].output) : buf_slice(&expected);
+		for (size_t at = 0; at < output.len; at += 64 * KIB)
+			comparer_feed(comparer, slice_at(output, at, 64 * KIB));
+		struct difference difference = { 0 };
+		assert_int_equal(comparer_finish(comparer, &difference), cases[i].matches);
+		assert_in_range(calls, 3, 8);
+		buf_free(&difference.expected);
+		buf_free(&difference.actual);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -357,6 +403,7 @@ int main(void)
 		cmocka_unit_test(ignore_case_folds_ascii_letters_and_nothing_else),
 		cmocka_unit_test(the_answer_is_that_of_the_whole_output_however_it_is_cut),
 		cmocka_unit_test(a_long_line_token_or_run_of_blanks_is_not_kept),
+		cmocka_unit_test(progress_is_told_through_any_long_run_of_expected_output),
 		cmocka_unit_test(kattis_follows_its_flags),
 		cmocka_unit_test(kattis_reads_a_fraction_of_any_length),
 		cmocka_unit_test(kattis_agrees_with_its_reference_however_the_output_is_cut),

@@ -1,0 +1,158 @@
+"""Tests whose data are blobs: their cost against a shell loop, and the memory that 1 GB takes."""
+
+import hashlib
+import random
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+from engines import DOCKER, NATIVE, engine_for, short_name
+from harness.blobs import upload
+from harness.engine import Engine
+from harness.processes import peak_bytes, proc_status
+from load import in_processes
+from programs import MIB, Program, program
+from report import Report, number, ratios, spread
+from ways import enter_root, spawn
+from wire import Connection
+
+TESTS = 100
+INPUT_BYTES = 1_000_000
+LARGE_BYTES = 1_000_000_000
+# For the engine to remove a job's sandbox and refill its pool before anything else is timed.
+SETTLE_S = 1
+SUM = """#include <cstdio>
+int main() {
+    long long sum = 0;
+    for (int value; std::scanf("%d", &value) == 1;) sum += value;
+    std::printf("%lld\\n", sum);
+}
+"""
+PARTS = ("nginx", "cee-blob", "cee-slot", "cee-launcher", "cee-supervisor")
+
+
+def make_test(seed: int) -> tuple[bytes, bytes]:
+    """The input and the answer. Each number takes ten bytes."""
+    values = random.Random(seed).choices(range(10**8, 10**9), k=INPUT_BYTES // 10)
+    return "".join(f"{value}\n" for value in values).encode(), f"{sum(values)}\n".encode()
+
+
+def judged_ms(engine: Engine, job: Program) -> float:
+    api = Connection(engine.port)
+    started = time.perf_counter()
+    result = api.json("POST", "/submit?wait=true", job.request | {"problem": "sum"})
+    elapsed = time.perf_counter() - started
+    api.close()
+    assert (result["verdict"], result["passed"]) == ("ok", TESTS), result
+    time.sleep(SETTLE_S)
+    return elapsed * 1000
+
+
+def shell_loop_ms(job: Program, tests: list[tuple[bytes, bytes]]) -> float:
+    """Without the compilation, which the engine has in its cache."""
+    def measure(_: int) -> float:
+        enter_root(job)
+        Path(job.entry["filename"]).write_text(job.source)
+        spawn(["sh", "-c", job.compile_command], job.env)
+        for index, (stdin, answer) in enumerate(tests):
+            Path(f"{index}.in").write_bytes(stdin)
+            Path(f"{index}.ans").write_bytes(answer)
+        loop = (f'for test in *.in; do {job.run_command} < "$test" > out && '
+                'cmp out "${test%.in}.ans" || exit; done; echo passed')
+        started = time.perf_counter()
+        assert spawn(["sh", "-c", loop], job.env) == b"passed\n"
+        return (time.perf_counter() - started) * 1000
+    return in_processes(1, measure)[0]
+
+
+def measure_speed(report: Report) -> None:
+    job = program("cpp", SUM, line_buffered=False)
+    tests = [make_test(seed) for seed in range(TESTS)]
+    rows = []
+    for backend in (DOCKER, NATIVE):
+        with engine_for(backend, job.language) as engine:
+            problem = {"tests": [
+                {"stdin": upload(engine, stdin), "expected_stdout": upload(engine, answer)}
+                for stdin, answer in tests]}
+            engine.request("PUT", "/problems/sum", json=problem).raise_for_status()
+            judged_ms(engine, job)
+            judged, bare = zip(*((judged_ms(engine, job), shell_loop_ms(job, tests))
+                                 for _ in range(report.size(15, 3))))
+        rows.append((backend, spread(judged), spread(bare)))
+        report.target(f"{TESTS} tests of 1 MB against a shell loop ({short_name(backend)})",
+                      ratios(judged, bare), at_most=1.3)
+    report.table(f"Milliseconds for a stored problem of {TESTS} tests and 100 MB",
+                 ("Backend", "cee", "Shell loop"), rows)
+
+
+def write_large(path: Path) -> str:
+    """Returns its digest."""
+    block, digest = make_test(0)[0], hashlib.sha256()
+    with path.open("wb") as file:
+        for _ in range(LARGE_BYTES // len(block)):
+            file.write(block)
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def watch_supervisors(stop: threading.Event, peaks: list[int]) -> None:
+    """A supervisor ends with its job, so its peak is read meanwhile. All of it counts as growth."""
+    while not stop.wait(0.1):
+        for process in psutil.process_iter(["cmdline"]):
+            try:
+                if Path((process.info["cmdline"] or [""])[0]).name == "cee-supervisor":
+                    peaks.append(peak_bytes(process))
+            except (OSError, KeyError):
+                continue
+
+
+def growth_mb(engine: Engine, path: Path, digest: str) -> dict[str, float]:
+    """By name, the most that a process's peak is above its idle size. Mapped pages count."""
+    request = {"language": "bash", "code": "exec cat", "return_output": "none"}
+    engine.run(**request)
+    idle = {process: int(proc_status(process)["VmRSS"][0]) * 1024
+            for process in engine.processes() if process.name() in PARTS[:-1]}
+    with path.open("rb") as file:
+        engine.request("PUT", f"/blobs/{digest}", data=file).raise_for_status()
+    with engine.get(f"/blobs/{digest}", stream=True) as answer:
+        assert sum(map(len, answer.iter_content(MIB))) == LARGE_BYTES
+
+    stop, peaks = threading.Event(), list[int]()
+    watcher = threading.Thread(target=watch_supervisors, args=(stop, peaks))
+    watcher.start()
+    try:
+        result = engine.run(**request, stdin={"blob": digest}, expected_stdout={"blob": digest})
+    finally:
+        stop.set()
+        watcher.join()
+    assert result["verdict"] == "ok", result
+
+    growth = {PARTS[-1]: max(peaks) / 1e6}
+    for process in engine.processes():
+        if process.name() in PARTS[:-1]:
+            grown = (peak_bytes(process) - idle.get(process, 0)) / 1e6
+            growth[process.name()] = max(grown, growth.get(process.name(), 0))
+    return growth
+
+
+def measure_memory(report: Report) -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "large"
+        digest = write_large(path)
+        for backend in (DOCKER, NATIVE):
+            with engine_for(backend, "bash") as engine:
+                growth = growth_mb(engine, path, digest)
+            rows.append((backend, *(number(growth[name]) for name in PARTS)))
+            report.target(f"A process's growth with a blob of 1 GB ({short_name(backend)})",
+                          [max(growth.values())], at_most=32, unit="MB")
+    report.table("MB above idle, while 1 GB is uploaded, downloaded, fed and compared",
+                 ("Backend", *PARTS), rows)
+
+
+def run(report: Report) -> None:
+    measure_speed(report)
+    measure_memory(report)
