@@ -9,7 +9,7 @@ import time
 import pytest
 
 from harness.blobs import upload
-from harness.engine import shipped_languages
+from harness.engine import GVISOR, shipped_languages
 from harness.processes import frozen
 
 pytestmark = pytest.mark.backend
@@ -110,6 +110,7 @@ for path in paths:
 print(json.dumps({
     "marks": sorted({mark.decode() for mark in re.findall(rb"mark-([a-z]+)", seen)}),
     "pipe": stat.S_ISFIFO(os.fstat(0).st_mode),
+    "writable": os.access("/dev/stdin", os.W_OK),
     "descriptors": [fd for fd in range(3, 64) if os.path.exists(f"/proc/self/fd/{fd}")],
     "connected": socket.socket(socket.AF_UNIX).connect_ex("/cee-socket") == 0}))
 """
@@ -125,8 +126,9 @@ def test_a_program_reaches_no_other_input_no_answer_and_no_blobs_file(engine):
     tests = [{"stdin": inputs[name], "expected_stdout": answer} for name in names]
     tests[2]["files"] = {"control": upload(engine, b"mark-control\n")}
     result = engine.run(language="python", code=SEARCHES, args=stored, tests=tests, **PATIENT)
+    # Under gVisor the pipe is the sandbox's own, and holds copies.
     assert [json.loads(test["stdout"]) for test in result["tests"]] == [
-        {"marks": marks, "pipe": True, "descriptors": [], "connected": False}
+        {"marks": marks, "pipe": True, "writable": GVISOR, "descriptors": [], "connected": False}
         for marks in (["first"], ["second"], ["control", "third"])]
 
 
