@@ -1,5 +1,6 @@
 """Tests whose data are blobs: their cost against a shell loop, and the memory that 1 GB takes."""
 
+import contextlib
 import hashlib
 import random
 import tempfile
@@ -12,7 +13,7 @@ import psutil
 from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.blobs import upload
 from harness.engine import Engine
-from harness.processes import peak_bytes, proc_status
+from harness.processes import peak_bytes
 from load import in_processes
 from programs import MIB, Program, program
 from report import Report, number, ratios, spread
@@ -31,7 +32,8 @@ int main() {
     std::printf("%lld\\n", sum);
 }
 """
-PARTS = ("nginx", "cee-blob", "cee-slot", "cee-launcher", "cee-supervisor")
+SUPERVISOR = "cee-supervisor"
+PARTS = ("nginx", "cee-blob", "cee-slot", "cee-launcher", SUPERVISOR)
 
 
 def make_test(seed: int) -> tuple[bytes, bytes]:
@@ -98,44 +100,42 @@ def write_large(path: Path) -> str:
     return digest.hexdigest()
 
 
-def watch_supervisors(stop: threading.Event, peaks: list[int]) -> None:
-    """A supervisor ends with its job, so its peak is read meanwhile. All of it counts as growth."""
+def watch(engine: Engine, stop: threading.Event, peaks: dict[tuple[str, int], int]) -> None:
+    """Some processes end with their work, so their peaks are read meanwhile."""
     while not stop.wait(0.1):
-        for process in psutil.process_iter(["cmdline"]):
-            try:
-                if Path((process.info["cmdline"] or [""])[0]).name == "cee-supervisor":
-                    peaks.append(peak_bytes(process))
-            except (OSError, KeyError):
-                continue
+        supervisors = [process for process in psutil.process_iter(["cmdline"])
+                       if "".join(process.info["cmdline"] or []).lstrip("/") == SUPERVISOR]
+        for process in {*engine.processes(), *supervisors}:
+            with contextlib.suppress(psutil.Error, OSError, KeyError):
+                name = SUPERVISOR if process in supervisors else process.name()
+                peaks[name, process.pid] = peak_bytes(process)
 
 
-def growth_mb(engine: Engine, path: Path, digest: str) -> dict[str, float]:
-    """By name, the most that a process's peak is above its idle size. Mapped pages count."""
+def growth_mb(engine: Engine, path: Path, digest: str) -> list[float]:
+    """
+    For each of PARTS, the most that a process's peak is above its size at rest. Mapped pages count,
+    and so does all of a process that was not there at rest.
+    """
     request = {"language": "bash", "code": "exec cat", "return_output": "none"}
     engine.run(**request)
-    idle = {process: int(proc_status(process)["VmRSS"][0]) * 1024
-            for process in engine.processes() if process.name() in PARTS[:-1]}
-    with path.open("rb") as file:
-        engine.request("PUT", f"/blobs/{digest}", data=file).raise_for_status()
-    with engine.get(f"/blobs/{digest}", stream=True) as answer:
-        assert sum(map(len, answer.iter_content(MIB))) == LARGE_BYTES
-
-    stop, peaks = threading.Event(), list[int]()
-    watcher = threading.Thread(target=watch_supervisors, args=(stop, peaks))
+    time.sleep(SETTLE_S)
+    idle = {process.pid: process.memory_info().rss for process in engine.processes()}
+    stop, peaks = threading.Event(), dict[tuple[str, int], int]()
+    watcher = threading.Thread(target=watch, args=(engine, stop, peaks))
     watcher.start()
     try:
+        with path.open("rb") as file:
+            engine.request("PUT", f"/blobs/{digest}", data=file).raise_for_status()
+        with engine.get(f"/blobs/{digest}", stream=True) as answer:
+            assert sum(map(len, answer.iter_content(MIB))) == LARGE_BYTES
         result = engine.run(**request, stdin={"blob": digest}, expected_stdout={"blob": digest})
+        assert result["verdict"] == "ok", result
+        time.sleep(SETTLE_S)
     finally:
         stop.set()
         watcher.join()
-    assert result["verdict"] == "ok", result
-
-    growth = {PARTS[-1]: max(peaks) / 1e6}
-    for process in engine.processes():
-        if process.name() in PARTS[:-1]:
-            grown = (peak_bytes(process) - idle.get(process, 0)) / 1e6
-            growth[process.name()] = max(grown, growth.get(process.name(), 0))
-    return growth
+    grown = [(name, (peak - idle.get(pid, 0)) / 1e6) for (name, pid), peak in peaks.items()]
+    return [max(size for name, size in grown if name == part) for part in PARTS]
 
 
 def measure_memory(report: Report) -> None:
@@ -146,9 +146,9 @@ def measure_memory(report: Report) -> None:
         for backend in (DOCKER, NATIVE):
             with engine_for(backend, "bash") as engine:
                 growth = growth_mb(engine, path, digest)
-            rows.append((backend, *(number(growth[name]) for name in PARTS)))
+            rows.append((backend, *map(number, growth)))
             report.target(f"A process's growth with a blob of 1 GB ({short_name(backend)})",
-                          [max(growth.values())], at_most=32, unit="MB")
+                          [max(growth)], at_most=32, unit="MB")
     report.table("MB above idle, while 1 GB is uploaded, downloaded, fed and compared",
                  ("Backend", *PARTS), rows)
 

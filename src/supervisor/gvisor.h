@@ -11,6 +11,9 @@
 #define GVISOR_RECOUNT_MS 10
 /* It maps a program's whole stack at the start, up to this size. */
 #define GVISOR_MAX_STACK_BYTES (128 * MIB)
+/* The most CPU time that passing input on to a program is taken to cost. */
+#define GVISOR_FEED_NS_PER_BYTE 5
+#define GVISOR_FEED_NS_PER_WRITE 200000
 
 /* The first call finds out, and must come before any program has run. */
 bool under_gvisor(void);

@@ -33,6 +33,8 @@ void program_input_write(struct program_input *input)
 	if (len > 0) {
 		input->written += (size_t)len;
 		input->unreported_bytes += (size_t)len;
+		input->total_bytes += (size_t)len;
+		input->write_count++;
 	}
 	if ((len < 0 && errno != EAGAIN) || (!input->open && !program_input_is_pending(input)))
 		close_fd(&input->write_fd);

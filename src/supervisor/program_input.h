@@ -17,6 +17,7 @@ struct program_input {
 	struct buf *unsent;
 	uint64_t unreported_bytes;
 	int64_t starved_ms;
+	uint64_t total_bytes, write_count;
 };
 
 void program_input_add(struct program_input *input, struct slice bytes);

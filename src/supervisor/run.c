@@ -123,8 +123,13 @@ static void reap_ended(struct run *run)
 /* Since the run before. */
 static int64_t own_cpu_ns(const struct run *run)
 {
-	return run->estimates_cpu ? meter_rough_cpu_ns() - run->rough_cpu_ns
-				  : meter_own_cpu_ns() - *run->context->own_cpu_ns;
+	if (!run->estimates_cpu)
+		return meter_own_cpu_ns() - *run->context->own_cpu_ns;
+	/* On a busy host the estimate includes waiting for a core, and would lift the CPU limit. */
+	const struct program_input *input = &run->streams.input;
+	uint64_t most_ns = input->total_bytes * GVISOR_FEED_NS_PER_BYTE +
+			   input->write_count * GVISOR_FEED_NS_PER_WRITE;
+	return MIN(meter_rough_cpu_ns() - run->rough_cpu_ns, (int64_t)most_ns);
 }
 
 static void take_frame(struct run *run, const struct frame *frame)

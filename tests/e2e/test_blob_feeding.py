@@ -70,6 +70,8 @@ def test_a_program_that_ignores_its_input_meets_its_own_limits(engine, large):
         {"args": ["sleep 60"], "stdin": large, "timeout_ms": 300}])
     assert [(test["verdict"], test["limit"]) for test in result["tests"]] == [
         ("timeout", "cpu"), ("timeout", "wall")], result
+    # The CPU limit stopped it, and was not just found to be passed once the wall limit had.
+    assert result["tests"][0]["time_used"] < PATIENT["timeout_ms"] * 1_000_000
 
 
 # A splice() that blocks holds the lock of the pipe that it reads, and so stops the pipe's writer.
