@@ -79,7 +79,9 @@ static int check_limits(const struct launcher_request *request, const struct set
 	out->partner_bytes = MIN(request->partner_bytes, budget_bytes);
 	if (sandbox_room_is_scratch(language, request->room_bytes))
 		out->scratch_bytes = request->room_bytes;
-	uint64_t held_bytes = request->held_bytes + request->room_bytes;
+	/* A compiler's limit may be the whole budget, and the room must not add to that. */
+	uint64_t left_bytes = budget_bytes - MIN(budget_bytes, request->memory_mb * MIB);
+	uint64_t held_bytes = request->held_bytes + MIN(request->room_bytes, left_bytes);
 	out->memory_bytes = sandbox_memory_bytes(request->memory_mb, held_bytes);
 	out->job_memory_bytes =
 		sandbox_memory_bytes(MAX(request->memory_mb, request->job_memory_mb), held_bytes);

@@ -14,6 +14,9 @@
 
 /* The kernel's own records of a file in memory take less than this part of its size. */
 #define FILE_OVERHEAD_DIVISOR 64
+/* A checker and its room get this much even beside a program that may use the worker's all. */
+#define MIN_SHARE_MB 128
+#define MIN_LIMIT_MB 16
 /* A longer message is left out. */
 #define MAX_FEEDBACK_BYTES MIB
 
@@ -56,6 +59,23 @@ static uint64_t room_bytes(const struct job_spec *spec, const struct settings *s
 	}
 	return largest + largest / FILE_OVERHEAD_DIVISOR +
 	       3 * (PAGE_BYTES + SANDBOX_PATH_MEMORY_BYTES);
+}
+
+int checker_fit_memory(struct job_spec *spec, const struct settings *settings, struct error *err)
+{
+	int64_t budget_mb = settings->worker_memory_mb;
+	int64_t share_mb =
+		MIN(budget_mb, MAX(budget_mb - spec_largest_memory_mb(spec), MIN_SHARE_MB));
+	int64_t room_mb = (int64_t)howmany(room_bytes(spec, settings), MIB);
+	if (share_mb - room_mb < MIN_LIMIT_MB)
+		return error_set(err, E2BIG,
+				 "its checker needs %" PRId64
+				 " MB for a test's files, and WORKER_MEMORY_MB leaves it %" PRId64
+				 " MB in all",
+				 room_mb, share_mb);
+	struct limits *limits = &spec->checker.program->limits;
+	limits->memory_mb = MIN(limits->memory_mb, share_mb - room_mb);
+	return 0;
 }
 
 void checker_plan(struct checker *checker, struct sandbox_connection connection,
@@ -109,13 +129,6 @@ static enum sandbox_status prepare(struct checker *checker)
 
 enum sandbox_status checker_start(struct checker *checker)
 {
-	struct sandbox_connection *connection = &checker->sandbox.connection;
-	int64_t budget_mb = connection->settings->worker_memory_mb;
-	if (connection->room_bytes > (uint64_t)budget_mb * MIB)
-		return sandbox_error(connection, SANDBOX_BROKEN,
-				     "a test's files need %" PRIu64
-				     " MB beside the checker, and WORKER_MEMORY_MB is %" PRId64,
-				     howmany(connection->room_bytes, MIB), budget_mb);
 	enum sandbox_status status = explain(checker, prepare(checker));
 	if (status == SANDBOX_OK && checker->result.run.verdict == VERDICT_COMPILE_ERROR) {
 		checker->is_doubtful = true;

@@ -28,6 +28,12 @@ struct checker {
 };
 
 /*
+ * Lowers the checker's memory limit to what the worker has beside the program and a test's files.
+ * -E2BIG if that is too little for any checker.
+ */
+int checker_fit_memory(struct job_spec *spec, const struct settings *settings, struct error *err);
+
+/*
  * `connection` is a new one for the checker's language and role. Call this before `program` has a
  * sandbox, since the memory of both is admitted then.
  */

@@ -17,6 +17,7 @@
 #include "job/program_entry.h"
 #include "job/spec_format.h"
 #include "worker/blob_cache.h"
+#include "worker/checker.h"
 #include "worker/execute.h"
 #include "worker/live_events.h"
 
@@ -127,6 +128,8 @@ static int read_spec(const struct worker *worker, const struct claim *claim, str
 	if (r == 0 && spec->checker.program)
 		r = fit_to_language(worker, spec->checker.program, &executor->checker_language,
 				    err);
+	if (r == 0 && spec->checker.program)
+		r = checker_fit_memory(spec, worker->settings, err);
 	if (r != 0 || claim->spec.len)
 		return r;
 	struct limits accepted = limits_ceiling(executor->language, worker->settings);

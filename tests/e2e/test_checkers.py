@@ -1,5 +1,8 @@
 """Checkers by both protocols, and groups and scores, as a worker runs them."""
 
+import hashlib
+import os
+
 import pytest
 
 from harness.api import tenant
@@ -7,7 +10,7 @@ from harness.breakable import PrivateImages
 from harness.engine import Engine
 from harness.needs import require_stack
 from harness.patient import patient_languages
-from harness.processes import kill_slots, marked_processes, new_mark
+from harness.processes import kill, kill_slots, marked_processes, new_mark
 from harness.wait import wait_for
 
 OPERATOR_KEY = "operator-key-of-the-checkers"
@@ -93,6 +96,33 @@ def test_a_checker_that_does_not_compile(engine):
     assert "error" in result["checker"]["stderr"] and "compile" not in result
 
 
+def test_hidden_tests_stay_hidden(engine):
+    tell = 'echo SECRET | tee "$3/judgemessage.txt" "$3/score.txt" >&2; exit '
+    problem = job(KATTIS, ("echo SECRET", tell + "43"), ("echo SECRET >&2", tell + "42"))
+    program = {name: problem.pop(name) for name in OBEDIENT}
+    for return_output, shown in (("all", True), ("none", False)):
+        stored = engine.request("PUT", "/problems/hidden", json=problem | {"return_output": return_output})
+        assert stored.ok, stored.text
+        events = list(engine.events(engine.submit(**program, problem="hidden", live=True)))
+        assert rows(events[-1].data) == [("wrong_answer",), ("checker_error",)]
+        assert ("SECRET" in str(events)) == shown
+
+
+@pytest.mark.backend
+@pytest.mark.slow
+def test_a_tests_files_count_toward_neither_the_folders_nor_the_checkers_limit(engine):
+    data = b"#" * (30 * MIB)
+    blob = {"blob": hashlib.sha256(data).hexdigest()}
+    assert engine.request("PUT", f"/blobs/{blob['blob']}", data=data).ok
+    checker = {"language": "bash", "code": 'cmp "$1" "$2" && cmp "$2" "$3"', "protocol": "testlib",
+               "memory_mb": 16}
+    result = engine.run(
+        language="bash", code="cat; printf %s $1", checker=checker, output_limit_bytes=31 * MIB,
+        return_output="none",
+        tests=[{"stdin": blob, "expected_stdout": blob, "args": [end]} for end in ("", "x", " ")])
+    assert rows(result) == [("ok",), ("wrong_answer",), ("ok",)], result
+
+
 @pytest.mark.backend
 def test_a_program_reaches_no_answer_no_checker_and_no_other_input(engine):
     search = ("grep -ahos 'SECRET-[a-z]\\+' /proc/[0-9]*/{cmdline,environ} $(find /app /tmp /dev/shm"
@@ -136,32 +166,46 @@ def test_groups_skip_and_a_linked_test_runs_once(engine):
     assert (result["verdict"], result["score"]) == ("wrong_answer", 31)
 
 
-def start_checking(engine, seconds):
-    """Returns once the job's checker sleeps, with a probe of its processes. Not under gVisor."""
+def test_the_result_of_5000_tests_is_bounded(engine):
+    say = 'printf %9000s | tr " " m > "$3/judgemessage.txt"; exit 43'
+    tests = [{"stdin": "printf %9000s", "expected_stdout": say}] * 5000
+    stored = engine.request("PUT", "/problems/many", json={"checker": KATTIS, "tests": tests})
+    assert stored.ok, stored.text
+    result = engine.run(**OBEDIENT, problem="many")
+    assert all(test["stdout"] and test["message"] for test in result["tests"])
+    assert sum(len(test["stdout"] + test["message"]) for test in result["tests"]) <= 5 * MIB
+
+
+def start_checking(engine):
+    """A job whose checker accepts once its child is killed, and the mark of that child."""
     mark = new_mark()
-    job_id = engine.submit(**job(KATTIS, ("", f"(exec -a {mark} sleep {seconds}); exit 42")))
-    wait_for(lambda: marked_processes(mark), "the checker")
-    return job_id, lambda: marked_processes(mark)
+    return engine.submit(**job(KATTIS, ("", f"(exec -a {mark} sleep 600); exit 42"))), mark
 
 
 def test_a_cancellation_ends_the_checker(engine):
-    job_id, checker_processes = start_checking(engine, 600)
+    job_id, mark = start_checking(engine)
+    wait_for(lambda: marked_processes(mark), "the checker")
     assert engine.delete(f"/jobs/{job_id}").ok
     assert engine.result(job_id)["verdict"] == "cancelled"
-    wait_for(lambda: not checker_processes(), "the checker to end", timeout=20)
+    wait_for(lambda: not marked_processes(mark), "the checker to end")
 
 
 @pytest.mark.slow
-def test_a_slot_that_is_killed_while_it_checks_loses_nothing(start_engine):
-    engine = start_engine(languages={"bash": BASH}, MAX_WORKERS=1)
-    job_id, checker_processes = start_checking(engine, 3)
-    kill_slots(engine)
+def test_a_worker_that_is_killed_or_stopped_while_it_checks_loses_nothing(start_engine):
+    core = max(os.sched_getaffinity(0))
+    engine = start_engine(languages={"bash": BASH}, MAX_WORKERS=1, SLOT_CORES=core)
+    job_id, mark = start_checking(engine)
+    for interrupt in (lambda: kill_slots(engine), lambda: (engine.stop(), engine.start())):
+        [checker] = wait_for(lambda: marked_processes(mark), "the checker")
+        assert checker.cpu_affinity() == [core]
+        interrupt()
+        wait_for(lambda: checker not in marked_processes(mark), "the checker to end")
+    kill(wait_for(lambda: marked_processes(mark), "the last checker"))
     assert rows(engine.result(job_id), "score") == [("ok", 1)]
-    assert engine.record(job_id)["attempts"] == 2
-    assert not checker_processes() and not list((engine.state_dir / "cache/spool").iterdir())
+    assert not list((engine.state_dir / "cache/spool").iterdir())
 
 
-def test_jobs_that_fit_only_one_at_a_time_do_not_deadlock(start_engine):
+def test_both_sandboxes_are_admitted_together_and_within_the_budget(start_engine):
     # Each program fits beside the others, and no checker would fit beside the three.
     engine = start_engine(languages={"bash": BASH}, MAX_WORKERS=3, WORKER_MEMORY_MB=500)
     request = job(KATTIS | {"memory_mb": 200},
@@ -171,6 +215,12 @@ def test_jobs_that_fit_only_one_at_a_time_do_not_deadlock(start_engine):
                for moment in pair]
     assert moments == sorted(moments)
 
+    tell = ("", 'echo "$CEE_MEMORY_MB" > "$3/judgemessage.txt"; exit 42')
+    lowered = engine.run(**job(KATTIS | {"memory_mb": 2000}, tell, memory_mb=300))
+    assert rows(lowered, "message") == [("ok", "199")]
+    refused = engine.run(**job(TESTLIB, tell, memory_mb=300, output_limit_bytes=250 * MIB))
+    assert refused["verdict"] == "internal_error" and "WORKER_MEMORY_MB" in refused["error"]
+
 
 @pytest.mark.slow
 def test_a_checker_whose_language_is_broken_gives_no_verdict():
@@ -178,11 +228,10 @@ def test_a_checker_whose_language_is_broken_gives_no_verdict():
     require_stack()
     with PrivateImages() as images:
         image = images.copy(BASH["image"])
-        image.damage('p=$(command -v bash); rm "$p"; printf "#!/bin/sh\\nexit 1" > "$p"; chmod +x "$p"')
-        languages = {"bash": BASH, "judge": BASH | {"image": image.name, "aliases": [], "name": "Judge"}}
-        languages["bash"] = BASH | {"image": images.copy(BASH["image"]).name}
-        with Engine(languages=languages, **images.settings | {"PROOF_INTERVAL_MS": 3_600_000}) as engine:
+        image.damage('p=$(command -v bash); rm $p; printf "#!/bin/sh\\nexit 1" > $p; chmod +x $p')
+        languages = {"bash": BASH | {"image": images.copy(BASH["image"]).name},
+                     "judge": BASH | {"image": image.name, "aliases": [], "name": "Judge"}}
+        with Engine(languages=languages, **images.settings) as engine:
             job_id = engine.submit(**job(TESTLIB | {"language": "judge"}, ("", "exit 0")))
             wait_for(lambda: "judge is withdrawn" in engine.log(), engine.log)
-            record = engine.wait_status(job_id, "queued")
-            assert "result" not in record or not record["result"]
+            assert engine.wait_status(job_id, "queued")["attempts"] == 0
