@@ -11,6 +11,11 @@ enum app_mode {
 	MODE_API,
 	MODE_WORKER
 };
+enum sharing {
+	SHARING_AUTO,
+	SHARING_YES,
+	SHARING_NO
+};
 enum backend_kind {
 	BACKEND_DOCKER,
 	BACKEND_NATIVE
@@ -81,6 +86,7 @@ struct settings {
 	char *blob_url;
 	/* Not a setting: BLOB_URL if that is a folder, else "". */
 	char *blob_dir;
+	int blob_store_shared; /* enum sharing */
 	char *s3_endpoint;
 	char *aws_region;
 	char *aws_access_key_id;

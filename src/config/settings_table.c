@@ -107,6 +107,9 @@ const struct setting settings_table[] = {
 
 	{ "BLOB_URL", ROW(blob_url, TEXT, "",
 	  "Where blobs are kept: a folder, or s3://BUCKET/PREFIX. Unset: blobs in CEE_STATE_DIR.") },
+	{ "BLOB_STORE_SHARED", ROW(blob_store_shared, CHOICE, "auto",
+	  "Whether every host sees that store, so that large jobs may move there: true, false or auto."),
+	  .choices = "auto|true|false" },
 	{ "S3_ENDPOINT", ROW(s3_endpoint, TEXT, "",
 	  "The S3 server, such as https://s3.example.org. Unset: Amazon's, in AWS_REGION.") },
 	{ "AWS_REGION", ROW(aws_region, TEXT, "us-east-1",

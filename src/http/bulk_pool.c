@@ -50,8 +50,10 @@ static struct bulk_report answer_with_result(struct api *api, const struct bulk_
 		return (struct bulk_report){ 0 };
 	log_set_job(id);
 	struct error err;
-	int r = job_result_frame(api->store, api->front_end, id,
+	int r = job_result_frame(api->store, api->blobs, api->front_end, id,
 				 order->kind == TRANSFER_RESULT_BODY, headers, out, &err);
+	if (r == -EREMOTE)
+		return (struct bulk_report){ .needs_blob_store = true };
 	if (r < 0)
 		log_warn("cannot send the result to those who wait: %s", err.message);
 	return (struct bulk_report){ .succeeded = r == 0 };

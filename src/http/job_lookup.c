@@ -46,9 +46,18 @@ static bool load(struct exchange *exchange, const char *id, size_t max_result_by
 	struct api *api = exchange->api;
 	struct error err;
 	enum api_error away = API_STORE_UNAVAILABLE;
-	int r = store_get_record(api->store, id, caller_scope(&exchange->caller), max_result_bytes,
-				 &exchange->job, &err);
-	if (api->history && r == -ENOENT) {
+	int r = store_get_record(api->store, api->blobs, id, caller_scope(&exchange->caller),
+				 max_result_bytes, &exchange->job, &err);
+	if (r == -EREMOTE) {
+		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+		return false;
+	}
+	if (api->blobs && r == -EHOSTDOWN) {
+		away = API_BLOB_STORE_UNAVAILABLE;
+		/* A job moves only once the history has all of it. */
+		if (api->history && load_from_history(exchange, id, max_result_bytes, NULL) == 0)
+			r = 0;
+	} else if (api->history && r == -ENOENT) {
 		away = API_HISTORY_UNAVAILABLE;
 		r = load_from_history(exchange, id, max_result_bytes, &err);
 	} else if (api->history && r == 0 && exchange->job.result_abridged) {

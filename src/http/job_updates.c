@@ -78,11 +78,13 @@ void job_updates_free(struct job_updates *updates)
 	payload_drop(&updates->result_body);
 }
 
-int job_result_frame(struct store *store, const struct front_end *front_end, const char *id,
-		     bool as_body, struct slice headers, struct buf *out, struct error *err)
+int job_result_frame(struct store *store, struct blobs *blobs, const struct front_end *front_end,
+		     const char *id, bool as_body, struct slice headers, struct buf *out,
+		     struct error *err)
 {
 	auto_progress struct job_progress progress = { 0 };
-	int r = store_get_progress(store, id, (struct progress_query){ .with_result = true },
+	int r = store_get_progress(store, id,
+				   (struct progress_query){ .with_result = true, .blobs = blobs },
 				   &progress, err);
 	if (r < 0)
 		return r;

@@ -3,6 +3,7 @@
 
 #include "http/front_end.h"
 #include "http/send_queue.h"
+#include "store/blobs/blobs.h"
 #include "store/redis/store.h"
 
 /* As `after`: the result alone is wanted, as the answer to ?wait=true. */
@@ -43,5 +44,6 @@ void job_updates_free(struct job_updates *updates);
  * Reads an ended job's result, of any size, and adds the FastCGI records that end an answer with
  * it: a whole answer with `headers` for ?wait=true, or else the last event of a stream.
  */
-int job_result_frame(struct store *store, const struct front_end *front_end, const char *id,
-		     bool as_body, struct slice headers, struct buf *out, struct error *err);
+int job_result_frame(struct store *store, struct blobs *blobs, const struct front_end *front_end,
+		     const char *id, bool as_body, struct slice headers, struct buf *out,
+		     struct error *err);

@@ -1,15 +1,15 @@
 #include "worker/blob_collector.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/prefork.h"
-#include "store/blobs/blobs.h"
+#include "store/blobs/moved.h"
 
 #define INTERVAL_MS 2000
 #define FIRST_LOOK_MS 2000
@@ -60,6 +60,33 @@ static int look(struct blobs *blobs, struct store_sighting *sighting, struct err
 	return r < 0 ? error_wrap(err, r, "taking no jobs that have blobs") : 0;
 }
 
+/* The private Redis has no network port, so all of its hosts are this one. */
+static bool every_host_shares_store(const struct settings *settings)
+{
+	return settings->blob_store_shared == SHARING_YES ||
+	       (settings->blob_store_shared == SHARING_AUTO && settings->redis_private);
+}
+
+/* These two return 1 if there may be more to do at once. */
+static int move_for_a_while(struct blobs *blobs, struct error *err)
+{
+	int64_t deadline_ms = clock_ms() + INTERVAL_MS;
+	int r;
+	while ((r = moved_take_next(blobs, err)) > 0 && clock_ms() < deadline_ms)
+		continue;
+	malloc_trim(0);
+	return r;
+}
+
+static int do_upkeep(struct blobs *blobs, struct error *err)
+{
+	int collected = blobs_collect(blobs, err);
+	if (collected < 0 || !every_host_shares_store(store_settings(blobs->store)))
+		return collected;
+	int moved = move_for_a_while(blobs, err);
+	return moved == 0 ? collected : moved;
+}
+
 int blob_collector_run(struct store *store, struct store_sighting *sighting)
 {
 	struct error err;
@@ -73,7 +100,7 @@ int blob_collector_run(struct store *store, struct store_sighting *sighting)
 	do {
 		r = look(blobs, sighting, &err);
 		if (r == 0)
-			r = blobs_collect(blobs, &err);
+			r = do_upkeep(blobs, &err);
 		/* Any other failure is Redis's, which the heartbeat logs. */
 		if (r == -EHOSTDOWN && !was_away)
 			log_warn("%s", err.message);

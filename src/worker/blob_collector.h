@@ -1,6 +1,6 @@
 /*
- * The worker's process that watches the blob store, and removes what has expired from it. The store
- * may hang, so the heartbeat does neither itself.
+ * The worker's process that watches the blob store, removes what has expired from it, and moves
+ * large requests and results there. The store may hang, so the heartbeat does none of this itself.
  */
 #pragma once
 

@@ -113,6 +113,8 @@ class Engine(Client):
             "SHUTDOWN_GRACE_MS": 200, "API_PROCESSES": 4, "WARM_POOL_SIZE": 1,
             # Or hundreds of engines would each prove every language. Failed jobs get proofs.
             "PROOF_INTERVAL_MS": 3_600_000,
+            # Or what Redis holds of a large job would change at some moment of the test.
+            "BLOB_STORE_SHARED": False,
             # What a test or a benchmark sees of a compilation must not depend on those before it.
             "COMPILE_CACHE_MB": 0}
         if languages is not None:

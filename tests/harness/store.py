@@ -228,6 +228,13 @@ class Store:
         """Gives the objects that are to be removed."""
         return self.run("blob_collect", self.blob_store, lifetime_seconds, *removed)[1]
 
+    def move_begin(self, name, max_store_mb=1024, disk=()):
+        """Gives the key whose value is to be written as the object `name`."""
+        return self.run("move_begin", self.blob_store, name, max_store_mb, *disk)
+
+    def move_end(self, name, key, digest="digest"):
+        return bool(self.run("move_end", self.blob_store, name, key, digest))
+
     def problem_put(self, name, document="{}", blobs=(), tenant="tenant", max_problems=100,
                     **settings):
         outcome, number, *missing = self.run("problem_put", tenant, name, document, max_problems,

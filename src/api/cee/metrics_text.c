@@ -157,6 +157,8 @@ const struct metric_definition metric_definitions[] = {
 	  print_number, FIELD(blobs_expired) },
 	{ "cee_blobs_damaged_total", "counter", "Blobs that were found lost or corrupt.",
 	  print_number, FIELD(blobs_damaged) },
+	{ "cee_moved_bytes_total", "counter", "Requests and results that moved to the blob store.",
+	  print_number, FIELD(moved_bytes) },
 	{ "cee_job_retries_total", "counter", "Jobs that were queued again after a failed attempt.",
 	  print_number, FIELD(retries) },
 	{ "cee_job_releases_total", "counter",

@@ -3,8 +3,10 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "config/disk.h"
 #include "store/scripts.h"
 
 #define SECONDS_PER_DAY 86400
@@ -48,6 +50,25 @@ struct store_args blob_script_args(const struct blobs *blobs, const struct store
 	store_arg(&args, tenant);
 	store_arg(&args, digest);
 	return args;
+}
+
+static bool on_same_disk(const char *one, const char *other)
+{
+	struct stat first;
+	struct stat second;
+	return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev;
+}
+
+void blobs_add_room_args(const struct blobs *blobs, struct store_args *args)
+{
+	const struct settings *settings = store_settings(blobs->store);
+	store_arg_int(args, settings->max_blob_store_mb);
+	struct disk_space disk = disk_space_of(settings, settings->blob_dir);
+	if (!disk.known)
+		return;
+	store_arg_int(args, disk.free_bytes);
+	store_arg_int(args, disk.reserve_bytes);
+	store_arg_int(args, on_same_disk(settings->blob_dir, settings->redis_data_dir));
 }
 
 /* The scripts cut the joined digests apart by their length alone, so each is checked first. */

@@ -76,11 +76,16 @@ int blobs_collect(struct blobs *blobs, struct error *err);
 
 /* For the store's own use. */
 
+/* As in lua/lib/pins.lua. */
+#define BLOBS_FORMAT 1
+
 /* The arguments with which a script about one blob starts. */
 struct store_args blob_script_args(const struct blobs *blobs, const struct store_id *id,
 				   const char *tenant, const char *digest);
 /* Adds the store's id and the digests, each once, as a script takes them. `digests` may be NULL. */
 int blobs_add_pin_args(struct blobs *blobs, const struct strv *digests, struct store_args *args,
 		       struct error *err);
+/* Adds the store's cap and the state of its disk. These must be a script's last arguments. */
+void blobs_add_room_args(const struct blobs *blobs, struct store_args *args);
 /* Removes an object that is in the trash. If that fails, the collector does it later. */
 void blobs_remove_trashed(struct blobs *blobs, const struct store_id *id, const char *object);

@@ -23,8 +23,9 @@ static struct digest_text random_hex(void)
 
 struct object_name object_name_new(const struct digest_text *digest)
 {
+	struct digest_text start = digest ? *digest : random_hex();
 	struct object_name name;
-	snprintf(name.text, sizeof(name.text), "%.2s/%s-%.32s", digest->text, digest->text,
+	snprintf(name.text, sizeof(name.text), "%.2s/%s-%.32s", start.text, start.text,
 		 random_hex().text);
 	return name;
 }

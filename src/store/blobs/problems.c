@@ -8,9 +8,6 @@
 #include "base/utf8.h"
 #include "store/scripts.h"
 
-/* BLOBS_FORMAT in lua/lib/pins.lua. */
-#define PROBLEM_FORMAT 1
-
 int problem_check_name(struct slice name, struct error *err)
 {
 	bool is_valid = name.len <= PROBLEM_NAME_MAX_LEN;
@@ -101,7 +98,7 @@ int problem_get(struct store *store, const char *tenant, const char *name,
 		return r;
 	if (reply_count(reply) == 0)
 		return no_such_problem(name, err);
-	if (reply_int(reply_at(reply, 4)) != PROBLEM_FORMAT)
+	if (reply_int(reply_at(reply, 4)) != BLOBS_FORMAT)
 		return error_set(
 			err, EPROTO,
 			"the problem %s is stored in a format that this version of cee cannot read",

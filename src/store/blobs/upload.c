@@ -2,11 +2,9 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "config/disk.h"
 #include "store/scripts.h"
 
 /* Well within UPLOAD_LIFETIME in lua/lib/blobs.lua. */
@@ -28,24 +26,6 @@ struct upload {
 	int64_t renewed_ms;
 };
 
-static bool on_same_disk(const char *one, const char *other)
-{
-	struct stat first;
-	struct stat second;
-	return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev;
-}
-
-static void add_room_args(struct store_args *args, const struct settings *settings)
-{
-	store_arg_int(args, settings->max_blob_store_mb);
-	struct disk_space disk = disk_space_of(settings, settings->blob_dir);
-	if (!disk.known)
-		return;
-	store_arg_int(args, disk.free_bytes);
-	store_arg_int(args, disk.reserve_bytes);
-	store_arg_int(args, on_same_disk(settings->blob_dir, settings->redis_data_dir));
-}
-
 /* Sets room aside if the upload has an object's name. */
 static int admit(struct upload *upload, struct storing_outcome *outcome, struct error *err)
 {
@@ -64,7 +44,7 @@ static int admit(struct upload *upload, struct storing_outcome *outcome, struct 
 		blob_script_args(blobs, &upload->store, upload->tenant, upload->digest.text);
 	store_arg_int(&args, upload->size);
 	store_arg(&args, upload->object.text);
-	add_room_args(&args, settings);
+	blobs_add_room_args(blobs, &args);
 	auto_reply redisReply *reply = NULL;
 	r = store_run(blobs->store, &script_upload_begin, &args, &reply, err);
 	return r < 0 ? r : storing_outcome_read(reply, outcome, err);

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "job/result_json.h"
+#include "store/blobs/moved.h"
 #include "store/scripts.h"
 
 /* A list whose filters have no small index stops here. */
@@ -70,7 +71,22 @@ static int run_on_job(struct store *store, struct store_script *script,
 	return 0;
 }
 
-int store_get_record(struct store *store, const char *id, const char *tenant,
+/*
+ * Points `out` at the result that a script gave, or at its copy in `moved`. If a result that had
+ * moved is lost, gives the abridged one and returns 1.
+ */
+static int read_result(struct blobs *blobs, const redisReply *value, struct buf *moved,
+		       struct slice *out, struct error *err)
+{
+	*out = reply_slice(value);
+	if (!moved_is_note(value))
+		return 0;
+	int r = moved_read(blobs, value, moved, err);
+	*out = r == 0 ? buf_slice(moved) : moved_brief(value);
+	return r == -ENOENT ? 1 : r;
+}
+
+int store_get_record(struct store *store, struct blobs *blobs, const char *id, const char *tenant,
 		     size_t max_result_bytes, struct job_record *out, struct error *err)
 {
 	auto_args struct store_args args = job_args(store, id, tenant);
@@ -79,13 +95,19 @@ int store_get_record(struct store *store, const char *id, const char *tenant,
 	int r = run_on_job(store, &script_record, &args, &reply, err);
 	if (r < 0)
 		return r;
-	r = record_from_reply(reply, out, err);
+	auto_buf struct buf moved = { 0 };
+	struct slice result;
+	int is_lost = read_result(blobs, reply_at(reply, 2), &moved, &result, err);
+	if (is_lost < 0)
+		return is_lost;
+	record_fields_from_reply(reply, out);
+	out->result_abridged |= is_lost;
 	out->result_left_out = reply_int(reply_at(reply, 3)) != 0;
-	return r;
+	return record_decode_result(out, result, err);
 }
 
-static int get_bytes(struct store *store, const char *id, const char *tenant, const char *kind,
-		     size_t max_bytes, struct buf *out, struct error *err)
+static int get_bytes(struct store *store, struct blobs *blobs, const char *id, const char *tenant,
+		     const char *kind, size_t max_bytes, struct buf *out, struct error *err)
 {
 	auto_args struct store_args args = job_args(store, id, tenant);
 	store_arg(&args, kind);
@@ -94,6 +116,8 @@ static int get_bytes(struct store *store, const char *id, const char *tenant, co
 	int r = run_on_job(store, &script_request, &args, &reply, err);
 	if (r == 0 && reply->type == REDIS_REPLY_INTEGER)
 		return error_set(err, EFBIG, "the %s has more than %zu bytes", kind, max_bytes);
+	if (moved_is_note(reply))
+		return moved_read(blobs, reply, out, err);
 	if (r == 0)
 		buf_add_slice(out, reply_slice(reply));
 	return r;
@@ -102,18 +126,19 @@ static int get_bytes(struct store *store, const char *id, const char *tenant, co
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err)
 {
-	return get_bytes(store, id, tenant, "request", 0, out, err);
+	return get_bytes(store, NULL, id, tenant, "request", 0, out, err);
 }
 
-int store_get_request_up_to(struct store *store, const char *id, const char *tenant,
-			    size_t max_bytes, struct buf *out, struct error *err)
+int store_get_request_up_to(struct store *store, struct blobs *blobs, const char *id,
+			    const char *tenant, size_t max_bytes, struct buf *out,
+			    struct error *err)
 {
-	return get_bytes(store, id, tenant, "request", max_bytes, out, err);
+	return get_bytes(store, blobs, id, tenant, "request", max_bytes, out, err);
 }
 
 int store_get_spec(struct store *store, const char *id, struct buf *out, struct error *err)
 {
-	return get_bytes(store, id, NULL, "spec", 0, out, err);
+	return get_bytes(store, NULL, id, NULL, "spec", 0, out, err);
 }
 
 int store_cancel(struct store *store, const char *id, const char *tenant, struct job_record *out,
@@ -228,7 +253,11 @@ int store_get_progress(struct store *store, const char *id, struct progress_quer
 	out->result_left_out = reply_int(reply_at(reply, 5)) != 0;
 	if (!out->complete || !query.with_result || out->result_left_out)
 		return 0;
-	struct slice result = reply_slice(reply_at(reply, 3));
+	auto_buf struct buf moved = { 0 };
+	struct slice result;
+	r = read_result(query.blobs, reply_at(reply, 3), &moved, &result, err);
+	if (r < 0)
+		return r;
 	if (!result.len)
 		return error_set(err, ENOENT, "the job's result has expired");
 	warnings_decode(reply_slice(reply_at(reply, 4)), &out->warnings);

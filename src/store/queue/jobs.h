@@ -1,21 +1,26 @@
 /*
  * Reading and cancelling jobs. `tenant` is who asks, or NULL for the operator. A job that is
  * unknown, expired or another tenant's is -ENOENT.
+ *
+ * A large request or result may have moved to the blob store. Reading it then needs `blobs`, and
+ * gives -EREMOTE if that is NULL, or -EHOSTDOWN if that store is away.
  */
 #pragma once
 
 #include "job/record.h"
+#include "store/blobs/blobs.h"
 #include "store/redis/store.h"
 
 /* A result of more than `max_result_bytes` is left out. 0 is no limit. */
-int store_get_record(struct store *store, const char *id, const char *tenant,
+int store_get_record(struct store *store, struct blobs *blobs, const char *id, const char *tenant,
 		     size_t max_result_bytes, struct job_record *out, struct error *err);
 /* Adds the body as submitted. Also -ENOENT once a large one has been dropped to make room. */
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err);
 /* The same, but -EFBIG for one of more than `max_bytes`. 0 is no limit. */
-int store_get_request_up_to(struct store *store, const char *id, const char *tenant,
-			    size_t max_bytes, struct buf *out, struct error *err);
+int store_get_request_up_to(struct store *store, struct blobs *blobs, const char *id,
+			    const char *tenant, size_t max_bytes, struct buf *out,
+			    struct error *err);
 
 /*
  * Adds the spec as it is stored. It is kept until the job ends, and for as long as a dead letter.
@@ -70,6 +75,8 @@ struct progress_query {
 	bool with_result;
 	/* 0 is no limit. */
 	size_t max_result_bytes;
+	/* May be NULL. */
+	struct blobs *blobs;
 };
 
 /* Reads the events and the result in one step, whoever the job's tenant is. */

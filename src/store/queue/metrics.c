@@ -126,6 +126,7 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 			read_counts(reply_at(reply, REPLY_BLOB_BYTES_BY_TENANT), "", false),
 
 		.blob_fetches = reply_field_int(counters, "blob_fetches"),
+		.moved_bytes = reply_field_int(counters, "moved_bytes"),
 		.blobs_expired = reply_field_int(counters, "blobs_expired"),
 		.blobs_damaged = reply_field_int(counters, "blobs_damaged"),
 		.retries = reply_field_int(counters, "retries"),

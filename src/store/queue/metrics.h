@@ -54,6 +54,7 @@ struct metrics {
 
 	/* Totals, which only grow. */
 	int64_t blob_fetches;
+	int64_t moved_bytes;
 	int64_t blobs_expired;
 	int64_t blobs_damaged;
 	int64_t retries;

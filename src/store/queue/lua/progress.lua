@@ -20,7 +20,7 @@ end
 local more = after < total
 local result_is_due = wants_result and job.finished and not more
 local left_out = result_is_due and max_result_bytes > 0
-	and call('STRLEN', result_key(job.id)) > max_result_bytes
+	and value_length(result_key(job.id)) > max_result_bytes
 return {
 	job.finished and 1 or 0, more and 1 or 0, events,
 	result_is_due and not left_out and read_result(job.id) or '',

@@ -6,7 +6,7 @@ if not job then
 	return nil
 end
 local max_bytes = number_arg() or 0
-if max_bytes > 0 and call('STRLEN', result_key(job.id)) > max_bytes then
+if max_bytes > 0 and value_length(result_key(job.id)) > max_bytes then
 	local reply = record_reply(job.id)
 	reply[4] = 1
 	return reply

@@ -6,5 +6,5 @@ if not job then
 	return nil
 end
 local key, max_bytes = 'cee:' .. text_arg() .. ':' .. job.id, number_arg() or 0
-local bytes = call('STRLEN', key)
-return max_bytes > 0 and bytes > max_bytes and bytes or call('GET', key)
+local bytes = value_length(key)
+return max_bytes > 0 and bytes > max_bytes and bytes or read_value(key)

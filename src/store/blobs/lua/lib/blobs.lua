@@ -1,6 +1,7 @@
 -- The index of a blob store. Each upload writes an object with a name of its own, which is in one
--- place at a time: first among the `uploads`, then perhaps in a blob's entry, and last in the
--- `trash`. Only an object in the trash is removed from the store, and none comes back from there.
+-- place at a time: first among the `uploads`, then perhaps in a blob's entry or among the `moved`,
+-- and last in the `trash`. Only an object in the trash is removed from the store, and none comes
+-- back from there.
 
 -- About what Redis needs for a blob's entry. It counts toward MAX_STORED_MB.
 local ENTRY_BYTES = 512
@@ -10,6 +11,8 @@ local UPLOAD_LIFETIME = 300 * SECOND
 -- So that most look-ups write nothing.
 local USE_PRECISION = 3600 * SECOND
 local BLOBS_AT_ONCE = 100
+-- In place of the tenant, for a job's request or result that cee moves to the store.
+local NO_TENANT = ''
 
 -- What a blob counts for in its store: whole blocks, as on a disk.
 local function blob_cost(size)
@@ -18,10 +21,38 @@ end
 
 -- `sign` is 1 when an upload begins, and -1 when its object goes to the trash.
 local function count_blob(store, tenant, size, sign)
-	tally(store_key(store, 'holders'), tenant, sign * blob_cost(size))
 	tally(store_key(store, 'totals'), 'bytes', sign * blob_cost(size))
+	if tenant == NO_TENANT then
+		tally(store_key(store, 'totals'), 'moved', sign * blob_cost(size))
+		return
+	end
+	tally(store_key(store, 'holders'), tenant, sign * blob_cost(size))
 	tally(store_key(store, 'totals'), 'count', sign)
 	charge_tenant(tenant, sign * ENTRY_BYTES)
+end
+
+-- In the order of blobs_add_room_args().
+local function room_args()
+	local room = {}
+	room.max_mb = number_arg()
+	-- Of a folder's disk, in bytes. Nil for S3.
+	room.disk_free = number_arg()
+	room.disk_reserve = number_arg()
+	room.shares_disk_with_redis = number_arg() == 1
+	return room
+end
+
+local function store_free(store, room)
+	return room.max_mb * MIB - number_at(store_key(store, 'totals'), 'bytes')
+end
+
+-- Blobs stop short of the point where Redis would refuse jobs: see disk_room().
+local function disk_spare(room)
+	if not room.disk_free then
+		return math.huge
+	end
+	local for_jobs = room.shares_disk_with_redis and stored_bytes() + room.disk_reserve or 0
+	return room.disk_free - room.disk_reserve - for_jobs
 end
 
 local function trash_object(store, object)
@@ -46,6 +77,13 @@ local function drop_blob(store, name)
 		trash_object(store, blob.object)
 		return blob.object
 	end
+end
+
+local function add_upload(store, tenant, object, size)
+	call('ZADD', store_key(store, 'uploads'), digits(now + UPLOAD_LIFETIME), object)
+	call('HSET', store_key(store, 'upload_sizes'), object, digits(size) .. ':' .. tenant)
+	call('ZADD', 'cee:blob_stores', 'NX', 0, store)
+	count_blob(store, tenant, size, 1)
 end
 
 -- Takes an upload off the list. Gives its size and tenant, or nil if it was not there.

@@ -5,7 +5,7 @@
 -- with a `tenant`, a `store` and `digests`, which are joined with nothing between.
 
 local DIGEST_LENGTH = 64
--- Of the hashes of a blob, of a problem's version and of a job's pins.
+-- Of the hashes of a blob, a problem's version, a job's pins and what has moved. Also in blobs.h.
 local BLOBS_FORMAT = 1
 
 local function each_digest(digests)

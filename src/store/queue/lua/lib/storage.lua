@@ -3,6 +3,9 @@
 
 -- A request and result of more than this, together, may be dropped early to make room.
 local BULKY_BYTES = 8192
+-- One of at least this size may move to the blob store. It is above LARGE_BYTES in http/fastcgi.h,
+-- so the processes that must not wait never need one.
+local MOVABLE_BYTES = 65536
 -- Set aside for each job until it ends, so that a small result never has to wait for room.
 local RESULT_ALLOWANCE_BYTES = 1024
 
@@ -21,10 +24,23 @@ local function unindex(id, tenant, language, verdict)
 		call('ZREM', 'cee:index:' .. index, id)
 	end
 	call('ZREM', 'cee:bulky', id)
+	call('ZREM', 'cee:movable', 'cee:request:' .. id, 'cee:whole:' .. id)
 end
 
 local function expiry_entry(job)
 	return cjson.encode({ job.id, tonumber(job.bytes), job.tenant, job.language, job.verdict })
+end
+
+-- A result must first have had its time in cee:result:ID, which other programs read.
+local function list_as_movable(job)
+	local request, result = 'cee:request:' .. job.id, result_key(job.id)
+	if value_length(request) >= MOVABLE_BYTES then
+		call('ZADD', 'cee:movable', job.finished, request)
+	end
+	if result ~= 'cee:brief:' .. job.id and value_length(result) >= MOVABLE_BYTES then
+		call('ZADD', 'cee:movable', digits(job.finished + result_lifetime()),
+			'cee:whole:' .. job.id)
+	end
 end
 
 -- Starts the clock of a job that has ended, and that the history no longer needs.
@@ -34,6 +50,10 @@ local function let_expire(job)
 	call('ZADD', 'cee:expiry', digits(expires), expiry_entry(job))
 	if tonumber(job.bytes) > BULKY_BYTES and not job.dead then
 		call('ZADD', 'cee:bulky:' .. job.tenant, digits(job.finished + result_lifetime()), job.id)
+		-- Only the first release's jobs have no `spec_bytes`, and its hosts will read them.
+		if job.spec_bytes then
+			list_as_movable(job)
+		end
 	end
 	if result_is_public_only(job.id) then
 		call('PEXPIREAT', 'cee:result:' .. job.id, at)
@@ -59,21 +79,33 @@ local function move_large_result(job)
 	end
 end
 
+local function shrink_ended_job(job, freed, expires)
+	call('ZREM', 'cee:expiry', expiry_entry(job))
+	update_job(job, 'bytes', digits(job.bytes - freed))
+	call('ZADD', 'cee:expiry', expires, expiry_entry(job))
+	charge(job, -freed)
+end
+
+-- Gives the bytes that were freed. What has moved to the blob store takes no room, and stays.
+local function drop_value(key)
+	if is_moved(key) then
+		return 0
+	end
+	local bytes = call('STRLEN', key)
+	call('DEL', key)
+	return bytes
+end
+
 local function drop_bulk(job)
 	local expires = call('ZSCORE', 'cee:expiry', expiry_entry(job))
 	if not expires then
 		return
 	end
 	move_large_result(job)
-	local request, whole = 'cee:request:' .. job.id, 'cee:whole:' .. job.id
-	local whole_bytes = call('STRLEN', whole)
-	local freed = call('STRLEN', request) + whole_bytes
-	call('DEL', request, whole)
-	call('ZREM', 'cee:expiry', expiry_entry(job))
-	update_job(job, 'bytes', digits(job.bytes - freed), 'abridged',
-		job.abridged or math.min(whole_bytes, 1))
-	call('ZADD', 'cee:expiry', expires, expiry_entry(job))
-	charge(job, -freed)
+	local request_bytes = drop_value('cee:request:' .. job.id)
+	local whole_bytes = drop_value('cee:whole:' .. job.id)
+	update_job(job, 'abridged', whole_bytes > 0 and 1 or job.abridged or 0)
+	shrink_ended_job(job, request_bytes + whole_bytes, expires)
 end
 
 -- Refunds up to `limit` lots whose time has come. True if there may be more.

@@ -105,8 +105,28 @@ local function result_key(id)
 	return call('EXISTS', key) == 1 and key or 'cee:brief:' .. id
 end
 
+-- A request or result that has moved to the blob store leaves a hash in its key. A host of the first
+-- release fails to read that, and so does not take it for the value.
+local function is_moved(key)
+	return call('TYPE', key).ok == 'hash'
+end
+
+local function value_length(key)
+	return is_moved(key) and number_at(key, 'size') or call('STRLEN', key)
+end
+
+-- Gives the value, or the note that store/blobs/moved.c reads.
+local function read_value(key)
+	return is_moved(key) and call('HMGET', key, 'format', 'store', 'object', 'size', 'digest')
+		or call('GET', key)
+end
+
 local function read_result(id)
-	return call('GET', result_key(id))
+	local result = read_value(result_key(id))
+	if type(result) == 'table' then
+		result[#result + 1] = call('GET', 'cee:brief:' .. id)
+	end
+	return result
 end
 
 -- What record_from_reply() reads.
