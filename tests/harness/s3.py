@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -40,7 +39,8 @@ class S3Server:
         ports = {}
         while len(set(ports.values())) < len(names):
             ports = {name: free_port() for name in names}
-        self.url = f"http://127.0.0.1:{ports['s3.port']}"
+        self.port = ports["s3.port"]
+        self.url = f"http://127.0.0.1:{self.port}"
         self.command = [
             program, "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
             "-dir=.", "-s3", "-s3.config=keys.json", "-s3.port.iceberg=0",
@@ -57,9 +57,8 @@ class S3Server:
             return all(self.call("PUT", f"/{BUCKET}/{name}", b"x")[0] == 200 for name in "ab")
 
         with (self.folder / "log").open("wb") as log:
-            # To make more than one volume, it would first wait for other servers.
             self.process = subprocess.Popen(self.command, cwd=self.folder, stdout=log, stderr=log,
-                                            env={"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"})
+                                            env={})
         with contextlib.ExitStack() as stack:
             stack.push(self)
             wait_for(stores, self.log, timeout=180)
@@ -94,11 +93,3 @@ class S3Server:
         assert status == 200, listing
         return [f"/{BUCKET}/{key}" for key in re.findall(
             rf"<Key>({PREFIX}/../{digest}[^<]*)</Key>", listing.decode())]
-
-    @contextlib.contextmanager
-    def frozen(self):
-        self.process.send_signal(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            self.process.send_signal(signal.SIGCONT)

@@ -33,7 +33,7 @@ def test_many_more_seeds(redis):
     assert run_seeds(redis, seeds=range(100, 160), steps=300)["stored"]
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.parametrize("right, wrong, broken", [
     ("call('ZREM', store_key(pins.store, 'unused'), name)", "", "a blob in use"),
     ("call('HINCRBY', pins.problem, 'pins', 1)", "", "a blob in use|the deletion"),

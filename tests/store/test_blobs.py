@@ -33,6 +33,8 @@ def test_blobs_leave_the_reserve_of_their_disk_and_room_for_jobs(store):
 
     assert (ask(70, False), ask(71, False)) == ("admitted", "blob_disk_full")
     assert (ask(40, True), ask(41, True)) == ("admitted", "blob_disk_full")
+    assert store.upload_begin("under way", TWO, 60 * MB, "default") == "admitted"
+    assert (ask(10, False), ask(11, False)) == ("admitted", "blob_disk_full")
 
 
 def test_a_look_up_puts_off_expiry(store, redis):

@@ -45,6 +45,38 @@ TEST(files_as_people_save_them_mean_the_same)
 	}
 }
 
+TEST(a_blob_store_is_a_folder_or_a_bucket)
+{
+	static const struct {
+		const char *file, *url, *folder;
+	} good[] = {
+		{ "CEE_STATE_DIR=/srv/cee/", "/srv/cee/blobs", "/srv/cee/blobs" },
+		{ "BLOB_URL=file:///srv/my blobs/", "/srv/my blobs", "/srv/my blobs" },
+		{ "BLOB_URL=s3://a.b/c/d/\nS3_ENDPOINT=http://[::1]:8333/", "s3://a.b/c/d", "" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		auto_settings struct settings settings = { 0 };
+		assert_int_equal(load(good[i].file, &settings, NULL), 0);
+		assert_string_equal(settings.blob_url, good[i].url);
+		assert_string_equal(settings.blob_dir, good[i].folder);
+	}
+	static const char *const bad[][2] = {
+		{ "BLOB_URL=s3://", "BLOB_URL" },
+		{ "BLOB_URL=s3://a/../b", "BLOB_URL" },
+		{ "BLOB_URL=s3://a/b?c", "BLOB_URL" },
+		{ "BLOB_URL=https://s3.example.org/a", "S3_ENDPOINT" },
+		{ "BLOB_URL=s3://a\nS3_ENDPOINT=s3.example.org", "S3_ENDPOINT" },
+		{ "BLOB_URL=s3://a\nS3_ENDPOINT=https://me:secret@s3.example.org", "S3_ENDPOINT" },
+		{ "BLOB_URL=s3://a\nAWS_REGION=a/b", "AWS_REGION" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		auto_settings struct settings settings = { 0 };
+		struct error err;
+		assert_int_equal(load(bad[i][0], &settings, &err), -EINVAL);
+		assert_mentions(err.message, bad[i][1]);
+	}
+}
+
 TEST(a_spare_slot_needs_a_core_only_among_slot_cores)
 {
 	static const struct {
@@ -134,6 +166,7 @@ int main(void)
 		cmocka_unit_test(the_defaults_are_the_contract_s),
 		cmocka_unit_test(files_as_people_save_them_mean_the_same),
 		cmocka_unit_test(the_environment_overrides_the_file),
+		cmocka_unit_test(a_blob_store_is_a_folder_or_a_bucket),
 		cmocka_unit_test(a_spare_slot_needs_a_core_only_among_slot_cores),
 		cmocka_unit_test(a_bad_value_is_named),
 		cmocka_unit_test(an_open_api_stays_on_loopback_unless_told),

@@ -19,7 +19,7 @@ end
 
 -- What was moved takes at most half of the room that the tenants' blobs leave.
 local function fits(cost)
-	local free = math.min(store_free(store, room), disk_spare(room)) - cost
+	local free = math.min(store_free(store, room), disk_spare(store, room)) - cost
 	return number_at(store_key(store, 'totals'), 'moved') + cost <= free
 end
 

@@ -16,7 +16,7 @@ local function refusal(replaced)
 		return 'quota_blobs', quota_mb
 	elseif not within_share(tenant, held + growth, store_free(store, room) - growth) then
 		return 'blob_store_full', room.max_mb
-	elseif not within_share(tenant, held + growth, disk_spare(room) - cost) then
+	elseif not within_share(tenant, held + growth, disk_spare(store, room) - cost) then
 		return 'blob_disk_full', math.floor(room.disk_reserve / MIB)
 	end
 	return make_room(tenant, ENTRY_BYTES)

@@ -46,13 +46,15 @@ local function store_free(store, room)
 	return room.max_mb * MIB - number_at(store_key(store, 'totals'), 'bytes')
 end
 
--- Blobs stop short of the point where Redis would refuse jobs: see disk_room().
-local function disk_spare(room)
+-- Blobs stop short of the point where Redis would refuse jobs: see disk_room(). Uploads that begin
+-- together have all seen the disk as it was before any of them, so those under way count in full.
+local function disk_spare(store, room)
 	if not room.disk_free then
 		return math.huge
 	end
 	local for_jobs = room.shares_disk_with_redis and stored_bytes() + room.disk_reserve or 0
 	return room.disk_free - room.disk_reserve - for_jobs
+		- number_at(store_key(store, 'totals'), 'uploading')
 end
 
 local function trash_object(store, object)
@@ -82,6 +84,7 @@ end
 local function add_upload(store, tenant, object, size)
 	call('ZADD', store_key(store, 'uploads'), digits(now + UPLOAD_LIFETIME), object)
 	call('HSET', store_key(store, 'upload_sizes'), object, digits(size) .. ':' .. tenant)
+	tally(store_key(store, 'totals'), 'uploading', size)
 	call('ZADD', 'cee:blob_stores', 'NX', 0, store)
 	count_blob(store, tenant, size, 1)
 end
@@ -92,7 +95,9 @@ local function take_upload(store, object)
 	call('HDEL', store_key(store, 'upload_sizes'), object)
 	call('ZREM', store_key(store, 'uploads'), object)
 	if upload then
-		return upload:match('^(%d+):(.*)')
+		local size, tenant = upload:match('^(%d+):(.*)')
+		tally(store_key(store, 'totals'), 'uploading', 0 - size)
+		return size, tenant
 	end
 end
 
