@@ -47,6 +47,11 @@ def store_echo_problem(api, name):
     assert answer.status_code == 201, answer.text
 
 
+def complaints(api):
+    return [sum(entry["level"] == "warn" for entry in logged(worker, "blob store"))
+            for worker in api.fleet]
+
+
 def test_blobs_come_and_go(api, s3):
     for in_pieces in False, True:
         content = os.urandom(3 * MIB)
@@ -77,12 +82,13 @@ def test_a_store_that_hangs_delays_its_jobs_and_nothing_else(api, s3):
     store_echo_problem(api, "delayed")
     other = tenant(api, "other")
     content = os.urandom(100)
+    before = complaints(api)
     with ThreadPoolExecutor(1) as pool:
         with s3.frozen():
             uploading = pool.submit(api.request, "PUT", blob_path(content), data=content)
             job_id = api.submit(**CAT, problem="delayed")
-            wait_for(lambda: all(logged(worker, "blob store") for worker in api.fleet),
-                     lambda: api.fleet[0].log())
+            wait_for(lambda: all(now > then for now, then in zip(complaints(api), before)),
+                     "both workers to miss the store")
             large = other.post("/submit", data=large_body(MIB))
             assert large.status_code == 202 and "result" not in api.record(job_id)
         assert api.result(job_id)["verdict"] == "ok"
