@@ -85,6 +85,29 @@ static void add_postgres(struct strv *paths, const char *url)
 	}
 }
 
+/* A path within a writable folder is in view already, and a part could have made it a link. */
+static void add_unless_writable(const struct confinement *plan, struct strv *paths,
+				const char *path)
+{
+	for (size_t i = 0; i < plan->writable.count; i++) {
+		struct slice rest = slice_of(path);
+		if (slice_consume(&rest, plan->writable.items[i]) && slice_starts_with(rest, "/"))
+			return;
+	}
+	add_path(paths, path);
+}
+
+static void add_blob_paths(struct confinement *plan, const struct settings *settings)
+{
+	/* If one of the two folders is within the other, the outer must come first. */
+	bool cache_first = strlen(settings->cache_dir) < strlen(settings->blob_dir);
+	add_unless_writable(plan, &plan->writable,
+			    cache_first ? settings->cache_dir : settings->blob_dir);
+	add_unless_writable(plan, &plan->writable,
+			    cache_first ? settings->blob_dir : settings->cache_dir);
+	add_unless_writable(plan, &plan->readable, settings->aws_ca_bundle);
+}
+
 static void make_plan(const struct settings *settings, struct confinement *plan)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(system_paths); i++)
@@ -106,6 +129,7 @@ static void make_plan(const struct settings *settings, struct confinement *plan)
 	add_path(&plan->readable, getenv("NOTIFY_SOCKET"));
 	add_path(&plan->writable, settings->cee_state_dir);
 	add_path(&plan->writable, settings->cee_run_dir);
+	add_blob_paths(plan, settings);
 }
 
 static bool holds(const char *folder, const char *path)

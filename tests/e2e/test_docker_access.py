@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import harness.engine
+from harness.blobs import upload
 from harness.engine import CEE, ROOT, environment, free_port, service_account
 from harness.host import open_folder
 from harness.needs import require_stack
@@ -179,3 +180,12 @@ def test_confined_parts_reach_postgres(host, start_engine, monkeypatch):
                               DOCKER_CALL_TIMEOUT_MS=1000, **host.settings)
         wait_for(lambda: "writing the history" in engine.log(), engine.log)
         engine.stop()
+
+
+def test_confined_parts_reach_a_blob_folder_elsewhere(host, start_engine, monkeypatch):
+    monkeypatch.setattr(harness.engine, "CEE", host.folder / "bin/cee")
+    engine = start_engine(wait=False, prefix=host.as_member, APP_MODE="api",
+                          BLOB_URL=host.folder / "home/blobs", **host.settings)
+    engine.wait_until_answers("/health")
+    digest = upload(engine, b"input")["blob"]
+    assert list(host.folder.glob(f"home/blobs/*/{digest}-*"))

@@ -25,8 +25,8 @@ HOSTS = ("left", "right")
 
 class Relay(socketserver.ThreadingTCPServer):
     """
-    Stands between the workers and S3. Its `fault` is None; "away"; or "cut" or "hold", which do that
-    to each answer after its first 100 KB.
+    Stands between the workers and S3. Its `fault` is None; "away"; or "cut" or "hold", which do
+    that to each answer after its first 100 KB.
     """
     daemon_threads = True
 

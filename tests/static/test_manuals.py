@@ -34,7 +34,7 @@ def test_the_settings_page_has_every_default():
 
 
 def test_the_shipped_settings_show_true_defaults_and_no_secret():
-    lines = re.findall(r"^(#?)([A-Z][A-Z0-9_]*)=(.*)", (ROOT / "cee.conf").read_text(), re.MULTILINE)
+    lines = re.findall(r"^(#?)([A-Z0-9_]+)=(.*)", (ROOT / "cee.conf").read_text(), re.MULTILINE)
     shown = {name: value for mark, name, value in lines if mark}
     assert shown and shown.items() <= default_settings().items()
     assert {name: value for mark, name, value in lines if not mark} == {

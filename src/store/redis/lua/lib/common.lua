@@ -105,8 +105,8 @@ local function result_key(id)
 	return call('EXISTS', key) == 1 and key or 'cee:brief:' .. id
 end
 
--- A request or result that has moved to the blob store leaves a hash in its key. A host of the first
--- release fails to read that, and so does not take it for the value.
+-- A request or result that has moved to the blob store leaves a hash in its key. A host of the
+-- first release fails to read that, and so does not take it for the value.
 local function is_moved(key)
 	return call('TYPE', key).ok == 'hash'
 end
