@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "worker/step_progress.h"
 
 /* How long after the wall limit the supervisor's report may come, before we kill from outside. */
 #define GRACE_MS 2000

@@ -3,7 +3,8 @@
 
 #include "job/limits.h"
 #include "job/step.h"
-#include "worker/byte_source.h"
+#include "judge/figures.h"
+#include "worker/step_input.h"
 #include "worker/step_output.h"
 
 struct step {
@@ -26,3 +27,37 @@ struct step {
  */
 enum sandbox_status step_run(struct sandbox_connection *sandbox, const struct step *step,
 			     struct run_result *run, struct step_report *report);
+
+/* The rest is step_run() in parts, for step_pair.c, which follows two steps at once. */
+
+/* A step while it runs. */
+struct step_progress {
+	struct sandbox_connection *sandbox;
+	const struct step *step;
+	struct step_input input;
+	struct step_output output;
+	struct measurements measured;
+	/* For a joined step: gets its stdout, and the frames that only such a step sends. */
+	enum sandbox_status (*take_joined_frame)(struct step_progress *progress,
+						 const struct frame *frame);
+
+	int64_t sent_ns, started_ns, ended_ns; /* 0 until then */
+	int64_t deadline_ms;
+	int64_t next_cpu_check_ms; /* INT64_MAX for never */
+	bool has_usage;
+	size_t late_frames;
+};
+
+/* Sends the input, and does all else that must not be on the step's clock. */
+enum sandbox_status step_prepare(struct step_progress *progress, struct sandbox_connection *sandbox,
+				 const struct step *step, struct run_result *run);
+/* After SANDBOX_OK from step_prepare(): queues the command, and starts the clock. */
+void step_start(struct step_progress *progress);
+/*
+ * Does what is due and takes the frames that have come, without waiting for more. Lowers `wake_ms`
+ * to when it must be called again. The step is over once it is `reported`, or at any other status.
+ */
+enum sandbox_status step_poll(struct step_progress *progress, int64_t *wake_ms);
+/* Ends a step that was started, given how its last exchange went. Returns as step_run() does. */
+enum sandbox_status step_finish(struct step_progress *progress, enum sandbox_status status,
+				struct step_report *report);

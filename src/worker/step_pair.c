@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "worker/step_progress.h"
-
 /* A supervisor keeps to its window, but at a run's end it also sends what the pipe held. */
 #define MAX_RELAYED_BYTES (4 * MIB)
 
