@@ -206,6 +206,8 @@ static bool is_judged_folder(struct package *package, const char *path, const ch
 static void list_items(struct package *package, const struct node *folder, const char *path,
 		       struct items *out)
 {
+	const char *first_lone_answer = NULL;
+	size_t lone_answers = 0;
 	out->items = xcalloc(folder->child_count + 1, sizeof(*out->items));
 	for (size_t i = 0; i < folder->child_count; i++) {
 		const char *name = folder->children[i]->name, *ending = strrchr(name, '.');
@@ -219,10 +221,13 @@ static void list_items(struct package *package, const struct node *folder, const
 			out->items[out->count++] = (struct item){ TAKE_PTR(stem), node };
 		else if (answer_of(folder, stem) == node && strcmp(name, "a.out") != 0 &&
 			 !sibling(folder, stem, ".in", NODE_FILE) &&
-			 !sibling(folder, stem, ".IN", NODE_FILE))
-			package_warn(package, "%s%s%s has no .in file, and is left out", path,
-				     *path ? "/" : "", name);
+			 !sibling(folder, stem, ".IN", NODE_FILE) && lone_answers++ == 0)
+			first_lone_answer = name;
 	}
+	if (lone_answers)
+		package_warn(package,
+			     "%s%s%s has no .in file, and is left out (%zu such in its folder)",
+			     path, *path ? "/" : "", first_lone_answer, lone_answers);
 	qsort(out->items, out->count, sizeof(*out->items),
 	      package->is_plain_folder ? in_natural_order : by_name);
 }

@@ -148,9 +148,12 @@ static int add_checker(cJSON *body, const struct server *server, const struct pa
 		name_entry(checker, language, program);
 	}
 	cJSON_AddBoolToObject(checker, "interactive", package->is_interactive);
-	json_add_int(checker, "cpu_time_ms",
-		     limit_of(server, limits->validation_seconds * 1000,
-			      DEFAULT_VALIDATION_SECONDS * 1000, "max_timeout_ms"));
+	int64_t cpu_ms = limit_of(server, limits->validation_seconds * 1000,
+				  DEFAULT_VALIDATION_SECONDS * 1000, "max_timeout_ms");
+	json_add_int(checker, "cpu_time_ms", cpu_ms);
+	/* Left to the server, it would pass the ceiling and bring a warning with every job. */
+	json_add_int(checker, "timeout_ms",
+		     limit_of(server, 0, 3 * (double)cpu_ms + 1000, "max_timeout_ms"));
 	json_add_int(
 		checker, "memory_mb",
 		limit_of(server, limits->validation_memory_mb, DEFAULT_MEMORY_MB, "max_memory_mb"));
