@@ -15,7 +15,8 @@ from harness.s3 import S3Server
 from harness.transfers import MIB, large_body
 from harness.wait import wait_for
 
-pytestmark = pytest.mark.slow
+# test_s3.py has the cases that every run needs. These take a second server, and make it hang.
+pytestmark = pytest.mark.full
 
 CAT = {"language": "bash", "code": "cat"}
 
