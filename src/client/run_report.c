@@ -10,6 +10,7 @@
 #include "base/exit_status.h"
 #include "base/io.h"
 #include "base/utf8.h"
+#include "client/progress.h"
 #include "job/verdict.h"
 
 #define MAX_NAME_COLUMNS 40
@@ -24,7 +25,10 @@ void run_report_note(const char *format, ...)
 	va_end(args);
 	auto_buf struct buf safe = { 0 };
 	utf8_printable(&safe, slice_of(message));
+	flockfile(stderr);
+	progress_clear();
 	report_failure("%s", buf_text(&safe));
+	funlockfile(stderr);
 }
 
 void run_report_warnings(const cJSON *answer)
@@ -38,8 +42,11 @@ void run_report_warnings(const cJSON *answer)
 
 static void print(struct run_report *report, int fd, struct slice bytes)
 {
+	flockfile(stderr);
+	progress_clear();
 	if (report->write_failure == 0)
 		report->write_failure = io_write_all(fd, bytes, 0);
+	funlockfile(stderr);
 }
 
 static void add_printable(struct buf *out, const cJSON *object, const char *name)

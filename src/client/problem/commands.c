@@ -194,18 +194,18 @@ static int list(struct server *server, const struct problem_options *options, st
 		print_json(answer);
 		return 0;
 	}
-	const cJSON *problem,
-		*problems = cJSON_IsArray(answer) ? answer : json_get(answer, "problems");
+	const cJSON *problem, *problems = answer;
 	size_t width = strlen("NAME");
 	cJSON_ArrayForEach(problem, problems) {
 		width = MAX(width,
 			    MIN(strlen(json_get_text(problem, "name", "")), MAX_NAME_COLUMNS));
 	}
-	printf("%-*s  %s\n", (int)width, "NAME", "VERSION");
+	printf("%-*s  %7s  %s\n", (int)width, "NAME", "VERSION", "UPDATED");
 	cJSON_ArrayForEach(problem, problems) {
 		auto_buf struct buf line = { 0 };
-		buf_printf(&line, "%-*s  %" PRId64, (int)width, json_get_text(problem, "name", ""),
-			   json_get_int(problem, "version", 0));
+		buf_printf(&line, "%-*s  %7" PRId64 "  %s", (int)width,
+			   json_get_text(problem, "name", ""), json_get_int(problem, "version", 0),
+			   json_get_text(problem, "updated_at", ""));
 		print_line(&line);
 	}
 	return 0;

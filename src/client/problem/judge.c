@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "client/problem/body.h"
 #include "client/problem/commands.h"
+#include "client/problem/parallel.h"
 #include "client/problem/trial.h"
 #include "client/problem/upload.h"
 #include "client/run_sources.h"
@@ -117,6 +118,24 @@ static void print_warnings(const cJSON *answer)
 	}
 }
 
+static int follow(struct parallel *parallel, struct run_http *http, UNUSED size_t index,
+		  struct error *err)
+{
+	return run_job_follow(parallel->context, http, err);
+}
+
+/* On a thread of its own, so that the line of progress goes on while the job is silent. */
+static int wait_for_result(struct judgement *judgement, struct error *err)
+{
+	struct run_job *job = &judgement->job;
+	int rc = parallel_run(&(struct parallel){ 1, 1, follow, job, "judging" },
+			      &judgement->server, err);
+	/* After an early signal the thread does nothing, and the job is still to be cancelled. */
+	if (rc == -EINTR)
+		return job->result ? 0 : run_job_follow(job, &judgement->server.http, err);
+	return rc;
+}
+
 static int judge(struct judgement *judgement, const struct problem_options *options,
 		 struct error *err)
 {
@@ -144,7 +163,7 @@ static int judge(struct judgement *judgement, const struct problem_options *opti
 	server_remove_temporary(server, &judgement->temporary);
 	print_warnings(answer);
 	if (rc == 0)
-		rc = run_job_follow(&judgement->job, &server->http, err);
+		rc = wait_for_result(judgement, err);
 	if (rc < 0)
 		return rc;
 	(options->json ? run_report_json : run_report_result)(&judgement->report,

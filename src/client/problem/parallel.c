@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "client/problem/progress.h"
+#include "client/progress.h"
 
 #define REDRAW_MS 250
 
@@ -53,13 +53,13 @@ static void show_progress(const struct shared *shared, int64_t started_ms)
 {
 	const struct parallel *parallel = shared->parallel;
 	auto_buf struct buf line = { 0 };
-	buf_printf(&line, "%s: ", parallel->activity);
+	buf_printf(&line, "%s:", parallel->activity);
 	if (parallel->total_bytes)
-		buf_printf(&line, "%.1f of %.1f MiB", (double)parallel->done_bytes / (double)MIB,
+		buf_printf(&line, " %.1f of %.1f MiB,", (double)parallel->done_bytes / (double)MIB,
 			   (double)parallel->total_bytes / (double)MIB);
-	else
-		buf_printf(&line, "%zu of %zu", (size_t)shared->done, parallel->count);
-	buf_printf(&line, ", %" PRId64 " s", (clock_ms() - started_ms) / 1000);
+	else if (parallel->count > 1)
+		buf_printf(&line, " %zu of %zu,", (size_t)shared->done, parallel->count);
+	buf_printf(&line, " %" PRId64 " s", (clock_ms() - started_ms) / 1000);
 	progress_show(buf_text(&line));
 }
 

@@ -8,7 +8,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "client/problem/progress.h"
 
 #define WAIT_FOR_BUSY_SERVER_MS (10 * 60 * 1000)
 #define WAIT_FOR_ABSENT_SERVER_MS (60 * 1000)
@@ -33,7 +32,7 @@ bool server_wait_to_retry(const struct run_http *http, int rc, int64_t *give_up_
 	if (clock_left_ms(*give_up_ms) == 0 || run_job_interrupted)
 		return false;
 	if (!atomic_exchange(&has_told, true))
-		progress_note("waiting for the server: %s", err->message);
+		run_report_note("waiting for the server: %s", err->message);
 	int64_t until_ms = clock_ms() + MAX(http->retry_after_seconds, 1) * 1000;
 	while (!run_job_interrupted && clock_left_ms(until_ms) > 0)
 		clock_sleep_ms(SIGNAL_CHECK_MS);

@@ -1,10 +1,10 @@
-#include "client/problem/progress.h"
+#include "client/progress.h"
 
-#include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "client/run_report.h"
+#include <unistd.h>
 
 /* stderr's own lock guards it. */
 static bool is_shown;
@@ -26,18 +26,5 @@ void progress_clear(void)
 	if (is_shown)
 		fputs("\r\033[K", stderr);
 	is_shown = false;
-	funlockfile(stderr);
-}
-
-void progress_note(const char *format, ...)
-{
-	struct error text;
-	va_list args;
-	va_start(args, format);
-	vsnprintf(text.message, sizeof(text.message), format, args);
-	va_end(args);
-	flockfile(stderr);
-	progress_clear();
-	run_report_note("%s", text.message);
 	funlockfile(stderr);
 }
