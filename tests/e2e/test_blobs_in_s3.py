@@ -11,6 +11,7 @@ from harness.blobs import blob_path, digest_of, holds, upload
 from harness.cluster import add_worker, logged, small
 from harness.engine import Engine
 from harness.needs import require_stack
+from harness.processes import frozen
 from harness.s3 import S3Server
 from harness.transfers import MIB, large_body
 from harness.wait import wait_for
@@ -85,7 +86,7 @@ def test_a_store_that_hangs_delays_its_jobs_and_nothing_else(api, s3):
     content = os.urandom(100)
     before = complaints(api)
     with ThreadPoolExecutor(1) as pool:
-        with s3.frozen():
+        with frozen([s3.process]):
             uploading = pool.submit(api.request, "PUT", blob_path(content), data=content)
             job_id = api.submit(**CAT, problem="delayed")
             wait_for(lambda: all(now > then for now, then in zip(complaints(api), before)),
