@@ -5,6 +5,8 @@
  */
 #include <arpa/inet.h>
 #include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #define TAIL_BYTES 6
@@ -42,6 +44,12 @@ static _Noreturn void pass_proof(void)
 
 int main(void)
 {
+	/* Under runc the launcher waits for this, or for the greeting. */
+	static const struct sockaddr_un launcher = { AF_UNIX, "/cee-socket" };
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	if (fd >= 0 && connect(fd, (const struct sockaddr *)&launcher, sizeof(launcher)) < 0)
+		close(fd);
+
 	size_t len = read_script();
 	if (len == 0)
 		pass_proof();

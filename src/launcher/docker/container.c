@@ -197,7 +197,8 @@ static int create_as(struct docker_host *host, const struct sandbox_plan *plan,
 	if (rc == 0 && identity->own_files)
 		container->base.direct_fd =
 			docker_socket_accept(identity->listening_fd, container->base.fd,
-					     container->pid, host->remaps_uids ? 0 : identity->uid);
+					     container->pid, host->remaps_uids ? 0 : identity->uid,
+					     host->common.settings->docker_call_timeout_ms);
 	if (rc == 0 && start_bytes(host, plan) != plan->memory_bytes)
 		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
 	if (rc < 0)

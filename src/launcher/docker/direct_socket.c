@@ -11,7 +11,6 @@
 #include "base/clock.h"
 
 #define BACKLOG 8
-#define CONNECT_WAIT_MS 2000
 
 int docker_socket_listen(int folder_fd, const char *name)
 {
@@ -35,9 +34,10 @@ static bool is_supervisor(int fd, pid_t pid, uid_t uid)
 	       ((pid && peer.pid == pid) || (uid && peer.uid == uid));
 }
 
-int docker_socket_accept(int listening_fd, int attached_fd, pid_t pid, uid_t uid)
+int docker_socket_accept(int listening_fd, int attached_fd, pid_t pid, uid_t uid,
+			 int64_t timeout_ms)
 {
-	int64_t deadline_ms = clock_ms() + CONNECT_WAIT_MS;
+	int64_t deadline_ms = clock_ms() + timeout_ms;
 	struct pollfd fds[] = { { listening_fd, POLLIN }, { attached_fd, POLLIN } };
 	while (clock_ms() < deadline_ms &&
 	       poll(fds, ARRAY_SIZE(fds), clock_left_ms(deadline_ms)) > 0) {
