@@ -21,7 +21,10 @@ ACCEPTED = 42
 SETTLE_S = 1
 
 SQUARES = """#include <iostream>
-int main() { long n; std::cin >> n; for (long i = 0; i < 1000; i++) std::cout << n + i * i << '\\n'; }
+int main() {
+  long n; std::cin >> n;
+  for (long i = 0; i < 1000; i++) std::cout << n + i * i << '\\n';
+}
 """
 CHECKER = """#include <fstream>
 #include <iostream>

@@ -152,11 +152,10 @@ void checker_read_ruling(enum checker_protocol protocol, const struct run_result
 			 const struct result_files *feedback, struct checker_ruling *out)
 {
 	bool kattis = protocol == CHECKER_KATTIS;
-	const struct buf *message =
-		kattis ? find_file(feedback, CHECKER_MESSAGE_FILE) : &run->stderr_bytes;
-	if (message)
-		buf_add_slice(&out->message,
-			      utf8_cut(slice_trim(buf_slice(message)), RESULT_MAX_MESSAGE_BYTES));
+	const struct buf *file = find_file(feedback, CHECKER_MESSAGE_FILE);
+	struct slice message =
+		kattis ? (file ? buf_slice(file) : SLICE("")) : buf_slice(&run->stderr_bytes);
+	buf_add_slice(&out->message, utf8_cut(slice_trim(message), RESULT_MAX_MESSAGE_BYTES));
 	out->answer = checker_answer_of(protocol, run);
 	if (out->answer == CHECKER_FAILS)
 		explain_failure(protocol, run, &out->failure);

@@ -129,7 +129,7 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 						      { .verdict = VERDICT_SKIPPED } };
 
 	auto_test_plan struct test_plan *plan = spec->tests.count ? test_plan_new(spec, out) : NULL;
-	struct checker checker;
+	struct checker checker = { 0 };
 	struct job job = { spec,
 			   out,
 			   { new_connection(executor, err), spec, out, executor->compile_cache },

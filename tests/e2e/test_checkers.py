@@ -33,8 +33,8 @@ def engine():
 
 def job(checker, *tests, **fields):
     """A test is what the program runs, what the checker runs, and maybe its other fields."""
-    return OBEDIENT | {"checker": checker, "tests": [
-        {"stdin": test[0], "expected_stdout": test[1], **dict(*test[2:])} for test in tests]} | fields
+    return OBEDIENT | fields | {"checker": checker, "tests": [
+        {"stdin": test[0], "expected_stdout": test[1], **dict(*test[2:])} for test in tests]}
 
 
 def rows(result, *fields):
@@ -101,7 +101,8 @@ def test_hidden_tests_stay_hidden(engine):
     problem = job(KATTIS, ("echo SECRET", tell + "43"), ("echo SECRET >&2", tell + "42"))
     program = {name: problem.pop(name) for name in OBEDIENT}
     for return_output, shown in (("all", True), ("none", False)):
-        stored = engine.request("PUT", "/problems/hidden", json=problem | {"return_output": return_output})
+        stored = engine.request("PUT", "/problems/hidden",
+                                json=problem | {"return_output": return_output})
         assert stored.ok, stored.text
         events = list(engine.events(engine.submit(**program, problem="hidden", live=True)))
         assert rows(events[-1].data) == [("wrong_answer",), ("checker_error",)]
@@ -125,18 +126,19 @@ def test_a_tests_files_count_toward_neither_the_folders_nor_the_checkers_limit(e
 
 @pytest.mark.backend
 def test_a_program_reaches_no_answer_no_checker_and_no_other_input(engine):
-    search = ("grep -ahos 'SECRET-[a-z]\\+' /proc/[0-9]*/{cmdline,environ} $(find /app /tmp /dev/shm"
-              " /scratch /proc/[0-9]*/root/{app,dev/shm}/ -type f) | sort -u")
+    search = ("grep -ahos 'SECRET-[a-z]\\+' /proc/[0-9]*/{cmdline,environ} $(find /app /tmp"
+              " /dev/shm /scratch /proc/[0-9]*/root/{app,dev/shm}/ -type f) | sort -u")
     control = f'({search}) > "$3/judgemessage.txt"; exit 42 # SECRET-answer'
-    result = engine.run(**job(KATTIS | {"code": KATTIS["code"] + " # SECRET-checker"},
-                              ("# SECRET-earlier", "exit 42"), (search + " # SECRET-input", control)))
-    assert result["tests"][1]["message"].split() == ["SECRET-answer", "SECRET-checker", "SECRET-input"]
+    result = engine.run(**job(
+        KATTIS | {"code": KATTIS["code"] + " # SECRET-checker"},
+        ("# SECRET-earlier", "exit 42"), (search + " # SECRET-input", control)))
+    assert result["tests"][1]["message"] == "SECRET-answer\nSECRET-checker\nSECRET-input"
     assert (result["verdict"], result["tests"][1]["stdout"]) == ("ok", "")
 
 
 def test_a_checkers_cpu_time_is_the_tenants_and_not_the_programs(engine):
     client = tenant(engine, "spinner")
-    spin = "#include <time.h>\nint main(void) { while (clock() < CLOCKS_PER_SEC * 0.6); return 42; }"
+    spin = "#include <time.h>\nint main(void) { while (clock() < 600000); return 42; }"
     result = client.run(**job({"language": "c", "code": spin}, ("", ""), cpu_time_ms=400,
                               timeout_ms=60_000))
     assert result["verdict"] == "ok" and result["cpu_time_used"] < 400_000_000
@@ -210,9 +212,10 @@ def test_both_sandboxes_are_admitted_together_and_within_the_budget(start_engine
     engine = start_engine(languages={"bash": BASH}, MAX_WORKERS=3, WORKER_MEMORY_MB=500)
     request = job(KATTIS | {"memory_mb": 200},
                   ("date +%s%N", 'sleep 0.2; date +%s%N > "$3/judgemessage.txt"; exit 42'))
-    tests = [engine.result(job_id)["tests"][0] for job_id in [engine.submit(**request) for _ in range(3)]]
-    moments = [moment for pair in sorted((int(test["stdout"]), int(test["message"])) for test in tests)
-               for moment in pair]
+    job_ids = [engine.submit(**request) for _ in range(3)]
+    tests = [engine.result(job_id)["tests"][0] for job_id in job_ids]
+    spans = sorted((int(test["stdout"]), int(test["message"])) for test in tests)
+    moments = [moment for span in spans for moment in span]
     assert moments == sorted(moments)
 
     tell = ("", 'echo "$CEE_MEMORY_MB" > "$3/judgemessage.txt"; exit 42')

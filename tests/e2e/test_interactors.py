@@ -51,8 +51,9 @@ def test_the_order_of_blame(engine):
 
 
 def test_a_program_that_never_flushes_times_out(engine):
-    code = '#include <stdio.h>\nint main(void) { int n; scanf("%d", &n); puts("1"); getchar(); getchar(); }'
-    result = engine.run(language="c", code=code, timeout_ms=500, checker=INTERACTOR, tests=[{"stdin": ASK}])
+    code = '#include <stdio.h>\nint main(void) { puts("1"); while (getchar() != EOF); }'
+    result = engine.run(language="c", code=code, timeout_ms=500, checker=INTERACTOR,
+                        tests=[{"stdin": ASK}])
     assert (result["verdict"], result["limit"]) == ("timeout", "wall")
 
 
@@ -67,8 +68,8 @@ def test_waiting_is_not_cpu_time(engine):
 
 def test_by_testlib_and_the_program_never_sees_the_input(engine):
     search = "grep -rhaos 'SECRET-[a-z]\\+' /app /tmp /dev/shm /scratch | sort -u | tr '\\n' ' '"
-    interactor = (f'echo > "$2"; echo hello; exec >&-; echo "points 2 $(cat)/ $({search})" >&2; exit 7'
-                  " # SECRET-input")
+    interactor = (f'echo > "$2"; echo hello; exec >&-; echo "points 2 $(cat)/ $({search})" >&2;'
+                  " exit 7 # SECRET-input")
     result = engine.run(**PROGRAM, checker=INTERACTOR | {"protocol": "testlib"},
                         tests=[case(f"cat; {search}", interactor, expected_stdout="SECRET-answer")])
     assert (result["verdict"], result["score"]) == ("ok", 2)

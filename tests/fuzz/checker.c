@@ -1,11 +1,12 @@
-/* What a checker printed or wrote. A score that comes of it is in range, and its message bounded. */
+/* What a checker printed or wrote. A score that comes of it is in range. */
 #include <assert.h>
 #include <math.h>
 
 #include "fuzz.h"
 #include "judge/checker_protocol.h"
 
-static void check(enum checker_protocol protocol, int exit_code, const char *path, struct slice bytes)
+static void check(enum checker_protocol protocol, int exit_code, const char *path,
+		  struct slice bytes)
 {
 	CLEANUP(run_result_free) struct run_result run = { .exit_code = exit_code };
 	buf_add_slice(&run.stderr_bytes, bytes);
@@ -14,7 +15,8 @@ static void check(enum checker_protocol protocol, int exit_code, const char *pat
 	CLEANUP(checker_ruling_free) struct checker_ruling ruling = { 0 };
 	checker_read_ruling(protocol, &run, &files, &ruling);
 	assert(ruling.message.len <= RESULT_MAX_MESSAGE_BYTES);
-	assert(fabs(ruling.score.value) <= (ruling.score.kind == CHECKER_SCORE_MULTIPLIER ? 1 : SCORE_MAX));
+	assert(fabs(ruling.score.value) <=
+	       (ruling.score.kind == CHECKER_SCORE_MULTIPLIER ? 1 : SCORE_MAX));
 	assert((ruling.answer == CHECKER_FAILS) == (ruling.failure.message[0] != '\0'));
 }
 
