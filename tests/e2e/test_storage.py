@@ -12,7 +12,8 @@ from harness.wait import wait_for
 BULK = "x" * 200_000
 # These depend on the number of tenants, workers and days, but not on the number of jobs.
 LASTING = re.compile(r"cee:(format|metrics|stored|sweep|tenants|languages|workers|announce\w+"
-                     r"|sweep:state|largest_worker|disk|(stats|usage|worker|wake|disk):.*)")
+                     r"|sweep:state|largest_worker|disk|blob_stores"
+                     r"|(stats|usage|worker|wake|disk):.*)")
 
 
 def test_the_promised_keys_and_channel(start_engine):
