@@ -94,7 +94,7 @@ static int refusal(struct run_http *http, const struct transfer *transfer, struc
 				 http->url, status);
 	if (status == 401)
 		return error_set(err, code, "%s (set CEE_API_KEY to a valid key)", message);
-	if (wait_seconds > 0)
+	if (wait_seconds > 0 && !strstr(message, "try again in"))
 		return error_set(err, code, "%s (try again in %ld s)", message, (long)wait_seconds);
 	return error_set(err, code, "%s", message);
 }

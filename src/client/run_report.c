@@ -149,8 +149,8 @@ static void print_row(struct run_report *report, const cJSON *test)
 		report->name_columns = name_columns(report->tests);
 	int width = report->name_columns;
 	if (report->rows++ == 0)
-		buf_printf(&row, "%-*s  %-14s %9s %11s\n", width, "TEST", "VERDICT", "TIME",
-			   "MEMORY");
+		buf_printf(&row, "%-*s  %-14s %9s %11s\n", width, "TEST", "VERDICT",
+			   report->is_judgement ? "CPU TIME" : "TIME", "MEMORY");
 	add_printable(&name, test, "name");
 	int padding = width > columns(&name) ? width - columns(&name) : 0;
 	enum verdict verdict = verdict_of(test);
@@ -159,7 +159,9 @@ static void print_row(struct run_report *report, const cJSON *test)
 		buf_add_text(&row, verdict_name(verdict));
 	else
 		buf_printf(&row, "%-14s %6" PRId64 " ms %7.1f MiB", verdict_name(verdict),
-			   json_get_int(test, "time_used", 0) / NS_PER_MS,
+			   json_get_int(test, report->is_judgement ? "cpu_time_used" : "time_used",
+					0) /
+				   NS_PER_MS,
 			   (double)json_get_int(test, "memory_used_bytes", 0) / (double)MIB);
 	add_detail(&row, test);
 	buf_add_byte(&row, '\n');

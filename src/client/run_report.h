@@ -13,7 +13,8 @@
 struct run_report {
 	/* The request's tests, or NULL. Borrowed. */
 	const cJSON *tests;
-	/* Of `cee judge`, which accepts only a program that passes every test. */
+	/* Of `cee judge`, which shows CPU times, and accepts only a program that passes every test.
+	 */
 	bool is_judgement;
 	/* The width of the table's first column, once its head is printed. */
 	int name_columns;

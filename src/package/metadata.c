@@ -86,7 +86,6 @@ static int read_limits(struct package *package, struct error *err)
 		{ limits, "output", &out->output_mb },
 		{ limits, "validation_time", &out->validation_seconds },
 		{ limits, "validation_memory", &out->validation_memory_mb },
-		{ limits, "validation_output", &out->validation_output_mb },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (read_limit(keys[i].map, keys[i].key, keys[i].out, err) < 0)
@@ -94,7 +93,8 @@ static int read_limits(struct package *package, struct error *err)
 	if (out->time_seconds > 0)
 		package->time_limit_source = "problem.yaml";
 
-	static const char *const unapplied[] = { "code", "compilation_time", "compilation_memory" };
+	static const char *const unapplied[] = { "code", "compilation_time", "compilation_memory",
+						 "validation_output" };
 	for (size_t i = 0; i < ARRAY_SIZE(unapplied); i++)
 		if (json_get(limits, unapplied[i]))
 			package_warn(package,

@@ -123,7 +123,6 @@ struct package_limits {
 	double output_mb;
 	double validation_seconds;
 	double validation_memory_mb;
-	double validation_output_mb;
 	/* These two have the format's defaults. */
 	double time_multiplier;
 	double time_resolution_seconds;

@@ -27,8 +27,12 @@ static int next_event(struct reader *reader, yaml_event_t *event, struct error *
 	if (yaml_parser_parse(&reader->parser, event))
 		return 0;
 	const yaml_parser_t *parser = &reader->parser;
+	/* libyaml's own words for a tab do not name it. */
+	bool is_tab = parser->error == YAML_SCANNER_ERROR && parser->unread &&
+		      *parser->buffer.pointer == '\t';
+	const char *problem = parser->problem ? parser->problem : "it is not YAML";
 	return error_set(err, EINVAL, "line %zu: %s", parser->problem_mark.line + 1,
-			 parser->problem ? parser->problem : "it is not YAML");
+			 is_tab ? "YAML is indented with spaces, not tabs" : problem);
 }
 
 /* Counts a value that is made or copied, so that aliases cannot multiply a small file. */

@@ -308,6 +308,7 @@ TEST(yaml_has_aliases_within_bounds)
 	assert_yaml("# nothing\n", "{}");
 	assert_yaml("a: &x {b: 1, c: ~}\nd: {<<: *x, b: '~'}", "'d':{'c':null,'b':'~'}");
 	assert_yaml("a: &x [*x]", "has no anchor");
+	assert_yaml("a:\n\tb: 1", "line 2: YAML is indented with spaces");
 	assert_yaml("- a", "it must hold lines");
 	assert_yaml("a: [[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]", "nests deeper");
 	auto_buf struct buf bomb = { 0 };

@@ -13,19 +13,19 @@
 /* What the format calls typical, where a package states nothing. Memory is problemtools' value. */
 #define DEFAULT_MEMORY_MB 1024
 #define DEFAULT_OUTPUT_MB 8
-#define DEFAULT_VALIDATION_SECONDS 60
 
 /* How ONLINE_JUDGE is defined, by the ending of a language's files. It is in `env` for all. */
 static const struct {
 	const char *file;
 	const char *field;
-	const char *argument;
+	const char *arguments[2];
 } definitions[] = {
-	{ "a.c", "compile_args", "-DONLINE_JUDGE" },
-	{ "a.cpp", "compile_args", "-DONLINE_JUDGE" },
-	{ "a.hs", "compile_args", "-DONLINE_JUDGE" },
-	{ "a.rs", "compile_args", "--cfg=ONLINE_JUDGE" },
-	{ "a.java", "interpreter_args", "-DONLINE_JUDGE=true" },
+	/* Since GCC 14, old C such as a call with no declaration needs -fpermissive. */
+	{ "a.c", "compile_args", { "-DONLINE_JUDGE", "-fpermissive" } },
+	{ "a.cpp", "compile_args", { "-DONLINE_JUDGE" } },
+	{ "a.hs", "compile_args", { "-DONLINE_JUDGE" } },
+	{ "a.rs", "compile_args", { "--cfg=ONLINE_JUDGE" } },
+	{ "a.java", "interpreter_args", { "-DONLINE_JUDGE=true" } },
 };
 
 static const cJSON *language_of_code(const struct server *server, const char *code)
@@ -148,15 +148,16 @@ static int add_checker(cJSON *body, const struct server *server, const struct pa
 		name_entry(checker, language, program);
 	}
 	cJSON_AddBoolToObject(checker, "interactive", package->is_interactive);
-	int64_t cpu_ms = limit_of(server, limits->validation_seconds * 1000,
-				  DEFAULT_VALIDATION_SECONDS * 1000, "max_timeout_ms");
-	json_add_int(checker, "cpu_time_ms", cpu_ms);
-	/* Left to the server, it would pass the ceiling and bring a warning with every job. */
-	json_add_int(checker, "timeout_ms",
-		     limit_of(server, 0, 3 * (double)cpu_ms + 1000, "max_timeout_ms"));
-	json_add_int(
-		checker, "memory_mb",
-		limit_of(server, limits->validation_memory_mb, DEFAULT_MEMORY_MB, "max_memory_mb"));
+	if (limits->validation_seconds > 0) {
+		double cpu_ms = ceil(limits->validation_seconds * 1000);
+		json_add_int(checker, "cpu_time_ms", (int64_t)cpu_ms);
+		/* Left to the server, it could pass the ceiling and bring a warning with every job.
+		 */
+		json_add_int(checker, "timeout_ms",
+			     limit_of(server, 0, 3 * cpu_ms + 1000, "max_timeout_ms"));
+	}
+	if (limits->validation_memory_mb > 0)
+		json_add_int(checker, "memory_mb", (int64_t)ceil(limits->validation_memory_mb));
 	return 0;
 }
 
@@ -262,6 +263,19 @@ include_of(const struct server *server, const struct package *package, const cJS
 	return found;
 }
 
+static void add_arguments(cJSON *body, const cJSON *language)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(definitions); i++) {
+		const char *const *arguments = definitions[i].arguments;
+		if (!run_language_knows_extension(language, definitions[i].file))
+			continue;
+		cJSON_AddItemToObject(member(body, definitions[i].field),
+				      json_get_text(language, "id", ""),
+				      cJSON_CreateStringArray(arguments, arguments[1] ? 2 : 1));
+		return;
+	}
+}
+
 static int add_by_language(cJSON *body, const struct server *server, const struct package *package,
 			   struct error *err)
 {
@@ -282,12 +296,7 @@ static int add_by_language(cJSON *body, const struct server *server, const struc
 			include && code ? language_default_entry(code, &include->files) : NULL;
 		if (driver)
 			json_add_text(member(body, "entry"), id, driver);
-		for (size_t i = 0; i < ARRAY_SIZE(definitions); i++)
-			if (run_language_knows_extension(language, definitions[i].file) &&
-			    !json_get(json_get(body, definitions[i].field), id))
-				cJSON_AddItemToObject(
-					member(body, definitions[i].field), id,
-					cJSON_CreateStringArray(&definitions[i].argument, 1));
+		add_arguments(body, language);
 	}
 	json_add_text(member(body, "env"), "ONLINE_JUDGE", "1");
 

@@ -74,10 +74,11 @@ static int add(struct server *server, const struct problem_options *options, str
 		return 0;
 	}
 	auto_buf struct buf line = { 0 };
-	buf_printf(&line, "%s %s: %zu test%s; uploaded %zu of %zu files, %.1f MiB",
-		   server->http.status == 201 ? "stored" : "replaced", name, package.test_count,
-		   package.test_count == 1 ? "" : "s", counts.sent, counts.blobs,
-		   (double)counts.sent_bytes / (double)MIB);
+	buf_printf(&line, "%s %s: %zu test%s", server->http.status == 201 ? "stored" : "replaced",
+		   name, package.test_count, package.test_count == 1 ? "" : "s");
+	if (counts.blobs)
+		buf_printf(&line, "; uploaded %zu of %zu files, %.1f MiB", counts.sent,
+			   counts.blobs, (double)counts.sent_bytes / (double)MIB);
 	print_line(&line);
 	buf_truncate(&line, 0);
 	buf_printf(&line, "time limit: %s", buf_text(&trial.time_limit_text));

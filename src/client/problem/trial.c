@@ -249,7 +249,8 @@ static bool needs_judging(const struct trial *trial, const struct trial_row *row
 	double limit_ns = trial->time_limit_seconds * (double)NS_PER_SECOND;
 	cJSON_ArrayForEach(test, tests) {
 		if ((double)json_get_int(test, "cpu_time_used", 0) > limit_ns ||
-		    (double)json_get_int(test, "time_used", 0) > 3 * limit_ns)
+		    (double)json_get_int(test, "time_used", 0) >
+			    3 * limit_ns + (double)NS_PER_SECOND)
 			return !json_get_bool(test, "timeout");
 	}
 	return !row->result && !row->refusal;
