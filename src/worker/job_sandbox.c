@@ -14,8 +14,8 @@
 /* How often a slot looks whether another has finished a checker, and how long past its limit. */
 #define CACHE_POLL_MS 10
 #define CACHE_WAIT_SLACK_MS 10000
-/* To keep this much for each millisecond that the compiler took adds about 3% to its time. */
-#define CHEAP_BYTES_PER_MS (8 * KIB)
+/* To keep this much for each millisecond that the compiler took adds little to its time. */
+#define CHEAP_BYTES_PER_MS (4 * KIB)
 
 void job_sandbox_plan(struct job_sandbox *sandbox)
 {
