@@ -179,12 +179,27 @@ static void start_attempt(struct run_report *report, int64_t attempt)
 	report->rows = 0;
 }
 
+/* A test that is skipped has no event. Without its row, no later one could be printed yet. */
+static void print_skipped_before(struct run_report *report, int64_t index)
+{
+	if (!report->runs_in_order || index <= report->rows)
+		return;
+	const cJSON *test = cJSON_GetArrayItem(report->tests, (int)report->rows);
+	for (; test && report->rows < index; test = test->next) {
+		auto_json cJSON *row = cJSON_CreateObject();
+		cJSON_AddStringToObject(row, "name", json_get_text(test, "name", ""));
+		json_add_text(row, "verdict", verdict_name(VERDICT_SKIPPED));
+		print_row(report, row);
+	}
+}
+
 void run_report_event(struct run_report *report, const char *name, const cJSON *event)
 {
 	bool is_stdout = strcmp(name, "stdout") == 0;
 	if (strcmp(name, "status") == 0) {
 		start_attempt(report, json_get_int(event, "attempt", 0));
 	} else if (strcmp(name, "test") == 0) {
+		print_skipped_before(report, json_get_int(event, "index", -1));
 		if (json_get_int(event, "index", -1) == report->rows)
 			print_row(report, event);
 	} else if (!report->tests && (is_stdout || strcmp(name, "stderr") == 0)) {

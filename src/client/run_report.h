@@ -16,6 +16,8 @@ struct run_report {
 	/* Of `cee judge`, which shows CPU times, and accepts only a program that passes every test.
 	 */
 	bool is_judgement;
+	/* The tests have names, and run in the order of their list. */
+	bool runs_in_order;
 	/* The width of the table's first column, once its head is printed. */
 	int name_columns;
 	int64_t attempt;

@@ -197,6 +197,23 @@ def test_a_partial_solution_has_its_score_and_is_not_accepted(engine, folder):
     assert client(engine, "judge", "./p", "p/submissions/partially_accepted/two.sh").returncode == 1
 
 
+def test_rows_go_on_past_skipped_tests_while_the_job_runs(engine, folder):
+    folder(cases("p/data/secret/a", t=(0, 1), u=(0, 1))
+           | cases("p/data/secret/b", t=(0, 0), u=(600, 0)) | {
+        "p/problem.yaml": "type: scoring\n",
+        "p/data/secret/testdata.yaml": "on_reject: continue\n",
+        "p/data/secret/a/testdata.yaml": "on_reject: break\n",
+        "wait.sh": "read n; sleep $n; echo 0\n"})
+    with subprocess.Popen([CEE, "judge", "./p", "wait.sh", *AMPLE], stdout=subprocess.PIPE,
+                          env=environment(CEE_URL=engine.url), text=True) as process:
+        rows = [process.stdout.readline().split()[:2] for _ in range(4)]
+        process.send_signal(signal.SIGINT)
+        rest = process.communicate(timeout=60)[0]
+    assert rows[1:] == [["secret/a/t", "wrong_answer"], ["secret/a/u", "skipped"],
+                        ["secret/b/t", "ok"]]
+    assert process.returncode == 130 and "cancelled" in rest and "timeout" not in rest
+
+
 def test_hidden_tests_show_in_no_result(engine, folder):
     folder(cases("p", a=("question", "solution")) | {"leak.sh": "cat\n"})
     for options, is_shown in (((), True), (("--hidden",), False)):

@@ -106,6 +106,19 @@ static int add_program(cJSON *request, const struct problem_options *options,
 	return run_sources_add(request, &program, languages, &(struct strv){ 0 }, err);
 }
 
+/* The server runs a group's tests together. If the groups are sorted, they are together already. */
+static bool runs_in_order(const cJSON *tests)
+{
+	const cJSON *test;
+	cJSON_ArrayForEach(test, tests) {
+		auto_free char *group = xasprintf("%s/", json_get_text(test, "group", ""));
+		auto_free char *next = xasprintf("%s/", json_get_text(test->next, "group", ""));
+		if (!json_get(test, "name") || (test->next && strcmp(group, next) > 0))
+			return false;
+	}
+	return true;
+}
+
 static void print_warnings(const cJSON *answer)
 {
 	const cJSON *warning, *warnings = json_get(answer, "warnings");
@@ -157,6 +170,7 @@ static int judge(struct judgement *judgement, const struct problem_options *opti
 		judgement->job.report = &judgement->report;
 	}
 	judgement->report.tests = judgement->tests;
+	judgement->report.runs_in_order = runs_in_order(judgement->tests);
 	if (rc == 0)
 		rc = server_submit(&server->http, request, &judgement->job, &answer, err);
 	/* The job keeps the problem as it was when it was accepted. */
