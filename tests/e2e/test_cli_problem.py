@@ -152,6 +152,21 @@ def test_the_time_limit_is_derived_from_the_slowest_accepted(engine, folder):
     assert "underived" not in stored(engine)
 
 
+@pytest.mark.serial
+def test_a_doubtful_timeout_is_judged_again_on_its_own(engine, folder):
+    # It computes for part of its wall time, as a program does that must share its core.
+    folder(cases("p/data/secret", a=(1, 2)) | {
+        "p/submissions/accepted/double.sh": DOUBLE,
+        "p/submissions/time_limit_exceeded/held.py":
+            "import time\nwhile time.process_time() < 0.1: pass\ntime.sleep(60)\n"})
+    last = engine.run(language="bash", code=":")["id"]
+    done = client(engine, "problem", "verify", "p", "--time-limit", "0.5")
+    jobs = engine.get_json("/dashboard/jobs")
+    jobs = jobs[:[job["id"] for job in jobs].index(last)]
+    assert sorted(job["language"] for job in jobs) == ["bash", "python", "python"]
+    assert done.returncode == 0 and "held.py ran out of wall time before CPU time" in done.stderr
+
+
 def test_included_files_and_online_judge_reach_a_submission(engine, folder):
     folder(cases("p/data/secret", a=(20, 41)) | {
         "p/problem.yaml": MODERN + "constants: {one: 1}\n",

@@ -137,23 +137,29 @@ double trial_slowest_seconds(const cJSON *result)
 	return slowest / (double)NS_PER_SECOND;
 }
 
-/* It disagrees and has a timeout; or its wall time ran out while it was waiting for a core. */
-static bool may_have_been_slowed(const struct trial *trial, const struct trial_row *row)
+/* Whether a test's wall time ran out while the program was waiting for a core. */
+static bool was_held_back(const cJSON *result)
 {
-	auto_buf struct buf why = { 0 };
-	if (row->ran_alone || !row->result)
-		return false;
-	bool agrees = trial_row_agrees(trial, row, &why);
-	const cJSON *test, *tests = json_get(row->result, "tests");
+	const cJSON *test, *tests = json_get(result, "tests");
 	cJSON_ArrayForEach(test, tests) {
-		bool was_held_back =
-			strcmp(json_get_text(test, "limit", ""), "wall") == 0 &&
-			(double)json_get_int(test, "cpu_time_used", 0) >
-				ASLEEP_BELOW_SHARE * (double)json_get_int(test, "time_used", 0);
-		if (was_held_back || (!agrees && json_get_bool(test, "timeout")))
+		if (strcmp(json_get_text(test, "limit", ""), "wall") == 0 &&
+		    (double)json_get_int(test, "cpu_time_used", 0) >
+			    ASLEEP_BELOW_SHARE * (double)json_get_int(test, "time_used", 0))
 			return true;
 	}
 	return false;
+}
+
+static bool may_have_been_slowed(const struct trial *trial, const struct trial_row *row)
+{
+	auto_buf struct buf why = { 0 };
+	bool has_timeout = false;
+	const cJSON *test, *tests = json_get(row->result, "tests");
+	cJSON_ArrayForEach(test, tests) {
+		has_timeout |= json_get_bool(test, "timeout");
+	}
+	return !row->ran_alone && has_timeout &&
+	       (was_held_back(row->result) || !trial_row_agrees(trial, row, &why));
 }
 
 static int judge_fairly(struct trial *trial, row_filter *is_wanted, const char *activity,
@@ -259,7 +265,15 @@ static bool needs_judging(const struct trial *trial, const struct trial_row *row
 int trial_judge_all(struct trial *trial, struct error *err)
 {
 	int rc = store_problem(trial, trial->time_limit_seconds, err);
-	return rc < 0 ? rc : judge_fairly(trial, needs_judging, "judging the submissions", err);
+	if (rc == 0)
+		rc = judge_fairly(trial, needs_judging, "judging the submissions", err);
+	for (size_t i = 0; rc == 0 && i < trial->package->submission_count; i++)
+		if (was_held_back(trial->rows[i].result))
+			run_report_note(
+				"warning: %s ran out of wall time before CPU time, even on its "
+				"own; if it does not sleep, the server is too busy to judge times",
+				trial->rows[i].submission->name);
+	return rc;
 }
 
 void trial_warn_of_mismatches(const struct trial *trial)
