@@ -24,7 +24,7 @@
 #include "http/streamed_connection.h"
 #include "http/transfer_line.h"
 #include "http/transfer_request.h"
-#include "store/queue/refusals.h"
+#include "store/queue/metrics.h"
 
 #define MAX_PROCESSES 64
 #define IDLE_MS 10000

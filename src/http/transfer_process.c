@@ -17,7 +17,7 @@
 #include "http/fastcgi.h"
 #include "http/fastcgi_pool.h"
 #include "http/transfers.h"
-#include "store/queue/refusals.h"
+#include "store/queue/metrics.h"
 
 #define EVENTS_PER_WAIT 64
 #define ARRIVALS_PER_WAIT 64

@@ -243,7 +243,7 @@ class Store:
 
     def problem_get(self, name, tenant="tenant"):
         """Gives the version and the document, or None."""
-        reply = self.run("problem_get", tenant, name)
+        reply = self.run("problem_get", tenant, name, 0)
         return reply and (int(reply[1]), reply[5])
 
     def problem_list(self, tenant="tenant"):

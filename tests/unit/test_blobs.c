@@ -268,8 +268,8 @@ TEST(a_problem_needs_its_blobs_and_keeps_them)
 	assert_int_equal(blobs_delete(blobs, "a", digests.items[0], &err), -EBUSY);
 
 	auto_stored_problem struct stored_problem problem = { 0 };
-	assert_int_equal(problem_get(store, "b", "sum", &problem, &err), -ENOENT);
-	assert_int_equal(problem_get(store, "a", "sum", &problem, &err), 0);
+	assert_int_equal(problem_get(store, "b", "sum", 0, &problem, &err), -ENOENT);
+	assert_int_equal(problem_get(store, "a", "sum", 0, &problem, &err), 0);
 	assert_true(slice_equal(problem.document, upload.document));
 	auto_free struct problem_summary *list = NULL;
 	size_t count;

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "store/blobs/problems.h"
 #include "store/blobs/upload.h"
-#include "store/problem_size.h"
 
 /*
  * A problem may have thousands of tests to write as blobs. After this long it lets other tenants
@@ -105,14 +104,11 @@ static int read_problem(void *context, const char *name, struct buf *out, int64_
 	struct store *store = exchange->api->store;
 	if (problem_check_name(slice_of(name), err) < 0)
 		return -ENOENT;
-	int64_t size = 0;
-	int r = exchange->has_turn ? 0
-				   : problem_size(store, exchange->caller.tenant, name, &size, err);
-	if (size >= LARGE_BYTES)
-		return need_turn(caller, TURN_FOR_OWN_ANSWER, err);
 	auto_stored_problem struct stored_problem problem = { 0 };
-	if (r == 0)
-		r = problem_get(store, exchange->caller.tenant, name, &problem, err);
+	int r = problem_get(store, exchange->caller.tenant, name,
+			    exchange->has_turn ? 0 : LARGE_BYTES, &problem, err);
+	if (r == -EFBIG)
+		return need_turn(caller, TURN_FOR_OWN_ANSWER, err);
 	buf_add_slice(out, problem.document);
 	*version = problem.summary.version;
 	return r == -ENOENT ? r : note_failure(caller, r);

@@ -107,7 +107,7 @@ void handle_problem(struct exchange *exchange)
 	auto_free char *name = slice_dup(exchange->path_value);
 	auto_stored_problem struct stored_problem problem = { 0 };
 	auto_json cJSON *json = NULL;
-	int r = problem_get(exchange->api->store, exchange->caller.tenant, name, &problem, &err);
+	int r = problem_get(exchange->api->store, exchange->caller.tenant, name, 0, &problem, &err);
 	if (r == 0)
 		r = problem_to_json(problem.document, &json, &err);
 	if (r < 0) {

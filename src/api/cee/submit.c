@@ -84,7 +84,7 @@ static bool admit_rate(struct exchange *exchange)
 	exchange_header(exchange, "RateLimit-Reset: %" PRId64, allowance.reset_seconds);
 	if (allowance.granted)
 		return true;
-	store_count_refusal(exchange->api->store, "rate_limit");
+	store_count_refusals(exchange->api->store, "rate_limit", 1);
 	exchange->retry_after_seconds = allowance.reset_seconds;
 	exchange_fail(
 		exchange, API_RATE_LIMITED,

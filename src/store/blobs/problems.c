@@ -88,10 +88,11 @@ void stored_problem_free(struct stored_problem *problem)
 	*problem = (struct stored_problem){ 0 };
 }
 
-int problem_get(struct store *store, const char *tenant, const char *name,
+int problem_get(struct store *store, const char *tenant, const char *name, size_t too_many_bytes,
 		struct stored_problem *out, struct error *err)
 {
 	auto_args struct store_args args = problem_args(store, tenant, name);
+	store_arg_int(&args, (int64_t)too_many_bytes);
 	auto_reply redisReply *reply = NULL;
 	int r = store_run(store, &script_problem_get, &args, &reply, err);
 	if (r < 0)
@@ -103,6 +104,8 @@ int problem_get(struct store *store, const char *tenant, const char *name,
 			err, EPROTO,
 			"the problem %s is stored in a format that this version of cee cannot read",
 			name);
+	if (!reply_at(reply, 5))
+		return error_set(err, EFBIG, "the problem %s is large", name);
 	out->summary = read_summary(reply);
 	out->document = reply_slice(reply_at(reply, 5));
 	out->reply = TAKE_PTR(reply);

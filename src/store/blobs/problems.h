@@ -52,8 +52,11 @@ struct stored_problem {
 void stored_problem_free(struct stored_problem *problem);
 #define auto_stored_problem CLEANUP(stored_problem_free)
 
-/* -ENOENT if the tenant has no such problem, here and in problem_delete(). */
-int problem_get(struct store *store, const char *tenant, const char *name,
+/*
+ * -ENOENT if the tenant has no such problem, here and in problem_delete(). -EFBIG if its document
+ * has `too_many_bytes` or more, unless that is 0.
+ */
+int problem_get(struct store *store, const char *tenant, const char *name, size_t too_many_bytes,
 		struct stored_problem *out, struct error *err);
 
 /* In the order of their names. The caller frees `*out`. */

@@ -147,18 +147,23 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 	return 0;
 }
 
-void store_count(struct store *store, const char *counter)
+static void add_to_counter(struct store *store, const char *counter, int64_t amount)
 {
 	auto_args struct store_args args = { 0 };
 	store_arg(&args, "HINCRBY");
 	store_arg(&args, "cee:metrics");
 	store_arg(&args, counter);
-	store_arg_int(&args, 1);
+	store_arg_int(&args, amount);
 	(void)store_command(store, &args, NULL, NULL);
 }
 
-void store_count_refusal(struct store *store, const char *cause)
+void store_count(struct store *store, const char *counter)
+{
+	add_to_counter(store, counter, 1);
+}
+
+void store_count_refusals(struct store *store, const char *cause, int64_t count)
 {
 	auto_free char *counter = xasprintf("refusals:%s", cause);
-	store_count(store, counter);
+	add_to_counter(store, counter, count);
 }

@@ -80,5 +80,5 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 
 /* Adds one to a counter. While Redis is away, the count is lost. */
 void store_count(struct store *store, const char *counter);
-/* The same for a refusal. `cause` is a constant of a-z and "_". store_accept() counts its own. */
-void store_count_refusal(struct store *store, const char *cause);
+/* The same for refusals. `cause` is a constant of a-z and "_". store_accept() counts its own. */
+void store_count_refusals(struct store *store, const char *cause, int64_t count);
