@@ -203,7 +203,7 @@ def test_a_quota_refusal_names_the_quota(api):
     limits = json.loads(api.cee("keys", "limits", "narrow", "--max-running=3", "--json").stdout)
     assert limits == {"max_queued": 1, "max_running": 3, "cpu_seconds_per_day": 0,
                       "rate_limit_rpm": 0, "max_timeout_ms": 0, "max_memory_mb": 0,
-                      "max_stored_mb": 0}
+                      "max_stored_mb": 0, "max_blob_store_mb": 0}
     assert client.get_json("/usage")["tenants"][0]["quotas"] == limits
 
 
