@@ -16,11 +16,17 @@ from harness.needs import lacking, require_language
 pytestmark = pytest.mark.languages
 
 LANGUAGES = shipped_languages()
-# Each of their runs takes a second or so.
-SLOW_TO_START = {"clojure", "elixir", "erlang", "julia", "r"}
-each_language = pytest.mark.parametrize("language", [
-    pytest.param(name, marks=[pytest.mark.full] if name in SLOW_TO_START else [])
-    for name in LANGUAGES])
+# The others take long to compile or to start, so they are tried only in the full run.
+QUICK_LANGUAGES = {"bash", "c", "cpp", "java", "javascript", "lua", "perl", "php", "python", "ruby"}
+
+
+def among(names):
+    return pytest.mark.parametrize("language", [
+        pytest.param(name, marks=[] if name in QUICK_LANGUAGES else [pytest.mark.full])
+        for name in names])
+
+
+each_language = among(LANGUAGES)
 
 # The languages in which line_buffered makes a difference.
 BUFFERED = {"python", "c", "cpp", "ruby", "perl", "lua", "clojure", "haskell"}
@@ -302,7 +308,7 @@ def test_buffered_output_survives_an_error(named):
     assert (run["verdict"], run["stdout"]) == ("runtime_error", "before\n")
 
 
-@pytest.mark.parametrize("language", sorted(BUFFERED))
+@among(sorted(BUFFERED))
 def test_buffered_output_survives_a_timeout(engine, named, language):
     run = named("hang")
     # On a busy machine the runtime may not have started within the short limit.
@@ -317,15 +323,15 @@ def test_filling_the_memory_is_an_oom(named):
     assert named("hog")["verdict"] == "oom"
 
 
-@pytest.mark.parametrize("language", [
-    pytest.param(name, marks=pytest.mark.backend) if name == "c" else name for name in DEPTH])
+@pytest.mark.backend
+@among(DEPTH)
 def test_the_stack_follows_stack_mb(named, language):
     large, small = named("large stack"), named("small stack")
     assert (large["verdict"], large["stdout"]) == ("ok", f"{DEPTH[language]}\n"), large
     assert (small["verdict"], small["stdout"]) == ("runtime_error", ""), small
 
 
-@pytest.mark.parametrize("language", KEEPERS)
+@among(KEEPERS)
 def test_the_heap_follows_memory_mb(engine, language):
     require_language(language)
     small = 128 if language == "clojure" else 64
