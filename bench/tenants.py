@@ -29,7 +29,7 @@ def small_job_s(client: Client) -> float:
 
 def fill_storage(greedy: Client, engine: Engine) -> None:
     engine.cee("keys", "limits", "greedy", "--max-queued", 2, "--max-running", 1)
-    while engine.metrics()["cee_stored_bytes"] < engine.metrics()["cee_stored_limit_bytes"]:
+    while engine.metrics().get('cee_tenant_excess_bytes{tenant="greedy"}', 0) < 8_000_000:
         assert offer(greedy, **LARGE_RESULT).status_code in (202, 429, 503)
         time.sleep(0.05)
 
