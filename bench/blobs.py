@@ -12,6 +12,7 @@ import psutil
 
 from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.blobs import upload
+from harness.cluster import private_redis
 from harness.engine import Engine
 from harness.processes import peak_bytes
 from load import in_processes
@@ -90,6 +91,26 @@ def measure_speed(report: Report) -> None:
                  ("Backend", "cee", "Shell loop"), rows)
 
 
+def measure_redis(report: Report) -> None:
+    """Small tests will do, since a job holds only their digests."""
+    job = program("cpp", SUM)
+    with engine_for(NATIVE, job.language) as engine:
+        problem = {"tests": [
+            {"stdin": upload(engine, b"%d\n" % n), "expected_stdout": upload(engine, b"%d" % n)}
+            for n in range(TESTS)]}
+        engine.request("PUT", "/problems/sum", json=problem).raise_for_status()
+        store = private_redis(engine)
+        job_id = engine.submit(**job.request, problem="sum", return_output="failed")
+
+        def job_kb() -> float:
+            return float(sum(store.memory_usage(key) or 0
+                             for key in store.keys(f"*{job_id}")) / 1000)
+        running = job_kb()
+        assert engine.result(job_id)["passed"] == TESTS
+        report.target(f"Redis's memory for a job that passes {TESTS} stored tests",
+                      [max(running, job_kb())], at_most=100, unit="KB")
+
+
 def write_large(path: Path) -> str:
     """Returns its digest."""
     block, digest = make_test(0)[0], hashlib.sha256()
@@ -155,4 +176,5 @@ def measure_memory(report: Report) -> None:
 
 def run(report: Report) -> None:
     measure_speed(report)
+    measure_redis(report)
     measure_memory(report)

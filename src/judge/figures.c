@@ -11,8 +11,6 @@
 #define CPU_TICK_NS (10 * NS_PER_MS)
 /* The kernel counts pages in batches, so its peaks can be this much too low. */
 #define COUNT_LAG_BYTES (384 * KIB)
-/* A page table has eight bytes for each page. */
-#define BYTES_PER_PAGE_TABLE_BYTE (PAGE_BYTES / 8)
 
 uint64_t figures_cpu_ns(const struct measurements *measured, bool limited)
 {
@@ -49,10 +47,12 @@ uint64_t figures_memory_bytes(const struct measurements *measured)
 	if (!measured->after.peak_bytes)
 		return MAX(bytes, PAGE_BYTES);
 
-	/* The cgroup's peak has no libraries in it and misses nothing, so it is a bound. */
+	/*
+	 * The cgroup's peak has no libraries in it and misses nothing, so it is a bound. Page
+	 * tables are not taken off it, since some hosts do not count them.
+	 */
 	uint64_t bound_bytes =
 		less(measured->after.peak_bytes + COUNT_LAG_BYTES, usage->held_bytes);
-	bound_bytes -= bound_bytes / BYTES_PER_PAGE_TABLE_BYTE;
 	/* This step's own peak also shows if the process and its files were there together. */
 	if (peak_is_of_this_step(measured))
 		bytes = MAX(bytes,

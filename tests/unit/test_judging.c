@@ -156,6 +156,9 @@ TEST(memory_is_the_programs_own)
 	assert_int_equal(memory_mb(40, (struct frame_usage){ .held_bytes = 4 * MIB }, 14), 10);
 	assert_int_equal(memory_mb(9, (struct frame_usage){ .new_file_bytes = 9 * MIB }, 30), 18);
 	assert_int_equal(memory_mb(9, (struct frame_usage){ .new_file_bytes = 9 * MIB }, 10), 10);
+	/* A cgroup that counts no page tables does not bring a large figure under its limit. */
+	assert_int_equal(memory_mb(2052, (struct frame_usage){ .library_bytes = 3 * MIB }, 2049),
+			 2049);
 }
 
 TEST(an_earlier_steps_peak_is_not_held_against_a_run)
