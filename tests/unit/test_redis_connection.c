@@ -48,7 +48,7 @@ static int connect_pair(UNUSED void **state)
 	assert_non_null(mkdtemp(folder));
 	auto_free char *path = xasprintf("%s/socket", folder);
 	auto_close int listener = io_listen_unix(path, 0600, 1, NULL);
-	assert_int_equal(redis_connect(path, NULL, TIMEOUT_MS, &client, NULL), 0);
+	assert_int_equal(redis_connect(path, false, NULL, TIMEOUT_MS, &client, NULL), 0);
 	server_fd = accept(listener, NULL, NULL);
 	io_remove_tree(folder, NULL);
 
