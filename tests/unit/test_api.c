@@ -104,7 +104,7 @@ TEST(csv_cells_are_never_formulas)
 		auto_buf struct buf csv = { 0 };
 		usage_print_csv(&csv, &(struct usage){ &tenant, 1 });
 		auto_free char *row =
-			xasprintf("\r\n2026-01-31,%s,3,1.5,3,0,0,0,0,0,0,0,0\r\n", cases[i][1]);
+			xasprintf("\r\n2026-01-31,%s,3,1.5,3,0,0,0,0,0,0,0,0,0\r\n", cases[i][1]);
 		assert_true(slice_ends_with(buf_slice(&csv), row));
 	}
 }
