@@ -39,6 +39,7 @@ static const struct field {
 	int64_t max;
 } fields[] = {
 	{ FIELD(name), KIND_TEXT },
+	{ FIELD(family), KIND_TEXT },
 	{ FIELD(aliases), KIND_LIST },
 	{ FIELD(image), KIND_REQUIRED_TEXT },
 	{ FIELD(filename), KIND_REQUIRED_TEXT },
@@ -121,6 +122,10 @@ static void fill_defaults(struct language *language, const struct settings *sett
 	if (!*language->name) {
 		free(language->name);
 		language->name = xstrdup(language->id);
+	}
+	if (!*language->family) {
+		free(language->family);
+		language->family = xstrdup(language->name);
 	}
 	const char *extension = strrchr(language->filename, '.');
 	if (!language->extensions.count && extension)

@@ -15,6 +15,8 @@
 struct language {
 	char *id;
 	char *name;
+	/* The same for the toolchains and versions of one language. The first is the default. */
+	char *family;
 	struct strv aliases;
 	char *image;
 	char *filename;

@@ -81,3 +81,13 @@ def test_a_runaway_compile_says_which_limit_it_hit(start_engine):
     assert slow["verdict"] == large["verdict"] == "compile_error"
     assert re.search(r"time limit.*1000 ms", slow["stderr"]), slow
     assert re.search(r"memory limit.*64 Mi?B", large["stderr"]), large
+
+
+@pytest.mark.languages
+def test_a_heavy_compile_is_outside_the_runs_limits(start_engine):
+    engine = start_engine(languages=patient_languages("cpp"), **ON_DOCKER)
+    result = engine.run(language="cpp", memory_mb=16, code=(
+        "#include <bits/stdc++.h>\nint main() { std::cout << std::gcd(4, 6); }"))
+    assert (result["verdict"], result["stdout"]) == ("ok", "2")
+    assert result["memory_used_bytes"] < 16 << 20
+    assert result["time_used"] < result["compile"]["time_used"]

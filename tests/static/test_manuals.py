@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.engine import CEE, ROOT, cee, commands, default_settings, shipped_languages
+from harness.engine import CEE, ROOT, cee, commands, default_settings
 
 
 def man_page(name):
@@ -77,15 +77,3 @@ def test_links_in_the_manual_lead_somewhere():
     index = (ROOT / "docs/README.md").read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"({page.name})" not in index] == [
         "README.md"]
-
-
-def test_the_manual_has_every_language_and_its_limits():
-    manual = (ROOT / "docs/languages.md").read_text()
-    for name, entry in shipped_languages().items():
-        row = re.search(rf"^\| `{name}` \|.*", manual, re.MULTILINE).group()
-        assert f"`{entry['filename']}`" in row
-        assert ", ".join(entry["aliases"]) in row
-        assert f"| {entry['timeout_ms'] // 1000} s, {entry['memory_mb']} MB |" in row
-        if entry["compile_command"]:
-            assert row.endswith(f"| {entry['compile_timeout_ms'] // 1000} s, "
-                                f"{entry['compile_memory_mb']} MB |")

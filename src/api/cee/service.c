@@ -16,6 +16,7 @@ static cJSON *describe_language(const struct language *language, const struct re
 	cJSON *entry = cJSON_CreateObject();
 	json_add_text(entry, "id", language->id);
 	json_add_text(entry, "name", language->name);
+	json_add_text(entry, "family", language->family);
 	json_add_text(entry, "version", announced ? announced->version : "");
 	json_add_strings(entry, "aliases", &language->aliases);
 	json_add_strings(entry, "extensions", &language->extensions);
