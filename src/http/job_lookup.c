@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/log.h"
 #include "store/queue/jobs.h"
 
@@ -93,4 +94,80 @@ bool job_lookup_result(struct exchange *exchange)
 	record_free(&exchange->job);
 	exchange->job_from_history = false;
 	return load(exchange, id, 0);
+}
+
+/* A malformed id names no job. */
+static void add_plain_ids(struct strv *out, const struct strv *ids)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		char id[JOB_ID_SIZE];
+		strv_add(out, job_id_parse(slice_of(ids->items[i]), id) ? id : "");
+	}
+}
+
+/* Fills in the records that Redis has let go, or has only with an abridged result. */
+static int complete_from_history(const struct exchange *exchange, const struct strv *ids,
+				 size_t room_bytes, struct record_list *records, struct error *err)
+{
+	auto_strv struct strv wanted = { 0 };
+	auto_free size_t *places = xcalloc(ids->count, sizeof(*places));
+	bool any_unknown = false;
+	for (size_t i = 0; i < ids->count; i++) {
+		const struct job_record *record = &records->items[i];
+		if (*ids->items[i] && (!*record->id || record->result_abridged)) {
+			places[wanted.count] = i;
+			strv_add(&wanted, ids->items[i]);
+			any_unknown |= !*record->id;
+		}
+	}
+	if (!wanted.count)
+		return 0;
+	auto_record_list struct record_list rows = { 0 };
+	int r = history_get_records(exchange->api->history, &wanted,
+				    caller_scope(&exchange->caller), &room_bytes, &rows, err);
+	/* If this fails, the abridged results still stand. */
+	if (r < 0)
+		return any_unknown ? r : 0;
+	for (size_t i = 0, row = 0; i < wanted.count && row < rows.count; i++) {
+		if (strcmp(wanted.items[i], rows.items[row].id) != 0)
+			continue;
+		struct job_record *record = &records->items[places[i]];
+		/* The history lags: an unfinished row says less than an abridged result does. */
+		if (!record->verdict || rows.items[row].verdict) {
+			struct job_record replaced = *record;
+			*record = rows.items[row];
+			rows.items[row] = replaced;
+		}
+		row++;
+	}
+	return 0;
+}
+
+bool job_lookup_many(struct exchange *exchange, const struct strv *ids, struct record_list *out)
+{
+	struct api *api = exchange->api;
+	auto_strv struct strv plain_ids = { 0 };
+	add_plain_ids(&plain_ids, ids);
+	size_t room_bytes = exchange->has_turn ? LOOKUP_MAX_RESULT_BYTES : LARGE_BYTES;
+	struct error err;
+	int r = store_get_records(api->store, api->blobs, &plain_ids,
+				  caller_scope(&exchange->caller), &room_bytes, out, &err);
+	if (r == -EREMOTE) {
+		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+		return false;
+	}
+	enum api_error away =
+		api->blobs && r == -EHOSTDOWN ? API_BLOB_STORE_UNAVAILABLE : API_STORE_UNAVAILABLE;
+	if (r == 0 && api->history) {
+		away = API_HISTORY_UNAVAILABLE;
+		r = complete_from_history(exchange, &plain_ids, room_bytes, out, &err);
+	}
+	if (r < 0) {
+		exchange_fail_away(exchange, away, &err);
+		return false;
+	}
+	for (size_t i = 0; i < out->count && !exchange->has_turn; i++)
+		if (out->items[i].result_left_out)
+			exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+	return !exchange->needs_turn;
 }

@@ -13,6 +13,7 @@ EMBED(lib_queue, "src/store/queue/lua/lib/queue.lua");
 EMBED(lib_running, "src/store/queue/lua/lib/running.lua");
 EMBED(lib_claiming, "src/store/queue/lua/lib/claiming.lua");
 EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
+EMBED(lib_rate, "src/store/accounts/lua/lib/rate.lua");
 EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 
 #define STORAGE_LIBS lib_holdings, lib_pins, lib_storage
@@ -21,7 +22,7 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 
 /* Every script: its folder, its name, and the libraries that go before FOLDER/lua/NAME.lua. */
 #define EACH_SCRIPT(SCRIPT)                                                                        \
-	SCRIPT(queue, accept, QUEUE_LIBS)                                                          \
+	SCRIPT(queue, accept, QUEUE_LIBS, lib_rate)                                                \
 	SCRIPT(queue, withdraw, QUEUE_LIBS)                                                        \
 	SCRIPT(queue, claim, QUEUE_LIBS, lib_running, lib_claiming)                                \
 	SCRIPT(queue, renew, QUEUE_LIBS, lib_running)                                              \
@@ -31,6 +32,7 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(queue, cancel, QUEUE_LIBS, lib_running)                                             \
 	SCRIPT(queue, sweep, QUEUE_LIBS, lib_running)                                              \
 	SCRIPT(queue, record, lib_common)                                                          \
+	SCRIPT(queue, records, lib_common)                                                         \
 	SCRIPT(queue, request, lib_common)                                                         \
 	SCRIPT(queue, progress, lib_common)                                                        \
 	SCRIPT(queue, list, lib_common)                                                            \
@@ -56,7 +58,7 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(blobs, problem_list, lib_common, lib_holdings, lib_pins)                            \
 	SCRIPT(accounts, usage, lib_common, lib_counters, STORAGE_LIBS)                            \
 	SCRIPT(accounts, limits, lib_common)                                                       \
-	SCRIPT(accounts, ratelimit, lib_common)                                                    \
+	SCRIPT(accounts, ratelimit, lib_common, lib_rate)                                          \
 	SCRIPT(history, backlog_read, lib_common)                                                  \
 	SCRIPT(history, backlog_acknowledge, lib_common, STORAGE_LIBS)
 

@@ -77,20 +77,32 @@ class Store:
         assert settings.keys() <= SETTINGS.keys(), settings
         return self.scripts[name](args=[*(self.settings | settings).values(), *args])
 
-    def accept(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128,
-               compile_memory_mb=0, live=0, warnings="", spec="spec", request="{}", idempotency="",
-               digest="", max_depth=10000, min_replicas=0, blobs=(), problem="", version=0,
-               retry_of="", **settings):
-        return self.run("accept", job, tenant, language, ",".join(features), memory_mb,
-                        max(memory_mb, compile_memory_mb), 5000, memory_mb, live, warnings, spec,
-                        request, idempotency, digest, max_depth, min_replicas,
-                        *self.pins(blobs), problem, version, retry_of, **settings)
+    def offer(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128,
+              compile_memory_mb=0, live=0, warnings="", spec="spec", request="{}", idempotency="",
+              digest="", blobs=(), problem="", version=0, retry_of=""):
+        """One job's part of a batch. Without an id, it is a place that the front end refused."""
+        if not job:
+            return [job, idempotency, digest]
+        return [job, idempotency, digest, tenant, language, ",".join(features), memory_mb,
+                max(memory_mb, compile_memory_mb), 5000, memory_mb, live, warnings, spec, request,
+                *self.pins(blobs), problem, version, retry_of]
+
+    def accept_batch(self, offers, *, max_depth=10000, min_replicas=0, key="", key_digest="",
+                     rate=("", 0), **settings):
+        """Gives the rate's remainder and wait, and the admissions."""
+        return self.run("accept", max_depth, min_replicas, key, key_digest, *rate,
+                        *(arg for offer in offers for arg in offer), **settings)
+
+    def accept(self, *args, **options):
+        of_batch = {name: options.pop(name) for name in ("max_depth", "min_replicas", *SETTINGS)
+                    if name in options}
+        return self.accept_batch([self.offer(*args, **options)], **of_batch)[1][0]
 
     def pins(self, blobs):
         return self.blob_store if blobs else "", "".join(blobs)
 
-    def withdraw(self, job, **settings):
-        return self.run("withdraw", job, **settings)
+    def withdraw(self, *jobs, **settings):
+        return self.run("withdraw", *jobs, **settings)
 
     def heartbeat(self, worker="worker", languages=("c",), *, features=(), memory_mb=1024,
                   ready=True, slots=1, spare_slots=0, lifetime_ms=HOUR_MS, pool_hits=0,
@@ -151,6 +163,12 @@ class Store:
 
     def record(self, job, viewer=""):
         return self.read_record(self.run("record", job, viewer))
+
+    def records(self, jobs, viewer="", room=2**20):
+        """Gives the room that is left, and the records. A result that was left out is None."""
+        room, replies = self.run("records", viewer, room, *jobs)
+        return room, [reply and self.read_record(reply) | ({"result": None} if reply[3:] else {})
+                      for reply in replies]
 
     def request(self, job, viewer="", form="request"):
         return self.run("request", job, viewer, form)

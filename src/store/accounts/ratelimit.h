@@ -3,6 +3,12 @@
 
 #include "store/redis/store.h"
 
+struct rate {
+	/* Whose submissions are counted together. */
+	const char *subject;
+	int64_t limit;
+};
+
 struct allowance {
 	bool granted;
 	int64_t remaining;

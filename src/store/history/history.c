@@ -115,6 +115,34 @@ int history_get_record(struct history *history, const char *id, size_t max_resul
 	return read_record(rows, 0, out, err);
 }
 
+int history_get_records(struct history *history, const struct strv *ids, const char *tenant,
+			size_t *room_bytes, struct record_list *out, struct error *err)
+{
+	auto_free char *joined = strv_join(ids, ",");
+	auto_params struct sql_params params = { 0 };
+	sql_param_text(&params, joined);
+	sql_param_text(&params, tenant);
+	sql_param_int(&params, (int64_t)*room_bytes);
+	auto_rows PGresult *rows = NULL;
+	int r = query(history,
+		      "SELECT " RECORD_COLUMNS ", CASE WHEN bytes <= $3::bigint THEN result END,"
+		      " octet_length(result)::bigint"
+		      " FROM (SELECT cee_jobs.*, place,"
+		      "  sum(octet_length(result)) OVER (ORDER BY place) AS bytes"
+		      " FROM unnest(string_to_array($1, ',')::uuid[])"
+		      "  WITH ORDINALITY AS wanted (id, place) JOIN cee_jobs USING (id)"
+		      " WHERE tenant = coalesce($2, tenant)) AS job ORDER BY place",
+		      &params, &rows, err);
+	for (int row = 0; r == 0 && row < PQntuples(rows); row++) {
+		struct job_record *record = record_list_add(out);
+		r = read_record(rows, row, record, err);
+		size_t bytes = (size_t)sql_int(rows, row, COLUMN_AFTER_RESULT);
+		record->result_left_out = bytes && !record->result;
+		*room_bytes -= record->result ? bytes : 0;
+	}
+	return r;
+}
+
 int history_get_request(struct history *history, const char *id, size_t max_bytes, struct buf *out,
 			struct error *err)
 {

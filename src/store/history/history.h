@@ -26,6 +26,13 @@ int history_check(struct history *history, struct error *err);
  */
 int history_get_record(struct history *history, const char *id, size_t max_result_bytes,
 		       struct job_record *out, struct error *err);
+/*
+ * Adds the records of those ids that are `tenant`'s, or anyone's if that is NULL, in their order.
+ * The results' sizes are taken from `room_bytes`, and from the first that does not fit they are
+ * left out. Each id must be well formed.
+ */
+int history_get_records(struct history *history, const struct strv *ids, const char *tenant,
+			size_t *room_bytes, struct record_list *out, struct error *err);
 /* Adds the body as it was submitted. -EFBIG for one of more than `max_bytes`; 0 is no limit. */
 int history_get_request(struct history *history, const char *id, size_t max_bytes, struct buf *out,
 			struct error *err);

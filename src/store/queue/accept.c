@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/alloc.h"
 #include "base/digest.h"
 #include "job/record.h"
 #include "job/spec_format.h"
@@ -21,6 +22,7 @@ static const struct {
 } admissions[] = {
 	[ADMISSION_ACCEPTED] = { "accepted", NULL, NULL },
 	[ADMISSION_REPEATED] = { "repeated", NULL, NULL },
+	[ADMISSION_SKIPPED] = { "skipped", NULL, NULL },
 	[ADMISSION_CONFLICT] = { "idempotency_conflict",
 				 "Idempotency-Key was already used with a different request",
 				 NULL },
@@ -44,6 +46,7 @@ static const struct {
 					"the memory limit fits no worker: the most that one can "
 					"give a job is ",
 					" MB (WORKER_MEMORY_MB)" },
+	[ADMISSION_RATE_LIMIT] = { "rate_limit", "the rate limit is ", " jobs a minute" },
 	[ADMISSION_QUOTA_QUEUED] = { "quota_queued", "the quota of waiting jobs (max_queued) is ",
 				     ", and is used up; it resets as soon as one of them starts" },
 	[ADMISSION_QUOTA_CPU] = { "quota_cpu", "the daily CPU quota (cpu_seconds_per_day) is ",
@@ -83,8 +86,7 @@ static void read_subject(const redisReply *subject, struct strv *missing, struct
 		snprintf(out->message + len, sizeof(out->message) - len,
 			 " %s; the operator can run `cee images build %s` on a worker",
 			 reply_text(subject), reply_text(subject));
-	if (missing)
-		reply_strings(subject, missing);
+	reply_strings(subject, missing);
 }
 
 static int read_admission(const redisReply *reply, struct strv *missing, struct admission *out,
@@ -109,31 +111,44 @@ static int read_admission(const redisReply *reply, struct strv *missing, struct 
 	return error_set(err, EPROTO, "Redis gave an unknown admission");
 }
 
-static void add_idempotency(struct store_args *args, const struct submission *submission)
+static void add_idempotency(struct store_args *args, const char *tenant, struct slice key,
+			    struct slice request)
 {
-	if (submission->idempotency_key.len == 0) {
+	if (key.len == 0) {
 		store_arg(args, "");
 		store_arg(args, "");
 		return;
 	}
 	auto_buf struct buf scoped = { 0 };
-	buf_add(&scoped, submission->tenant, strlen(submission->tenant) + 1);
-	buf_add_slice(&scoped, submission->idempotency_key);
+	buf_add(&scoped, tenant, strlen(tenant) + 1);
+	buf_add_slice(&scoped, key);
 	store_arg(args, digest_hex(buf_slice(&scoped)).text);
-	store_arg(args, digest_hex(submission->request).text);
+	store_arg(args, digest_hex(request).text);
 }
 
-static void confirm_replicas(struct store *store, struct admission *admission)
+static void confirm_replicas(struct batch *batch)
 {
-	int64_t replicas = store_settings(store)->redis_min_replicas;
-	if (replicas == 0 || admission->cause || store_replicated(store, replicas, REPLICA_WAIT_MS))
+	int64_t replicas = store_settings(batch->store)->redis_min_replicas;
+	if (replicas == 0)
 		return;
-	auto_args struct store_args args = script_args(store);
-	/* The job behind a repeat may have had its 202. */
-	store_arg(&args, admission->kind == ADMISSION_ACCEPTED ? admission->id : "");
-	/* If this fails too, the job may run; the answer is a refusal either way. */
-	(void)store_run(store, &script_withdraw, &args, NULL, NULL);
-	refuse(admission, ADMISSION_NO_REPLICAS, replicas, REPLICA_WAIT_MS / 1000);
+	auto_args struct store_args args = script_args(batch->store);
+	bool has_jobs = false;
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct admission *admission = &batch->admissions[i];
+		if (!*admission->id)
+			continue;
+		has_jobs = true;
+		/* The job behind a repeat may have had its 202. */
+		store_arg(&args, admission->kind == ADMISSION_ACCEPTED ? admission->id : "");
+	}
+	if (!has_jobs || store_replicated(batch->store, replicas, REPLICA_WAIT_MS))
+		return;
+	/* If this fails too, the jobs may run; the answer is a refusal either way. */
+	(void)store_run(batch->store, &script_withdraw, &args, NULL, NULL);
+	for (size_t i = 0; i < batch->count; i++)
+		if (*batch->admissions[i].id)
+			refuse(&batch->admissions[i], ADMISSION_NO_REPLICAS, replicas,
+			       REPLICA_WAIT_MS / 1000);
 }
 
 /*
@@ -149,7 +164,8 @@ static bool stores_spec(const struct submission *submission)
 	       (needs_feature || submission->request.len < LARGE_REQUEST_BYTES);
 }
 
-static void add_job(struct store_args *args, const struct submission *submission)
+/* What read_offer() in accept.lua reads. */
+static int add_job(struct store_args *args, const struct submission *submission, struct error *err)
 {
 	const struct job_spec *spec = submission->spec;
 	auto_free char *features = strv_join(&spec->features, ",");
@@ -170,31 +186,112 @@ static void add_job(struct store_args *args, const struct submission *submission
 	store_arg_slice(args, buf_slice(&warnings));
 	store_arg_slice(args, buf_slice(&encoded));
 	store_arg_slice(args, submission->request);
+	int r = blobs_add_pin_args(submission->blobs, submission->digests, args, err);
+	store_arg(args, submission->problem_name);
+	store_arg_int(args, submission->problem_version);
+	store_arg(args, submission->retry_of);
+	return r;
+}
+
+void batch_free(struct batch *batch)
+{
+	store_args_free(&batch->jobs);
+	for (size_t i = 0; batch->missing && i < batch->count; i++)
+		strv_free(&batch->missing[i]);
+	free(TAKE_PTR(batch->missing));
+	free(TAKE_PTR(batch->admissions));
+}
+
+static int check_room(const struct batch *batch, size_t digest_count, struct error *err)
+{
+	int64_t max_bytes = 2 * store_settings(batch->store)->max_request_bytes;
+	if (batch->count == BATCH_MAX_JOBS)
+		return error_set(err, ENOBUFS, "a batch has at most %d jobs", BATCH_MAX_JOBS);
+	if (batch->jobs.encoded.len > (size_t)max_bytes)
+		return error_set(err, ENOBUFS,
+				 "the jobs of a batch may take %" PRId64
+				 " bytes as they are stored (twice MAX_REQUEST_BYTES)",
+				 max_bytes);
+	if (digest_count > BLOBS_MAX_NAMED)
+		return error_set(err, ENOBUFS, "the jobs of a batch may name %d blobs in all",
+				 BLOBS_MAX_NAMED);
+	return 0;
+}
+
+int batch_add(struct batch *batch, const struct submission *submission, struct error *err)
+{
+	struct store_args *args = &batch->jobs;
+	size_t bytes_before = args->encoded.len, count_before = args->count;
+	size_t digest_count =
+		batch->digest_count + (submission->digests ? submission->digests->count : 0);
+	char id[JOB_ID_SIZE];
+	job_id_generate(id);
+	store_arg(args, id);
+	add_idempotency(args, submission->tenant, submission->idempotency_key, submission->request);
+	int r = add_job(args, submission, err);
+	if (r == 0 && batch->has_job)
+		r = check_room(batch, digest_count, err);
+	if (r < 0) {
+		buf_truncate(&args->encoded, bytes_before);
+		args->count = count_before;
+		return r;
+	}
+	batch->has_job = true;
+	batch->digest_count = digest_count;
+	batch->count++;
+	return 0;
+}
+
+void batch_skip(struct batch *batch, struct slice idempotency_key, struct slice request)
+{
+	store_arg(&batch->jobs, "");
+	add_idempotency(&batch->jobs, batch->tenant, idempotency_key, request);
+	batch->count++;
+}
+
+int store_accept_batch(struct batch *batch, struct error *err)
+{
+	auto_args struct store_args args = script_args(batch->store);
+	store_arg_int(&args, store_settings(batch->store)->max_queue_depth);
+	store_arg_int(&args, store_settings(batch->store)->redis_min_replicas);
+	add_idempotency(&args, batch->tenant, batch->idempotency_key, batch->body);
+	store_arg(&args, batch->rate.subject);
+	store_arg_int(&args, batch->rate.limit);
+	store_args_prepend(&batch->jobs, &args);
+
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(batch->store, &script_accept, &batch->jobs, &reply, err);
+	store_args_free(&batch->jobs);
+	if (r < 0)
+		return r;
+	batch->allowance = (struct allowance){
+		.granted = true,
+		.remaining = reply_int(reply_at(reply_at(reply, 0), 0)),
+		.reset_seconds = reply_int(reply_at(reply_at(reply, 0), 1)),
+	};
+	batch->admissions = xcalloc(batch->count, sizeof(*batch->admissions));
+	batch->missing = xcalloc(batch->count, sizeof(*batch->missing));
+	for (size_t i = 0; i < batch->count && r == 0; i++) {
+		r = read_admission(reply_at(reply_at(reply, 1), i), &batch->missing[i],
+				   &batch->admissions[i], err);
+		batch->allowance.granted &= batch->admissions[i].kind != ADMISSION_RATE_LIMIT;
+	}
+	if (r == 0)
+		confirm_replicas(batch);
+	return r;
 }
 
 int store_accept(struct store *store, const struct submission *submission, struct admission *out,
 		 struct error *err)
 {
-	char id[JOB_ID_SIZE];
-	job_id_generate(id);
-	auto_args struct store_args args = script_args(store);
-	store_arg(&args, id);
-	add_job(&args, submission);
-	add_idempotency(&args, submission);
-	store_arg_int(&args, store_settings(store)->max_queue_depth);
-	store_arg_int(&args, store_settings(store)->redis_min_replicas);
-	int r = blobs_add_pin_args(submission->blobs, submission->digests, &args, err);
+	auto_batch struct batch batch = { .store = store };
+	int r = batch_add(&batch, submission, err);
+	if (r == 0)
+		r = store_accept_batch(&batch, err);
 	if (r < 0)
 		return r;
-	store_arg(&args, submission->problem_name);
-	store_arg_int(&args, submission->problem_version);
-	store_arg(&args, submission->retry_of);
-
-	auto_reply redisReply *reply = NULL;
-	r = store_run(store, &script_accept, &args, &reply, err);
-	if (r == 0)
-		r = read_admission(reply, submission->missing, out, err);
-	if (r == 0)
-		confirm_replicas(store, out);
-	return r;
+	*out = batch.admissions[0];
+	if (submission->missing)
+		strv_add_all(submission->missing, &batch.missing[0]);
+	return 0;
 }

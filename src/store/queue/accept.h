@@ -1,8 +1,9 @@
-/* Taking a job in. */
+/* Taking a job in, or many at once. */
 #pragma once
 
 #include "job/id.h"
 #include "job/spec.h"
+#include "store/accounts/ratelimit.h"
 #include "store/blobs/blobs.h"
 #include "store/redis/store.h"
 
@@ -43,6 +44,8 @@ enum admission_kind {
 	ADMISSION_ACCEPTED,
 	/* The idempotency key is known, with this body: `id` is the first job. */
 	ADMISSION_REPEATED,
+	/* A place in a batch that holds no job: see batch_skip(). */
+	ADMISSION_SKIPPED,
 	/* The rest are refusals. 409: the key is known, with another body. */
 	ADMISSION_CONFLICT,
 	/* No worker has announced the language. */
@@ -56,6 +59,7 @@ enum admission_kind {
 	/* Every worker that has the language has less memory than the job needs. */
 	ADMISSION_TOO_MUCH_MEMORY,
 	/* 429 */
+	ADMISSION_RATE_LIMIT,
 	ADMISSION_QUOTA_QUEUED,
 	ADMISSION_QUOTA_CPU,
 	ADMISSION_QUOTA_STORED,
@@ -84,3 +88,48 @@ struct admission {
  * BLOBS_MAX_NAMED digests. */
 int store_accept(struct store *store, const struct submission *submission, struct admission *out,
 		 struct error *err);
+
+/* Also in accept.lua. */
+#define BATCH_MAX_JOBS 500
+
+/*
+ * Jobs that are offered in one round trip. Each is accepted or refused by itself, in order. Set the
+ * first five members and leave the rest zeroed; then add the jobs, and call store_accept_batch().
+ */
+struct batch {
+	struct store *store;
+	/* Empty for none. It takes the place of each job's own, and belongs to `body`. */
+	struct slice idempotency_key;
+	const char *tenant;
+	struct slice body;
+	/* Each job that is accepted counts toward it, but not a repeat. A limit of 0 is none. */
+	struct rate rate;
+
+	size_t count;
+	bool has_job;
+	struct store_args jobs;
+	size_t digest_count;
+
+	/* Set by store_accept_batch(), for each place. `missing` is as in struct submission. */
+	struct admission *admissions;
+	struct strv *missing;
+	struct allowance allowance;
+};
+
+void batch_free(struct batch *batch);
+#define auto_batch CLEANUP(batch_free)
+
+/*
+ * Copies what it needs. A failure adds nothing. -ENOBUFS if the batch is full: Redis serves nobody
+ * else while it takes a batch in, so it has at most BATCH_MAX_JOBS jobs, twice MAX_REQUEST_BYTES of
+ * requests and specs, and BLOBS_MAX_NAMED digests. The first job always fits.
+ */
+int batch_add(struct batch *batch, const struct submission *submission, struct error *err);
+/*
+ * Keeps the place of a job that the front end refuses. Its admission is ADMISSION_SKIPPED, unless
+ * an earlier try was accepted under the same key. The arguments are as in struct submission.
+ */
+void batch_skip(struct batch *batch, struct slice idempotency_key, struct slice request);
+
+/* If the batch's key is known with another body, every admission is ADMISSION_CONFLICT. */
+int store_accept_batch(struct batch *batch, struct error *err);

@@ -88,15 +88,10 @@ static int read_result(struct blobs *blobs, const redisReply *value, struct buf 
 	return r == -ENOENT ? 1 : r;
 }
 
-int store_get_record(struct store *store, struct blobs *blobs, const char *id, const char *tenant,
-		     size_t max_result_bytes, struct job_record *out, struct error *err)
+/* Reads what record.lua gives, and records.lua for each job. */
+static int read_record(struct blobs *blobs, const redisReply *reply, struct job_record *out,
+		       struct error *err)
 {
-	auto_args struct store_args args = job_args(store, id, tenant);
-	store_arg_int(&args, (int64_t)max_result_bytes);
-	auto_reply redisReply *reply = NULL;
-	int r = run_on_job(store, &script_record, &args, &reply, err);
-	if (r < 0)
-		return r;
 	auto_buf struct buf moved = { 0 };
 	struct slice result;
 	int is_lost = read_result(blobs, reply_at(reply, 2), &moved, &result, err);
@@ -106,6 +101,37 @@ int store_get_record(struct store *store, struct blobs *blobs, const char *id, c
 	out->result_abridged |= is_lost;
 	out->result_left_out = reply_int(reply_at(reply, 3)) != 0;
 	return record_decode_result(out, result, err);
+}
+
+int store_get_record(struct store *store, struct blobs *blobs, const char *id, const char *tenant,
+		     size_t max_result_bytes, struct job_record *out, struct error *err)
+{
+	auto_args struct store_args args = job_args(store, id, tenant);
+	store_arg_int(&args, (int64_t)max_result_bytes);
+	auto_reply redisReply *reply = NULL;
+	int r = run_on_job(store, &script_record, &args, &reply, err);
+	return r < 0 ? r : read_record(blobs, reply, out, err);
+}
+
+int store_get_records(struct store *store, struct blobs *blobs, const struct strv *ids,
+		      const char *tenant, size_t *room_bytes, struct record_list *out,
+		      struct error *err)
+{
+	auto_args struct store_args args = script_args(store);
+	store_arg(&args, tenant);
+	store_arg_int(&args, (int64_t)*room_bytes);
+	for (size_t i = 0; i < ids->count; i++)
+		store_arg(&args, ids->items[i]);
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(store, &script_records, &args, &reply, err);
+	*room_bytes = (size_t)reply_int(reply_at(reply, 0));
+	for (size_t i = 0; i < ids->count && r == 0; i++) {
+		const redisReply *found = reply_at(reply_at(reply, 1), i);
+		struct job_record *record = record_list_add(out);
+		if (reply_count(found))
+			r = read_record(blobs, found, record, err);
+	}
+	return r;
 }
 
 static int get_bytes(struct store *store, struct blobs *blobs, const char *id, const char *tenant,

@@ -14,6 +14,13 @@
 /* A result of more than `max_result_bytes` is left out. 0 is no limit. */
 int store_get_record(struct store *store, struct blobs *blobs, const char *id, const char *tenant,
 		     size_t max_result_bytes, struct job_record *out, struct error *err);
+/*
+ * Adds a record for each id, in one round trip. That of an unknown job stays zeroed. The results'
+ * sizes are taken from `room_bytes`, and one that does not fit is left out.
+ */
+int store_get_records(struct store *store, struct blobs *blobs, const struct strv *ids,
+		      const char *tenant, size_t *room_bytes, struct record_list *out,
+		      struct error *err);
 /* Adds the body as submitted. Also -ENOENT once a large one has been dropped to make room. */
 int store_get_request(struct store *store, const char *id, const char *tenant, struct buf *out,
 		      struct error *err);

@@ -22,6 +22,8 @@ void store_arg_slice(struct store_args *args, struct slice bytes);
 /* NULL is passed as "". */
 void store_arg(struct store_args *args, const char *text);
 void store_arg_int(struct store_args *args, int64_t value);
+/* Puts the arguments of `first` before those of `args`. */
+void store_args_prepend(struct store_args *args, const struct store_args *first);
 
 /* Readers of a reply. Given NULL or a reply of another type, they return NULL, "" or 0. */
 const redisReply *reply_at(const redisReply *array, size_t index);

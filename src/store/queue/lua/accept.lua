@@ -1,50 +1,91 @@
--- Gives the admission's name, and then the id and status, or else the limit, the seconds to wait
--- and what the refusal is about.
+-- Takes in one job or a batch. Gives the state of the rate limit, and a list with an admission for
+-- each job: its name, and then the id and status, or else the limit, the seconds to wait and what
+-- the refusal is about.
 
 -- About what Redis needs for a job's record, keys and index entries.
 local OVERHEAD_BYTES = 2048
+-- BATCH_MAX_JOBS
+local MAX_JOBS = 500
 
-local id, tenant, language = text_arg(), text_arg(), text_arg()
--- What a worker must have: features with commas between, and memory in MB.
-local features, needed_mb = text_arg(), number_arg()
--- The memory that the job takes of its worker's, which may be its compiler's limit.
-local taken_mb = text_arg()
-local timeout_ms, memory_mb, live, warnings = text_arg(), text_arg(), text_arg(), text_arg()
--- The spec is '' if the worker is to read the request in its place.
-local spec, request = text_arg(), text_arg()
-local idempotency, digest = text_arg(), text_arg()
 local max_depth, min_replicas = number_arg(), number_arg()
-local pins = { tenant = tenant, store = text_arg(), digests = text_arg() }
-local problem_name, problem_version = text_arg(), text_arg()
-pins.problem = problem_name ~= '' and problem_key(tenant, problem_name, problem_version) or ''
--- A dead letter that this job repeats, or ''.
-local letter_id = text_arg()
-local letter = letter_id ~= '' and read_job(letter_id)
+-- An idempotency key that covers all the jobs, or ''.
+local batch_key, batch_digest = text_arg(), text_arg()
+-- With a limit of 0, the jobs count toward no rate.
+local rate = open_rate(text_arg(), number_arg())
 
-local function need_blob_store(store)
+-- Reads what add_job() in accept.c wrote.
+local function read_offer(offer)
+	offer.tenant, offer.language = text_arg(), text_arg()
+	-- What a worker must have: features with commas between, and memory in MB.
+	offer.features, offer.needed_mb = text_arg(), number_arg()
+	-- The memory that the job takes of its worker's, which may be its compiler's limit.
+	offer.taken_mb = text_arg()
+	offer.timeout_ms, offer.memory_mb, offer.live = text_arg(), text_arg(), text_arg()
+	offer.warnings = text_arg()
+	-- The spec is '' if the worker is to read the request in its place.
+	offer.spec, offer.request = text_arg(), text_arg()
+	offer.pins = { tenant = offer.tenant, store = text_arg(), digests = text_arg() }
+	offer.problem_name, offer.problem_version = text_arg(), text_arg()
+	-- A dead letter that this job repeats, or ''.
+	offer.letter_id = text_arg()
+end
+
+local function need_blob_store(offer, store)
 	local feature = store and store ~= '' and 'blobs=' .. store
-	if feature and not (',' .. features .. ','):find(',' .. feature .. ',', 1, true) then
-		features = features == '' and feature or features .. ',' .. feature
+	if feature and not (',' .. offer.features .. ','):find(',' .. feature .. ',', 1, true) then
+		offer.features = offer.features == '' and feature or offer.features .. ',' .. feature
 	end
 end
 
-if letter then
-	pins = read_hash('cee:pins:' .. letter.id) or pins
-	features = select(2, lane_needs(lane_of(letter)))
-else
-	need_blob_store(pins.store)
-	need_blob_store(pins.problem ~= '' and call('HGET', pins.problem, 'store'))
+local function settle_needs(offer)
+	offer.pins.problem = offer.problem_name ~= ''
+		and problem_key(offer.tenant, offer.problem_name, offer.problem_version) or ''
+	offer.letter = offer.letter_id ~= '' and read_job(offer.letter_id)
+	if offer.letter then
+		offer.pins = read_hash('cee:pins:' .. offer.letter_id) or offer.pins
+		offer.features = select(2, lane_needs(lane_of(offer.letter)))
+	else
+		need_blob_store(offer, offer.pins.store)
+		need_blob_store(offer,
+			offer.pins.problem ~= '' and call('HGET', offer.pins.problem, 'store'))
+	end
+	offer.spec_bytes = #offer.spec + #offer.pins.digests
+	offer.bytes = offer.spec_bytes + #offer.request + #offer.warnings + OVERHEAD_BYTES
+		+ RESULT_ALLOWANCE_BYTES
 end
-local spec_bytes = #spec + #pins.digests
-local bytes = spec_bytes + #request + #warnings + OVERHEAD_BYTES + RESULT_ALLOWANCE_BYTES
 
 local function refuse(cause, limit, wait, subject)
 	count('refusals:' .. cause)
 	return { cause, limit or 0, math.ceil((wait or 0) / SECOND), subject }
 end
 
-local function repeat_of(first)
-	if first.digest ~= digest then
+-- Each job of a batch has a key of its own. The first has the batch's, as a single job would.
+local function key_at(place)
+	return place == 1 and batch_key or batch_key .. ':' .. place
+end
+
+-- Any one job of the earlier batch may be all that was accepted of it, or all that is left.
+local function batch_key_is_taken()
+	local keys = {}
+	for place = 1, MAX_JOBS do
+		keys[place] = 'cee:idempotency:' .. key_at(place)
+	end
+	for _, id in ipairs(call('MGET', unpack(keys))) do
+		local digest = id and call('HGET', 'cee:job:' .. id, 'digest')
+		if digest then
+			return digest ~= batch_digest
+		end
+	end
+	return false
+end
+
+-- The admission for an offer whose idempotency key is known, or nil.
+local function earlier_admission(offer)
+	local id = offer.idempotency ~= '' and call('GET', 'cee:idempotency:' .. offer.idempotency)
+	local first = id and read_job(id)
+	if not first then
+		return nil
+	elseif first.digest ~= offer.digest then
 		return refuse('idempotency_conflict')
 	end
 	-- Also a write for WAIT, which covers only what came before this connection's last one.
@@ -52,14 +93,15 @@ local function repeat_of(first)
 	return { 'repeated', first.id, first.status }
 end
 
--- Spares the job that WAIT would have withdrawn. An account may lack the right to INFO.
-local function replicas_missing()
+-- Spares the jobs that WAIT would have withdrawn. An account may lack the right to INFO.
+local function count_replicas()
 	local info = redis.pcall('INFO', 'replication')
-	return type(info) == 'string' and select(2, info:gsub('state=online', '')) < min_replicas
+	return type(info) == 'string' and select(2, info:gsub('state=online', '')) or math.huge
 end
+local replicas_missing = min_replicas > 0 and count_replicas() < min_replicas
 
 -- A store that is merely away was announced before, and its jobs wait for it.
-local function needs_unannounced_store()
+local function needs_unannounced_store(features)
 	for feature in features:gmatch('[^,]+') do
 		local store = feature_value(feature, 'blobs')
 		if store and (tonumber(call('ZSCORE', 'cee:blob_stores', store)) or 0) == 0 then
@@ -69,30 +111,35 @@ local function needs_unannounced_store()
 	return false
 end
 
-local function refusal_for_needs()
-	local second_language = unannounced_language(features)
-	if letter_id ~= '' and not (letter and letter.dead) then
+local function refusal_for_needs(offer)
+	local second_language = unannounced_language(offer.features)
+	if offer.letter_id ~= '' and not (offer.letter and offer.letter.dead) then
 		return redis.error_reply('the dead letter has just been purged')
 	elseif second_language then
 		return refuse('checker_language_unavailable', 0, 0, second_language)
-	elseif problem_name ~= ''
-		and call('HGET', 'cee:problems:' .. tenant, problem_name) ~= problem_version then
+	elseif offer.problem_name ~= '' and offer.problem_version
+		~= call('HGET', 'cee:problems:' .. offer.tenant, offer.problem_name) then
 		return refuse('problem_changed')
 	end
 	-- A dead letter's blobs are pinned, so none has gone.
-	local missing = letter and {} or missing_blobs(pins)
+	local missing = offer.letter and {} or missing_blobs(offer.pins)
 	if #missing > 0 then
 		return refuse('missing_blobs', 0, 0, missing)
+	elseif needs_unannounced_store(offer.features) then
+		return refuse('blob_store_unseen')
+	elseif not announced(offer.language) then
+		return refuse('language_unavailable')
 	end
-	return needs_unannounced_store() and refuse('blob_store_unseen')
+	local largest_mb = tonumber(call('HGET', 'cee:largest_worker', offer.language))
+	return largest_mb and offer.needed_mb > largest_mb and refuse('too_much_memory', largest_mb)
 end
 
-local function refusal()
-	local largest_mb = tonumber(call('HGET', 'cee:largest_worker', language))
-	if not announced(language) then
-		return refuse('language_unavailable')
-	elseif largest_mb and needed_mb > largest_mb then
-		return refuse('too_much_memory', largest_mb)
+-- Making room can be much work, so after it has failed the rest of a batch does not try.
+local find_room = make_room
+
+local function refusal_for_limits(tenant, bytes)
+	if rate.limit > 0 and rate.used >= rate.limit then
+		return refuse('rate_limit', rate.limit, rate_wait(rate))
 	end
 	local limits = call('HMGET', 'cee:tenant:' .. tenant, 'max_queued', 'cpu_seconds_per_day')
 	local max_queued, max_cpu = tonumber(limits[1]) or 0, tonumber(limits[2]) or 0
@@ -103,54 +150,87 @@ local function refusal()
 		return refuse('quota_queued', max_queued, SECOND)
 	elseif not within_share(tenant, queued, max_depth - call('LLEN', 'cee:job_queue') - 1) then
 		return refuse('queue_full', max_depth, 2 * SECOND)
-	elseif min_replicas > 0 and replicas_missing() then
+	elseif replicas_missing then
 		return refuse('no_replicas', min_replicas, 2 * SECOND)
 	end
-	local cause, limit_mb = make_room(tenant, bytes)
-	return cause and refuse(cause, limit_mb, 30 * SECOND)
+	local cause, limit_mb = find_room(tenant, bytes)
+	if cause then
+		find_room = shortage
+		return refuse(cause, limit_mb, 30 * SECOND)
+	end
 end
 
-local first_id = idempotency ~= '' and call('GET', 'cee:idempotency:' .. idempotency)
-local first = first_id and read_job(first_id)
-local answer = first and repeat_of(first) or refusal_for_needs() or refusal()
-if answer then
-	return answer
+local function store_job(offer)
+	local id, tenant, language = offer.id, offer.tenant, offer.language
+	-- Creation times order the queue and the lists, so they rise strictly.
+	local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
+	local job = { id = id }
+	update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
+		'timeout_ms', offer.timeout_ms, 'memory_mb', offer.memory_mb, 'live', offer.live,
+		'bytes', offer.bytes, 'spec_bytes', offer.spec_bytes, 'needed_mb', offer.needed_mb,
+		'taken_mb', offer.taken_mb, 'created', digits(math.max(now, (newest or 0) + 1)))
+	call('SET', 'cee:request:' .. id, offer.request)
+	if offer.features ~= '' then
+		update_job(job, 'lane', lane_name(language, offer.features, 0))
+		call('SET', 'cee:spec:' .. id, offer.spec)
+	elseif offer.spec ~= '' then
+		-- A worker of the first release may end this job, and would leave its spec behind for
+		-- ever. Should the spec go first, the request still says the same.
+		call('SET', 'cee:spec:' .. id, offer.spec, 'PX',
+			digits((settings.max_wait + settings.job_ttl) / MS))
+	end
+	local room_wait = call('HGET', 'cee:room_wait', tenant)
+	if room_wait then
+		update_job(job, 'room_wait_before', room_wait)
+	end
+	if offer.warnings ~= '' then
+		update_job(job, 'warnings', offer.warnings)
+	end
+	if offer.idempotency ~= '' then
+		update_job(job, 'idempotency', offer.idempotency, 'digest', offer.digest)
+		call('SET', 'cee:idempotency:' .. offer.idempotency, id)
+	end
+	for _, index in ipairs({ 'all', 'tenant:' .. tenant, 'language:' .. language }) do
+		call('ZADD', 'cee:index:' .. index, job.created, id)
+	end
+	call('SADD', 'cee:tenants', tenant)
+	pin_job(id, offer.pins)
+	charge(job, offer.bytes)
+	note_large_write(offer.bytes)
+	enqueue(job)
+	note_change(job)
+	if rate.limit > 0 then
+		use_rate(rate)
+	end
+	return { 'accepted', id, 'queued' }
 end
 
--- Creation times order the queue and the lists, so they rise strictly.
-local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
-local job = { id = id }
-update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
-	'timeout_ms', timeout_ms, 'memory_mb', memory_mb, 'live', live, 'bytes', bytes,
-	'spec_bytes', spec_bytes, 'needed_mb', needed_mb, 'taken_mb', taken_mb,
-	'created', digits(math.max(now, (newest or 0) + 1)))
-call('SET', 'cee:request:' .. id, request)
-if features ~= '' then
-	update_job(job, 'lane', lane_name(language, features, 0))
-	call('SET', 'cee:spec:' .. id, spec)
-elseif spec ~= '' then
-	-- A worker of the first release may end this job, and would leave its spec behind for ever.
-	-- Should the spec go first, the request still says the same.
-	call('SET', 'cee:spec:' .. id, spec, 'PX', digits((settings.max_wait + settings.job_ttl) / MS))
+local function admit(offer)
+	local earlier = earlier_admission(offer)
+	if earlier or offer.id == '' then
+		return earlier or { 'skipped' }
+	end
+	settle_needs(offer)
+	return refusal_for_needs(offer) or refusal_for_limits(offer.tenant, offer.bytes)
+		or store_job(offer)
 end
-local room_wait = call('HGET', 'cee:room_wait', tenant)
-if room_wait then
-	update_job(job, 'room_wait_before', room_wait)
+
+local conflict = batch_key ~= '' and batch_key_is_taken()
+local admissions = {}
+for place = 1, MAX_JOBS do
+	-- The id is '' for a place that the front end has refused, and no more of it follows.
+	local offer = { id = text_arg(), idempotency = text_arg(), digest = text_arg() }
+	if not offer.id then
+		break
+	elseif offer.id ~= '' then
+		read_offer(offer)
+	end
+	if batch_key ~= '' then
+		offer.idempotency, offer.digest = key_at(place), batch_digest
+	end
+	admissions[place] = conflict and refuse('idempotency_conflict') or admit(offer)
+	if admissions[place].err then
+		return admissions[place]
+	end
 end
-if warnings ~= '' then
-	update_job(job, 'warnings', warnings)
-end
-if idempotency ~= '' then
-	update_job(job, 'idempotency', idempotency, 'digest', digest)
-	call('SET', 'cee:idempotency:' .. idempotency, id)
-end
-for _, index in ipairs({ 'all', 'tenant:' .. tenant, 'language:' .. language }) do
-	call('ZADD', 'cee:index:' .. index, job.created, id)
-end
-call('SADD', 'cee:tenants', tenant)
-pin_job(id, pins)
-charge(job, bytes)
-note_large_write(bytes)
-enqueue(job)
-note_change(job)
-return { 'accepted', id, 'queued' }
+return { rate.limit > 0 and rate_reply(rate) or {}, admissions }
