@@ -1,4 +1,4 @@
-"""Makes what a program has printed survive a crash or a time limit.
+"""Makes what a program has printed survive a crash or a time limit, and lets it recurse deeply.
 
 Standard output is flushed by line, as on a terminal. PYTHONUNBUFFERED would do too, but costs a
 system call for every argument of print(). With CEE_LINE_BUFFERED=0 it keeps a pipe's buffer, which
@@ -55,6 +55,42 @@ def handle_at_once(numbers: tuple[int, ...], function: object) -> None:
     # This keeps the handler alive, and removes it before the interpreter is torn down.
     atexit.register(lambda _kept: install(None), handler)
 
+
+def fit_c_recursion_to_stack() -> None:
+    """Python 3.13 counts calls that pass through C, as those under functools.cache do, against a
+    fixed allowance that is meant for a stack of 8 MB. This scales the main thread's to its stack.
+    """
+    import resource
+    ffi = __import__("_ctypes")
+    c_int = type("c_int", (ffi._SimpleCData,), {"_type_": "i"})
+    get_state = type("Function", (ffi.CFuncPtr,), {
+        "_flags_": ffi.FUNCFLAG_CDECL | ffi.FUNCFLAG_PYTHONAPI,
+        "_restype_": type("c_void_p", (ffi._SimpleCData,), {"_type_": "P"})})
+    state = get_state(ffi.dlsym(ffi.dlopen(None), "PyThreadState_Get"))()
+    # py_recursion_limit and c_recursion_remaining of PyThreadState, in cpython/pystate.h.
+    limit, remaining = c_int.from_address(state + 48), c_int.from_address(state + 52)
+    stack_mb = resource.getrlimit(resource.RLIMIT_STACK)[0] >> 20
+    if limit.value == sys.getrecursionlimit() and stack_mb > 8:
+        remaining.value += (stack_mb - 8) * 10_000 // 8
+
+
+def watch_recursion_limit() -> None:
+    """A program that leaves the limit alone stops long before the allowance, and pays nothing."""
+    import _thread
+    set_limit, waiting = sys.setrecursionlimit, {_thread.get_ident()}
+
+    def setrecursionlimit(limit: int, /) -> None:
+        set_limit(limit)
+        if _thread.get_ident() in waiting:
+            waiting.clear()
+            fit_c_recursion_to_stack()
+
+    setrecursionlimit.__doc__ = set_limit.__doc__
+    sys.setrecursionlimit = setrecursionlimit
+
+
+if sys.implementation.cache_tag == "cpython-313" and sys.maxsize > 2**32:
+    watch_recursion_limit()
 
 if os.environ.get("CEE_LINE_BUFFERED") == "0":
     flush_on_signals()
