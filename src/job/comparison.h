@@ -25,6 +25,9 @@ struct comparison {
 	bool space_change_sensitive;
 	double absolute_tolerance;
 	double relative_tolerance;
+
+	/* For COMPARE_LINES: CR, VT, FF and NUL are blanks, and a byte-order mark is text. */
+	bool only_lf_ends_lines;
 };
 
 /* Sets up COMPARE_KATTIS from the validator's flags, and leaves any other mode alone. */

@@ -27,6 +27,15 @@ static bool needs_program(const struct job_spec *spec, const struct language *la
 	       spec->merge_stderr || spec->fully_buffered;
 }
 
+static bool needs_steps(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	const struct spec_steps *steps = &spec->steps;
+	return steps->compile_wall_ms || steps->compile_cpu_ms || steps->compile_memory_mb ||
+	       steps->compile_stderr_fails || steps->cpu_grace_ms || steps->kept_stream_bytes ||
+	       steps->limits_each_stream || steps->keeps_stream_order || steps->exact_sources ||
+	       spec->comparison.only_lf_ends_lines;
+}
+
 static bool needs_archive(const struct job_spec *spec, UNUSED const struct language *language)
 {
 	return spec->archive.len;
@@ -78,6 +87,7 @@ static const struct feature {
 	{ FEATURE_SPEC, NULL },
 	{ FEATURE_LIMITS, needs_limits },
 	{ FEATURE_PROGRAM, needs_program },
+	{ FEATURE_STEPS, needs_steps, .checked = true },
 	{ FEATURE_ARCHIVE, needs_archive },
 	{ FEATURE_TESTS, needs_tests },
 	{ FEATURE_BLOBS, needs_blobs, .checked = true },

@@ -18,6 +18,8 @@
 #define FEATURE_LIMITS "limits"
 /* Control of the build and the run: the entry, arguments, commands, environment and streams. */
 #define FEATURE_PROGRAM "program"
+/* Anything in a spec's `steps`, and a comparison's `only_lf_ends_lines`. */
+#define FEATURE_STEPS "steps"
 #define FEATURE_ARCHIVE "archive"
 /* A test's own files, in and out; ignoring case; and choosing whose output is returned. */
 #define FEATURE_TESTS "tests"

@@ -1,6 +1,7 @@
 #include "job/program_entry.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "config/command.h"
@@ -15,6 +16,19 @@ const char *program_compile_command(const struct job_spec *spec, const struct la
 const char *program_run_command(const struct job_spec *spec, const struct language *language)
 {
 	return spec->run_command ? spec->run_command : language->run_command;
+}
+
+struct limits program_compile_limits(const struct job_spec *spec, const struct language *language,
+				     const struct settings *settings)
+{
+	const struct spec_steps *steps = &spec->steps;
+	struct limits limits = limits_compile(language, settings);
+	limits.cpu_ms = MIN(steps->compile_cpu_ms, limits.wall_ms);
+	if (steps->compile_wall_ms)
+		limits.wall_ms = MIN(limits.wall_ms, steps->compile_wall_ms);
+	if (steps->compile_memory_mb)
+		limits.memory_mb = MIN(limits.memory_mb, steps->compile_memory_mb);
+	return limits;
 }
 
 /* The job's own compile command gets them at its end, if it has no placeholder. */

@@ -9,6 +9,7 @@ void run_result_free(struct run_result *run)
 {
 	buf_free(&run->stdout_bytes);
 	buf_free(&run->stderr_bytes);
+	buf_free(&run->stream_order);
 	difference_free(&run->difference);
 	*run = (struct run_result){ 0 };
 }
@@ -26,6 +27,7 @@ void run_result_copy(struct run_result *to, const struct run_result *from, size_
 	struct run_result copy = *from;
 	copy.stdout_bytes = copy_of(&from->stdout_bytes, max_bytes);
 	copy.stderr_bytes = copy_of(&from->stderr_bytes, max_bytes);
+	copy.stream_order = copy_of(&from->stream_order, SIZE_MAX);
 	copy.difference.expected = copy_of(&from->difference.expected, SIZE_MAX);
 	copy.difference.actual = copy_of(&from->difference.actual, SIZE_MAX);
 	run_result_free(to);
@@ -47,6 +49,36 @@ void run_result_cut(struct run_result *run, size_t max_bytes)
 {
 	run->output_truncated |= cut_stream(&run->stdout_bytes, max_bytes);
 	run->output_truncated |= cut_stream(&run->stderr_bytes, max_bytes);
+}
+
+void run_result_note_arrival(struct run_result *run, bool is_stderr, size_t len)
+{
+	struct buf *order = &run->stream_order;
+	uint32_t piece_len = 0;
+	size_t count = order->len / sizeof(piece_len);
+	if (!len || count > RESULT_MAX_STREAM_CHANGES)
+		return;
+	for (; !count || (count - 1) % 2 != is_stderr; count++)
+		buf_add(order, &piece_len, sizeof(piece_len));
+	char *last = order->data + order->len - sizeof(piece_len);
+	memcpy(&piece_len, last, sizeof(piece_len));
+	piece_len += (uint32_t)len;
+	memcpy(last, &piece_len, sizeof(piece_len));
+}
+
+void run_result_merge_streams(const struct run_result *run, struct buf *out)
+{
+	struct slice rest[] = { buf_slice(&run->stdout_bytes), buf_slice(&run->stderr_bytes) };
+	uint32_t piece_len;
+	for (size_t i = 0; i < run->stream_order.len / sizeof(piece_len); i++) {
+		memcpy(&piece_len, run->stream_order.data + i * sizeof(piece_len),
+		       sizeof(piece_len));
+		struct slice piece = slice_at(rest[i % 2], 0, piece_len);
+		buf_add_slice(out, piece);
+		slice_skip(&rest[i % 2], piece.len);
+	}
+	buf_add_slice(out, rest[0]);
+	buf_add_slice(out, rest[1]);
 }
 
 void run_result_overrule(struct run_result *run, enum verdict verdict)
@@ -115,6 +147,8 @@ void result_abridge(const struct job_result *result, struct job_result *out)
 	run_result_copy(&out->run, &result->run, RESULT_ABRIDGED_OUTPUT_BYTES);
 	run_result_copy(&out->compile, &result->compile, RESULT_ABRIDGED_OUTPUT_BYTES);
 	run_result_copy(&out->checker, &result->checker, RESULT_ABRIDGED_OUTPUT_BYTES);
+	buf_free(&out->run.stream_order);
+	buf_free(&out->compile.stream_order);
 }
 
 void result_fail(struct job_result *result, const char *cause)

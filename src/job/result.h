@@ -17,6 +17,9 @@
 /* An abridged result has each output cut to this. */
 #define RESULT_ABRIDGED_OUTPUT_BYTES KIB
 
+/* How many changes from one stream to the other a run's `stream_order` holds. */
+#define RESULT_MAX_STREAM_CHANGES 2048
+
 /* The limit that a run went past. */
 enum passed_limit {
 	PASSED_NONE,
@@ -46,6 +49,13 @@ struct run_result {
 	bool output_truncated;
 	/* Of a wrong answer. Its line is 0 if a checker judged, or the test is hidden. */
 	struct difference difference;
+	/* With the spec's `limits_each_stream`: it was stderr that passed the output limit. */
+	bool stderr_passed_limit;
+	/*
+	 * With the spec's `keeps_stream_order`: uint32_t lengths of the pieces that came on stdout
+	 * and on stderr by turns, stdout first.
+	 */
+	struct buf stream_order;
 };
 
 struct result_file {
@@ -116,6 +126,10 @@ void run_result_free(struct run_result *run);
 void run_result_copy(struct run_result *to, const struct run_result *from, size_t max_bytes);
 /* Cuts each stream likewise, and notes it in `output_truncated`. Changes no verdict. */
 void run_result_cut(struct run_result *run, size_t max_bytes);
+/* Adds to `stream_order` that so many bytes came next. */
+void run_result_note_arrival(struct run_result *run, bool is_stderr, size_t len);
+/* Adds both streams in their order of arrival. Where that is not known, stdout comes first. */
+void run_result_merge_streams(const struct run_result *run, struct buf *out);
 /* Gives a run a verdict that has nothing to do with its limits, and clears the flags of those. */
 void run_result_overrule(struct run_result *run, enum verdict verdict);
 

@@ -28,6 +28,16 @@ static void add_difference(cJSON *object, const struct difference *difference)
 	json_add_text(json, "message", difference_message(difference->kind));
 }
 
+static void add_stream_order(cJSON *object, const struct buf *order)
+{
+	cJSON *array = cJSON_AddArrayToObject(object, "stream_order");
+	uint32_t piece_len;
+	for (size_t at = 0; at < order->len; at += sizeof(piece_len)) {
+		memcpy(&piece_len, order->data + at, sizeof(piece_len));
+		cJSON_AddItemToArray(array, json_int(piece_len));
+	}
+}
+
 static void add_run(cJSON *object, const struct run_result *run)
 {
 	json_add_bytes(object, "stdout", "stdout_base64", buf_slice(&run->stdout_bytes));
@@ -47,6 +57,10 @@ static void add_run(cJSON *object, const struct run_result *run)
 	cJSON_AddBoolToObject(object, "output_truncated", run->output_truncated);
 	if (run->verdict == VERDICT_WRONG_ANSWER && run->difference.line)
 		add_difference(object, &run->difference);
+	if (run->stderr_passed_limit)
+		cJSON_AddTrueToObject(object, "stderr_passed_limit");
+	if (run->stream_order.len)
+		add_stream_order(object, &run->stream_order);
 }
 
 static void add_files(cJSON *object, const struct result_files *files, bool abridged)
@@ -148,6 +162,16 @@ static void read_difference(const cJSON *json, struct difference *out)
 	out->kind = difference_kind_of(json_get_text(json, "message", ""));
 }
 
+static void read_stream_order(const cJSON *array, struct run_result *out)
+{
+	bool is_stderr = false;
+	for (const cJSON *item = array->child; item; item = item->next, is_stderr = !is_stderr) {
+		int64_t len = 0;
+		json_to_int(item, &len);
+		run_result_note_arrival(out, is_stderr, (uint32_t)len);
+	}
+}
+
 static void read_run(const cJSON *object, struct run_result *out)
 {
 	json_get_bytes(&out->stdout_bytes, object, "stdout", "stdout_base64");
@@ -165,6 +189,9 @@ static void read_run(const cJSON *object, struct run_result *out)
 	out->output_truncated = json_get_bool(object, "output_truncated");
 	if (json_get(object, "difference"))
 		read_difference(json_get(object, "difference"), &out->difference);
+	out->stderr_passed_limit = json_get_bool(object, "stderr_passed_limit");
+	if (json_get(object, "stream_order"))
+		read_stream_order(json_get(object, "stream_order"), out);
 }
 
 static int read_verdict(const cJSON *object, enum verdict *out, struct error *err)

@@ -190,7 +190,7 @@ bool spec_has_cpu_limit(const struct job_spec *spec)
 	for (size_t i = 0; i < spec->tests.count; i++)
 		if (spec->tests.items[i].limits.cpu_ms)
 			return true;
-	return spec->limits.cpu_ms;
+	return spec->limits.cpu_ms || spec->steps.compile_cpu_ms;
 }
 
 void spec_clamp(struct job_spec *spec, const struct limits *ceiling)

@@ -100,6 +100,26 @@ struct spec_checker {
 	bool interactive;
 };
 
+/* Finer control of a job's steps. All zeroes changes nothing. */
+struct spec_steps {
+	/* Each lowers the language's limit on its compiler, unless it is 0. */
+	int64_t compile_wall_ms;
+	int64_t compile_cpu_ms;
+	int64_t compile_memory_mb;
+	/* A compiler that prints on stderr has failed, whatever its exit code. */
+	bool compile_stderr_fails;
+	/* A run past its CPU limit may go on this long, to show its true time. It fails anyway. */
+	int64_t cpu_grace_ms;
+	/* Unless 0, it lowers MAX_OUTPUT_BYTES for each run. The program runs on past it. */
+	int64_t kept_stream_bytes;
+	/* A run's `output_bytes` is for stdout and again for stderr, and not for their sum. */
+	bool limits_each_stream;
+	/* Each step notes how its two streams were interleaved: see run_result_merge_streams(). */
+	bool keeps_stream_order;
+	/* No file counts as a source to be cleaned, in `files` or in the archive. */
+	bool exact_sources;
+};
+
 /* The stored problem that a job's tests came from. */
 struct spec_problem {
 	/* NULL if there is none. */
@@ -134,6 +154,7 @@ struct job_spec {
 	bool merge_stderr;
 	/* The program buffers its stdout as it would into a pipe, and not line by line. */
 	bool fully_buffered;
+	struct spec_steps steps;
 
 	/* Of the run. Each test has limits and an input of its own. */
 	struct limits limits;
@@ -186,7 +207,7 @@ bool spec_has_scoring_rules(const struct job_spec *spec);
 void spec_need_feature(struct job_spec *spec, const char *feature);
 /* The highest memory limit of any of its runs. */
 int64_t spec_largest_memory_mb(const struct job_spec *spec);
-/* Whether the job or any of its tests has one. */
+/* Whether the job, its compilation or any of its tests has one. */
 bool spec_has_cpu_limit(const struct job_spec *spec);
 /* Lowers the limits of the job and of each test to the ceiling, but not the checker's. */
 void spec_clamp(struct job_spec *spec, const struct limits *ceiling);

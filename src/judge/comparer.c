@@ -13,7 +13,8 @@ struct comparer *comparer_new(const struct comparison *how, struct slice expecte
 	};
 	struct comparer *comparer = xcalloc(1, sizeof(*comparer));
 	comparer->how = *how;
-	comparer->matcher = matchers[how->mode];
+	bool by_lf = how->mode == COMPARE_LINES && how->only_lf_ends_lines;
+	comparer->matcher = by_lf ? &lf_lines_matcher : matchers[how->mode];
 	comparer->expected = expected.len ? expected : SLICE("");
 	return comparer;
 }
@@ -42,7 +43,8 @@ static void start(struct comparer *comparer)
 {
 	struct slice first = { comparer->first_bytes, comparer->first_len };
 	/* Editors put a byte-order mark before expected output; few programs print one. */
-	if (comparer->how.mode != COMPARE_EXACT && !slice_is(first, UTF8_BOM))
+	if (comparer->how.mode != COMPARE_EXACT && comparer->matcher != &lf_lines_matcher &&
+	    !slice_is(first, UTF8_BOM))
 		slice_consume(&comparer->expected, UTF8_BOM);
 	if (comparer->matcher->start)
 		comparer->matcher->start(comparer);

@@ -14,7 +14,7 @@ static void exact_read(struct comparer *comparer, struct slice piece)
 		comparer_fills_excerpt(comparer, comparer->marks.end.offset + piece.len);
 }
 
-static bool exact_finish(struct comparer *comparer, struct difference *difference)
+bool comparer_finish_at_mismatch(struct comparer *comparer, struct difference *difference)
 {
 	if (!comparer->differs && comparer->expected_at == comparer->expected.len)
 		return true;
@@ -23,4 +23,4 @@ static bool exact_finish(struct comparer *comparer, struct difference *differenc
 	return false;
 }
 
-const struct matcher exact_matcher = { .read = exact_read, .finish = exact_finish };
+const struct matcher exact_matcher = { .read = exact_read, .finish = comparer_finish_at_mismatch };

@@ -1,5 +1,5 @@
 /*
- * What comparer.c shares with its matchers: comparer_exact.c, comparer_lines.c, comparer_tokens.c.
+ * What comparer.c shares with its matchers, which are the other comparer_*.c but for the marks.
  */
 #pragma once
 
@@ -67,8 +67,12 @@ struct matcher {
 };
 
 extern const struct matcher exact_matcher;
+extern const struct matcher lf_lines_matcher;
 extern const struct matcher lines_matcher;
 extern const struct matcher tokens_matcher;
+
+/* The `finish` of a matcher that keeps MARK_MISMATCH where the output stopped matching. */
+bool comparer_finish_at_mismatch(struct comparer *comparer, struct difference *difference);
 
 /* Describes a difference at `mark` and `expected_at`, for an output that ends at `output_len`. */
 void comparer_describe(const struct comparer *comparer, const struct mark *mark, size_t output_len,

@@ -11,6 +11,7 @@ static void drop_streams(struct run_result *run)
 {
 	buf_free(&run->stdout_bytes);
 	buf_free(&run->stderr_bytes);
+	buf_free(&run->stream_order);
 	run->output_truncated = false;
 }
 

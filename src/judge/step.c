@@ -94,7 +94,7 @@ static void explain_limit(struct run_result *compile, const struct limits *limit
 		buf_add_byte(text, '\n');
 	if (compile->timeout)
 		buf_printf(text, "compilation hit its time limit of %" PRId64 " ms\n",
-			   limits->wall_ms);
+			   compile->limit == PASSED_CPU ? limits->cpu_ms : limits->wall_ms);
 	if (compile->oom)
 		buf_printf(text, "compilation hit its memory limit of %" PRId64 " MB\n",
 			   limits->memory_mb);

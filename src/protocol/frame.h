@@ -140,6 +140,8 @@ enum frame_option_flag {
 	OPTION_FLUSH = 2,
 	/* The launcher has bound the sandbox to one core, which the program must not leave. */
 	OPTION_PINNED = 4,
+	/* `output_limit_bytes` is for each stream, and not for their sum. */
+	OPTION_LIMIT_EACH_STREAM = 8,
 };
 
 /* 0 is no limit. */
@@ -180,6 +182,7 @@ enum frame_exit_flag {
 	EXIT_OUT_OF_OUTPUT = 32,
 	EXIT_STOPPED_BY_SLOT = 64,
 	EXIT_STARVED = 128, /* for half its wall limit, input was to come but none was there */
+	EXIT_OUT_OF_STDERR = 256, /* with OPTION_LIMIT_EACH_STREAM: that stream passed the limit */
 };
 
 struct frame_exit {

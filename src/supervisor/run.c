@@ -240,17 +240,24 @@ static void push_output(struct run *run)
 		run->ending.flags |= EXIT_STALLED;
 }
 
-static bool printed_too_much(const struct run *run)
+/* The flags that say how the run has passed its output limit, or 0. */
+static uint64_t printed_too_much(const struct run *run)
 {
-	return run->options.output_limit_bytes &&
-	       run->streams.printed_bytes > run->options.output_limit_bytes;
+	uint64_t limit_bytes = run->options.output_limit_bytes;
+	uint64_t apart_bytes =
+		run->options.flags & OPTION_LIMIT_EACH_STREAM ? run->streams.stderr_bytes : 0;
+	if (!limit_bytes)
+		return 0;
+	if (run->streams.printed_bytes - apart_bytes > limit_bytes)
+		return EXIT_OUT_OF_OUTPUT;
+	return apart_bytes > limit_bytes ? EXIT_OUT_OF_OUTPUT | EXIT_OUT_OF_STDERR : 0;
 }
 
 /* The flag of the limit that the run has reached, or 0. */
 static uint64_t limit_reached(const struct run *run, int64_t deadline_ms)
 {
 	if (printed_too_much(run))
-		return EXIT_OUT_OF_OUTPUT;
+		return printed_too_much(run);
 	if (run->options.cpu_limit_ns && run->counted_cpu_ns > (int64_t)run->options.cpu_limit_ns)
 		return EXIT_OUT_OF_CPU;
 	return clock_ms() >= deadline_ms ? EXIT_TIMED_OUT : 0;
@@ -326,7 +333,7 @@ static int conclude(struct run *run, struct error *err)
 	streams_drain(&run->streams);
 	ending->flags |= (run->streams.cut[STDOUT_FILENO] ? EXIT_STDOUT_CUT : 0) |
 			 (run->streams.cut[STDERR_FILENO] ? EXIT_STDERR_CUT : 0) |
-			 (printed_too_much(run) ? EXIT_OUT_OF_OUTPUT : 0);
+			 printed_too_much(run);
 	meter_finish(&run->meter, &run->usage);
 	run->usage.own_cpu_ns = (uint64_t)own_cpu_ns(run);
 	if (!run->estimates_cpu)

@@ -102,6 +102,8 @@ static size_t forward_output(struct streams *streams, int stream)
 		streams->untaken_bytes += (size_t)len;
 	else
 		streams->printed_bytes += (size_t)len;
+	if (stream == STDERR_FILENO)
+		streams->stderr_bytes += (size_t)len;
 	streams->cut[stream] |= kept < (size_t)len;
 	frame_add_chunks(streams->unsent, stream == STDOUT_FILENO ? FRAME_STDOUT : FRAME_STDERR,
 			 (struct slice){ chunk, kept });

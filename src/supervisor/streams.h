@@ -25,7 +25,9 @@ struct streams {
 	/* How much more of each is forwarded. The rest is read and dropped. */
 	uint64_t room_bytes[STREAM_COUNT];
 	bool cut[STREAM_COUNT];
+	/* On both streams together, and on stderr alone. */
 	uint64_t printed_bytes;
+	uint64_t stderr_bytes;
 	/* A pipe is enlarged once, if at all; the kernel may refuse. */
 	bool tried_enlarging[STREAM_COUNT];
 	bool enlarged[STREAM_COUNT];

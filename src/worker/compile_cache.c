@@ -1,4 +1,4 @@
-/* An entry is a struct header, then the compiler's stdout, its stderr and the snapshot. */
+/* An entry is a struct header, then the compiler's two streams, their order and the snapshot. */
 #include "worker/compile_cache.h"
 
 #include <string.h>
@@ -7,11 +7,12 @@
 #include "base/io.h"
 #include "base/log.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 enum part {
 	PART_STDOUT,
 	PART_STDERR,
+	PART_STREAM_ORDER,
 	PART_SNAPSHOT,
 	PART_COUNT,
 };
@@ -104,6 +105,7 @@ static bool read_entry(const struct compile_cache *cache, int fd, const struct d
 					 .output_truncated = header.output_truncated };
 	buf_add_slice(&out->run->stdout_bytes, parts[PART_STDOUT]);
 	buf_add_slice(&out->run->stderr_bytes, parts[PART_STDERR]);
+	buf_add_slice(&out->run->stream_order, parts[PART_STREAM_ORDER]);
 	*out->folder_bytes = header.folder_bytes;
 	buf_consume(&entry, entry.len - parts[PART_SNAPSHOT].len);
 	buf_free(out->snapshot);
@@ -155,6 +157,7 @@ void compile_cache_store(struct compile_cache *cache, const struct digest *key,
 		{ (const char *)&header, sizeof(header) },
 		buf_slice(&run->stdout_bytes),
 		buf_slice(&run->stderr_bytes),
+		buf_slice(&run->stream_order),
 		buf_slice(compilation->snapshot),
 	};
 	const struct slice *parts = pieces + 1;

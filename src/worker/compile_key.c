@@ -49,6 +49,7 @@ static void add_files(struct buf *key, const struct job_spec *spec, const struct
 	add_content(key, spec, spec->archive);
 	add_number(key, spec->archive_keeps_top_folder);
 	/* These say which of the archive's files are sources, whose line ends are changed. */
+	add_number(key, spec->steps.exact_sources);
 	add_text(key, spec->entry);
 	add_list(key, &language->extensions);
 	add_list(key, &language->header_extensions);
@@ -70,6 +71,8 @@ struct digest compile_key(const struct sandbox_connection *sandbox, const struct
 	add_text(&key, step->command);
 	add_list(&key, step->args);
 	add_list(&key, step->env);
+	add_number(&key, step->output.keeps_order);
+	add_number(&key, spec->steps.compile_stderr_fails);
 	for (size_t i = 0; i < LIMIT_COUNT; i++)
 		add_number(&key, limit_value(&step->limits, i));
 	return digest_of(buf_slice(&key));

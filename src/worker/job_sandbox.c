@@ -17,6 +17,12 @@
 /* To keep this much for each millisecond that the compiler took adds little to its time. */
 #define CHEAP_BYTES_PER_MS (4 * KIB)
 
+static struct limits compile_limits(const struct job_sandbox *sandbox)
+{
+	return program_compile_limits(sandbox->spec, sandbox->connection.language,
+				      sandbox->connection.settings);
+}
+
 void job_sandbox_plan(struct job_sandbox *sandbox)
 {
 	const struct job_spec *spec = sandbox->spec;
@@ -29,8 +35,7 @@ void job_sandbox_plan(struct job_sandbox *sandbox)
 	connection->job_memory_mb = spec_largest_memory_mb(spec);
 	if (*program_compile_command(spec, language))
 		connection->job_memory_mb =
-			MAX(connection->job_memory_mb,
-			    limits_compile(language, connection->settings).memory_mb);
+			MAX(connection->job_memory_mb, compile_limits(sandbox).memory_mb);
 }
 
 /* What the sandbox holds beside the program, which must not come out of the program's limit. */
@@ -67,10 +72,8 @@ static enum sandbox_status acquire_for_sources(struct job_sandbox *sandbox,
 	if (work_folder_pack(sandbox->spec, connection->language, frames, &sandbox->folder_bytes,
 			     connection->err) < 0)
 		return SANDBOX_BROKEN;
-	struct sandbox_limits for_compiler = {
-		limits_compile(connection->language, connection->settings).memory_mb,
-		sandbox->folder_bytes
-	};
+	struct sandbox_limits for_compiler = { compile_limits(sandbox).memory_mb,
+					       sandbox->folder_bytes };
 	return acquire(sandbox, limits ? for_run(sandbox, limits) : for_compiler);
 }
 
@@ -255,6 +258,9 @@ static enum sandbox_status run_compiler(struct job_sandbox *sandbox, const struc
 	if (status != SANDBOX_OK)
 		return status;
 	judge_step(run, &report, &step->limits);
+	if (run->verdict == VERDICT_OK && sandbox->spec->steps.compile_stderr_fails &&
+	    run->stderr_bytes.len)
+		run->verdict = VERDICT_RUNTIME_ERROR;
 	if (run->verdict != VERDICT_OK && run == &sandbox->result->compile) {
 		judge_failed_compilation(sandbox->result, &step->limits);
 		return SANDBOX_OK;
@@ -281,11 +287,12 @@ static enum sandbox_status prepare_by_compiling(struct job_sandbox *sandbox,
 		connection->hooks->status(connection->hooks->context, "compiling");
 	result->compiled = true;
 
-	struct limits limits = limits_compile(connection->language, connection->settings);
+	struct limits limits = compile_limits(sandbox);
 	auto_step_command struct step_command command =
 		step_command_compile(sandbox->spec, connection->language, &limits);
 	struct step step = { command.line.command, &command.line.args, &command.env,
-			     .limits = limits };
+			     .limits = limits,
+			     .output.keeps_order = sandbox->spec->steps.keeps_stream_order };
 	CLEANUP(run_result_free) struct run_result repeat = { 0 };
 	struct run_result *run = first ? &result->compile : &repeat;
 	struct cache_use use = { .compilation = { run, &sandbox->snapshot,

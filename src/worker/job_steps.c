@@ -29,10 +29,15 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 		.limits = *limits,
 		.merge_stderr = spec->merge_stderr,
 		.fully_buffered = spec->fully_buffered,
+		.limits_each_stream = spec->steps.limits_each_stream,
+		.output.max_kept_bytes = (size_t)spec->steps.kept_stream_bytes,
+		.output.keeps_order = spec->steps.keeps_stream_order,
 		.output.test = test ? (int)(test - spec->tests.items) : -1,
 		/* Whether a test's output is to be returned may not be known until it has ended. */
 		.output.live_bytes = spec->return_output == RETURN_ALL ? &job->live_bytes : NULL,
 	};
+	if (limits->cpu_ms)
+		step.limits.cpu_ms += MIN(spec->steps.cpu_grace_ms, limits->wall_ms);
 	*report = (struct step_report){ STEP_INTERRUPTED };
 	auto_byte_source struct byte_source input = { 0 };
 	auto_expected_output struct expected_output expected = { 0 };

@@ -22,12 +22,19 @@
 /* More frames than a joined step's supervisor can have under way when it is overdue. */
 #define MAX_LATE_FRAMES 100000
 
+static size_t max_kept_bytes(const struct sandbox_connection *sandbox, const struct step *step)
+{
+	size_t most = (size_t)sandbox->settings->max_output_bytes;
+	return step->output.max_kept_bytes ? MIN(step->output.max_kept_bytes, most) : most;
+}
+
 static void send_step(struct sandbox_connection *sandbox, const struct step *step)
 {
 	const struct limits *limits = &step->limits;
 	struct frame_options options = {
 		.flags = (step->merge_stderr ? OPTION_MERGE_STDERR : 0) |
 			 (step->fully_buffered ? OPTION_FLUSH : 0) |
+			 (step->limits_each_stream ? OPTION_LIMIT_EACH_STREAM : 0) |
 			 (sandbox->pinned ? OPTION_PINNED : 0),
 		.max_stdout_bytes = step->output.max_compared_bytes,
 		.output_limit_bytes = (uint64_t)limits->output_bytes,
@@ -37,7 +44,7 @@ static void send_step(struct sandbox_connection *sandbox, const struct step *ste
 	};
 	struct frame_run run = {
 		.wall_ms = (uint64_t)limits->wall_ms,
-		.max_output_bytes = (uint64_t)sandbox->settings->max_output_bytes,
+		.max_output_bytes = max_kept_bytes(sandbox, step),
 		.stack_bytes = (uint64_t)limits->stack_mb * MIB,
 		.open_files = SANDBOX_OPEN_FILES,
 		.nproc = limits->processes ? MIN(sandbox->nproc, (uint64_t)limits->processes)
@@ -314,8 +321,7 @@ enum sandbox_status step_prepare(struct step_progress *progress, struct sandbox_
 	*progress = (struct step_progress){
 		.sandbox = sandbox,
 		.step = step,
-		.output = { &step->output, sandbox->hooks, run,
-			    (size_t)sandbox->settings->max_output_bytes },
+		.output = { &step->output, sandbox->hooks, run, max_kept_bytes(sandbox, step) },
 		.next_cpu_check_ms = INT64_MAX,
 	};
 	if (step->limits.cpu_ms && !sandbox->usage.counted)
@@ -360,6 +366,8 @@ static enum sandbox_status conclude(struct step_progress *progress, enum sandbox
 	}
 	uint64_t flags = progress->measured.ending.flags;
 	report->outcome = outcome_of(progress, status);
+	run->stderr_passed_limit =
+		report->outcome == STEP_OUT_OF_OUTPUT && (flags & EXIT_OUT_OF_STDERR);
 	write_figures(progress, run, report);
 	step_output_end(&progress->output, flags & EXIT_STDOUT_CUT, flags & EXIT_STDERR_CUT);
 	bool past_wall_limit =

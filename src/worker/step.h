@@ -18,6 +18,8 @@ struct step {
 	struct limits limits;
 	bool merge_stderr;
 	bool fully_buffered;
+	/* The limit on output is for each stream. */
+	bool limits_each_stream;
 	struct output_plan output;
 };
 

@@ -19,7 +19,11 @@ bool step_output_add(struct step_output *output, bool is_stderr, struct slice by
 {
 	const struct output_plan *plan = output->plan;
 	size_t max_bytes = MAX(output->max_kept_bytes, is_stderr ? 0 : plan->max_compared_bytes);
-	buf_add_capped(kept(output, is_stderr), bytes, output->max_kept_bytes);
+	struct buf *stream = kept(output, is_stderr);
+	size_t earlier_len = stream->len;
+	buf_add_capped(stream, bytes, output->max_kept_bytes);
+	if (plan->keeps_order)
+		run_result_note_arrival(output->run, is_stderr, stream->len - earlier_len);
 	output->received[is_stderr] += bytes.len;
 	if (plan->comparer && !is_stderr)
 		comparer_feed(plan->comparer, bytes);

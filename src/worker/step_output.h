@@ -22,6 +22,9 @@ struct output_plan {
 	 */
 	int test;
 	size_t *live_bytes;
+	/* Unless this is 0, it lowers MAX_OUTPUT_BYTES. */
+	size_t max_kept_bytes;
+	bool keeps_order;
 };
 
 /* The arrays are for stdout and stderr. The rest starts zeroed. */

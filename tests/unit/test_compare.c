@@ -394,6 +394,47 @@ static void progress_is_told_through_any_long_run_of_expected_output(UNUSED void
 	}
 }
 
+static void add_lf_lines(struct buf *out, struct slice text)
+{
+	for (struct slice line; slice_split(&text, '\n', &line); buf_add_byte(out, '\n')) {
+		while (line.len && memchr(" \t\r\v\f", line.data[line.len - 1], 6))
+			line.len--;
+		buf_add_slice(out, line);
+	}
+	while (slice_ends_with(buf_slice(out), "\n"))
+		buf_truncate(out, out->len - 1);
+}
+
+TEST(where_only_lf_ends_lines_other_control_bytes_are_trailing_blanks)
+{
+	static const struct slice parts[] = { { "a", 1 },	    { "\n", 1 }, { "\n", 1 },
+					      { " ", 1 },	    { "\r", 1 }, { "\v", 1 },
+					      { "\f", 1 },	    { "\t", 1 }, { "", 1 },
+					      { "\xEF\xBB\xBF", 3 } };
+	const struct comparison how = { .only_lf_ends_lines = true };
+	unsigned seed = 1;
+	size_t matches = 0;
+	for (int round = 0; round < ROUNDS; round++) {
+		struct buf texts[2] = { 0 }, plain[2] = { 0 };
+		for (size_t side = 0; side < 2; side++) {
+			for (size_t count = pick(&seed, 7); count; count--)
+				buf_add_slice(&texts[side], parts[pick(&seed, ARRAY_SIZE(parts))]);
+			add_lf_lines(&plain[side], buf_slice(&texts[side]));
+		}
+		auto_difference struct difference difference = { 0 };
+		bool same = compare_in_pieces(&how, buf_slice(&texts[0]), buf_slice(&texts[1]),
+					      1 + pick(&seed, 8), &difference);
+		assert_int_equal(same, slice_equal(buf_slice(&plain[0]), buf_slice(&plain[1])));
+		assert_true(same || difference.line);
+		matches += same && plain[0].len;
+		for (size_t side = 0; side < 2; side++) {
+			buf_free(&texts[side]);
+			buf_free(&plain[side]);
+		}
+	}
+	assert_true(matches > 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -404,6 +445,7 @@ int main(void)
 		cmocka_unit_test(the_answer_is_that_of_the_whole_output_however_it_is_cut),
 		cmocka_unit_test(a_long_line_token_or_run_of_blanks_is_not_kept),
 		cmocka_unit_test(progress_is_told_through_any_long_run_of_expected_output),
+		cmocka_unit_test(where_only_lf_ends_lines_other_control_bytes_are_trailing_blanks),
 		cmocka_unit_test(kattis_follows_its_flags),
 		cmocka_unit_test(kattis_reads_a_fraction_of_any_length),
 		cmocka_unit_test(kattis_agrees_with_its_reference_however_the_output_is_cut),

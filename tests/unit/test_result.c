@@ -55,6 +55,34 @@ TEST(a_whole_result_reads_back)
 	assert_bytes(&result.files.items[0].content, SLICE("\x89PNG"));
 }
 
+TEST(the_streams_merge_as_they_came_up_to_a_bound_on_their_changes)
+{
+	auto_result struct job_result made = { .run.stderr_passed_limit = true };
+	auto_buf struct buf wanted = { 0 };
+	for (size_t i = 0; i < RESULT_MAX_STREAM_CHANGES + 4; i++) {
+		bool is_stderr = i % 2 == 0;
+		for (size_t piece = 0; piece < 2; piece++) {
+			buf_add_byte(is_stderr ? &made.run.stderr_bytes : &made.run.stdout_bytes,
+				     is_stderr ? 'e' : 'o');
+			run_result_note_arrival(&made.run, is_stderr, 1);
+		}
+		if (i < RESULT_MAX_STREAM_CHANGES - 1)
+			buf_add_text(&wanted, is_stderr ? "ee" : "oo");
+	}
+	buf_add_text(&wanted, "ooooooeeee");
+	auto_result struct job_result result = { 0 };
+	store_and_read(&made, &result);
+	auto_buf struct buf merged = { 0 };
+	run_result_merge_streams(&result.run, &merged);
+	assert_bytes(&merged, buf_slice(&wanted));
+	assert_true(result.run.stderr_passed_limit);
+
+	run_result_cut(&result.run, 3);
+	buf_truncate(&merged, 0);
+	run_result_merge_streams(&result.run, &merged);
+	assert_bytes(&merged, SLICE("eeooeo"));
+}
+
 TEST(an_abridged_result_keeps_its_counts_and_whole_characters)
 {
 	auto_result struct job_result made = { 0 };
@@ -86,6 +114,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_whole_result_reads_back),
+		cmocka_unit_test(the_streams_merge_as_they_came_up_to_a_bound_on_their_changes),
 		cmocka_unit_test(an_abridged_result_keeps_its_counts_and_whole_characters),
 		cmocka_unit_test(a_damaged_result_is_an_error_and_never_ok),
 	};

@@ -106,6 +106,8 @@ TEST(a_forged_or_newer_spec_is_refused)
 		{ "{" MINIMAL ",'input':['" DIGEST "',9]}", "list the feature \"blobs\"" },
 		{ "{" MINIMAL ",'input':['../../etc/passwd',9]}", "no blob" },
 		{ "{" MINIMAL ",'archive':['" DIGEST "',9]}", "archive is a blob" },
+		{ "{" MINIMAL ",'steps.compile_cpu_ms':1,'features':['steps']}", NULL },
+		{ "{" MINIMAL ",'steps.compile_cpu_ms':1}", "list the feature \"steps\"" },
 		{ "{" MINIMAL ",'checker_bytes':5}", "outside the spec" },
 		{ "{" MINIMAL ",'checker_bytes':4}", "its checker" },
 		{ "{" MINIMAL ",'checker.interactive':true}", "no checker" },
