@@ -34,6 +34,7 @@ include mk/judge.am
 include mk/store.am
 include mk/supervisor.am
 include mk/launcher.am
+include mk/callback.am
 include mk/worker.am
 include mk/http.am
 include mk/api.am

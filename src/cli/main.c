@@ -16,6 +16,8 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/prefork.h"
+#include "callback/signature.h"
+#include "callback/url.h"
 #include "cli/commands.h"
 #include "config/settings_load.h"
 #include "host/docker_access.h"
@@ -142,6 +144,8 @@ static int dispatch(const struct command *command, int argc, char **argv, const 
 	struct error err;
 	bool is_daemon = command->kind == COMMAND_DAEMON || command->kind == COMMAND_TIER;
 	if (settings_load(&settings, config_path ? config_path : installed, &err) < 0 ||
+	    (is_daemon && callback_hosts_check(&settings.callback_allowed_hosts, &err) < 0) ||
+	    (is_daemon && callback_secrets_check(&settings.callback_secret, &err) < 0) ||
 	    (is_daemon && docker_access_restrict(&settings, &err) < 0) ||
 	    (command->kind == COMMAND_TIER && store_prepare(&settings, &err) < 0)) {
 		report_failure("%s", err.message);

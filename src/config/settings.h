@@ -101,6 +101,11 @@ struct settings {
 	int64_t blob_cache_mb;
 	int64_t compile_cache_mb;
 
+	struct strv callback_allowed_hosts;
+	struct strv callback_secret;
+	int64_t callback_timeout_ms;
+	char *callback_ca_file;
+
 	int64_t max_workers;
 	/* Slots beyond max_workers, which have the indexes from there up. */
 	int64_t spare_slots;

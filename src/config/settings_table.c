@@ -135,6 +135,16 @@ const struct setting settings_table[] = {
 	{ "COMPILE_CACHE_MB", ROW(compile_cache_mb, NUMBER, "1024",
 	  "The most that it keeps there of compiled programs and checkers. 0 keeps none.", 0, MILLION) },
 
+	{ "CALLBACK_ALLOWED_HOSTS", ROW(callback_allowed_hosts, LIST, "",
+	  "The hosts that callbacks may go to, each as HOST or HOST:PORT. Unset: no callbacks.") },
+	{ "CALLBACK_SECRET", ROW(callback_secret, LIST, "",
+	  "Signs the callbacks of tenants without a secret of their own. Give two while you change it."),
+	  .secret = true },
+	{ "CALLBACK_TIMEOUT_MS", ROW(callback_timeout_ms, NUMBER, "15000",
+	  "How long a receiver has to take a callback and answer.", 100, 300000) },
+	{ "CALLBACK_CA_FILE", ROW(callback_ca_file, TEXT, "",
+	  "The CAs that a receiver's certificate may come from. Unset: the system's.") },
+
 	{ "MAX_WORKERS", ROW(max_workers, NUMBER, "",
 	  "Jobs that a worker runs at once. Unset: 10, or as many as are sure of their CPU share.",
 	  1, 1024) },

@@ -130,6 +130,7 @@ static void make_plan(const struct settings *settings, struct confinement *plan)
 	add_path(&plan->writable, settings->cee_state_dir);
 	add_path(&plan->writable, settings->cee_run_dir);
 	add_blob_paths(plan, settings);
+	add_unless_writable(plan, &plan->readable, settings->callback_ca_file);
 }
 
 static bool holds(const char *folder, const char *path)

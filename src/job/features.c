@@ -77,6 +77,11 @@ static bool needs_scores(const struct job_spec *spec, UNUSED const struct langua
 	       spec->tests.count > SPEC_MAX_REQUEST_TESTS;
 }
 
+static bool needs_callback(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	return spec->callback.url;
+}
+
 static const struct feature {
 	const char *name;
 	/* NULL if only the front end can tell. */
@@ -90,6 +95,7 @@ static const struct feature {
 	{ FEATURE_STEPS, needs_steps, .checked = true },
 	{ FEATURE_ARCHIVE, needs_archive },
 	{ FEATURE_TESTS, needs_tests },
+	{ FEATURE_CALLBACK, needs_callback },
 	{ FEATURE_BLOBS, needs_blobs, .checked = true },
 	{ FEATURE_KATTIS, needs_kattis, .checked = true },
 	{ FEATURE_CHECKER, needs_checker, .checked = true },

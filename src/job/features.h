@@ -31,6 +31,8 @@
 #define FEATURE_INTERACTOR "interactor"
 /* Groups and points; and a stored problem's tests, which may be many or hidden: test_plan.h. */
 #define FEATURE_SCORES "scores"
+/* The script that ends the job queues its callback. */
+#define FEATURE_CALLBACK "callback"
 /* With a language's id: a second language that the worker must have, for the checker. */
 #define FEATURE_LANGUAGE_PREFIX "language="
 

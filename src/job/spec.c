@@ -64,6 +64,7 @@ static void free_all_but_checker(struct job_spec *spec)
 	strv_free(&spec->features);
 	strv_free(&spec->args);
 	strv_free(&spec->output_files);
+	job_callback_free(&spec->callback);
 	buf_free(&spec->own_bytes);
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "job/callback.h"
 #include "job/comparison.h"
 #include "job/content.h"
 #include "job/group.h"
@@ -175,6 +176,8 @@ struct job_spec {
 	struct strv output_files;
 	/* Whether its progress is published as events. */
 	bool live;
+	/* It is stored with the job's record, and so a decoded spec has none. */
+	struct job_callback callback;
 
 	/* Content that is no blob lies here. They are `own_bytes` unless the spec was decoded. */
 	struct slice bytes;

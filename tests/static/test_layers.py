@@ -11,8 +11,8 @@ from harness.engine import ROOT
 
 SOURCES = ROOT / "src"
 # A folder may include only itself and those after it.
-LAYERS = ["cli", "client", "package", "diagnose", "host", "api", "http", "worker", "launcher",
-          "supervisor", "store", "judge", "protocol", "job", "config", "base"]
+LAYERS = ["cli", "client", "package", "diagnose", "host", "api", "http", "worker", "callback",
+          "launcher", "supervisor", "store", "judge", "protocol", "job", "config", "base"]
 CLIENT_MAY_INCLUDE = {"client", "package", "job", "base"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])(.*?)[">]', re.M)
 
