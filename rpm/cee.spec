@@ -127,6 +127,7 @@ fi
 %dir %{_datadir}/cee
 %{_datadir}/cee/images
 %{_datadir}/cee/languages.json
+%{_datadir}/cee/compatible/
 %{_datadir}/bash-completion/completions/cee
 %{_mandir}/man1/cee.1*
 %{_mandir}/man5/cee.conf.5*

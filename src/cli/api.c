@@ -13,7 +13,7 @@
  * opens the sockets, becomes CEE_USER, and from then on only restarts its children.
  */
 #include "api/cee/blob_upload.h"
-#include "api/cee/routes.h"
+#include "api/front_ends.h"
 #include "base/folder.h"
 #include "base/log.h"
 #include "base/prefork.h"
@@ -66,9 +66,10 @@ static struct fastcgi_pool pool_between(struct fastcgi_pool pool, int listener, 
 }
 
 static int run_pools(const struct settings *settings, const struct languages *languages,
-		     const struct listeners *listeners, const struct channels *channels)
+		     const struct served_apis *apis, const struct listeners *listeners,
+		     const struct channels *channels)
 {
-	const struct fastcgi_pool any = { settings, languages, &cee_front_end };
+	const struct fastcgi_pool any = { settings, languages, apis };
 	struct fastcgi_pool requests = pool_between(
 		any, listeners->request, channels->transfer.sending, channels->blob_pool.sending);
 	struct fastcgi_pool streams =
@@ -150,16 +151,18 @@ int cli_api(int argc, char **argv, const struct settings *settings)
 
 	struct error err;
 	auto_languages struct languages languages = { 0 };
+	auto_served_apis struct served_apis apis = { 0 };
 	CLEANUP(listeners_close) struct listeners listeners = { -1, -1 };
 	CLEANUP(channels_close)
 	struct channels channels = { { -1, -1 }, { -1, -1 }, { -1, -1 }, { -1, -1 } };
 	provide_spool_folder(settings);
 	if (languages_load(settings, &languages, &err) < 0 ||
+	    served_apis_load(settings, &languages, &apis, &err) < 0 ||
 	    listeners_open(settings, &listeners, &err) < 0 || channels_open(&channels, &err) < 0 ||
 	    objects_prepare(settings, &err) < 0 ||
 	    process_drop_privileges(settings->cee_user, &err) < 0) {
 		log_error("%s", err.message);
 		return PREFORK_EXIT_FATAL;
 	}
-	return run_pools(settings, &languages, &listeners, &channels);
+	return run_pools(settings, &languages, &apis, &listeners, &channels);
 }

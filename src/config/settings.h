@@ -50,6 +50,9 @@ struct settings {
 	struct strv cors_allowed_methods;
 	struct strv cors_allowed_headers;
 	bool playground_enabled;
+	/* Resolved: in lower case, and without "none". */
+	struct strv compatible_apis;
+	int64_t judge0_port;
 	int64_t api_processes;
 	int64_t stream_processes;
 	int64_t transfer_memory_mb;

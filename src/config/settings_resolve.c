@@ -136,6 +136,33 @@ static int resolve_listen_address(struct settings *settings, struct error *err)
 	return 0;
 }
 
+static int resolve_compatible_apis(struct settings *settings, struct error *err)
+{
+	static const char *const known[] = { "judge0", "piston", "jobe", "mcp" };
+	auto_strv struct strv asked = settings->compatible_apis;
+	settings->compatible_apis = (struct strv){ 0 };
+	for (size_t i = 0; i < asked.count; i++) {
+		struct slice name = slice_of(asked.items[i]);
+		size_t k = 0;
+		while (k < ARRAY_SIZE(known) && !slice_is_nocase(name, known[k]))
+			k++;
+		if (k < ARRAY_SIZE(known))
+			strv_add(&settings->compatible_apis, known[k]);
+		else if (asked.count > 1 || !slice_is_nocase(name, "none"))
+			return error_set(
+				err, EINVAL,
+				"COMPATIBLE_APIS has \"%s\"; write none, or any of judge0, "
+				"piston, jobe and mcp",
+				utf8_excerpt(name).text);
+	}
+	if (settings->judge0_port && !strv_contains(&settings->compatible_apis, "judge0"))
+		return error_set(err, EINVAL,
+				 "JUDGE0_PORT is set, but COMPATIBLE_APIS lacks judge0");
+	if (settings->judge0_port == settings->port)
+		return error_set(err, EINVAL, "JUDGE0_PORT must differ from PORT");
+	return 0;
+}
+
 static char *default_worker_id(const char *state_dir)
 {
 	char host[HOST_NAME_MAX + 1] = "";
@@ -259,5 +286,7 @@ int settings_resolve(struct settings *settings, struct error *err)
 	int r = resolve_blobs(settings, err);
 	if (r == 0)
 		r = resolve_listen_address(settings, err);
+	if (r == 0)
+		r = resolve_compatible_apis(settings, err);
 	return r < 0 ? r : resolve_worker(settings, err);
 }

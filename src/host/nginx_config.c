@@ -6,6 +6,8 @@
 
 #include "base/alloc.h"
 #include "base/embed.h"
+#include "host/nginx_errors.h"
+#include "http/front_end.h"
 
 EMBED(template_text, "nginx/cee.conf.in");
 
@@ -79,7 +81,18 @@ static bool condition_holds(const struct template_values *values, struct slice c
 	return strv_contains(&values->conditions, name);
 }
 
-static int expand(const struct template_values *values, struct buf *out, struct error *err)
+static int expand_line(const struct template_values *values, const struct nginx_errors *errors,
+		       struct slice line, struct buf *out, struct error *err)
+{
+	if (!slice_consume(&line, "#answer "))
+		return substitute(values, line, out, err);
+	auto_buf struct buf error = { 0 };
+	int r = substitute(values, line, &error, err);
+	return r < 0 ? r : nginx_errors_print(errors, buf_slice(&error), out, err);
+}
+
+static int expand(const struct template_values *values, const struct nginx_errors *errors,
+		  struct buf *out, struct error *err)
 {
 	struct slice rest = template_text();
 	struct slice line;
@@ -92,7 +105,7 @@ static int expand(const struct template_values *values, struct buf *out, struct 
 			if (skipped_depth)
 				skipped_depth--;
 		} else if (!skipped_depth && !slice_starts_with(line, "##")) {
-			int r = substitute(values, line, out, err);
+			int r = expand_line(values, errors, line, out, err);
 			if (r < 0)
 				return r;
 		}
@@ -157,12 +170,12 @@ static char *normalise_prefix(const char *prefix)
 	return buf_take(&out);
 }
 
-static char *listen_text(const struct settings *settings)
+static char *listen_text(const struct settings *settings, int64_t port)
 {
 	const char *address = settings->listen_address;
 	if (!strchr(address, ':'))
-		return xasprintf("%s:%" PRId64, address, settings->port);
-	return xasprintf("[%s]:%" PRId64 "%s", address, settings->port,
+		return xasprintf("%s:%" PRId64, address, port);
+	return xasprintf("[%s]:%" PRId64 "%s", address, port,
 			 strcmp(address, "::") == 0 ? " ipv6only=off" : "");
 }
 
@@ -214,10 +227,16 @@ static void define_instance(struct template_values *values, const struct nginx_o
 	define_text(values, "TEMP_DIR", options->temp_dir);
 }
 
-static void define_form(struct template_values *values, const struct nginx_options *options)
+static bool is_server(enum nginx_form form)
+{
+	return form == NGINX_INSTANCE || form == NGINX_SITE;
+}
+
+static void define_form(struct template_values *values, const struct nginx_options *options,
+			const char *prefix)
 {
 	enum nginx_form form = options->form;
-	bool server = form == NGINX_INSTANCE || form == NGINX_SITE;
+	bool server = is_server(form);
 	define_condition(values, "instance", form == NGINX_INSTANCE);
 	define_condition(values, "server", server);
 	define_condition(values, "snippet", form == NGINX_SNIPPET);
@@ -232,18 +251,21 @@ static void define_form(struct template_values *values, const struct nginx_optio
 	/* Without reuseport, one nginx worker accepts most connections and reaches its limit. */
 	define_text(values, "REUSEPORT", form == NGINX_INSTANCE ? " reuseport" : "");
 
-	char *prefix = normalise_prefix(server ? NULL : options->prefix);
 	define_condition(values, "prefix", *prefix);
-	define(values, "PREFIX", prefix);
+	define_text(values, "PREFIX", prefix);
 }
 
 static void define_settings(struct template_values *values, const struct settings *settings)
 {
-	define(values, "LISTEN", listen_text(settings));
+	define(values, "LISTEN", listen_text(settings, settings->port));
+	define(values, "JUDGE0_LISTEN", listen_text(settings, settings->judge0_port));
+	define_number(values, "JUDGE0_PORT", settings->judge0_port);
+	define_condition(values, "judge0_port", settings->judge0_port);
 	define_text(values, "RUN_DIR", settings->cee_run_dir);
 	define_number(values, "MAX_REQUEST_BYTES", settings->max_request_bytes);
 	define_number(values, "MAX_BLOB_MB", settings->max_blob_mb);
 	define_number(values, "WAIT_SECONDS", settings->wait_timeout_ms / 1000 + 10);
+	define_number(values, "LONG_WAIT_SECONDS", longest_wait_ms(settings) / 1000 + 60);
 	define(values, "ORIGINS", origin_rows(&settings->cors_allowed_origins));
 	define(values, "PROXIES", proxy_rows(&settings->trusted_proxies));
 	define_condition(values, "proxies", settings->trusted_proxies.count);
@@ -264,7 +286,15 @@ int nginx_config_render(const struct settings *settings, const struct nginx_opti
 		return r;
 	CLEANUP(template_values_free) struct template_values values = { 0 };
 	define_instance(&values, options);
-	define_form(&values, options);
+	bool server = is_server(options->form);
+	auto_free char *prefix = normalise_prefix(server ? NULL : options->prefix);
+	define_form(&values, options, prefix);
 	define_settings(&values, settings);
-	return expand(&values, out, err);
+	const struct nginx_errors errors = {
+		.settings = settings,
+		.prefix = prefix,
+		.origin_variable = server ? "$cee_origin" : "$cee_snippet_origin",
+		.judge0_port = server ? settings->judge0_port : 0,
+	};
+	return expand(&values, &errors, out, err);
 }

@@ -137,21 +137,25 @@ static void reload(const struct nginx_site *site)
 }
 
 /* A second server on a port takes requests from the first, or keeps nginx from starting. */
-static int check_port(const struct nginx_site *site, const struct site_file *file,
-		      struct slice dump, struct error *err)
+static int check_ports(const struct nginx_site *site, const struct site_file *file,
+		       struct slice dump, struct error *err)
 {
-	int64_t port = site->settings->port;
-	if (nginx_listens_on(dump, port, file->path))
-		return error_set(err, EADDRINUSE,
-				 "PORT: another site of nginx listens on port %d; choose another, "
-				 "or mount cee in that site with --prefix",
-				 (int)port);
-	if (nginx_listens_on(buf_slice(&file->text), port, NULL))
-		return 0;
-	return port_check(site->settings, err);
+	const struct port_list ports = ports_of(site->settings);
+	int rc = 0;
+	for (size_t i = 0; i < ports.count && rc == 0; i++) {
+		struct port port = ports.items[i];
+		if (nginx_listens_on(dump, port.number, file->path))
+			return error_set(err, EADDRINUSE,
+					 "%s: another site of nginx listens on port %d; choose "
+					 "another, or mount cee in that site with --prefix",
+					 port.setting, port.number);
+		if (!nginx_listens_on(buf_slice(&file->text), port.number, NULL))
+			rc = port_check(site->settings, port, err);
+	}
+	return rc;
 }
 
-/* The one line "listen ...;" of a site. */
+/* The first line "listen ...;" of a site. */
 static struct slice listen_line(const struct site_file *file)
 {
 	const char *start = strstr(buf_text(&file->text), "\tlisten ");
@@ -194,7 +198,7 @@ int nginx_site_install(const struct nginx_site *site, const char *prefix, struct
 	auto_file struct site_file file = read_file(site, form);
 	auto_file struct site_file snippet = read_file(site, NGINX_SNIPPET);
 	rc = prefix ? write_file(site, &snippet, NGINX_SNIPPET, prefix, err)
-		    : check_port(site, &file, buf_slice(&dump), err);
+		    : check_ports(site, &file, buf_slice(&dump), err);
 	if (rc < 0)
 		return rc;
 	rc = write_file(site, &file, form, NULL, err);

@@ -97,15 +97,18 @@ int private_nginx_prepare(const struct settings *settings, int state_fd,
 static int pass_sockets(const struct settings *settings, struct error *err)
 {
 	unsetenv("NGINX");
-	if (settings->port >= FIRST_UNPRIVILEGED_PORT)
-		return 0;
+	const struct port_list ports = ports_of(settings);
 	auto_buf struct buf list = { 0 };
-	for (int i = 0; i < NGINX_WORKERS; i++) {
-		int fd = port_listen(settings, err);
-		if (fd < 0)
-			return fd;
-		buf_printf(&list, "%d;", fd);
+	for (const struct port *port = ports.items; port < ports.items + ports.count; port++) {
+		for (int i = 0; port->number < FIRST_UNPRIVILEGED_PORT && i < NGINX_WORKERS; i++) {
+			int fd = port_listen(settings, *port, err);
+			if (fd < 0)
+				return fd;
+			buf_printf(&list, "%d;", fd);
+		}
 	}
+	if (!list.len)
+		return 0;
 	return setenv("NGINX", buf_text(&list), 1) < 0 ? error_errno(err, "cannot set NGINX") : 0;
 }
 

@@ -96,16 +96,24 @@ static int check_open(struct keyring *keyring, struct error *err)
 	return 0;
 }
 
+static const struct caller the_operator = { .is_operator = true, .tenant = RECORD_DEFAULT_TENANT };
+
+bool keyring_identify_operator(const struct keyring *keyring, struct slice key, struct caller *out)
+{
+	struct digest digest = digest_of(key);
+	if (!is_operator_key(keyring, &digest))
+		return false;
+	*out = the_operator;
+	return true;
+}
+
 int keyring_identify(struct keyring *keyring, struct slice key, struct caller *out,
 		     struct error *err)
 {
-	struct caller everyones = { .is_operator = true, .tenant = RECORD_DEFAULT_TENANT };
 	if (key.len) {
-		struct digest digest = digest_of(key);
-		if (is_operator_key(keyring, &digest)) {
-			*out = everyones;
+		if (keyring_identify_operator(keyring, key, out))
 			return 0;
-		}
+		struct digest digest = digest_of(key);
 		int r = identify_tenant(keyring, key, &digest, out, err);
 		if (r != -EKEYREJECTED)
 			return r;
@@ -113,7 +121,13 @@ int keyring_identify(struct keyring *keyring, struct slice key, struct caller *o
 	int r = check_open(keyring, err);
 	if (r < 0)
 		return r;
-	everyones.api_is_open = true;
-	*out = everyones;
+	*out = the_operator;
+	out->api_is_open = true;
 	return 0;
+}
+
+bool keyring_has_keys(struct keyring *keyring)
+{
+	struct error err;
+	return check_open(keyring, &err) == -EKEYREJECTED;
 }

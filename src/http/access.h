@@ -32,3 +32,7 @@ void keyring_free(struct keyring **keyring);
 /* `key` may be empty. -EKEYREJECTED if it opens nothing; other failures are Redis's. */
 int keyring_identify(struct keyring *keyring, struct slice key, struct caller *out,
 		     struct error *err);
+/* False, with `out` unchanged, unless `key` is one of the operator's. */
+bool keyring_identify_operator(const struct keyring *keyring, struct slice key, struct caller *out);
+/* False also if Redis cannot tell. */
+bool keyring_has_keys(struct keyring *keyring);

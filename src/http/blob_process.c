@@ -58,7 +58,7 @@ static int run(const struct fastcgi_pool *pool)
 	CLEANUP(api_close)
 	struct api api = { .settings = pool->settings,
 			   .languages = pool->languages,
-			   .front_end = pool->front_end };
+			   .apis = pool->apis };
 	struct error err;
 	if (api_open(&api, &err) < 0 || blobs_open(api.store, &api.blobs, &err) < 0) {
 		log_error("%s", err.message);

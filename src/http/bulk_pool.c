@@ -41,17 +41,15 @@ static struct bulk_report answer_request(struct api *api, const struct bulk_orde
 	return (struct bulk_report){ .succeeded = exchange.status == 200 };
 }
 
-static struct bulk_report answer_with_result(struct api *api, const struct bulk_order *order,
-					     struct slice id_text, struct slice headers,
-					     struct buf *out)
+static struct bulk_report answer_with_result(struct api *api, struct slice query, struct buf *out)
 {
-	char id[JOB_ID_SIZE];
-	if (!job_id_parse(id_text, id))
-		return (struct bulk_report){ 0 };
-	log_set_job(id);
+	CLEANUP(handover_free) struct handover request = { 0 };
 	struct error err;
-	int r = job_result_frame(api->store, api->blobs, api->front_end, id,
-				 order->kind == TRANSFER_RESULT_BODY, headers, out, &err);
+	int r = handover_read(query, api->apis, &request, &err);
+	if (r == 0) {
+		log_set_job(request.id);
+		r = job_result_frame(api->store, api->blobs, &request, out, &err);
+	}
 	if (r == -EREMOTE)
 		return (struct bulk_report){ .needs_blob_store = true };
 	if (r < 0)
@@ -70,9 +68,9 @@ static struct bulk_report work(struct api *api, const struct bulk_order *order, 
 	struct slice head = { bytes, order->head_bytes };
 	struct slice body = { bytes + head.len, order->body_bytes };
 	auto_buf struct buf answer = { 0 };
-	struct bulk_report report = order->kind == TRANSFER_READ || order->kind == TRANSFER_WRITE
-					    ? answer_request(api, order, head, body, &answer)
-					    : answer_with_result(api, order, head, body, &answer);
+	struct bulk_report report = order->kind == TRANSFER_RESULT
+					    ? answer_with_result(api, head, &answer)
+					    : answer_request(api, order, head, body, &answer);
 	munmap(bytes, len);
 	if (report.needs_blob_store)
 		return report;
@@ -105,7 +103,7 @@ static int take_turns(const struct fastcgi_pool *pool, bool with_blob_store)
 	CLEANUP(api_close)
 	struct api api = { .settings = pool->settings,
 			   .languages = pool->languages,
-			   .front_end = pool->front_end };
+			   .apis = pool->apis };
 	struct error err;
 	int r = api_open(&api, &err);
 	if (r == 0 && with_blob_store)

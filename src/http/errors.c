@@ -10,6 +10,7 @@ static const struct {
 	[API_UNKNOWN_LANGUAGE] = { 400, "unknown_language" },
 	[API_LANGUAGE_UNAVAILABLE] = { 400, "language_unavailable" },
 	[API_UNAUTHORIZED] = { 401, "unauthorized" },
+	[API_KEY_MISSING] = { 401, "unauthorized" },
 	[API_FORBIDDEN] = { 403, "forbidden" },
 	[API_FOREIGN_ORIGIN] = { 403, "foreign_origin" },
 	[API_FOREIGN_HOST] = { 403, "foreign_host" },
@@ -31,6 +32,10 @@ static const struct {
 	[API_BLOB_STORE_UNAVAILABLE] = { 503, "blob_store_unavailable" },
 	[API_HISTORY_UNAVAILABLE] = { 503, "history_unavailable" },
 	[API_NOT_READY] = { 503, "not_ready" },
+	[API_FLOOD_LIMITED] = { 429, "flood_limited" },
+	[API_INTERNAL_ERROR] = { 500, "internal_error" },
+	[API_UNAVAILABLE] = { 502, "api_unavailable" },
+	[API_TIMED_OUT] = { 504, "api_unavailable" },
 };
 
 const size_t api_error_count = ARRAY_SIZE(errors);

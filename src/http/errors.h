@@ -1,4 +1,4 @@
-/* The errors that the API answers with. nginx's own are in its template. */
+/* The errors that the API answers with. Each front end gives them its own form. */
 #pragma once
 
 #include <stddef.h>
@@ -7,7 +7,9 @@ enum api_error {
 	API_BAD_REQUEST,
 	API_UNKNOWN_LANGUAGE,
 	API_LANGUAGE_UNAVAILABLE,
+	/* The request has a key that opens nothing, or has none. */
 	API_UNAUTHORIZED,
+	API_KEY_MISSING,
 	API_FORBIDDEN,
 	API_FOREIGN_ORIGIN,
 	API_FOREIGN_HOST,
@@ -29,6 +31,11 @@ enum api_error {
 	API_BLOB_STORE_UNAVAILABLE,
 	API_HISTORY_UNAVAILABLE,
 	API_NOT_READY,
+	/* The rest are nginx's, though a front end may use them too. */
+	API_FLOOD_LIMITED,
+	API_INTERNAL_ERROR,
+	API_UNAVAILABLE,
+	API_TIMED_OUT,
 };
 
 /* The errors are numbered from 0 to below this. */

@@ -41,6 +41,7 @@ void api_close(struct api *api)
 void exchange_free(struct exchange *exchange)
 {
 	record_free(&exchange->job);
+	buf_free(&exchange->context);
 	buf_free(&exchange->headers);
 	buf_free(&exchange->content);
 }
@@ -81,6 +82,14 @@ void exchange_reply_json(struct exchange *exchange, const cJSON *json)
 	exchange_reply(exchange, 200, JSON_TYPE);
 }
 
+void exchange_reply_with(struct exchange *exchange, struct answer *answer)
+{
+	buf_free(&exchange->content);
+	exchange->content = answer->content;
+	answer->content = (struct buf){ 0 };
+	exchange_reply(exchange, answer->status, answer->content_type);
+}
+
 void exchange_fail(struct exchange *exchange, enum api_error error, const char *format, ...)
 {
 	char message[MAX_LINE_BYTES];
@@ -93,13 +102,13 @@ void exchange_fail(struct exchange *exchange, enum api_error error, const char *
 	if (exchange->is_public)
 		address_print_masked(&masked, slice_of(message));
 
-	auto_json cJSON *json = cJSON_CreateObject();
-	json_add_text(json, "error", exchange->is_public ? buf_text(&masked) : message);
-	json_add_text(json, "code", api_error_code(error));
-	buf_truncate(&exchange->content, 0);
-	exchange_reply_json(exchange, json);
-	exchange->status = api_error_status(error);
-	if (exchange->status == 429 || exchange->status == 503)
+	int status = api_error_status(error);
+	auto_answer struct answer answer = { .status = status };
+	exchange->served->front_end->answer_error(&answer, error,
+						  exchange->is_public ? buf_text(&masked) : message,
+						  buf_slice(&exchange->context));
+	exchange_reply_with(exchange, &answer);
+	if (status == 429 || status == 503)
 		exchange_header(exchange, "Retry-After: %" PRId64,
 				exchange->retry_after_seconds > 0 ? exchange->retry_after_seconds
 								  : 1);
@@ -108,7 +117,7 @@ void exchange_fail(struct exchange *exchange, enum api_error error, const char *
 void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key)
 {
 	exchange_header(exchange, "WWW-Authenticate: Bearer");
-	exchange_fail(exchange, API_UNAUTHORIZED, "%s",
+	exchange_fail(exchange, sent_key ? API_UNAUTHORIZED : API_KEY_MISSING, "%s",
 		      sent_key ? "the API key is unknown, or has been revoked"
 			       : "an API key is needed, in X-API-Key, Authorization: Bearer "
 				 "or ?api_key=");
@@ -155,7 +164,9 @@ static const char *reason_phrase(int status)
 		{ 405, "Method Not Allowed" },
 		{ 409, "Conflict" },
 		{ 413, "Content Too Large" },
+		{ 422, "Unprocessable Content" },
 		{ 429, "Too Many Requests" },
+		{ 500, "Internal Server Error" },
 		{ 503, "Service Unavailable" },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++)

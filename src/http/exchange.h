@@ -14,12 +14,13 @@
 
 #define JSON_TYPE "application/json"
 #define EVENTS_TYPE "text/event-stream"
+#define MAX_CONTEXT_BYTES (4 * KIB)
 
 /* What a process of those pools keeps from one request to the next. */
 struct api {
 	const struct settings *settings;
 	const struct languages *languages;
-	const struct front_end *front_end;
+	const struct served_apis *apis;
 	struct store *store;
 	/* NULL without DATABASE_URL. */
 	struct history *history;
@@ -40,8 +41,7 @@ void api_close(struct api *api);
 enum turn_need {
 	TURN_NOT_NEEDED,
 	TURN_FOR_OWN_ANSWER,
-	/* The path alone decides the answer, which no longer changes. Its readers share one copy.
-	 */
+	/* The URL alone decides the answer, which no longer changes. Its readers share one copy. */
 	TURN_FOR_SHARED_ANSWER,
 	/* The handler needs `api->blobs`. In such a turn, this asks for another after the others'.
 	 */
@@ -64,6 +64,9 @@ struct exchange {
 	struct streamed_connection *connection;
 
 	/* Set by the route table before a handler runs. */
+	const struct served_api *served;
+	/* That of its front end's by which the request came. */
+	const char *base_path;
 	bool is_public;
 	struct caller caller;
 	/* What the path has in place of {sha256} or {name}. It may be any text. */
@@ -72,6 +75,12 @@ struct exchange {
 	struct job_record job;
 	/* Redis has let that job go. */
 	bool job_from_history;
+
+	/*
+	 * What the front end needs to know of this request to give its error or its result a form.
+	 * It is text, and passes through a header: take at most MAX_CONTEXT_BYTES from a client.
+	 */
+	struct buf context;
 
 	/* The answer. Without a status it is a hand-over to the stream pool, `headers` alone. */
 	int status;
@@ -100,6 +109,8 @@ void exchange_header(struct exchange *exchange, const char *format, ...) PRINTF_
 /* Answers with what is in `content`. */
 void exchange_reply(struct exchange *exchange, int status, const char *content_type);
 void exchange_reply_json(struct exchange *exchange, const cJSON *json);
+/* Takes what is in `answer`. */
+void exchange_reply_with(struct exchange *exchange, struct answer *answer);
 /* On a public route, the message loses any address or path that it holds. */
 void exchange_fail(struct exchange *exchange, enum api_error error, const char *format, ...)
 	PRINTF_LIKE(3, 4);

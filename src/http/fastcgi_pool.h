@@ -10,7 +10,7 @@
 struct fastcgi_pool {
 	const struct settings *settings;
 	const struct languages *languages;
-	const struct front_end *front_end;
+	const struct served_apis *apis;
 	/* Where the pool's work arrives: a non-blocking unix socket that its processes share. */
 	int listener;
 	/* Where it passes work on: to the transfer process, and from that to the bulk pool. */

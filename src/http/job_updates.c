@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "http/exchange.h"
+#include "job/result_json.h"
 #include "store/queue/jobs.h"
 
 #define BATCH_BYTES (64 * KIB)
+/* As `after`: the last reading was for a waiter. */
+#define NO_EVENTS (-1)
 
 static void keep_events(struct job_updates *updates, const struct job_progress *progress)
 {
@@ -22,84 +24,86 @@ static void keep_events(struct job_updates *updates, const struct job_progress *
 		updates->events = payload_new(buf_slice(&text), false);
 }
 
-static void print_result(struct buf *out, const struct front_end *front_end,
-			 const struct job_progress *progress, bool as_body)
+static void print_result_event(struct buf *out, const struct job_result *result)
 {
-	buf_add_text(out, as_body ? "" : "data: ");
-	front_end->print_result(out, &progress->result, as_body ? &progress->warnings : NULL);
-	buf_add_text(out, as_body ? "\n" : "\n\n");
+	buf_add_text(out, "data: ");
+	result_encode(out, result);
+	buf_add_text(out, "\n\n");
 }
 
-static void keep_result(struct job_updates *updates, const struct front_end *front_end,
-			const struct job_progress *progress, bool as_body)
+static void note_reading(struct job_updates *updates, int64_t after)
 {
-	auto_buf struct buf text = { 0 };
-	print_result(&text, front_end, progress, as_body);
-	if (as_body) {
-		updates->result_body = payload_new(buf_slice(&text), true);
-		updates->result_body_bytes = text.len;
-	} else {
-		updates->result_event = payload_new(buf_slice(&text), true);
-	}
+	updates->fresh = true;
+	updates->read_at_ms = clock_ms();
+	updates->after = updates->last = after;
 }
 
-int job_updates_read(struct job_updates *updates, struct store *store,
-		     const struct front_end *front_end, int64_t after, struct error *err)
+int job_updates_read(struct job_updates *updates, struct store *store, int64_t after,
+		     struct error *err)
 {
 	if (updates->fresh && updates->after == after)
 		return 0;
-	bool with_events = after != UPDATES_NO_EVENTS;
 	struct progress_query query = {
-		.after = with_events ? after : 0,
-		.max_event_bytes = with_events ? BATCH_BYTES : 0,
-		.with_result = with_events ? !updates->result_event : !updates->result_body,
+		.after = after,
+		.max_event_bytes = BATCH_BYTES,
+		.with_result = !updates->result_event,
 		.max_result_bytes = LARGE_BYTES,
 	};
 	auto_progress struct job_progress progress = { 0 };
 	int r = store_get_progress(store, updates->id, query, &progress, err);
 	if (r < 0)
 		return r;
-	updates->fresh = true;
-	updates->read_at_ms = clock_ms();
-	updates->after = updates->last = after;
+	note_reading(updates, after);
 	updates->more = progress.more;
 	updates->complete = progress.complete;
 	keep_events(updates, &progress);
 	updates->result_is_large = progress.result_left_out;
-	if (progress.complete && query.with_result && !progress.result_left_out)
-		keep_result(updates, front_end, &progress, !with_events);
+	if (progress.complete && query.with_result && !progress.result_left_out) {
+		auto_buf struct buf text = { 0 };
+		print_result_event(&text, &progress.result);
+		updates->result_event = payload_new(buf_slice(&text), true);
+	}
 	return 0;
+}
+
+int job_updates_read_end(struct job_updates *updates, struct store *store,
+			 const struct handover *waiter, struct error *err)
+{
+	struct ended_job *ended = &updates->ended;
+	if (ended->record.verdict && ended->has_request == waiter->with_request)
+		return 1;
+	if (!ended->record.verdict && updates->fresh && updates->after == NO_EVENTS)
+		return 0;
+	ended_job_free(ended);
+	int r = ended_job_read(store, NULL, waiter, LARGE_BYTES, ended, err);
+	if (r <= 0)
+		ended_job_free(ended);
+	if (r == 0)
+		note_reading(updates, NO_EVENTS);
+	return r;
 }
 
 void job_updates_free(struct job_updates *updates)
 {
 	payload_drop(&updates->events);
 	payload_drop(&updates->result_event);
-	payload_drop(&updates->result_body);
+	ended_job_free(&updates->ended);
 }
 
-int job_result_frame(struct store *store, struct blobs *blobs, const struct front_end *front_end,
-		     const char *id, bool as_body, struct slice headers, struct buf *out,
-		     struct error *err)
+int job_result_frame(struct store *store, struct blobs *blobs, const struct handover *request,
+		     struct buf *out, struct error *err)
 {
-	auto_progress struct job_progress progress = { 0 };
-	int r = store_get_progress(store, id,
-				   (struct progress_query){ .with_result = true, .blobs = blobs },
-				   &progress, err);
-	if (r < 0)
-		return r;
+	auto_ended_job struct ended_job job = { 0 };
+	int r = ended_job_read(store, blobs, request, 0, &job, err);
 	/* A replica that has taken over may lack the job's end. */
-	if (!progress.complete)
-		return error_set(err, ENOENT, "the job has no result");
-	store_reply_free(&progress.reply);
+	if (r <= 0)
+		return r < 0 ? r : error_set(err, ENOENT, "the job has no result");
 	auto_buf struct buf text = { 0 };
-	print_result(&text, front_end, &progress, as_body);
-	job_progress_free(&progress);
-
-	auto_buf struct buf head = { 0 };
-	if (as_body)
-		exchange_print_head(&head, 200, JSON_TYPE, (int64_t)text.len, headers);
-	fastcgi_frame(out, buf_slice(&head));
+	if (request->served)
+		waiter_print_answer(&text, request, &job);
+	else
+		print_result_event(&text, job.record.result);
+	ended_job_free(&job);
 	fastcgi_frame(out, buf_slice(&text));
 	fastcgi_frame_end(out);
 	return 0;

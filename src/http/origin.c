@@ -35,14 +35,24 @@ static bool is_foreign(const struct exchange *exchange, struct slice origin)
 	return !slice_equal_nocase(origin, exchange_param(exchange, "HTTP_HOST"));
 }
 
+/* A page can do no harm with a key that it has been given. */
+static bool admits_any_origin(const struct exchange *exchange)
+{
+	return exchange->served->front_end->admits_any_origin &&
+	       exchange_param(exchange, "HTTP_ORIGIN").len &&
+	       keyring_has_keys(exchange->api->keyring);
+}
+
 bool origin_admit(struct exchange *exchange, bool is_read)
 {
 	const struct strv *allowed = &exchange->api->settings->cors_allowed_origins;
 	struct slice origin = exchange_param(exchange, "HTTP_ORIGIN");
 	if (allowed->count)
 		exchange_header(exchange, "Vary: Origin");
-	if (is_allowed(origin, allowed)) {
-		struct slice granted = strv_contains(allowed, "*") ? SLICE("*") : origin;
+	bool admits_any = admits_any_origin(exchange);
+	if (admits_any || is_allowed(origin, allowed)) {
+		struct slice granted =
+			admits_any || strv_contains(allowed, "*") ? SLICE("*") : origin;
 		exchange_header(exchange, "Access-Control-Allow-Origin: %.*s", SLICE_ARGS(granted));
 		exchange_header(exchange, "Access-Control-Expose-Headers: Location, Retry-After, "
 					  "RateLimit-Limit, RateLimit-Remaining, RateLimit-Reset, "
@@ -60,9 +70,15 @@ bool origin_admit(struct exchange *exchange, bool is_read)
 void origin_preflight(struct exchange *exchange)
 {
 	const struct settings *settings = exchange->api->settings;
-	if (is_allowed(exchange_param(exchange, "HTTP_ORIGIN"), &settings->cors_allowed_origins)) {
+	if (admits_any_origin(exchange) ||
+	    is_allowed(exchange_param(exchange, "HTTP_ORIGIN"), &settings->cors_allowed_origins)) {
 		auto_free char *methods = strv_join(&settings->cors_allowed_methods, ", ");
-		auto_free char *headers = strv_join(&settings->cors_allowed_headers, ", ");
+		struct slice asked =
+			exchange_param(exchange, "HTTP_ACCESS_CONTROL_REQUEST_HEADERS");
+		auto_free char *headers =
+			exchange->served->front_end->admits_any_header && asked.len
+				? slice_dup(asked)
+				: strv_join(&settings->cors_allowed_headers, ", ");
 		exchange_header(exchange, "Access-Control-Allow-Methods: %s", methods);
 		exchange_header(exchange, "Access-Control-Allow-Headers: %s", headers);
 		exchange_header(exchange, "Access-Control-Max-Age: %d", PREFLIGHT_CACHE_SECONDS);

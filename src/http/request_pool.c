@@ -37,6 +37,14 @@ static size_t expected_body_bytes(const struct exchange *exchange)
 	return (size_t)length;
 }
 
+/* In cee's own API the query has no say in an answer that is shared. */
+static void name_answer(const struct exchange *exchange, struct buf *out)
+{
+	buf_add_slice(out, exchange_param(exchange, "DOCUMENT_URI"));
+	if (*exchange->base_path)
+		buf_printf(out, "?%.*s", SLICE_ARGS(exchange->query));
+}
+
 /* If this fails, the exchange is left with a refusal. */
 static int pass_on(struct exchange *exchange, int fd, const struct fastcgi_pool *pool)
 {
@@ -50,6 +58,10 @@ static int pass_on(struct exchange *exchange, int fd, const struct fastcgi_pool 
 	exchange_fail_transfers_full(exchange);
 	exchange_frame(exchange, &if_full);
 
+	auto_buf struct buf answer_name = { 0 };
+	if (exchange->needs_turn == TURN_FOR_SHARED_ANSWER)
+		name_answer(exchange, &answer_name);
+
 	const struct transfer_request request = {
 		.kind = is_read(exchange) ? TRANSFER_READ : TRANSFER_WRITE,
 		.needs_blob_store = exchange->needs_turn == TURN_WITH_BLOB_STORE,
@@ -58,9 +70,7 @@ static int pass_on(struct exchange *exchange, int fd, const struct fastcgi_pool 
 		.expected_body_bytes = expected_body_bytes(exchange),
 		.head = buf_slice(&exchange->request->head),
 		.body = is_read(exchange) ? SLICE("") : exchange->body,
-		.answer_name = exchange->needs_turn == TURN_FOR_SHARED_ANSWER
-				       ? exchange_param(exchange, "DOCUMENT_URI")
-				       : SLICE(""),
+		.answer_name = buf_slice(&answer_name),
 		.if_full = buf_slice(&if_full),
 		.if_revoked = buf_slice(&if_revoked),
 	};
@@ -137,7 +147,7 @@ int request_pool_run(void *context, size_t index UNUSED)
 	CLEANUP(api_close)
 	struct api api = { .settings = pool->settings,
 			   .languages = pool->languages,
-			   .front_end = pool->front_end };
+			   .apis = pool->apis };
 	struct error err;
 	int r = api_open(&api, &err);
 	if (r == 0)

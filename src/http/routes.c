@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "http/credentials.h"
 #include "http/job_lookup.h"
 #include "http/origin.h"
-#include "http/query.h"
 
 /* A final slash makes no difference. */
 static bool path_matches(const char *pattern, struct slice path, struct slice *value)
@@ -20,7 +20,7 @@ static bool path_matches(const char *pattern, struct slice path, struct slice *v
 		else if (!slice_equal(wanted_part, part))
 			return false;
 	}
-	return !path.len;
+	return !path.len || (!*pattern && slice_is(path, "/"));
 }
 
 /* The methods of the routes that have this path but another method go to `allow`. */
@@ -42,8 +42,8 @@ static const struct route *find_route(const struct front_end *front_end, struct 
 static void answer_unrouted(struct exchange *exchange, struct slice method, const struct buf *allow)
 {
 	if (!allow->len) {
-		exchange_fail(exchange, API_NOT_FOUND,
-			      "there is no such route; /openapi.json lists them");
+		exchange_fail(exchange, API_NOT_FOUND, "there is no such route%s",
+			      *exchange->base_path ? "" : "; /openapi.json lists them");
 		return;
 	}
 	exchange_header(exchange, "Allow: %sOPTIONS", buf_text(allow));
@@ -54,74 +54,29 @@ static void answer_unrouted(struct exchange *exchange, struct slice method, cons
 			      "the method of this route must be one of %sOPTIONS", buf_text(allow));
 }
 
-static struct slice key_in_headers(const struct exchange *exchange)
-{
-	struct slice key = slice_trim(exchange_param(exchange, "HTTP_X_API_KEY"));
-	struct slice credentials = exchange_param(exchange, "HTTP_AUTHORIZATION");
-	struct slice scheme;
-	if (!key.len && slice_split(&credentials, ' ', &scheme) &&
-	    slice_is_nocase(scheme, "Bearer"))
-		key = slice_trim(credentials);
-	return key;
-}
-
-static bool identify_caller(struct exchange *exchange)
-{
-	struct error err;
-	struct slice key = key_in_headers(exchange);
-	auto_free char *key_in_query = NULL;
-	if (!key.len) {
-		if (query_text(exchange->query, "api_key", &key_in_query, &err) < 0) {
-			exchange_fail(exchange, API_BAD_REQUEST, "%s", err.message);
-			return false;
-		}
-		key = slice_of(key_in_query);
-	}
-	int r = keyring_identify(exchange->api->keyring, key, &exchange->caller, &err);
-	if (r == -EKEYREJECTED) {
-		exchange_fail_unauthorized(exchange, key.len);
-	} else if (r < 0) {
-		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
-	}
-	return r == 0;
-}
-
-static bool admit_caller(struct exchange *exchange, const struct route *route)
-{
-	if (exchange->is_public || exchange->has_turn)
-		return true;
-	if (!identify_caller(exchange))
-		return false;
-	if (exchange->caller.api_is_open)
-		return origin_admit_to_open_api(exchange);
-	if (route->access == ACCESS_OPERATOR && !exchange->caller.is_operator) {
-		exchange_fail(exchange, API_FORBIDDEN, "%s needs one of the operator's keys",
-			      route->path);
-		return false;
-	}
-	return true;
-}
-
 void routes_dispatch(struct exchange *exchange)
 {
+	struct slice path = exchange_param(exchange, "DOCUMENT_URI");
+	slice_skip(&path, exchange_param(exchange, "CEE_PREFIX").len);
+	exchange->served = served_api_at(exchange->api->apis, path, &exchange->base_path);
+	slice_skip(&path, strlen(exchange->base_path));
+
 	struct slice method = exchange_param(exchange, "REQUEST_METHOD");
 	if (slice_is(method, "HEAD"))
 		method = SLICE("GET");
 	if (!origin_admit(exchange, slice_is(method, "GET")))
 		return;
 
-	struct slice path = exchange_param(exchange, "DOCUMENT_URI");
-	slice_skip(&path, exchange_param(exchange, "CEE_PREFIX").len);
 	struct slice value = { 0 };
 	auto_buf struct buf allow = { 0 };
 	const struct route *route =
-		find_route(exchange->api->front_end, method, path, &value, &allow);
+		find_route(exchange->served->front_end, method, path, &value, &allow);
 	if (!route) {
 		answer_unrouted(exchange, method, &allow);
 		return;
 	}
 	exchange->is_public = route->access == ACCESS_PUBLIC;
-	if (!admit_caller(exchange, route))
+	if (!exchange->is_public && !exchange->has_turn && !credentials_admit(exchange, route))
 		return;
 	if (route->is_streamed && !exchange->connection) {
 		exchange->needs_turn = TURN_IN_BLOB_PROCESS;

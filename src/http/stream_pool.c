@@ -68,7 +68,7 @@ static int loop_open(struct loop *loop, const struct fastcgi_pool *pool, struct 
 	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, store_subscriber_fd(loop->subscriber), &notice) <
 		    0)
 		return error_errno(err, "cannot set up epoll");
-	loop->streams = streams_new(loop->store, pool->front_end, loop->epoll, pool->next);
+	loop->streams = streams_new(loop->store, pool->apis, loop->epoll, pool->next);
 	return 0;
 }
 

@@ -61,12 +61,14 @@ struct stream {
 	/* `keepalives`, `waits` or NULL. Each has one duration, and so is in order of time. */
 	struct stream_list *timer;
 	int64_t alarm_ms;
+	/* For a stream that waits to the end, and so is in `keepalives`. */
+	int64_t deadline_ms;
 	TAILQ_ENTRY(stream) in_all, in_job, in_queue, in_timer;
 };
 
 struct streams {
 	struct store *store;
-	const struct front_end *front_end;
+	const struct served_apis *apis;
 	int epoll;
 	int transfers;
 	size_t count;
@@ -79,12 +81,12 @@ struct streams {
 	int64_t retry_at_ms;
 };
 
-struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll,
+struct streams *streams_new(struct store *store, const struct served_apis *apis, int epoll,
 			    int transfers)
 {
 	struct streams *streams = xcalloc(1, sizeof(*streams));
 	streams->store = store;
-	streams->front_end = front_end;
+	streams->apis = apis;
 	streams->epoll = epoll;
 	streams->transfers = transfers;
 	TAILQ_INIT(&streams->all);
@@ -102,7 +104,12 @@ size_t streams_count(const struct streams *streams)
 
 static bool is_waiter(const struct stream *stream)
 {
-	return stream->request.accepted;
+	return stream->request.served;
+}
+
+static bool waits_to_the_end(const struct stream *stream)
+{
+	return is_waiter(stream) && stream->request.served->front_end->waits_to_the_end;
 }
 
 static bool is_blocked(const struct stream *stream)
@@ -218,15 +225,11 @@ void streams_free(struct streams **streams)
 	free(TAKE_PTR(*streams));
 }
 
-/* Adds what ends the answer without a result: a waiter's 202, and nothing for a reader. */
+/* Adds what ends the answer without a result. For a reader that is nothing. */
 static void print_dismissal(struct buf *out, const struct stream *stream)
 {
-	if (!is_waiter(stream))
-		return;
-	const char *accepted = stream->request.accepted;
-	exchange_print_head(out, 202, JSON_TYPE, (int64_t)strlen(accepted),
-			    slice_of(stream->request.headers));
-	buf_add_text(out, accepted);
+	if (is_waiter(stream))
+		waiter_print_answer(out, &stream->request, NULL);
 }
 
 /* Frees the stream. Its connection lives on in the transfer process. */
@@ -238,12 +241,21 @@ static void pass_on(struct streams *streams, struct stream *stream)
 	fastcgi_frame(&dismissal, buf_slice(&text));
 	fastcgi_frame_end(&dismissal);
 
+	/* Without what is the stream's own, so that those who ask alike share one answer. */
+	struct handover wanted = stream->request;
+	wanted.after = 0;
+	wanted.finished = false;
+	wanted.key_id[0] = '\0';
+	if (!is_waiter(stream))
+		wanted.headers = NULL;
+	auto_buf struct buf query = { 0 };
+	handover_print_query(&query, &wanted);
+
 	struct transfer_request request = {
-		.kind = is_waiter(stream) ? TRANSFER_RESULT_BODY : TRANSFER_RESULT_EVENT,
+		.kind = TRANSFER_RESULT,
 		.input.complete = true,
-		.head = slice_of(stream->request.id),
-		.body = slice_of(stream->request.headers),
-		.answer_name = slice_of(stream->request.id),
+		.head = buf_slice(&query),
+		.answer_name = buf_slice(&query),
 		.if_full = buf_slice(&dismissal),
 		.if_revoked = buf_slice(&dismissal),
 	};
@@ -283,21 +295,12 @@ static void add_greeting(struct stream *stream)
 	send_queue_add(&stream->out, buf_slice(&text), false);
 }
 
-static void add_result(struct stream *stream, const struct job_updates *updates)
+/* May free the stream. */
+static void end_with(struct streams *streams, struct stream *stream, const struct buf *text)
 {
-	if (updates->result_is_large) {
-		stream->has_large_result = true;
-		return;
-	}
-	if (is_waiter(stream)) {
-		auto_buf struct buf head = { 0 };
-		exchange_print_head(&head, 200, JSON_TYPE, (int64_t)updates->result_body_bytes,
-				    slice_of(stream->request.headers));
-		send_queue_add(&stream->out, buf_slice(&head), false);
-	}
-	send_queue_share(&stream->out,
-			 is_waiter(stream) ? updates->result_body : updates->result_event);
+	send_queue_add(&stream->out, buf_slice(text), true);
 	stream->ending = true;
+	flush(streams, stream);
 }
 
 /* Ends the answer without a result. May free the stream. */
@@ -307,24 +310,23 @@ static void dismiss(struct streams *streams, struct stream *stream)
 		return;
 	auto_buf struct buf text = { 0 };
 	print_dismissal(&text, stream);
-	send_queue_add(&stream->out, buf_slice(&text), true);
-	stream->ending = true;
-	flush(streams, stream);
+	end_with(streams, stream, &text);
 }
 
-static int read_request(struct stream *stream)
+static int read_request(const struct streams *streams, struct stream *stream)
 {
 	CLEANUP(fastcgi_close) struct fastcgi_request request;
 	int r = fastcgi_read(&request, stream->out.fd);
 	if (r < 0)
 		return r;
-	return handover_read(fastcgi_param(&request, "QUERY_STRING"), &stream->request, NULL);
+	return handover_read(fastcgi_param(&request, "QUERY_STRING"), streams->apis,
+			     &stream->request, NULL);
 }
 
 /* The subscription is already there, so reading the job after this can miss nothing. */
 static void start(struct streams *streams, struct stream *stream)
 {
-	if (read_request(stream) < 0) {
+	if (read_request(streams, stream) < 0) {
 		close_stream(streams, stream);
 		return;
 	}
@@ -332,12 +334,13 @@ static void start(struct streams *streams, struct stream *stream)
 	join_tenant(streams, stream);
 	stream->key = key_watch_add(&streams->keys, stream->request.key_id);
 	stream->behind = true;
-	if (is_waiter(stream)) {
-		stream->request.after = UPDATES_NO_EVENTS;
-		set_timer(stream, &streams->waits, store_settings(streams->store)->wait_timeout_ms);
-	} else {
+	const struct settings *settings = store_settings(streams->store);
+	if (waits_to_the_end(stream))
+		stream->deadline_ms = clock_ms() + longest_wait_ms(settings);
+	else if (is_waiter(stream))
+		set_timer(stream, &streams->waits, settings->wait_timeout_ms);
+	else
 		add_greeting(stream);
-	}
 	flush(streams, stream);
 }
 
@@ -391,12 +394,41 @@ void streams_on_notice(void *context, const char *job_id)
 		wake(streams, stream);
 }
 
+static void send_updates(struct streams *streams, struct stream *stream)
+{
+	const struct job_updates *updates = &stream->job->updates;
+	stream->request.after = updates->last;
+	stream->behind = updates->more;
+	if (updates->events)
+		send_queue_share(&stream->out, updates->events);
+	stream->has_large_result = updates->complete && updates->result_is_large;
+	stream->ending = updates->complete && !updates->result_is_large;
+	if (stream->ending)
+		send_queue_share(&stream->out, updates->result_event);
+	flush(streams, stream);
+}
+
+static void answer_if_ended(struct streams *streams, struct stream *stream, bool has_ended)
+{
+	const struct ended_job *ended = &stream->job->updates.ended;
+	stream->behind = false;
+	stream->has_large_result = has_ended && ended->is_large;
+	if (!has_ended || ended->is_large) {
+		flush(streams, stream);
+		return;
+	}
+	auto_buf struct buf text = { 0 };
+	waiter_print_answer(&text, &stream->request, ended);
+	end_with(streams, stream, &text);
+}
+
 static void catch_up(struct streams *streams, struct stream *stream)
 {
 	struct job_updates *updates = &stream->job->updates;
 	struct error err;
-	int r = job_updates_read(updates, streams->store, streams->front_end, stream->request.after,
-				 &err);
+	int r = is_waiter(stream)
+			? job_updates_read_end(updates, streams->store, &stream->request, &err)
+			: job_updates_read(updates, streams->store, stream->request.after, &err);
 	if (r == -ENOENT) {
 		dismiss(streams, stream);
 		return;
@@ -409,13 +441,10 @@ static void catch_up(struct streams *streams, struct stream *stream)
 		return;
 	}
 	streams->retry_at_ms = 0;
-	stream->request.after = updates->last;
-	stream->behind = updates->more;
-	if (updates->events)
-		send_queue_share(&stream->out, updates->events);
-	if (updates->complete)
-		add_result(stream, updates);
-	flush(streams, stream);
+	if (is_waiter(stream))
+		answer_if_ended(streams, stream, r);
+	else
+		send_updates(streams, stream);
 }
 
 static void keep_alive(struct streams *streams, struct stream *stream)
@@ -427,7 +456,10 @@ static void keep_alive(struct streams *streams, struct stream *stream)
 	set_timer(stream, &streams->keepalives, KEEPALIVE_MS);
 	if (clock_ms() - stream->job->updates.read_at_ms >= RECHECK_MS)
 		streams_on_notice(streams, stream->request.id);
-	if (!is_blocked(stream)) {
+	if (is_waiter(stream)) {
+		if (clock_ms() >= stream->deadline_ms)
+			dismiss(streams, stream);
+	} else if (!is_blocked(stream)) {
 		send_queue_add(&stream->out, SLICE(": keep-alive\n\n"), false);
 		flush(streams, stream);
 	}
@@ -509,12 +541,22 @@ void streams_end_revoked(struct streams *streams)
 	}
 }
 
+static void send_back(struct streams *streams, struct stream *stream)
+{
+	auto_buf struct buf text = { 0 };
+	handover_print_redirect(&text, &stream->request);
+	buf_add_text(&text, "\r\n");
+	end_with(streams, stream, &text);
+}
+
 void streams_dismiss(struct streams *streams)
 {
 	struct stream *next;
 	for (struct stream *stream = TAILQ_FIRST(&streams->all); stream; stream = next) {
 		next = TAILQ_NEXT(stream, in_all);
-		if (stream->job)
+		if (waits_to_the_end(stream) && !stream->ending)
+			send_back(streams, stream);
+		else if (stream->job)
 			dismiss(streams, stream);
 	}
 }

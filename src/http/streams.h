@@ -1,5 +1,5 @@
 /*
- * The parked requests of one stream process: readers of /result, and ?wait=true.
+ * The parked requests of one stream process: readers of /result, and waiters for a result.
  *
  * A stream holds no backlog. It remembers its place in the job's events, and reads on from Redis
  * only when its client has taken what it was sent. So a slow reader costs one batch, and delays
@@ -17,7 +17,7 @@ struct stream;
  * Connections are added to `epoll`, each with its struct stream as the event's pointer. `transfers`
  * is the socket to the transfer process.
  */
-struct streams *streams_new(struct store *store, const struct front_end *front_end, int epoll,
+struct streams *streams_new(struct store *store, const struct served_apis *apis, int epoll,
 			    int transfers);
 void streams_free(struct streams **streams);
 size_t streams_count(const struct streams *streams);
@@ -34,5 +34,8 @@ int64_t streams_work(struct streams *streams);
 
 /* Asks Redis which keys have been revoked, and ends their streams without a result. */
 void streams_end_revoked(struct streams *streams);
-/* Ends every stream without its result: a waiter gets its 202, and a reader is to reconnect. */
+/*
+ * Ends every stream without its result. A reader is to reconnect, and a waiter gets its front end's
+ * answer; but one that waits to the end goes back to nginx, which passes it to the next process.
+ */
 void streams_dismiss(struct streams *streams);

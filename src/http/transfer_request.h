@@ -12,12 +12,8 @@ enum transfer_kind {
 	TRANSFER_READ,
 	/* Any other request. Its body may be large, and its answer is small. */
 	TRANSFER_WRITE,
-	/*
-	 * The result that ends a stream, and the one that answers ?wait=true. `head` is the job's
-	 * id, and `body` the answer's headers.
-	 */
-	TRANSFER_RESULT_EVENT,
-	TRANSFER_RESULT_BODY,
+	/* The result that ends a stream or answers a waiter. `head` is its hand-over's query. */
+	TRANSFER_RESULT,
 };
 
 struct transfer_request {

@@ -6,6 +6,8 @@
 #include "job/result.h"
 
 #define RECORD_DEFAULT_TENANT "default"
+/* The name of cee's own API. */
+#define RECORD_DEFAULT_API "cee"
 
 /* Starts zeroed. A string is NULL, and a time 0, until it is known. */
 struct job_record {

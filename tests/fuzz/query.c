@@ -32,7 +32,7 @@ static void read_parameters(struct slice query)
 	query_bool(query, "wait", &wait, &err);
 
 	CLEANUP(handover_free) struct handover handover = { 0 };
-	handover_read(query, &handover, &err);
+	handover_read(query, &(struct served_apis){ 0 }, &handover, &err);
 }
 
 /* Whatever is escaped comes back the same, and can break out of no header or parameter. */

@@ -24,8 +24,7 @@ def test_routes_match_the_table():
 
 def test_errors_match_the_code_and_the_template():
     answered = [(str(error["status"]), error["code"]) for error in table("errors")]
-    answered += re.findall(r'return (\d{3}) .*"code":"(\w+)"',
-                           (ROOT / "nginx/cee.conf.in").read_text())
+    answered += re.findall(r"(?m)^#answer (\d{3}) (\w+) ", (ROOT / "nginx/cee.conf.in").read_text())
     rows = re.findall(r"^\| `(\w+)` \| ([\d, ]+) \|", section("Errors"), re.M)
     assert {(status, code) for code, statuses in rows
             for status in statuses.split(", ")} == set(answered)

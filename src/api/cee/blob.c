@@ -1,7 +1,7 @@
 /* GET, HEAD and DELETE of /blobs/{sha256}. They run in a blob process. */
 #include <string.h>
 
-#include "api/cee/blob_errors.h"
+#include "api/blob_errors.h"
 #include "api/cee/handlers.h"
 #include "base/log.h"
 #include "http/streamed_connection.h"

@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "api/cee/blob_errors.h"
+#include "api/blob_errors.h"
 #include "api/cee/handlers.h"
 #include "base/alloc.h"
 #include "base/io.h"

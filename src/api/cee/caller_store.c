@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/cee/blob_errors.h"
+#include "api/blob_errors.h"
 #include "api/cee/handlers.h"
 #include "base/clock.h"
 #include "store/blobs/problems.h"

@@ -1,7 +1,7 @@
 /* The caller's own blobs and problems, for reading a body that names them. */
 #pragma once
 
-#include "api/cee/request_rules.h"
+#include "api/request_rules.h"
 #include "http/exchange.h"
 #include "store/blobs/outcome.h"
 

@@ -1,13 +1,11 @@
 /* What the route table calls. Each handler leaves an answer in the exchange. */
 #pragma once
 
+#include "api/admission.h"
 #include "api/cee/request.h"
 #include "http/exchange.h"
 
 /* submit.c */
-struct request_rules rules_for_caller(const struct exchange *exchange);
-/* -E2BIG or -EINVAL for a body that is too large, or compressed. */
-int check_json_body(const struct exchange *exchange, struct error *err);
 void handle_submit(struct exchange *exchange);
 
 /* job.c */

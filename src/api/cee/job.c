@@ -1,6 +1,4 @@
 /* The routes of one job. The router has loaded its record. */
-#include <string.h>
-
 #include "api/cee/handlers.h"
 #include "api/cee/record_json.h"
 #include "http/handover.h"
@@ -84,21 +82,19 @@ static void reply_result_event(struct exchange *exchange)
 
 void handle_result(struct exchange *exchange)
 {
-	struct handover handover = { 0 };
+	int64_t after = 0;
 	struct slice last_event = exchange_param(exchange, "HTTP_LAST_EVENT_ID");
-	if (last_event.len && slice_to_int(last_event, 0, MAX_EVENT_ID, &handover.after) < 0) {
+	if (last_event.len && slice_to_int(last_event, 0, MAX_EVENT_ID, &after) < 0) {
 		exchange_fail(exchange, API_BAD_REQUEST,
 			      "Last-Event-ID must be the id of an event, a whole number");
 		return;
 	}
 	struct error err;
-	int r = needs_stream(exchange, handover.after, &err);
+	int r = needs_stream(exchange, after, &err);
 	if (r < 0) {
 		job_lookup_fail(exchange, r, API_STORE_UNAVAILABLE, &err);
 	} else if (r) {
-		memcpy(handover.id, exchange->job.id, sizeof(handover.id));
-		handover.finished = exchange->job.verdict;
-		handover_send(exchange, &handover);
+		handover_follow(exchange, after);
 	} else if (job_lookup_result(exchange)) {
 		reply_result_event(exchange);
 	}

@@ -1,7 +1,7 @@
 /* The body of PUT /problems/{name}, and the form in which a problem is stored. */
 #pragma once
 
-#include "api/cee/request_rules.h"
+#include "api/request_rules.h"
 #include "base/json.h"
 
 /*

@@ -1,7 +1,7 @@
 /* Moves a problem's content into blobs, so that a submission neither copies nor reads it. */
 #pragma once
 
-#include "api/cee/request_rules.h"
+#include "api/request_rules.h"
 #include "base/json.h"
 
 /* For a body that was checked. Afterwards the store's `named` has just the blobs that it names. */

@@ -1,5 +1,5 @@
 /* The routes of stored problems. Each may be large work, so each takes a turn. */
-#include "api/cee/blob_errors.h"
+#include "api/blob_errors.h"
 #include "api/cee/caller_store.h"
 #include "api/cee/handlers.h"
 #include "api/cee/problem.h"

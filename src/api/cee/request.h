@@ -1,7 +1,7 @@
 /* The body of POST /submit, and its translation to a spec. */
 #pragma once
 
-#include "api/cee/request_rules.h"
+#include "api/request_rules.h"
 
 /*
  * `spec` starts zeroed; free it whatever the outcome. `warnings` gets a sentence for each thing

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "api/cee/request_rules.h"
+#include "api/request_rules.h"
 #include "base/json.h"
 
 /* Marks a stored problem's source file that needs no cleaning, and so need not be read. */

@@ -1,7 +1,7 @@
 /* What the parts of the request's translation share. */
 #pragma once
 
-#include "api/cee/request_rules.h"
+#include "api/request_rules.h"
 #include "base/field.h"
 
 struct request_reader {

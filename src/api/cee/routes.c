@@ -28,12 +28,33 @@ static const struct route routes[] = {
 	{ "GET", "/openapi.json", ACCESS_PUBLIC, handle_openapi },
 };
 
-static void print_result(struct buf *out, const struct job_result *result,
-			 const struct strv *warnings)
+static void answer_error(struct answer *out, enum api_error error, const char *message,
+			 UNUSED struct slice context)
 {
-	auto_json cJSON *json = result_to_json(result);
-	warnings_add_to_json(json, warnings);
-	json_print(out, json);
+	auto_json cJSON *json = cJSON_CreateObject();
+	json_add_text(json, "error", message);
+	json_add_text(json, "code", api_error_code(error));
+	answer_set_json(out, out->status, json);
 }
 
-const struct front_end cee_front_end = { routes, ARRAY_SIZE(routes), print_result };
+/* The context is the body of the 202 that the request would have got without ?wait=true. */
+static void answer_waiter(struct answer *out, const struct waiter *waiter)
+{
+	if (!waiter->record) {
+		*out = (struct answer){ 202, JSON_TYPE };
+		buf_add_slice(&out->content, waiter->context);
+		return;
+	}
+	auto_json cJSON *json = result_to_json(waiter->record->result);
+	warnings_add_to_json(json, &waiter->record->warnings);
+	answer_set_json(out, 200, json);
+}
+
+const struct front_end cee_front_end = {
+	.name = RECORD_DEFAULT_API,
+	.base_paths = (const char *const[]){ "", NULL },
+	.routes = routes,
+	.route_count = ARRAY_SIZE(routes),
+	.answer_error = answer_error,
+	.answer_waiter = answer_waiter,
+};

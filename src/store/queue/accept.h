@@ -38,6 +38,8 @@ struct submission {
 	const char *retry_of;
 	/* May be NULL. With ADMISSION_MISSING_BLOBS, the digests are added to it. */
 	struct strv *missing;
+	/* The name of the front end that it came by. NULL is cee's own. */
+	const char *api;
 };
 
 enum admission_kind {

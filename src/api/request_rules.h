@@ -48,3 +48,9 @@ struct request_rules {
 
 /* The language's ceilings, or the tenant's where they are lower. */
 struct limits request_ceiling(const struct request_rules *rules, const struct language *language);
+/*
+ * The last step in making a spec of another engine's request. Lowers its limits to those ceilings,
+ * and lists its features. FEATURE_SPEC is one, since no worker can read such a request.
+ */
+void request_finish_spec(const struct request_rules *rules, const struct language *language,
+			 struct job_spec *spec);

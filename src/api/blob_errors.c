@@ -1,4 +1,4 @@
-#include "api/cee/blob_errors.h"
+#include "api/blob_errors.h"
 
 void fail_missing_blobs(struct exchange *exchange, const char *message, const struct strv *missing)
 {

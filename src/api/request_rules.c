@@ -1,6 +1,8 @@
-#include "api/cee/request_rules.h"
+#include "api/request_rules.h"
 
 #include <sys/param.h>
+
+#include "job/features.h"
 
 void request_store_free(struct request_store *store)
 {
@@ -18,4 +20,13 @@ struct limits request_ceiling(const struct request_rules *rules, const struct la
 		ceiling.stack_mb = MAX(ceiling.memory_mb, language->stack_mb);
 	}
 	return ceiling;
+}
+
+void request_finish_spec(const struct request_rules *rules, const struct language *language,
+			 struct job_spec *spec)
+{
+	struct limits ceiling = request_ceiling(rules, language);
+	spec_clamp(spec, &ceiling);
+	features_note_needs(spec, language);
+	spec_need_feature(spec, FEATURE_SPEC);
 }

@@ -1,0 +1,144 @@
+#include "api/admission.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "api/blob_errors.h"
+#include "base/log.h"
+#include "http/address.h"
+#include "job/program_entry.h"
+#include "store/accounts/ratelimit.h"
+#include "store/queue/metrics.h"
+
+int check_json_body(const struct exchange *exchange, struct error *err)
+{
+	int64_t max_bytes = exchange->api->settings->max_request_bytes;
+	if (exchange->body.len > (size_t)max_bytes)
+		return error_set(err, E2BIG,
+				 "the body is larger than %" PRId64 " bytes (MAX_REQUEST_BYTES)",
+				 max_bytes);
+	struct slice encoding = exchange_param(exchange, "HTTP_CONTENT_ENCODING");
+	if (slice_is_nocase(encoding, "gzip") || slice_is_nocase(encoding, "deflate") ||
+	    slice_is_nocase(encoding, "br") || slice_is_nocase(encoding, "zstd"))
+		return error_set(err, EINVAL,
+				 "Content-Encoding is %.*s; send the body uncompressed",
+				 SLICE_ARGS(encoding));
+	return 0;
+}
+
+struct request_rules rules_for_caller(const struct exchange *exchange)
+{
+	const struct tenant_limits *limits = &exchange->caller.limits;
+	return (struct request_rules){ exchange->api->settings, exchange->api->languages,
+				       limits->max_timeout_ms, limits->max_memory_mb };
+}
+
+/* A tenant has one allowance wherever it calls from. Anyone else has that of their address. */
+bool admit_rate(struct exchange *exchange)
+{
+	const struct caller *caller = &exchange->caller;
+	int64_t limit = caller->limits.rate_limit_rpm ? caller->limits.rate_limit_rpm
+						      : exchange->api->settings->rate_limit_rpm;
+	if (!limit)
+		return true;
+	const char *kind = caller->is_operator ? "address" : "tenant";
+	auto_buf struct buf subject = { 0 };
+	buf_printf(&subject, "%s:", kind);
+	if (caller->is_operator)
+		address_print_client(&subject, exchange_param(exchange, "REMOTE_ADDR"));
+	else
+		buf_add_text(&subject, caller->tenant);
+
+	struct error err;
+	struct allowance allowance;
+	if (ratelimit_take(exchange->api->store, buf_text(&subject), limit, &allowance, &err) < 0) {
+		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
+		return false;
+	}
+	exchange_header(exchange, "RateLimit-Limit: %" PRId64, limit);
+	exchange_header(exchange, "RateLimit-Remaining: %" PRId64, allowance.remaining);
+	exchange_header(exchange, "RateLimit-Reset: %" PRId64, allowance.reset_seconds);
+	if (allowance.granted)
+		return true;
+	store_count_refusals(exchange->api->store, "rate_limit", 1);
+	exchange->retry_after_seconds = allowance.reset_seconds;
+	exchange_fail(
+		exchange, API_RATE_LIMITED,
+		"this %s may submit %" PRId64 " jobs a minute (%s); try again in %" PRId64 " s",
+		kind, limit, caller->limits.rate_limit_rpm ? "rate_limit_rpm" : "RATE_LIMIT_RPM",
+		allowance.reset_seconds);
+	return false;
+}
+
+static const struct language *language_of(const struct exchange *exchange,
+					  const struct job_spec *spec)
+{
+	return languages_find(exchange->api->languages, slice_of(spec->language));
+}
+
+bool offer_job(struct exchange *exchange, struct submission submission, struct admission *out)
+{
+	const struct language *language = language_of(exchange, submission.spec);
+	submission.tenant = exchange->caller.tenant;
+	submission.api = exchange->served->front_end->name;
+	submission.blobs = exchange->api->blobs;
+	if (*program_compile_command(submission.spec, language))
+		submission.compile_memory_mb = language->compile_memory_mb;
+	struct error err;
+	int r = store_accept(exchange->api->store, &submission, out, &err);
+	if (r < 0) {
+		fail_blobs_away(exchange, r, &err);
+	} else if (!out->cause) {
+		log_set_job(out->id);
+		log_debug("accepted a %s job of tenant %s", language->id, submission.tenant);
+	}
+	return r == 0;
+}
+
+void refuse_admission(struct exchange *exchange, const struct admission *admission,
+		      const struct job_spec *spec)
+{
+	static const enum api_error errors[] = {
+		[ADMISSION_CONFLICT] = API_IDEMPOTENCY_CONFLICT,
+		[ADMISSION_NO_WORKER] = API_LANGUAGE_UNAVAILABLE,
+		[ADMISSION_NO_CHECKER_WORKER] = API_LANGUAGE_UNAVAILABLE,
+		[ADMISSION_MISSING_BLOBS] = API_MISSING_BLOBS,
+		[ADMISSION_TOO_MUCH_MEMORY] = API_BAD_REQUEST,
+		[ADMISSION_QUOTA_QUEUED] = API_QUOTA_EXCEEDED,
+		[ADMISSION_QUOTA_CPU] = API_QUOTA_EXCEEDED,
+		[ADMISSION_QUOTA_STORED] = API_QUOTA_EXCEEDED,
+		[ADMISSION_QUEUE_FULL] = API_QUEUE_FULL,
+		[ADMISSION_STORAGE_FULL] = API_STORAGE_FULL,
+		[ADMISSION_DISK_FULL] = API_STORAGE_FULL,
+		[ADMISSION_NO_REPLICAS] = API_NO_REPLICAS,
+		[ADMISSION_BLOB_STORE_UNSEEN] = API_BLOB_STORE_UNAVAILABLE,
+		[ADMISSION_PROBLEM_CHANGED] = API_STORE_UNAVAILABLE,
+	};
+	const struct language *language = language_of(exchange, spec);
+	exchange->retry_after_seconds = admission->retry_after_seconds;
+	if (admission->kind == ADMISSION_NO_WORKER)
+		exchange_fail(exchange, errors[admission->kind],
+			      "%s %s, which needs the image %s; the operator can run `cee images "
+			      "build %s` on a worker",
+			      admission->message, language->id, language->image, language->id);
+	else
+		exchange_fail(exchange, errors[admission->kind], "%s", admission->message);
+}
+
+bool submit_job(struct exchange *exchange, const struct job_spec *spec, struct slice request,
+		char id[JOB_ID_SIZE])
+{
+	auto_strv struct strv digests = { 0 };
+	spec_list_blobs(spec, &digests);
+	const struct submission submission = { .spec = spec,
+					       .request = request,
+					       .digests = &digests };
+	struct admission admission;
+	if (!admit_rate(exchange) || !offer_job(exchange, submission, &admission))
+		return false;
+	if (admission.cause)
+		refuse_admission(exchange, &admission, spec);
+	else
+		memcpy(id, admission.id, JOB_ID_SIZE);
+	return !admission.cause;
+}

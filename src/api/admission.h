@@ -1,0 +1,28 @@
+/* How any front end has a job accepted: the caller's ceilings and rate, the queue, and refusals. */
+#pragma once
+
+#include "api/request_rules.h"
+#include "http/exchange.h"
+#include "store/queue/accept.h"
+
+struct request_rules rules_for_caller(const struct exchange *exchange);
+/* -E2BIG or -EINVAL for a body that is too large, or compressed. */
+int check_json_body(const struct exchange *exchange, struct error *err);
+
+/* Takes one job from the caller's allowance. False if it has answered instead. */
+bool admit_rate(struct exchange *exchange);
+/*
+ * Offers a job to the queue. It fills in what follows from the exchange and the spec: the tenant,
+ * the API, the compiler's memory and the blob store. False if a store failed, and it has answered.
+ */
+bool offer_job(struct exchange *exchange, struct submission submission, struct admission *out);
+/* Answers for a job of `spec` that was not accepted. */
+void refuse_admission(struct exchange *exchange, const struct admission *admission,
+		      const struct job_spec *spec);
+
+/*
+ * Those three in a row. `request` is what is stored as the job's request: JSON, and without any
+ * key. A spec with blobs needs api->blobs. False if it has answered instead.
+ */
+bool submit_job(struct exchange *exchange, const struct job_spec *spec, struct slice request,
+		char id[JOB_ID_SIZE]);
