@@ -1,43 +1,128 @@
-"""Hello world in every language, against its default limits."""
+"""Hello world in every language that is built: against its default limits, and run bare."""
 
+import ctypes
+import os
+import resource
 import statistics
-from typing import Any
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest import mock
 
 from engines import DOCKER, engine_for
 from harness.engine import ROOT, Engine, shipped_languages
-from programs import MIB
+from harness.language_checks import content
+from load import in_processes
+from programs import MIB, program
 from report import Report, number
+from ways import enter_root
+
+HELLO = "Hello, world!\n"
+PR_SET_CHILD_SUBREAPER = 36
 
 
-def hello(engine: Engine, language: str, filename: str) -> dict[str, Any]:
-    code = (ROOT / "images" / language / "starter" / filename).read_text()
-    result: dict[str, Any] = engine.run(language=language, code=code)
-    assert result["stdout"] == "Hello, world!\n", result
-    return result
+class Usage(NamedTuple):
+    ms: float
+    mb: float
+
+
+# "compile", if the language has that step, and "run".
+Steps = dict[str, Usage]
+
+
+def starter_path(language: str) -> Path:
+    return next((ROOT / "images" / language / "starter").iterdir())
+
+
+def in_cee(engine: Engine, language: str) -> Steps:
+    path = starter_path(language)
+    result = engine.run(language=language, files={path.name: content(path)})
+    assert result["stdout"] == HELLO, result
+    return {name: Usage(step["time_used"] / 1e6, step["memory_used_bytes"] / MIB)
+            for name, step in (("compile", result.get("compile")), ("run", result)) if step}
+
+
+def run_bare(command: str, env: dict[str, str]) -> Usage:
+    """
+    A process's peak starts at the size of the one that began it. So a shell begins the command,
+    and leaves it to this process, which lets it go ahead by closing a pipe.
+    """
+    gate, opener = os.pipe()
+    shell = os.posix_spawn(
+        "/bin/sh", ["sh", "-c", '{ read -r _ <&9; eval "$0"; } >/tmp/printed &', command], env,
+        file_actions=[(os.POSIX_SPAWN_DUP2, gate, 9)])
+    os.close(gate)
+    os.waitpid(shell, 0)
+    started = time.perf_counter()
+    os.close(opener)
+    _, status, usage = os.wait4(-1, 0)
+    assert status == 0, f"{command} failed"
+    return Usage((time.perf_counter() - started) * 1000, usage.ru_maxrss / 1024)
+
+
+def bare(language: str, count: int) -> list[Steps]:
+    """The entry's commands in the image's files, with no sandbox and no limit but the stack's."""
+    source = starter_path(language).read_bytes()
+
+    def measure(_: int) -> Steps:
+        entry, stack_mb = job.entry, job.entry.get("stack_mb", 64)
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+        resource.setrlimit(resource.RLIMIT_STACK, (stack_mb * MIB, resource.RLIM_INFINITY))
+        enter_root(job)
+        Path(entry["filename"]).write_bytes(source)
+        env = job.env | entry.get("env", {}) | {"CEE_STACK_MB": str(stack_mb),
+                                                "CEE_INTERPRETER_ARG_COUNT": "0"}
+        steps = {}
+        if entry.get("compile_command"):
+            steps["compile"] = run_bare(job.compile_command, env | {
+                "CEE_MEMORY_MB": str(entry["compile_memory_mb"]), "TMPDIR": "/tmp"})
+        steps["run"] = run_bare(job.run_command, env)
+        assert Path("/tmp/printed").read_text() == HELLO, language
+        return steps
+
+    # A root is as large as its image, so none is kept.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as roots, mock.patch.dict(
+            os.environ, NATIVE_ROOTFS_DIR=roots):
+        job = program(language, source="unused")
+        return [in_processes(1, measure)[0] for _ in range(count)]
+
+
+def typical(runs: list[Steps]) -> Steps:
+    """Without the first run, which reads the image from disk."""
+    return {name: Usage(*map(statistics.median, zip(*(steps[name] for steps in runs[1:]))))
+            for name in runs[0]}
+
+
+def cells(ours: Steps, theirs: Steps) -> list[str]:
+    return [f"{number(ours[name][at])} ({number(theirs[name][at])})" if name in ours else ""
+            for name in ("compile", "run") for at in range(len(Usage._fields))]
+
+
+def built_languages(engine: Engine) -> dict[str, Any]:
+    missing = [entry["id"] for entry in engine.get_json("/languages") if not entry["available"]]
+    if missing:
+        print(f"\nLeft out, since they are not built: {', '.join(missing)}.")
+    return {name: entry for name, entry in shipped_languages().items() if name not in missing}
 
 
 def run(report: Report) -> None:
     rows, time_shares, memory_shares = [], {}, {}
+    count = 1 + report.size(5, 1)
     with engine_for(DOCKER, *shipped_languages(), WARM_POOL_ENABLED=False) as engine:
-        for language, entry in shipped_languages().items():
-            # The first run reads the image from disk.
-            results = [hello(engine, language, entry["filename"])
-                       for _ in range(1 + report.size(5, 1))][1:]
-            run_ms = statistics.median(result["time_used"] / 1e6 for result in results)
-            peak_mb = statistics.median(result["memory_used_bytes"] / MIB for result in results)
-            time_shares[language] = run_ms / entry["timeout_ms"]
-            memory_shares[language] = peak_mb / entry["memory_mb"]
-            compiled = ""
-            if entry["compile_command"]:
-                compile_ms = statistics.median(
-                    result["compile"]["time_used"] / 1e6 for result in results)
-                time_shares[f"compiling {language}"] = compile_ms / entry["compile_timeout_ms"]
-                compiled = number(compile_ms)
-            rows.append((language, compiled, number(run_ms), number(peak_mb)))
+        for language, entry in built_languages(engine).items():
+            ours = typical([in_cee(engine, language) for _ in range(count)])
+            for step, usage in ours.items():
+                prefix, name = (("compile_", f"compiling {language}") if step == "compile"
+                                else ("", language))
+                time_shares[name] = usage.ms / entry[f"{prefix}timeout_ms"]
+                memory_shares[name] = usage.mb / entry[f"{prefix}memory_mb"]
+            rows.append((language, *cells(ours, typical(bare(language, count)))))
 
-    report.table("Hello world at the default limits, on Docker",
-                 ("Language", "Compile, ms", "Run, ms", "Peak memory, MB"), rows)
+    report.table("Hello world at the default limits, on Docker (and bare)",
+                 ("Language", "Compile, ms", "Compile, MB", "Run, ms", "Run, MB"), rows)
     for limit, shares in (("time", time_shares), ("memory", memory_shares)):
         worst = max(shares, key=shares.__getitem__)
-        report.target(f"Hello world's largest share of a {limit} limit ({worst})",
-                      [shares[worst] * 100], at_most=50, unit="%")
+        for name in [name for name in shares if shares[name] > 0.5] or [worst]:
+            report.target(f"Hello world's largest share of a {limit} limit ({name})",
+                          [shares[name] * 100], at_most=50, unit="%")

@@ -43,7 +43,7 @@ class Program:
 
     @property
     def compile_command(self) -> str:
-        return self.expand(self.entry["compile_command"])
+        return self.expand(self.entry.get("compile_command", ""))
 
     @property
     def run_command(self) -> str:

@@ -6,7 +6,6 @@ import pytest
 
 from harness.engine import Engine
 from harness.needs import require_stack
-from harness.patient import patient_languages
 
 
 @pytest.hookimpl(trylast=True)
@@ -18,17 +17,13 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="module")
-def engine(request):
+def engine():
     """
     An open engine with the default limits, shared by a file's tests that do it no harm. No two
-    files share one, since which file follows which differs from run to run. A file that is
-    marked `languages` as a whole gets longer time limits, and no warm pool.
+    files share one, since which file follows which differs from run to run.
     """
     require_stack()
-    settings = {"WARM_POOL_SIZE": 4}
-    if request.node.get_closest_marker("languages"):
-        settings = {"languages": patient_languages(), "WARM_POOL_ENABLED": False}
-    with Engine(**settings) as running:
+    with Engine(WARM_POOL_SIZE=4) as running:
         yield running
 
 

@@ -15,7 +15,8 @@ function starters() {
   for (const id of fs.readdirSync("../images").sort()) {
     const folder = `../images/${id}/starter`;
     if (fs.existsSync(folder)) {
-      found[id] = fs.readFileSync(`${folder}/${fs.readdirSync(folder)[0]}`, "utf8");
+      const bytes = fs.readFileSync(`${folder}/${fs.readdirSync(folder)[0]}`);
+      found[id] = bytes.includes(0) ? { base64: bytes.toString("base64") } : bytes.toString();
     }
   }
   return found;

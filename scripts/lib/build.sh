@@ -46,6 +46,18 @@ all_languages() {
 	done
 }
 
+# Whether the image, or one that it starts from, has packages of conda-forge.
+needs_micromamba() {
+	local word parent
+	[[ ! -f images/$1/conda-packages ]] || return 0
+	[[ -f images/$1/Dockerfile ]] || return 1
+	while read -r word parent _; do
+		parent=${parent%:*}
+		[[ $word != FROM ]] || ! needs_micromamba "${parent#cee-}" || return 0
+	done <"images/$1/Dockerfile"
+	return 1
+}
+
 # select_languages ID...|all: sets `languages` to those that this host can build, and names the
 # others in `skipped_languages`.
 select_languages() {
@@ -56,7 +68,7 @@ select_languages() {
 	for id in "${@,,}"; do
 		[[ $id != */* && -d images/$id/starter ]] ||
 			die "there is no language \"$id\"; choose from: $(all_languages | xargs)"
-		if [[ -f images/$id/conda-packages ]] && ! command -v micromamba >/dev/null; then
+		if ! command -v micromamba >/dev/null && needs_micromamba "$id"; then
 			skipped_languages+=("$id")
 		else
 			languages+=("$id")

@@ -9,10 +9,15 @@ readonly NO_TEST_SELECTED=5
 
 # The images are made while the stages that need none run.
 start_images() {
+	local changed=''
 	if [[ $form == quick ]] || ! wants docker native gvisor; then
 		select_languages "${DEFAULT_LANGUAGES[@]}"
 	else
-		select_languages all
+		# The stage languages takes care of the others.
+		wants languages || changed=$(scripts/lib/language-digests changed) || return
+		CEE_TEST_LANGUAGES=$(xargs <<<"$(<tests/core-languages.txt) $changed")
+		# shellcheck disable=SC2086 # ids hold no spaces
+		select_languages $CEE_TEST_LANGUAGES
 	fi
 	use_docker $$ || return
 	say "Building the images in the background: ${languages[*]}"
@@ -45,6 +50,7 @@ run_pytest() {
 	done
 	# In the background SIGINT and SIGQUIT are ignored. Tests send the one, and cee serve the other.
 	as_root env --default-signal=INT,QUIT PYTHONDONTWRITEBYTECODE=1 "${settings[@]}" \
+		CEE_TEST_LANGUAGES="${CEE_TEST_LANGUAGES:-}" \
 		/usr/bin/python3 -m pytest --timeout="${test_timeout_s:-600}" --durations=10 \
 		--junitxml="$results/$report.xml" -m "$markers" "${arguments[@]}" "${pytest_arguments[@]}"
 }
@@ -162,6 +168,14 @@ stage_gvisor() {
 		start_images
 	fi
 	end_to_end gvisor "$(markers_of gvisor)" DOCKER_RUNTIME=runsc
+}
+
+stage_languages() {
+	build_plain && await_images || return
+	select_languages "${ids[@]:-all}"
+	((${#languages[@]})) || return
+	as_root scripts/check-languages --build --reports "$results/languages" "${languages[@]}" \
+		-- "${pytest_arguments[@]}"
 }
 
 stage_guest() {

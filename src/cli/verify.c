@@ -10,7 +10,8 @@ const char cli_verify_help[] =
 	"       cee verify --containment [LANGUAGE]\n"
 	"\n"
 	"Checks each language's image and runs its health check in the real sandbox, as set up by\n"
-	"SANDBOX_BACKEND and DOCKER_RUNTIME. With no LANGUAGE, checks them all.\n"
+	"SANDBOX_BACKEND and DOCKER_RUNTIME. With no LANGUAGE, checks them all, but for\n"
+	"those that come with cee and are not built.\n"
 	"\n"
 	"  --containment  run harmless probes of the sandbox's guards instead, and print what\n"
 	"                 holds; they need an image with python3, by default the first such\n"
@@ -39,8 +40,5 @@ int cli_verify(int argc, char **argv, const struct settings *settings)
 	}
 	if (containment && count > 1)
 		return report_bad_usage("--containment takes one language at most");
-	if (!containment && count == 0)
-		for (; count < languages.count; count++)
-			chosen[count] = &languages.items[count];
 	return verify_run(settings, &languages, chosen, count, containment);
 }

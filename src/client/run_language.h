@@ -2,15 +2,28 @@
 #pragma once
 
 #include "base/json.h"
+#include "config/language.h"
+
+/* Some of the entries, in the server's order. */
+struct run_languages {
+	const cJSON *items[LANGUAGES_MAX];
+	size_t count;
+};
+
+/* With its dot, or "". */
+const char *run_language_extension(const char *path);
+/* Whether it is of a kind that programs in other languages read, as .txt is. */
+bool run_language_may_be_data(const char *path);
 
 /* Whether the path has one of the language's extensions, in any letter case. */
 bool run_language_has_source(const cJSON *language, const char *path);
 /* Likewise, in just the language's letter case. A compiler may take main.C for C++. */
 bool run_language_knows_extension(const cJSON *language, const char *path);
 
-/* These return NULL if there is none. */
+/* NULL if there is none. */
 const cJSON *run_language_named(const cJSON *languages, const char *name);
-/* Of several languages with this extension, the first that a worker can run. */
-const cJSON *run_language_of_file(const cJSON *languages, const char *path);
-/* That of a file named as a main file is, else that of the most files. */
-const cJSON *run_language_of_project(const cJSON *languages, const struct strv *paths);
+struct run_languages run_languages_all(const cJSON *languages);
+/* Those of a file named as a main file is, else those of the most files. */
+struct run_languages run_languages_of_project(const cJSON *languages, const struct strv *paths);
+/* The first that a worker can run, else the first; NULL if there is none. */
+const cJSON *run_languages_preferred(const struct run_languages *languages);

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "client/local_files.h"
-#include "client/run_language.h"
+#include "client/run_language_choice.h"
 #include "client/run_report.h"
 #include "job/archive.h"
 
@@ -167,17 +167,30 @@ static int gather_files(struct sources *sources, const struct strv *test_files, 
 	return rc;
 }
 
-/* The language that the command line tells by itself, or NULL. */
-static const cJSON *stated_language(const struct sources *sources, const cJSON *languages)
+static int choose_language(struct sources *sources, const struct run_languages *candidates,
+			   const char *path, struct error *err)
 {
 	const struct run_options *options = sources->options;
-	if (options->language)
-		return run_language_named(languages, options->language);
-	const cJSON *found =
-		options->entry ? run_language_of_file(languages, options->entry) : NULL;
-	for (size_t i = 0; !found && i < sources->named_files.count; i++)
-		found = run_language_of_file(languages, sources->named_files.items[i]);
-	return found;
+	bool may_ask = !options->json && !options->no_stdin && isatty(STDIN_FILENO) &&
+		       isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+	return run_language_choose(candidates, path, may_ask, &sources->language, err);
+}
+
+/* Sets the language if the command line tells it by itself. */
+static int find_stated_language(struct sources *sources, const cJSON *languages, struct error *err)
+{
+	const struct run_options *options = sources->options;
+	if (options->language) {
+		sources->language = run_language_named(languages, options->language);
+		return 0;
+	}
+	struct run_languages all = run_languages_all(languages);
+	int rc = options->entry ? choose_language(sources, &all, options->entry, err) : 0;
+	const struct strv *files = &sources->named_files;
+	for (size_t i = 0; rc == 0 && !sources->language && i < files->count; i++)
+		if (!run_language_may_be_data(files->items[i]))
+			rc = choose_language(sources, &all, files->items[i], err);
+	return rc;
 }
 
 static int list_archive_file(void *names, const struct archive_item *item, UNUSED struct error *err)
@@ -199,7 +212,11 @@ static int guess_language(struct sources *sources, const cJSON *languages, struc
 				  : 0;
 	if (rc < 0)
 		return error_wrap(err, rc, "%s", options->archive);
-	sources->language = run_language_of_project(languages, &names);
+	struct run_languages likely = run_languages_of_project(languages, &names);
+	const cJSON *preferred = run_languages_preferred(&likely);
+	for (size_t i = 0; preferred && i < names.count; i++)
+		if (run_language_has_source(preferred, names.items[i]))
+			return choose_language(sources, &likely, names.items[i], err);
 	return 0;
 }
 
@@ -343,8 +360,9 @@ int run_sources_add(cJSON *request, const struct run_options *options, const cJS
 			return error_errno(err, "cannot read %s", path);
 		strv_add(local_is_folder(path) ? &sources.folders : &sources.named_files, path);
 	}
-	sources.language = stated_language(&sources, languages);
-	int rc = gather_files(&sources, test_files, err);
+	int rc = find_stated_language(&sources, languages, err);
+	if (rc == 0)
+		rc = gather_files(&sources, test_files, err);
 	if (rc == 0 && options->archive)
 		rc = io_read_file(options->archive, LOCAL_MAX_BYTES, &sources.archive, err);
 	if (rc == 0 && !sources.language && !options->language)

@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/exit_status.h"
+#include "base/paths.h"
 #include "diagnose/verifier.h"
 #include "diagnose/verify_containment.h"
 #include "worker/execute.h"
@@ -62,6 +63,36 @@ static int verify_languages(struct verifier *verifier, const struct language **c
 	return failed ? report_failure("%zu of %zu languages failed", failed, count) : 0;
 }
 
+/* Few hosts build every language that comes with cee, so lacking one is no fault. */
+static bool is_shipped_and_unbuilt(struct verifier *verifier, const struct language *language)
+{
+	const struct launcher_language *status = verify_language_status(verifier, language);
+	auto_free char *image = xasprintf("cee-%s:latest", language->id);
+	auto_free char *name = xasprintf("images/%s/starter", language->id);
+	auto_free char *folder = paths_data(name);
+	return !status->available && !status->withdrawal[0] &&
+	       strcmp(language->image, image) == 0 && access(folder, F_OK) == 0;
+}
+
+static int verify_all_languages(struct verifier *verifier, const struct language **chosen)
+{
+	size_t count = 0;
+	auto_strv struct strv unbuilt = { 0 };
+	for (size_t i = 0; i < verifier->languages->count; i++) {
+		const struct language *language = &verifier->languages->items[i];
+		if (is_shipped_and_unbuilt(verifier, language))
+			strv_add(&unbuilt, language->id);
+		else
+			chosen[count++] = language;
+	}
+	auto_free char *list = strv_join(&unbuilt, ", ");
+	if (unbuilt.count)
+		fprintf(stderr, "Not built, and so not checked: %s\n", list);
+	if (count == 0)
+		return report_failure("no language is built: `cee images build python` builds one");
+	return verify_languages(verifier, chosen, count);
+}
+
 int verify_run(const struct settings *settings, const struct languages *languages,
 	       const struct language **chosen, size_t count, bool containment)
 {
@@ -84,6 +115,8 @@ int verify_run(const struct settings *settings, const struct languages *language
 		code = report_failure("%s", verifier->status.reason);
 	else if (containment)
 		code = verify_containment(verifier, count ? chosen[0] : NULL);
+	else if (count == 0)
+		code = verify_all_languages(verifier, chosen);
 	else
 		code = verify_languages(verifier, chosen, count);
 	launcher_client_close(&verifier->launcher);

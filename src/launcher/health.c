@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -10,6 +11,8 @@
 
 #define CHECK_MS 1000
 #define IMAGE_CHECK_MS 3000
+/* Each is a call to Docker, so a long list of languages is looked through in turns. */
+#define IMAGES_PER_CHECK 20
 #define SWEEP_MS 30000
 
 struct health {
@@ -23,6 +26,7 @@ struct health {
 
 	/* Only the checking thread uses these. */
 	int64_t next_image_check_ms, next_sweep_ms;
+	size_t next_image;
 	bool pull_started;
 
 	struct monitor monitor;
@@ -62,10 +66,13 @@ static void give_up(struct health *health, const struct error *cause)
 
 static int check_images(struct health *health, struct error *err)
 {
-	for (size_t i = 0; i < health->languages->count; i++) {
-		int rc = language_states_find_image(health->states, i, err);
+	size_t count = health->languages->count;
+	size_t due = health_ready(health, NULL) < 0 ? count : MIN(count, IMAGES_PER_CHECK);
+	for (size_t i = 0; i < due; i++) {
+		int rc = language_states_find_image(health->states, health->next_image, err);
 		if (rc < 0)
 			return rc;
+		health->next_image = (health->next_image + 1) % count;
 	}
 	health->next_image_check_ms = clock_ms() + IMAGE_CHECK_MS;
 	return 0;

@@ -31,7 +31,7 @@ BAD = [
     (raw_json('"code":"false"'), "bad_request", '"code"'),
     ({"language": None}, "bad_request", "language"),
     ({"language": 3}, "bad_request", "language"),
-    ({"language": "cobol"}, "unknown_language", "python"),
+    ({"language": "klingon"}, "unknown_language", "python"),
     ({"code": None}, "bad_request", "code"),
     ({"code": ["x"]}, "bad_request", "code"),
     ({"timeout_ms": "soon"}, "bad_request", "timeout_ms"),

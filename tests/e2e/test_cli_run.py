@@ -105,7 +105,7 @@ def test_returned_files_are_saved(engine, folder, tmp_path):
     (["a.py", "--compare", "exact"], 2, "need --tests"),
     (["missing.py"], 125, "missing.py"),
     (["half/1.in"], 125, "give --language one of"),
-    (["a.py", "-l", "cobol"], 125, "python"),
+    (["a.py", "-l", "klingon"], 125, "python"),
     (["a.py", "--tests", "half"], 125, "half/1.in has no half/1.out"),
     (["a.py", "--tests", "."], 125, "holds no NAME.in"),
     (["a.py", "--output-files", "../*"], 125, "output_files"),

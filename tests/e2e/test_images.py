@@ -1,4 +1,4 @@
-"""`cee images`, foreign images, and the recipes of docs/languages.md."""
+"""`cee images`, foreign images, and the recipes of docs/add-a-language.md."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
 
-MANUAL = (ROOT / "docs" / "languages.md").read_text()
+MANUAL = (ROOT / "docs" / "add-a-language.md").read_text()
 READ_MARK = "read -r mark </mark; echo \"$mark\""
 
 
@@ -76,14 +76,18 @@ def test_any_image_runs_jobs(start_engine, configure, new_name, tmp_path):
 
 def test_a_language_is_refused_until_its_image_is_built(start_engine, new_name, tmp_path):
     name = new_name()
+    # More than a worker looks for at once.
     engine = start_engine(languages={"old": shell_language("cee-debian:latest"),
-                                     name: shell_language(f"cee-{name}:latest")})
+                                     name: shell_language(f"cee-{name}:latest")} | {
+        f"more{number}": shell_language("cee-absent:latest") for number in range(30)})
     job = {"language": name, "code": "cat /etc/cee-version"}
     refusal = engine.post("/submit", json=job)
     assert refusal.status_code in (400, 503)
     assert f"cee-{name}:latest" in refusal.text and f"cee images build {name}" in refusal.text
-    assert [entry["available"] for entry in engine.get_json("/languages")] == [True, False]
-    assert table(engine.cee("images", "list").stdout)[name][0] == "missing"
+    assert [entry["available"] for entry in engine.get_json("/languages")] == [True] + 31 * [False]
+    listed = table(engine.cee("images", "list").stdout)
+    assert listed[name][:3] == ["missing", "-", "-"]
+    assert int(listed["old"][2]) > 10 and listed["old"][3] == "MB"
 
     write_dockerfile(tmp_path, name, "FROM cee-base:latest\nCOPY cee-version /etc/\n")
     (tmp_path / name / "cee-version").write_text("7.1\n")
@@ -118,6 +122,10 @@ def test_build_redoes_only_what_changed(configure, new_name, tmp_path):
     old = image_id(f"cee-{child}")
     assert build("two") == [parent, child]
     docker("rmi", old, check=False)
+    (tmp_path / parent / "checks").mkdir()
+    for unbuilt in ("checks/checks.json", "about.json"):
+        (tmp_path / parent / unbuilt).write_text("{}")
+    assert build("two") == []
     assert "TEXT=two" in docker("image", "inspect", f"cee-{child}")
 
 
@@ -164,7 +172,7 @@ def test_an_interrupted_build_leaves_nothing_running(new_name, tmp_path):
 
 
 @pytest.mark.parametrize("args, message", [
-    (["polish"], "none of list"), (["build"], "name the languages"), (["build", "cobol"], "python"),
+    (["polish"], "none of list"), (["build"], "name the languages"), (["build", "klingon"], "python"),
     (["list", "--refresh"], "option of build"), (["build", "--dir"], "needs a value")])
 def test_a_wrong_command_is_explained(args, message):
     done = cee("images", *args, check=False)
@@ -230,10 +238,11 @@ def follow_recipe(heading, folder_name, name, folder):
 
 
 def test_the_recipe_for_a_new_language(start_engine, new_name, tmp_path):
-    engine = start_engine(languages=follow_recipe("Add a language", "tcl", new_name(), tmp_path))
-    result = engine.run(language="tclsh", code="puts [string reverse [gets stdin]]", stdin="żółw")
-    assert result["stdout"] == "włóż\n"
-    assert engine.get_json("/languages")[0]["version"].startswith("8.")
+    engine = start_engine(
+        languages=follow_recipe("In your own installation", "rexx", new_name(), tmp_path))
+    result = engine.run(language="regina", code="say reverse(linein())", stdin="stop\n")
+    assert result["stdout"] == "pots\n"
+    assert engine.get_json("/languages")[0]["version"].startswith("3.")
 
 
 def test_the_recipe_for_a_library(start_engine, new_name, tmp_path):

@@ -6,9 +6,11 @@ import subprocess
 
 import pytest
 
-from harness.browser import PHONE, chromium_fixture, page_fixture  # noqa: F401
+from harness.browser import HOSTILE, PHONE, Keys, chromium_fixture, page_fixture  # noqa: F401
 from harness.client import Client
-from harness.engine import ROOT, free_port
+from harness.engine import free_port, shipped_languages
+from harness.language_checks import starter
+from harness.language_choice import CORE_LANGUAGES
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
@@ -55,15 +57,60 @@ def test_the_first_load_is_small_and_from_this_server_alone(page, engine, name):
     assert "default-src 'none'" in policy and "unsafe" not in policy
 
 
-def test_every_language_has_a_starter_and_a_mode_that_loads_on_demand(page, engine):
+@pytest.mark.parametrize("core", [True, pytest.param(False, marks=pytest.mark.full)])
+def test_every_language_has_a_starter_and_a_mode_that_loads_on_demand(page, engine, core):
     page.open(f"{engine.url}/playground/").find(".editor")
     at_first = len(page.fetched())
-    for language in engine.get_json("/languages"):
-        page.choose("Language", language["id"])
-        starter = ROOT / "images" / language["id"] / "starter" / language["filename"]
-        assert page.source() == starter.read_text()
-        wait_for(lambda: is_highlighted(page), f"the mode of {language['id']}")
+    for language in shipped_languages():
+        if (language in CORE_LANGUAGES) != core:
+            continue
+        page.choose_language(language)
+        if isinstance(starter(language), str):
+            assert page.source() == starter(language)
+        if language not in ("text", "executable"):
+            wait_for(lambda: is_highlighted(page), f"the mode of {language}")
     assert len(page.fetched()) >= at_first + 15
+
+
+def test_the_menu_of_languages_is_searched_and_worked_by_keyboard(page, start_engine):
+    bash = shipped_languages("bash")["bash"] | {"aliases": []}
+    engine = start_engine(WARM_POOL_ENABLED=False, languages=shipped_languages("python") | {
+        "python3.14": bash | {"name": "New " + HOSTILE, "family": "Python"}, "bash": bash,
+        "prolog": bash | {"name": "Prolog", "filename": "a.pl", "image": "cee-absent:latest"}})
+
+    def active():
+        return page.script("return document.activeElement.getAttribute('aria-activedescendant')")
+
+    page.open(f"{engine.url}/playground/").find(".editor")
+    opener = page.find(".language-menu button")
+    opener.send_keys(Keys.ENTER)
+    assert page.texts("[role=option] span") == ["Bash", "Python", "New " + HOSTILE, "Prolog"]
+    assert page.texts("[role=group][aria-label=Python] span") == ["Python", "New " + HOSTILE]
+    assert active() == "language-option-python"
+    assert page.accessibility_faults() == []
+    page.press(Keys.UP, Keys.UP, Keys.DOWN, Keys.DOWN, Keys.ENTER)
+    assert opener.text.startswith("New <img") and opener == page.driver.switch_to.active_element
+
+    page.resize(*PHONE)
+    page.prefer("dark")
+    page.press(Keys.SPACE, "pro")
+    assert page.texts("[role=option]") == ["Prolog unavailable"]
+    assert page.script("return document.documentElement.scrollWidth") <= PHONE[0]
+    page.press("x", Keys.ENTER)
+    page.sees("No language matches", "[role=status]")
+    assert page.accessibility_faults() == []
+    page.press(Keys.BACKSPACE, Keys.ENTER)
+    page.sees("cee images build prolog", ".notice")
+    # Perl's mode would not take this for a comment.
+    page.paste("% a remark")
+    wait_for(lambda: [span.text for span in is_highlighted(page)] == ["% a remark"], "Prolog's mode")
+
+    for leave in (lambda: page.press("ba", Keys.ESCAPE), lambda: page.press(Keys.TAB),
+                  opener.click, page.find(".top").click):
+        opener.click()
+        assert page.find("[role=listbox]").is_displayed()
+        leave()
+        assert not page.find("[role=listbox]").is_displayed() and opener.text.startswith("Prolog")
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -22,7 +22,7 @@ PIXEL = ("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhg
 def playground(page, engine, code=None, language=None):
     page.open(f"{engine.url}/playground/")
     if language:
-        page.choose("Language", language)
+        page.choose_language(language)
     if code is not None:
         page.paste(code)
 
@@ -165,9 +165,9 @@ def test_work_survives_a_reload_a_change_of_language_and_a_reset(page, engine):
     playground(page, engine, "echo mine", "bash")
     add_file(page, "notes.txt", "kept")
     page.fill("Standard input", "typed")
-    page.choose("Language", "c")
+    page.choose_language("c")
     assert "#include" in page.source()
-    page.choose("Language", "bash")
+    page.choose_language("bash")
     page.driver.refresh()
     assert page.source() == "echo mine"
     assert page.control("Standard input").get_property("value") == "typed"

@@ -114,7 +114,7 @@ def test_a_signal_stops_the_engine_in_the_foreground():
 
 def test_bad_input_is_refused_before_any_work(tmp_path):
     with checkout() as instance:
-        assert "choose from: bash" in instance.script("up", "--languages", "cobol", code=1)
+        assert " bash " in instance.script("up", "--languages", "klingon", code=1)
         assert "Usage" in instance.script("up", "--what", code=2)
         assert "no Docker daemon answers" in instance.script(
             "up", DOCKER_HOST=f"unix://{tmp_path}/none", code=1)

@@ -6,6 +6,7 @@ import pytest
 
 from harness.engine import Engine, cee, shipped_languages
 from harness.images import table
+from harness.language_choice import CORE_LANGUAGES
 from harness.needs import require_language, require_stack
 from harness.patient import patient_languages
 
@@ -19,7 +20,7 @@ def checker():
     """An engine on which each job runs its language's health check."""
     require_stack()
     languages = {name: entry | {"compile_command": "", "run_command": entry["health_check_command"]}
-                 for name, entry in patient_languages().items()}
+                 for name, entry in patient_languages(*CORE_LANGUAGES).items()}
     with Engine(languages=languages, **ON_DOCKER) as running:
         yield running
 
@@ -35,7 +36,7 @@ def listed():
 
 
 @pytest.mark.languages
-@pytest.mark.parametrize("language", shipped_languages())
+@pytest.mark.parametrize("language", CORE_LANGUAGES)
 def test_the_version_is_the_toolchains_own(checker, shown, listed, language):
     require_language(language)
     version = shown[language]["version"]

@@ -4,7 +4,7 @@ import pytest
 
 from harness.control import docker
 from harness.engine import BACKEND, GVISOR, RUNC, cee, shipped_languages, write_languages
-from harness.images import unique_name
+from harness.images import import_bare_image, shell_language, unique_name
 from harness.needs import require_stack
 
 PYTHON = shipped_languages("python")["python"]
@@ -49,8 +49,27 @@ def test_it_reports_each_language_and_fails_if_one_does(verify):
     assert (done.returncode, list(rows(done))) == (0, ["LANGUAGE", "python"])
 
 
+def test_a_shipped_language_that_is_not_built_fails_only_if_it_is_named(verify, tmp_path):
+    """With no root exported, none is built for the native backend."""
+    roots = {"SANDBOX_BACKEND": "native", "NATIVE_ROOTFS_DIR": tmp_path / "roots"}
+    done = verify({"python": PYTHON}, **roots)
+    assert done.returncode == 1 and "no language is built" in done.stderr
+
+    import_bare_image(image := f"cee-{unique_name()}:latest")
+    languages = {"python": PYTHON, "bare": shell_language(image)}
+    try:
+        cee("images", "export", "bare", **roots,
+            LANGUAGES_CONFIG=write_languages(tmp_path, languages))
+    finally:
+        docker("rmi", image)
+    done = verify(languages, **roots)
+    assert (done.returncode, list(rows(done))) == (0, ["LANGUAGE", "bare"]), done.stderr
+    assert "not checked: python" in done.stderr
+    assert verify(languages, "python", **roots).returncode == 1
+
+
 @pytest.mark.parametrize("args, cause", [
-    (["cobol"], "python"), (["--all"], "--all"), (["--containment", "py", "py"], "one language")])
+    (["klingon"], "python"), (["--all"], "--all"), (["--containment", "py", "py"], "one language")])
 def test_bad_arguments_are_named(verify, args, cause):
     done = verify({"python": PYTHON}, *args)
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr

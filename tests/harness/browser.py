@@ -115,6 +115,10 @@ class Page:
     def choose(self, label, value):
         self.control(label).find_element("css selector", f"[value='{value}']").click()
 
+    def choose_language(self, language):
+        self.find(".language-menu button").click()
+        self.find(f"[id='language-option-{language}']").click()
+
     def press(self, *keys):
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
 

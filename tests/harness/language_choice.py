@@ -2,15 +2,13 @@
 
 import os
 
-from harness.engine import shipped_languages
+from harness.engine import ROOT, shipped_languages
 
 # CI always builds these, so any test may use them.
-CORE_LANGUAGES = ["python", "golang", "c", "cpp", "javascript", "typescript", "java", "rust", "ruby",
-                  "php", "bash", "perl", "lua", "dart", "julia", "r", "elixir", "erlang", "clojure",
-                  "haskell"]
+CORE_LANGUAGES = (ROOT / "tests/core-languages.txt").read_text().split()
 
 
 def chosen_languages():
-    """Those that the language suite runs for: the ids in CEE_TEST_LANGUAGES, or all."""
+    """Those that the language suite runs for: CEE_TEST_LANGUAGES holds ids, or `all`."""
     chosen = os.environ.get("CEE_TEST_LANGUAGES", "").split() or CORE_LANGUAGES
     return list(shipped_languages()) if chosen == ["all"] else chosen

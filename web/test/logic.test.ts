@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
+import { findFamilies, likeliest } from "../src/playground/language-search";
 import { findPlaces } from "../src/playground/places";
 import { pack, unpack } from "../src/playground/share";
 import { diffRows } from "../src/shared/diff";
@@ -12,9 +13,9 @@ import { explainRun } from "../src/shared/verdict";
 import { joinWords, quote, splitWords } from "../src/shared/words";
 
 const python: Language = {
-  id: "python", name: "Python", version: "3", aliases: ["py"], extensions: [".py"],
-  filename: "solution.py", timeout_ms: 5000, memory_mb: 128, max_timeout_ms: 60000,
-  max_memory_mb: 2048, available: true,
+  id: "python", name: "Python", family: "Python", version: "3", aliases: ["py"],
+  extensions: [".py"], filename: "solution.py", timeout_ms: 5000, memory_mb: 128,
+  max_timeout_ms: 60000, max_memory_mb: 2048, available: true,
 };
 const roundTrip = (request: unknown): unknown =>
   JSON.parse(JSON.stringify(toRequest(fromRequest(request, [python]))));
@@ -144,4 +145,22 @@ void test("the fields that the playground would drop are named", () => {
   assert.deepEqual(lostFields({ language: "py", code: "1", env: null, tests: [{ args: [] }] }), []);
   assert.deepEqual(lostFields({ cpu_time_ms: 1, tests: [{ files: {} }, { files: {} }] }),
     ["cpu_time_ms", "tests[].files"]);
+});
+
+test("the menu groups languages by family, and finds them by the start of any name", () => {
+  const language = (id: string, name: string, family: string, available = true): Language =>
+    ({ ...python, id, name, family, available, aliases: [], extensions: [] });
+  const all = [
+    python, language("ada", "Ada", "Ada", false), language("bash", "Bash", "Bash"),
+    language("csharp", "C# (.NET)", "C#", false), language("csharp-mono", "C# (Mono)", "C#"),
+    language("objective-c", "Objective-C", "Objective-C"), language("c", "C", "C", false),
+    language("python3.14", "Python 3.14 (NumPy)", "Python"),
+  ];
+  const shown = (query: string) => findFamilies(all, query).flatMap((family) => family.languages);
+  const ids = (query: string) => shown(query).map(({ id }) => id).join(" ");
+  assert.equal(ids(" "), "bash csharp csharp-mono objective-c python python3.14 ada c");
+  assert.deepEqual(["NUM", "py 3.14", ".py", "net", "ash", "(*"].map(ids),
+    ["python3.14", "python3.14", "python", "csharp", "", ""]);
+  assert.deepEqual(["c", "C#", "py", "zzz"].map((query) => likeliest(shown(query), query)?.id),
+    ["c", "csharp-mono", "python", undefined]);
 });

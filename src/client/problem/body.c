@@ -48,10 +48,13 @@ const cJSON *body_language(const struct server *server, const struct package_pro
 	for (size_t i = 0; i < program->files.paths.count; i++)
 		has_known_ending |= language_of_path(program->files.paths.items[i]) != NULL;
 	const cJSON *language = NULL;
-	if (program->language)
+	if (program->language) {
 		language = language_of_code(server, program->language);
-	else if (!has_known_ending)
-		language = run_language_of_project(server->languages, &program->files.paths);
+	} else if (!has_known_ending) {
+		struct run_languages likely =
+			run_languages_of_project(server->languages, &program->files.paths);
+		language = run_languages_preferred(&likely);
+	}
 	return json_get_bool(language, "available") ? language : NULL;
 }
 

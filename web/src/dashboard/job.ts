@@ -56,7 +56,7 @@ function output(job: JobRecord, program?: Program): Child[] {
 }
 
 async function source(program: Program): Promise<Child[]> {
-  const editor = new (await import("../editor/editor")).Editor();
+  const editor = new (await import("../editor/editor")).Editor(program.language.family);
   const bar = h("div", { class: "file-bar" });
   const open = (file: SourceFile) => {
     editor.open(file);

@@ -64,7 +64,7 @@ export class Editor {
   private marks: Mark[] = [];
 
   /** Edits are written into the file's `content`. Without `changed`, it is read-only. */
-  constructor(private readonly changed?: () => void) {
+  constructor(private readonly family: string, private readonly changed?: () => void) {
     // In a document CodeMirror adds a <style>, which the Content-Security-Policy forbids.
     // In a shadow root it uses a constructed style sheet instead.
     const root = this.element.attachShadow({ mode: "open" });
@@ -76,7 +76,7 @@ export class Editor {
     this.file = file;
     this.view.setState(this.states.get(file) ?? this.newState(file));
     this.drawMarks();
-    void modeFor(file.name).then((extension) => {
+    void modeFor(file.name, this.family).then((extension) => {
       if (this.file === file) this.view.dispatch({ effects: mode.reconfigure(extension) });
     });
   }

@@ -1,10 +1,10 @@
 // Work in progress, one draft for each language, kept in the browser.
 import { fromRequest, type Program, toRequest } from "../shared/program";
 import { load, save } from "../shared/storage";
-import type { Language } from "../shared/types";
+import type { Content, Language } from "../shared/types";
 
 /** By language id; the build fills it in from images/. */
-declare const STARTERS: Partial<Record<string, string>>;
+declare const STARTERS: Partial<Record<string, Content>>;
 
 export function starter(language: Language): Program {
   const request = {

@@ -6,22 +6,18 @@ import { icon } from "../shared/icons";
 import { currentKey } from "../shared/key";
 import { type Program, toRequest } from "../shared/program";
 import type { Language } from "../shared/types";
-import { button, notice, select, toast } from "../shared/widgets";
+import { button, notice, toast } from "../shared/widgets";
 import { offerCopy } from "./copy";
 import { curlCommand } from "./curl";
 import { loadDraft, rememberLanguage, saveDraft, starter } from "./drafts";
 import { InputPanel } from "./input-panel";
+import { LanguageMenu } from "./language-menu";
 import { OutputPanel } from "./output-panel";
 import { pack } from "./share";
 import { SourcePanel } from "./source-panel";
 
 /** Run turns into Stop, and the second half of a double click must not press that. */
 const DOUBLE_CLICK_MS = 300;
-
-function languageLabel({ name, version, available }: Language): string {
-  const number = /\d+(\.\d+)+|\d+/.exec(version)?.[0] ?? "";
-  return `${name} ${number}`.trim() + (available ? "" : " (unavailable)");
-}
 
 /** Once the program differs from what a link held, a reload must not bring that back. */
 function dropLink(): void {
@@ -30,7 +26,7 @@ function dropLink(): void {
 
 export class Playground {
   readonly element: HTMLElement;
-  private readonly picker: HTMLSelectElement;
+  private readonly menu: LanguageMenu;
   private readonly runButton = button("Run", () => this.runOrStop(), "play", "run primary");
   private readonly warning = h("div", { class: "warning" });
   private readonly panels = h("div", { class: "panels" });
@@ -41,13 +37,8 @@ export class Playground {
   private startedAtMs = 0;
 
   constructor(languages: Language[], program: Program) {
-    const sorted = [...languages].sort((a, b) =>
-      Number(b.available) - Number(a.available) || a.name.localeCompare(b.name));
-    this.picker = select(sorted.map((each) => [each.id, languageLabel(each)]), "", (id) => {
-      this.switchTo(languages.find((each) => each.id === id) ?? this.program.language);
-    });
-    this.picker.setAttribute("aria-label", "Language");
-    const toolbar = h("div", { class: "toolbar" }, this.picker, this.runButton,
+    this.menu = new LanguageMenu(languages, (language) => this.switchTo(language));
+    const toolbar = h("div", { class: "toolbar" }, this.menu.element, this.runButton,
       h("span", { class: "spacer" }),
       button("Share", () => void this.share(), "link", "tool"),
       button("Copy as curl", () => this.copyAsCurl(), "terminal", "tool"),
@@ -69,8 +60,7 @@ export class Playground {
       goTo: (place) => source.goTo(place),
       mark: (marks) => source.editor.mark(marks),
     });
-    this.picker.value = language.id;
-    this.picker.title = language.version;
+    this.menu.show(language);
     fill(this.panels, source.element, this.input.element, this.output.element);
     fill(this.warning, !language.available && notice("warn", `No worker runs ${language.name} now`,
       `The operator can add it with “cee images build ${language.id}”, or start a worker.`));

@@ -31,7 +31,7 @@ export class SourcePanel {
   private readonly bar = h("div", { class: "file-bar" });
 
   constructor(private readonly program: Program, private readonly changed: () => void) {
-    this.editor = new Editor(changed);
+    this.editor = new Editor(program.language.family, changed);
     this.element = h("section", { class: "card source", "aria-label": "Source" },
       this.bar, this.editor.element,
       h("p", { class: "keys" }, h("span", {}, "Ctrl+Enter runs"), h("span", {}, "Ctrl+F finds"),

@@ -14,6 +14,7 @@ export type Status = (typeof STATUSES)[number];
 export interface Language {
   id: string;
   name: string;
+  family: string;
   version: string;
   aliases: string[];
   extensions: string[];
