@@ -30,7 +30,7 @@ def engine():
     built = patient_languages("bash")["bash"]["image"]
     languages = {name: shell_language(built if is_built else "cee-absent:latest", family=family,
                                       extensions=extensions, filename=f"main{extensions[0]}",
-                                      run_command=f"echo {name}")
+                                      run_command=f": {{entry}} && echo {name}")
                  for name, (family, extensions, is_built) in LANGUAGES.items()}
     with Engine(languages=languages, WARM_POOL_ENABLED=False) as running:
         yield running
