@@ -20,7 +20,7 @@ PKG_CHECK_EXISTS([libssl >= 3.0],
 	AC_MSG_ERROR([TLS for Redis needs libssl 3.0 or later (libssl-dev or openssl-devel)])])
 
 PKG_CHECK_MODULES([DEPS], [libcjson hiredis libcurl uuid libpq libseccomp libcrypto libsystemd
-	libarchive zlib yaml-0.1])
+	libarchive zlib yaml-0.1 expat])
 PKG_CHECK_MODULES([LAUNCHER], [libcjson libcurl libseccomp libcrypto])
 AC_CHECK_HEADER([fcgiapp.h], [], [AC_MSG_ERROR([libfcgi's headers are missing (libfcgi-dev or fcgi-devel)])])
 DEPS_LIBS="$($PKG_CONFIG --libs libssl) $DEPS_LIBS -lfcgi -lm"

@@ -53,6 +53,7 @@ const char cli_run_help[] =
 	"  --ignore-case             Take capital and small letters as equal\n"
 	"  --stop-on-failure         Skip the tests after the first that fails\n"
 	"  --return-output WHICH     Whose output --json has: all (the default), failed or none\n"
+	"  --report GLOB             Judge by the JUnit XML that the run writes there\n"
 	"\n"
 	"The server:\n"
 	"  --url URL                 Else CEE_URL, else http://127.0.0.1:8080\n"
@@ -152,6 +153,7 @@ static const struct run_option {
 	{ "ignore-case", take_flag, AT(ignore_case) },
 	{ "stop-on-failure", take_flag, AT(stop_on_failure) },
 	{ "return-output", take_text, AT(return_output) },
+	{ "report", take_text, AT(report) },
 	{ "url", take_text, AT(url) },
 };
 

@@ -51,6 +51,7 @@ struct run_options {
 	bool ignore_case;
 	bool stop_on_failure;
 	const char *return_output;
+	const char *report;
 };
 
 static inline bool run_options_have_tests(const struct run_options *options)

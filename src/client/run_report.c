@@ -141,20 +141,26 @@ static void add_detail(struct buf *row, const cJSON *test)
 		buf_printf(row, ": %s", utf8_excerpt(last).text);
 }
 
+/* With the spaces that lead to the next column. */
+static void add_name(struct buf *row, const cJSON *test, int width)
+{
+	auto_buf struct buf name = { 0 };
+	add_printable(&name, test, "name");
+	int padding = width > columns(&name) ? width - columns(&name) : 0;
+	buf_printf(row, "%s%*s  ", buf_text(&name), padding, "");
+}
+
 static void print_row(struct run_report *report, const cJSON *test)
 {
 	auto_buf struct buf row = { 0 };
-	auto_buf struct buf name = { 0 };
 	if (report->rows == 0)
 		report->name_columns = name_columns(report->tests);
 	int width = report->name_columns;
 	if (report->rows++ == 0)
 		buf_printf(&row, "%-*s  %-14s %9s %11s\n", width, "TEST", "VERDICT",
 			   report->is_judgement ? "CPU TIME" : "TIME", "MEMORY");
-	add_printable(&name, test, "name");
-	int padding = width > columns(&name) ? width - columns(&name) : 0;
+	add_name(&row, test, width);
 	enum verdict verdict = verdict_of(test);
-	buf_printf(&row, "%s%*s  ", buf_text(&name), padding, "");
 	if (verdict == VERDICT_SKIPPED)
 		buf_add_text(&row, verdict_name(verdict));
 	else
@@ -219,6 +225,12 @@ static void print_rest(struct run_report *report, int fd, const cJSON *run, cons
 	print(report, fd, slice_at(buf_slice(&bytes), report->printed[fd], bytes.len));
 }
 
+static void print_streams(struct run_report *report, const cJSON *run)
+{
+	print_rest(report, STDOUT_FILENO, run, "stdout", "stdout_base64");
+	print_rest(report, STDERR_FILENO, run, "stderr", "stderr_base64");
+}
+
 /* Only the groups that hold no others. */
 static void add_groups(const struct run_report *report, struct buf *out, const cJSON *groups)
 {
@@ -265,6 +277,27 @@ static void print_table_end(struct run_report *report, const cJSON *result)
 		buf_printf(&total, ", score %.10g", score);
 	buf_add_byte(&total, '\n');
 	print(report, STDOUT_FILENO, buf_slice(&total));
+}
+
+static void print_cases(struct run_report *report, const cJSON *result)
+{
+	auto_buf struct buf table = { 0 };
+	const cJSON *each, *cases = json_get(result, "cases");
+	int width = name_columns(cases);
+	if (cases->child)
+		buf_printf(&table, "%s%-*s  %-14s %9s\n", report->is_judgement ? "" : "\n", width,
+			   "CASE", "VERDICT", "TIME");
+	cJSON_ArrayForEach(each, cases) {
+		add_name(&table, each, width);
+		buf_printf(&table, "%-14s %6" PRId64 " ms", verdict_name(verdict_of(each)),
+			   json_get_int(each, "time_used", 0) / NS_PER_MS);
+		add_detail(&table, each);
+		buf_add_byte(&table, '\n');
+	}
+	print(report, STDOUT_FILENO, buf_slice(&table));
+	print_table_end(report, result);
+	if (json_get(result, "report_error"))
+		run_report_note("%s", json_get_text(result, "report_error", ""));
 }
 
 /* Compilers quote the source, which when grading is somebody else's. */
@@ -318,11 +351,15 @@ void run_report_result(struct run_report *report, const cJSON *result)
 	} else if (verdict == VERDICT_COMPILE_ERROR) {
 		print_compiler_output(report, json_get(result, "compile"), result);
 		run_report_note("the program did not compile");
+	} else if (json_get(result, "cases")) {
+		if (!report->is_judgement)
+			print_streams(report, result);
+		print_cases(report, result);
+		note_ending(result);
 	} else if (report->tests) {
 		print_table_end(report, result);
 	} else {
-		print_rest(report, STDOUT_FILENO, result, "stdout", "stdout_base64");
-		print_rest(report, STDERR_FILENO, result, "stderr", "stderr_base64");
+		print_streams(report, result);
 		note_ending(result);
 	}
 	if (verdict == VERDICT_CANCELLED && report->write_failure == 0)
@@ -349,7 +386,8 @@ int run_report_exit_code(const struct run_report *report, const cJSON *result)
 		return RUN_EXIT_FAILURE;
 	if (verdict == VERDICT_CANCELLED)
 		return 128 + SIGINT;
-	if (report->is_judgement || (report->tests && verdict != VERDICT_COMPILE_ERROR))
+	if (report->is_judgement || verdict == VERDICT_WRONG_ANSWER ||
+	    (report->tests && verdict != VERDICT_COMPILE_ERROR))
 		return RUN_EXIT_TESTS_FAILED;
 	if (verdict == VERDICT_TIMEOUT)
 		return RUN_EXIT_TIMEOUT;

@@ -40,6 +40,7 @@ static const struct request_field {
 	{ "run_command", FIELD_TEXT, AT(run_command) },
 	{ "compare", FIELD_TEXT, AT(compare) },
 	{ "return_output", FIELD_TEXT, AT(return_output) },
+	{ "report", FIELD_TEXT, AT(report) },
 	{ "args", FIELD_WORDS, AT(args) },
 	{ "compile_args", FIELD_WORDS, AT(compile_args) },
 	{ "interpreter_args", FIELD_WORDS, AT(interpreter_args) },

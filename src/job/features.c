@@ -82,6 +82,11 @@ static bool needs_callback(const struct job_spec *spec, UNUSED const struct lang
 	return spec->callback.url;
 }
 
+static bool needs_report(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	return spec->report;
+}
+
 static const struct feature {
 	const char *name;
 	/* NULL if only the front end can tell. */
@@ -101,6 +106,7 @@ static const struct feature {
 	{ FEATURE_CHECKER, needs_checker, .checked = true },
 	{ FEATURE_INTERACTOR, needs_interactor, .checked = true },
 	{ FEATURE_SCORES, needs_scores, .checked = true },
+	{ FEATURE_REPORT, needs_report, .checked = true },
 };
 
 void features_supported(struct strv *out)

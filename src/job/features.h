@@ -33,6 +33,8 @@
 #define FEATURE_SCORES "scores"
 /* The script that ends the job queues its callback. */
 #define FEATURE_CALLBACK "callback"
+/* The verdict comes from a report of unit tests. */
+#define FEATURE_REPORT "report"
 /* With a language's id: a second language that the worker must have, for the checker. */
 #define FEATURE_LANGUAGE_PREFIX "language="
 

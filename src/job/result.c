@@ -110,6 +110,33 @@ void result_files_free(struct result_files *files)
 	*files = (struct result_files){ 0 };
 }
 
+struct report_case *report_add_case(struct report *report)
+{
+	report->cases = xreallocarray(report->cases, report->count + 1, sizeof(*report->cases));
+	report->cases[report->count] = (struct report_case){ 0 };
+	return &report->cases[report->count++];
+}
+
+size_t report_count(const struct report *report, enum verdict verdict)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < report->count; i++)
+		count += report->cases[i].verdict == verdict;
+	return count;
+}
+
+void report_free(struct report *report)
+{
+	for (size_t i = 0; i < report->count; i++) {
+		free(report->cases[i].name);
+		free(report->cases[i].suite);
+		buf_free(&report->cases[i].message);
+	}
+	free(report->cases);
+	free(report->error);
+	*report = (struct report){ 0 };
+}
+
 void result_free(struct job_result *result)
 {
 	run_result_free(&result->run);
@@ -125,6 +152,7 @@ void result_free(struct job_result *result)
 	free(result->groups);
 	run_result_free(&result->checker);
 	free(result->tests);
+	report_free(&result->report);
 	result_files_free(&result->files);
 	free(result->cause);
 	*result = (struct job_result){ 0 };
@@ -138,8 +166,9 @@ void result_abridge(const struct job_result *result, struct job_result *out)
 		.compile_cached = result->compile_cached,
 		.has_checker = result->has_checker,
 		.score = result->score,
-		.test_count = result->test_count,
-		.passed_count = result->passed_count,
+		.test_count = result->test_count + result->report.count,
+		.passed_count = result->passed_count + report_count(&result->report, VERDICT_OK),
+		.report.error = result->report.error ? xstrdup(result->report.error) : NULL,
 		.files = { .wanted = result->files.wanted, .truncated = result->files.truncated },
 		.abridged = true,
 	};

@@ -14,6 +14,8 @@
 /* Of what a checker says of one test, and of all together. */
 #define RESULT_MAX_MESSAGE_BYTES (4 * KIB)
 #define RESULT_MAX_MESSAGES_BYTES MIB
+/* In a report of unit tests. Their messages have the caps of a checker's. */
+#define RESULT_MAX_CASES 5000
 /* An abridged result has each output cut to this. */
 #define RESULT_ABRIDGED_OUTPUT_BYTES KIB
 
@@ -90,6 +92,26 @@ struct group_result {
 	double score;
 };
 
+/* One unit test: `ok`, `wrong_answer` or `skipped`. */
+struct report_case {
+	char *name;
+	/* Its class or file. */
+	char *suite;
+	enum verdict verdict;
+	struct buf message;
+	int64_t wall_ns;
+};
+
+/* The unit tests that a run reported, in the files that the spec's `report` names. */
+struct report {
+	/* Whether the spec asked for one. An abridged result has only the counts, as of tests. */
+	bool wanted;
+	struct report_case *cases;
+	size_t count;
+	/* Why the report cannot make the job `ok`, though no case failed. Else NULL. */
+	char *error;
+};
+
 /* Starts zeroed. */
 struct job_result {
 	char id[JOB_ID_SIZE];
@@ -114,6 +136,7 @@ struct job_result {
 	struct test_result *tests;
 	size_t test_count;
 	size_t passed_count;
+	struct report report;
 	struct result_files files;
 	/*
 	 * The form that lists show: short outputs, and neither the tests nor the files themselves.
@@ -137,6 +160,12 @@ void run_result_overrule(struct run_result *run, enum verdict verdict);
 struct result_file *result_files_add(struct result_files *files, const char *path);
 void result_files_drop_last(struct result_files *files);
 void result_files_free(struct result_files *files);
+
+/* Adds a zeroed case. The pointer is valid until another is added. */
+struct report_case *report_add_case(struct report *report);
+/* How many of its cases have this verdict. */
+size_t report_count(const struct report *report, enum verdict verdict);
+void report_free(struct report *report);
 
 void result_free(struct job_result *result);
 #define auto_result CLEANUP(result_free)

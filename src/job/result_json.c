@@ -101,6 +101,22 @@ static void add_tests(cJSON *object, const struct job_result *result)
 	json_add_int(object, "total", (int64_t)result->test_count);
 }
 
+static void add_cases(cJSON *object, const struct report *report)
+{
+	cJSON *cases = cJSON_AddArrayToObject(object, "cases");
+	for (size_t i = 0; i < report->count; i++) {
+		const struct report_case *each = &report->cases[i];
+		cJSON *json = json_append_object(cases);
+		json_add_text(json, "name", each->name);
+		json_add_text(json, "suite", each->suite);
+		json_add_text(json, "verdict", verdict_name(each->verdict));
+		json_add_slice(json, "message", buf_slice(&each->message));
+		json_add_int(json, "time_used", each->wall_ns);
+	}
+	json_add_int(object, "passed", (int64_t)report_count(report, VERDICT_OK));
+	json_add_int(object, "total", (int64_t)report->count);
+}
+
 static void add_scores(cJSON *object, const struct job_result *result)
 {
 	cJSON_AddNumberToObject(object, "score", result->score.value);
@@ -130,6 +146,10 @@ cJSON *result_to_json(const struct job_result *result)
 		add_run(cJSON_AddObjectToObject(json, "checker"), &result->checker);
 	if (result->test_count)
 		add_tests(json, result);
+	if (result->report.wanted)
+		add_cases(json, &result->report);
+	if (result->report.error)
+		json_add_text(json, "report_error", result->report.error);
 	if (result->score.given && verdict_is_mark(result->run.verdict))
 		add_scores(json, result);
 	add_files(json, &result->files, result->abridged);
@@ -271,6 +291,21 @@ static int read_tests(const cJSON *object, struct job_result *out, struct error 
 	return r;
 }
 
+static int read_cases(const cJSON *cases, struct report *out, struct error *err)
+{
+	out->wanted = true;
+	int r = 0;
+	for (const cJSON *item = cases->child; item && r == 0; item = item->next) {
+		struct report_case *added = report_add_case(out);
+		added->name = xstrdup(json_get_text(item, "name", ""));
+		added->suite = xstrdup(json_get_text(item, "suite", ""));
+		json_unpack_text(&added->message, json_get_text(item, "message", ""));
+		added->wall_ns = json_get_int(item, "time_used", 0);
+		r = read_verdict(item, &added->verdict, err);
+	}
+	return r;
+}
+
 int result_decode(struct slice stored, struct job_result *out, struct error *err)
 {
 	auto_json cJSON *json = NULL;
@@ -287,11 +322,14 @@ int result_decode(struct slice stored, struct job_result *out, struct error *err
 	if (out->has_checker)
 		read_run(json_get(json, "checker"), &out->checker);
 	out->score = read_score(json);
+	if (json_get(json, "report_error"))
+		out->report.error = xstrdup(json_get_text(json, "report_error", ""));
 	int r = read_judged_run(json, &out->run, err);
 	if (r == 0)
 		r = read_groups(json, out, err);
 	if (r == 0)
-		r = read_tests(json, out, err);
+		r = json_get(json, "cases") ? read_cases(json_get(json, "cases"), &out->report, err)
+					    : read_tests(json, out, err);
 	if (r == 0)
 		r = read_files(json, &out->files, err);
 	out->abridged =

@@ -65,6 +65,7 @@ static void free_all_but_checker(struct job_spec *spec)
 	strv_free(&spec->args);
 	strv_free(&spec->output_files);
 	job_callback_free(&spec->callback);
+	free(spec->report);
 	buf_free(&spec->own_bytes);
 }
 

@@ -174,6 +174,8 @@ struct job_spec {
 	enum return_output return_output;
 	/* Globs of the files to return, relative to the work folder. */
 	struct strv output_files;
+	/* A glob of the files in which the run reports unit tests, or NULL. Never beside tests. */
+	char *report;
 	/* Whether its progress is published as events. */
 	bool live;
 	/* It is stored with the job's record, and so a decoded spec has none. */

@@ -463,6 +463,7 @@ static const struct member spec_members[] = {
 	{ SPEC(stop_on_failure, flag) },
 	{ SPEC(return_output, return_output) },
 	{ SPEC(output_files, globs) },
+	{ SPEC(report, path) },
 	{ SPEC(live, flag) },
 	{ 0 },
 };
@@ -533,6 +534,8 @@ static int check_judging(const struct job_spec *spec, struct error *err)
 {
 	if (spec->checker.interactive && !spec->checker.program)
 		return error_set(err, EINVAL, "it is interactive, and has no checker");
+	if (spec->report && spec->tests.count)
+		return error_set(err, EINVAL, "it has both a report and tests");
 	if (spec->problem.hides_tests &&
 	    (spec->return_output != RETURN_NONE || spec->output_files.count))
 		return error_set(err, EINVAL, "it hides its tests, and returns their output");

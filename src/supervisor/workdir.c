@@ -235,7 +235,8 @@ int workdir_remove(struct workdir *workdir, const struct strv *globs, struct err
 	for (size_t i = 0; rc == 0 && i < matches.paths.count; i++)
 		rc = tree_remove(matches.paths.items[i]);
 	strv_free(&matches.paths);
-	return rc < 0 ? workdir_fail(workdir, rc, "delete the compile_only files", err) : 0;
+	return rc < 0 ? workdir_fail(workdir, rc, "delete the files of compile_only or report", err)
+		      : 0;
 }
 
 struct collector {

@@ -122,6 +122,7 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 			 struct job_result *out, struct error *err)
 {
 	out->files.wanted = spec->output_files.count > 0;
+	out->report.wanted = spec->report;
 	out->test_count = spec->tests.count;
 	out->tests = spec->tests.count ? xcalloc(spec->tests.count, sizeof(*out->tests)) : NULL;
 	for (size_t i = 0; i < spec->tests.count; i++)

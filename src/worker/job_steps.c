@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "judge/report.h"
 #include "judge/step.h"
 #include "worker/expected_output.h"
 #include "worker/step_command.h"
@@ -73,15 +74,37 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 	return SANDBOX_OK;
 }
 
-static enum sandbox_status collect_files(struct job *job, struct file_allowance *allowance,
-					 struct result_files *out)
+static enum sandbox_status collect_files(struct job *job, const struct strv *globs,
+					 struct file_allowance *allowance, struct result_files *out)
 {
-	out->wanted = job->spec->output_files.count > 0;
+	out->wanted = globs->count > 0;
 	if (out->wanted && job->sandbox.connection.alive)
-		return work_folder_collect(&job->sandbox.connection, &job->spec->output_files,
-					   allowance, out);
+		return work_folder_collect(&job->sandbox.connection, globs, allowance, out);
 	out->truncated = out->wanted;
 	return SANDBOX_OK;
+}
+
+/* The one run of a job without tests. */
+static enum sandbox_status run_once(struct job *job)
+{
+	struct job_result *result = job->result;
+	auto_strv struct strv report_globs = { 0 };
+	if (job->spec->report)
+		strv_add(&report_globs, job->spec->report);
+	/* A report that came with the program, or from its compiler, is not the run's. */
+	work_folder_remove(&job->sandbox.connection, &report_globs);
+	struct step_report report;
+	enum sandbox_status status =
+		run_program(job, NULL, &job->spec->limits, &result->run, &report);
+	if (status != SANDBOX_OK || !job->spec->report)
+		return status;
+	CLEANUP(result_files_free) struct result_files files = { 0 };
+	status = collect_files(job, &report_globs,
+			       &(struct file_allowance){ REPORT_MAX_FILES, REPORT_MAX_BYTES },
+			       &files);
+	report_read(&files, &result->report);
+	report_judge(&result->report, &result->run);
+	return status;
 }
 
 /* The test gets its own wall limit, or what is left of the job's time if that is less. */
@@ -122,7 +145,9 @@ static enum sandbox_status run_test(struct job *job, size_t index)
 			run_result_overrule(&out->run, verdict_of_interruption(status));
 	}
 	test_plan_record(job->plan, score);
-	return status == SANDBOX_OK ? collect_files(job, &job->test_files, &out->files) : status;
+	return status == SANDBOX_OK
+		       ? collect_files(job, &job->spec->output_files, &job->test_files, &out->files)
+		       : status;
 }
 
 /* It stands still while a blob is fetched. */
@@ -175,10 +200,10 @@ enum sandbox_status job_run_steps(struct job *job)
 	const struct job_hooks *hooks = job->sandbox.connection.hooks;
 	if (hooks->status)
 		hooks->status(hooks->context, "running");
-	struct step_report report;
 	job->live_bytes = SIZE_MAX;
-	status = has_tests ? run_tests(job, first)
-			   : run_program(job, NULL, limits, &result->run, &report);
+	status = has_tests ? run_tests(job, first) : run_once(job);
 	struct file_allowance allowance = { RESULT_MAX_FILES, RESULT_MAX_FILES_BYTES };
-	return status == SANDBOX_OK ? collect_files(job, &allowance, &result->files) : status;
+	return status == SANDBOX_OK
+		       ? collect_files(job, &spec->output_files, &allowance, &result->files)
+		       : status;
 }

@@ -48,8 +48,11 @@ static int choose_language(struct request_reader *reader)
 static int check_judging(struct request_reader *reader)
 {
 	const cJSON *tests = json_get(reader->body, "tests");
-	if (!tests || (cJSON_IsArray(tests) && !tests->child))
-		return error_set(reader->err, EINVAL, "tests is required, and must not be empty");
+	if ((!tests || (cJSON_IsArray(tests) && !tests->child)) &&
+	    !*json_get_text(reader->body, "report", ""))
+		return error_set(
+			reader->err, EINVAL,
+			"tests is required, and must not be empty, unless there is a report");
 	int r = request_read_limits(reader, reader->body, "", &reader->asked,
 				    &reader->spec->limits);
 	if (r == 0)

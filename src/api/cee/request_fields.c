@@ -12,13 +12,13 @@
 #define BUILD_FIELDS "entry", "compile_args", "interpreter_args", "compile_command", \
 	"run_command", "compile_only"
 #define JUDGING_FIELDS LIMIT_FIELDS, "tests", "compare", "tolerance", "ignore_case", "checker", \
-	"checker_args", "groups"
+	"checker_args", "groups", "report"
 
 const char *const request_fields[] = {
 	FIRST_RELEASE_FIELDS, LATER_LIMIT_FIELDS, BUILD_FIELDS,
 	"archive", "env", "merge_stderr", "line_buffered",
 	"expected_stdout", "expected_output", "ignore_case", "return_output",
-	"checker", "checker_args", "groups", "problem", NULL,
+	"checker", "checker_args", "groups", "report", "problem", NULL,
 };
 const char *const request_test_fields[] = {
 	FIRST_RELEASE_TEST_FIELDS, LIMIT_FIELDS,

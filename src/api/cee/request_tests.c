@@ -7,6 +7,7 @@
 #include "api/cee/request_files.h"
 #include "api/cee/request_limits.h"
 #include "base/alloc.h"
+#include "base/relative_path.h"
 #include "base/utf8.h"
 
 #define DEFAULT_TOLERANCE 1e-6
@@ -181,11 +182,35 @@ static int read_comparison(struct request_reader *reader)
 	return r;
 }
 
+static int read_report(struct request_reader *reader)
+{
+	const char *glob = "";
+	int r = field_text(json_get(reader->body, "report"), "report", &glob, reader->err);
+	if (r < 0 || !*glob)
+		return r;
+	if (reader->spec->tests.count)
+		return error_set(
+			reader->err, EINVAL,
+			"report judges one run by its unit tests, so it cannot stand beside "
+			"tests, expected_stdout or checker");
+	auto_buf struct buf clean = { 0 };
+	r = relative_path_clean(slice_of(glob), &clean, reader->err);
+	if (r < 0)
+		return error_wrap(reader->err, r, "report");
+	reader->spec->report = buf_take(&clean);
+	return 0;
+}
+
 static int read_return_output(struct request_reader *reader)
 {
 	struct job_spec *spec = reader->spec;
 	int r = reader_return_output(reader, json_get(reader->body, "return_output"),
 				     &spec->return_output);
+	if (spec->return_output != RETURN_ALL && spec->report && reader->is_problem)
+		return error_set(
+			reader->err, EINVAL,
+			"return_output cannot hide a report's tests, which the program can "
+			"read");
 	if (spec->return_output != RETURN_ALL && !spec->tests.count) {
 		reader_warn(reader, "return_output was ignored: it has no meaning without tests");
 		spec->return_output = RETURN_ALL;
@@ -202,6 +227,8 @@ int request_read_tests(struct request_reader *reader)
 				      &given);
 	if (r == 0)
 		r = read_test_list(reader);
+	if (r == 0)
+		r = read_report(reader);
 	if (r == 0)
 		r = read_return_output(reader);
 	return r < 0 ? r

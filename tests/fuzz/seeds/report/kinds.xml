@@ -1,0 +1,1 @@
+<?xml version="1.0"?><testsuites><testsuite name="s"><testcase classname="A" name="a" time="0.1"/><testcase name="b"><failure message="x &amp; y">t</failure></testcase><testcase name="c"><error><![CDATA[é]]></error></testcase><testcase name="d" status="notrun"><skipped/></testcase></testsuite></testsuites>
