@@ -84,13 +84,8 @@ static int write_blob(void *context, const char *digest, struct slice bytes, str
 		return need_turn(caller, TURN_WITH_BLOB_STORE, err);
 	if (!caller->writing_since_ms)
 		caller->writing_since_ms = clock_ms();
-	auto_upload struct upload *upload = NULL;
-	int r = upload_begin(exchange->api->blobs, exchange->caller.tenant, digest,
-			     (int64_t)bytes.len, &upload, &caller->outcome, err);
-	if (r == 0 && upload)
-		r = upload_write(upload, bytes, err);
-	if (r == 0 && upload)
-		r = upload_finish(upload, &caller->outcome, err);
+	int r = upload_whole(exchange->api->blobs, exchange->caller.tenant, digest, bytes,
+			     &caller->outcome, err);
 	if (r == 0 && caller->outcome.refused)
 		return error_set(err, EDQUOT, "%s", caller->outcome.message);
 	return note_failure(caller, r);

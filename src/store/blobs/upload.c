@@ -189,3 +189,13 @@ void upload_close(struct upload **upload)
 	free((*upload)->tenant);
 	free(TAKE_PTR(*upload));
 }
+
+int upload_whole(struct blobs *blobs, const char *tenant, const char *digest, struct slice bytes,
+		 struct storing_outcome *outcome, struct error *err)
+{
+	auto_upload struct upload *upload = NULL;
+	int r = upload_begin(blobs, tenant, digest, (int64_t)bytes.len, &upload, outcome, err);
+	if (r == 0 && upload)
+		r = upload_write(upload, bytes, err);
+	return r == 0 && upload ? upload_finish(upload, outcome, err) : r;
+}

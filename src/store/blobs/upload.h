@@ -27,6 +27,10 @@ int upload_write(struct upload *upload, struct slice bytes, struct error *err);
 /* Checks the size and the digest, syncs the bytes to disk, and only then puts them in the index. */
 int upload_finish(struct upload *upload, struct storing_outcome *outcome, struct error *err);
 
+/* Those three in a row, for bytes that are in memory. */
+int upload_whole(struct blobs *blobs, const char *tenant, const char *digest, struct slice bytes,
+		 struct storing_outcome *outcome, struct error *err);
+
 /* Aborts the upload unless it has finished: its room is freed and its bytes are removed. */
 void upload_close(struct upload **upload);
 #define auto_upload CLEANUP(upload_close)
