@@ -22,7 +22,7 @@ def test_cases_of_several_files_decide_the_verdict_whatever_the_exit_code(engine
          "time_used": 0}]
     assert list(result["files"]) == ["out/1.xml"]
     assert engine.get_json(f"/jobs/{result['id']}")["result"]["cases"] == result["cases"]
-    listed = next(job for job in engine.get_json("/dashboard/jobs")["jobs"]
+    listed = next(job for job in engine.get_json("/dashboard/jobs")
                   if job["id"] == result["id"])["result"]
     assert (listed["passed"], listed["total"], "cases" in listed) == (1, 2, False)
 
