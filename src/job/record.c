@@ -7,6 +7,7 @@
 void record_free(struct job_record *record)
 {
 	free(record->tenant);
+	free(record->api);
 	free(record->language);
 	free(record->status);
 	free(record->verdict);

@@ -13,6 +13,8 @@
 struct job_record {
 	char id[JOB_ID_SIZE];
 	char *tenant;
+	/* The name of the API that it came by. */
+	char *api;
 	char *language;
 	/* "queued", "running", "completed" or "failed". */
 	char *status;

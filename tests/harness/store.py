@@ -79,13 +79,13 @@ class Store:
 
     def offer(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128,
               compile_memory_mb=0, live=0, warnings="", spec="spec", request="{}", idempotency="",
-              digest="", blobs=(), problem="", version=0, retry_of=""):
+              digest="", blobs=(), problem="", version=0, retry_of="", api=""):
         """One job's part of a batch. Without an id, it is a place that the front end refused."""
         if not job:
             return [job, idempotency, digest]
         return [job, idempotency, digest, tenant, language, ",".join(features), memory_mb,
                 max(memory_mb, compile_memory_mb), 5000, memory_mb, live, warnings, spec, request,
-                *self.pins(blobs), problem, version, retry_of]
+                *self.pins(blobs), problem, version, retry_of, api]
 
     def accept_batch(self, offers, *, max_depth=10000, min_replicas=0, key="", key_digest="",
                      rate=("", 0), **settings):

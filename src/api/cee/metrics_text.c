@@ -180,6 +180,8 @@ const struct metric_definition metric_definitions[] = {
 	  print_counts, FIELD(jobs_by_language), .labels = { "language", "verdict" } },
 	{ "cee_tenant_jobs_total", "counter", "Jobs that have ended, by tenant.",
 	  print_counts, FIELD(jobs_by_tenant), .labels = { "tenant", "verdict" } },
+	{ "cee_api_jobs_total", "counter", "Jobs that have ended, by the API that they came by.",
+	  print_counts, FIELD(jobs_by_api), .labels = { "api", "verdict" } },
 	{ "cee_tenant_cpu_seconds_total", "counter", "CPU time of a tenant's jobs.",
 	  print_counts, FIELD(cpu_us_by_tenant), .in_seconds = true, .labels = { "tenant" } },
 	{ "cee_tenant_queue_depth", "gauge", "A tenant's waiting jobs.",

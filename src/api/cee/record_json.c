@@ -31,6 +31,7 @@ cJSON *record_to_json(const struct job_record *record)
 	add_known_time(json, "finished_at", record->finished_us);
 	add_known_text(json, "error", record->error);
 	add_known_text(json, "tenant", record->tenant);
+	add_known_text(json, "api", record->api);
 	json_add_int(json, "attempts", record->attempts);
 	add_known_text(json, "worker_id", record->worker_id);
 	if (record->result_abridged)

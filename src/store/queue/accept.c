@@ -190,6 +190,7 @@ static int add_job(struct store_args *args, const struct submission *submission,
 	store_arg(args, submission->problem_name);
 	store_arg_int(args, submission->problem_version);
 	store_arg(args, submission->retry_of);
+	store_arg(args, submission->api);
 	return r;
 }
 

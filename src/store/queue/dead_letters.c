@@ -95,6 +95,7 @@ int store_retry_dead_letter(struct store *store, const char *id, struct admissio
 		.warnings = &letter.record.warnings,
 		.idempotency_key = slice_of(key),
 		.retry_of = id,
+		.api = letter.record.api,
 	};
 	r = store_accept(store, &submission, out, err);
 	if (r < 0 || out->cause)

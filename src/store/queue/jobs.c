@@ -26,8 +26,10 @@ static char *text_field(const redisReply *fields, const char *name)
 void record_fields_from_reply(const redisReply *reply, struct job_record *out)
 {
 	const redisReply *fields = reply_at(reply, 1);
+	char *api = text_field(fields, "api");
 	*out = (struct job_record){
 		.tenant = text_field(fields, "tenant"),
+		.api = api ? api : xstrdup(RECORD_DEFAULT_API),
 		.language = text_field(fields, "language"),
 		.status = text_field(fields, "status"),
 		.verdict = text_field(fields, "verdict"),

@@ -38,6 +38,7 @@ void metrics_free(struct metrics *metrics)
 	free_counts(&metrics->refusals_by_cause);
 	free_counts(&metrics->jobs_by_language);
 	free_counts(&metrics->jobs_by_tenant);
+	free_counts(&metrics->jobs_by_api);
 	free_counts(&metrics->cpu_us_by_tenant);
 	free_counts(&metrics->execution.buckets);
 	free_counts(&metrics->queue_wait.buckets);
@@ -139,6 +140,7 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 		.refusals_by_cause = read_counts(counters, "refusals:", false),
 		.jobs_by_language = read_counts(counters, "jobs:", true),
 		.jobs_by_tenant = read_counts(counters, "tenant_jobs:", true),
+		.jobs_by_api = read_counts(counters, "api_jobs:", true),
 		.cpu_us_by_tenant = read_counts(counters, "tenant_cpu:", false),
 		.execution = read_histogram(reply, "execution"),
 		.queue_wait = read_histogram(reply, "wait"),

@@ -67,6 +67,7 @@ struct metrics {
 	struct named_counts refusals_by_cause;
 	struct named_counts jobs_by_language;
 	struct named_counts jobs_by_tenant;
+	struct named_counts jobs_by_api;
 	struct named_counts cpu_us_by_tenant;
 	struct histogram execution;
 	struct histogram queue_wait;

@@ -5,6 +5,7 @@ import { asText } from "../shared/content";
 import { type Child, fill, h } from "../shared/dom";
 import { duration, moment, visibleName } from "../shared/format";
 import { icon } from "../shared/icons";
+import { apiTitle, hasOwnRequest, toShow } from "../shared/other-apis";
 import { excerpt } from "../shared/output";
 import { messageOf } from "../shared/problem";
 import { fromRequest, type Program, type SourceFile } from "../shared/program";
@@ -34,6 +35,7 @@ function facts(job: JobRecord): HTMLElement {
   const rows: [string, string | undefined][] = [
     ["Language", job.language],
     ["Tenant", job.tenant],
+    ["API", apiTitle(job)],
     ["Limits", `${duration(job.timeout_ms)}, ${job.memory_limit_mb} MiB`],
     ["Attempts", job.attempts?.toString()],
     ["Worker", job.worker_id],
@@ -69,16 +71,16 @@ async function source(program: Program): Promise<Child[]> {
 }
 
 /** The job's program, or why there is none to show. */
-async function loadProgram(id: string, languages: Language[]): Promise<Program | string> {
+async function loadProgram(job: JobRecord, languages: Language[]): Promise<Program | string> {
   let request: unknown;
   try {
-    request = await get(`${jobPath(id)}/request`);
+    request = await get(`${jobPath(job.id)}/request`);
   } catch (error) {
     if (!hasStatus(error, 404)) throw error;
     return "The server no longer keeps it.";
   }
   try {
-    return fromRequest(request, languages);
+    return fromRequest(hasOwnRequest(job) ? request : toShow(request, job), languages);
   } catch (error) {
     return messageOf(error);
   }
@@ -93,7 +95,7 @@ export function job(id: string, languages: Language[]): View {
   let ended = false;
 
   const draw = whenChanged((record: JobRecord) => {
-    const known = typeof program === "object" ? program : undefined;
+    const known = typeof program === "object" && hasOwnRequest(record) ? program : undefined;
     const stop = () => {
       cancel(id).then(refresh).catch((error: unknown) => toast(messageOf(error)));
     };
@@ -110,7 +112,7 @@ export function job(id: string, languages: Language[]): View {
     if (ended) return;
     const record = await get<JobRecord>(jobPath(id));
     if (program === undefined) {
-      const found = await loadProgram(id, languages);
+      const found = await loadProgram(record, languages);
       if (typeof found === "string") fill(code, empty("No source", found));
       else fill(code, ...(await source(found)));
       fill(body, h("div", { class: "view" }, progress, h("div", { class: "pair" }, code, result)));

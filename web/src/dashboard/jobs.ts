@@ -2,6 +2,7 @@
 import { get } from "../shared/api";
 import { fill, h } from "../shared/dom";
 import { moment, nanoseconds, size, visibleName } from "../shared/format";
+import { apiTitle } from "../shared/other-apis";
 import { type JobRecord, type Language, STATUSES, VERDICTS } from "../shared/types";
 import { badge, stateLabel } from "../shared/verdict";
 import { button, type Choices, empty, field, select } from "../shared/widgets";
@@ -23,6 +24,7 @@ const COLUMNS = {
   state: { title: "Outcome", cell: (job) => badge(job.result?.verdict ?? job.status) },
   language: { title: "Language", kind: "wide", cell: (job) => job.language },
   tenant: { title: "Tenant", kind: "wide prose", cell: (job) => visibleName(job.tenant ?? "") },
+  api: { title: "API", kind: "wide", cell: apiTitle },
   time: {
     title: "Time", kind: "number wide", cell: (job) => used(job.result?.time_used, nanoseconds),
   },
@@ -85,11 +87,13 @@ export function jobs(query: URLSearchParams, languages: Language[], operator: bo
   const list = h("div", { class: "card" });
   const draw = whenChanged((records: JobRecord[]) => {
     const page = records.slice(0, PAGE_SIZE);
-    const { id, state, language, tenant, time, memory, created } = COLUMNS;
+    const { id, state, language, tenant, api, time, memory, created } = COLUMNS;
+    const byApi = page.some((job) => (job.api ?? "cee") !== "cee") && api;
     const next = records.length > PAGE_SIZE ? page.at(-1)?.id : undefined;
     fill(list,
       page.length
-        ? table("Jobs", [id, state, language, operator && tenant, time, memory, created], page)
+        ? table("Jobs", [id, state, language, operator && tenant, byApi, time, memory, created],
+          page)
         : noJobs(query.size > 0),
       (!!next || trail.length > 0) && pager(filters, trail, next));
   });

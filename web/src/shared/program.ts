@@ -23,9 +23,9 @@ export interface Program {
 
 type Fields = Partial<Record<string, unknown>>;
 
-const fields = (value: unknown): Fields =>
+export const fields = (value: unknown): Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value) ? value : {};
-const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const strings = (value: unknown) => list(value).filter((item) => typeof item === "string");
 
 function amount(value: unknown): number | undefined {

@@ -100,6 +100,7 @@ export interface JobRecord {
   result?: Result;
   error?: string;
   tenant?: string;
+  api?: string;
   attempts?: number;
   worker_id?: string;
   warnings?: string[];

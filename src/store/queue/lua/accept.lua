@@ -28,6 +28,7 @@ local function read_offer(offer)
 	offer.problem_name, offer.problem_version = text_arg(), text_arg()
 	-- A dead letter that this job repeats, or ''.
 	offer.letter_id = text_arg()
+	offer.api = text_arg()
 end
 
 local function need_blob_store(offer, store)
@@ -182,6 +183,10 @@ local function store_job(offer)
 	local room_wait = call('HGET', 'cee:room_wait', tenant)
 	if room_wait then
 		update_job(job, 'room_wait_before', room_wait)
+	end
+	-- A job without this field came by cee's own API.
+	if offer.api ~= '' and offer.api ~= 'cee' then
+		update_job(job, 'api', offer.api)
 	end
 	if offer.warnings ~= '' then
 		update_job(job, 'warnings', offer.warnings)

@@ -61,6 +61,7 @@ local function count_ending(job)
 	local duration = now - job.created
 	count('jobs:' .. job.verdict .. ':' .. job.language)
 	count('tenant_jobs:' .. job.verdict .. ':' .. job.tenant)
+	count('api_jobs:' .. job.verdict .. ':' .. (job.api or 'cee'))
 	observe('total', duration)
 	count_in(usage_key(today, job.tenant), job.verdict, USAGE_DAYS * 86400)
 	count_cpu(job.tenant, job.cpu_ns)
