@@ -38,6 +38,7 @@ include mk/callback.am
 include mk/worker.am
 include mk/http.am
 include mk/api.am
+include mk/api-jobe.am
 include mk/host.am
 include mk/diagnose.am
 include mk/package.am

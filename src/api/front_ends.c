@@ -1,11 +1,13 @@
 #include "api/front_ends.h"
 
 #include "api/cee/routes.h"
+#include "api/jobe/routes.h"
 #include "base/alloc.h"
 
 /* clang-format off */
 const struct front_end *const front_ends[] = {
 	&cee_front_end,
+	&jobe_front_end,
 	NULL,
 };
 /* clang-format on */

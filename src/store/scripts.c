@@ -50,6 +50,7 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(blobs, blob_delete, BLOB_LIBS)                                                      \
 	SCRIPT(blobs, blob_checked, BLOB_LIBS)                                                     \
 	SCRIPT(blobs, blob_collect, BLOB_LIBS)                                                     \
+	SCRIPT(blobs, blob_name, lib_common)                                                       \
 	SCRIPT(blobs, move_begin, BLOB_LIBS)                                                       \
 	SCRIPT(blobs, move_end, BLOB_LIBS)                                                         \
 	SCRIPT(blobs, problem_put, BLOB_LIBS)                                                      \

@@ -10,9 +10,9 @@ extern struct store_script script_accept, script_withdraw, script_claim, script_
 	script_metrics, script_stats, script_usage, script_limits, script_ratelimit,
 	script_backlog_read, script_backlog_acknowledge, script_result_room, script_disk,
 	script_upload_begin, script_upload_renew, script_upload_end, script_blob_find,
-	script_blob_delete, script_blob_checked, script_blob_collect, script_problem_put,
-	script_problem_delete, script_problem_get, script_problem_list, script_move_begin,
-	script_move_end, script_records;
+	script_blob_delete, script_blob_checked, script_blob_collect, script_blob_name,
+	script_problem_put, script_problem_delete, script_problem_get, script_problem_list,
+	script_move_begin, script_move_end, script_records;
 
 /* All of them, up to a NULL. */
 extern const struct store_script *const store_scripts[];

@@ -118,7 +118,7 @@ class Store:
 
     def workers(self):
         """Each live worker's number of busy slots, and the announcements."""
-        workers, announcements = self.run("workers")
+        workers, announcements, *_ = self.run("workers")
         return ({json.loads(description)["id"]: busy for description, busy, *_ in workers},
                 [json.loads(announcement) for announcement in announcements])
 
@@ -241,6 +241,9 @@ class Store:
 
     def blob_checked(self, name, digest, sound, tenant="tenant"):
         return self.run("blob_checked", self.blob_store, tenant, digest, name, int(sound))
+
+    def blob_name(self, name, digest, tenant="tenant", max_count=100, lifetime_seconds=86400):
+        return self.run("blob_name", tenant, name, digest, max_count, lifetime_seconds)
 
     def blob_collect(self, lifetime_seconds=86400, removed=()):
         """Gives the objects that are to be removed."""

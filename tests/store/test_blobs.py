@@ -126,3 +126,13 @@ def test_a_job_whose_second_language_has_gone_ends_with_its_name(store):
     store.heartbeat()
     store.sweep(lease_ms=0)
     assert "no worker has the image for c++" in store.record("job")["error"]
+
+
+def test_a_tenant_keeps_only_its_newest_names(store):
+    for name in ("first", "second", "first", "third"):
+        store.blob_name(name, f"digest of {name}", max_count=2, lifetime_seconds=100)
+    store.blob_name("other", "digest", tenant="other", max_count=2)
+    assert store.redis.hgetall("cee:blob_names:tenant") == {
+        "first": "digest of first", "third": "digest of third"}
+    for key in ("cee:blob_names:tenant", "cee:blob_name_ages:tenant"):
+        assert 0 < store.redis.ttl(key) <= 100

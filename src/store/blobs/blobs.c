@@ -9,8 +9,6 @@
 #include "config/disk.h"
 #include "store/scripts.h"
 
-#define SECONDS_PER_DAY 86400
-
 int blobs_open(struct store *store, struct blobs **out, struct error *err)
 {
 	auto_blobs struct blobs *blobs = xcalloc(1, sizeof(*blobs));

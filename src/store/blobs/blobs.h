@@ -76,6 +76,7 @@ int blobs_collect(struct blobs *blobs, struct error *err);
 
 /* For the store's own use. */
 
+#define SECONDS_PER_DAY 86400
 /* As in lua/lib/pins.lua. */
 #define BLOBS_FORMAT 1
 

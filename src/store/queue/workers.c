@@ -11,6 +11,8 @@ enum {
 	REPLY_LIVE_WORKERS,
 	/* For each worker, live or away, {language: version} in JSON. */
 	REPLY_ANNOUNCEMENTS,
+	/* By language, the memory in MB of the largest worker that has it. */
+	REPLY_LARGEST_WORKERS,
 };
 
 static int run_workers_script(struct store *store, redisReply **out, struct error *err)
@@ -156,6 +158,9 @@ int store_get_languages(struct store *store, struct announced_languages *out, st
 		auto_json cJSON *versions = parse_object(reply_at(announcements, i));
 		add_languages(out, versions, false);
 	}
+	for (size_t i = 0; i < out->count; i++)
+		out->items[i].max_memory_mb =
+			reply_field_int(reply_at(reply, REPLY_LARGEST_WORKERS), out->items[i].id);
 	return 0;
 }
 

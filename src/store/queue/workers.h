@@ -43,6 +43,8 @@ struct announced_language {
 	char *version;
 	/* A ready worker has it. */
 	bool available;
+	/* That of the largest worker that has it. 0 if one takes a job of any size. */
+	int64_t max_memory_mb;
 };
 
 struct announced_languages {

@@ -1,1 +1,1 @@
-return { live_workers(), call('HVALS', 'cee:announcements') }
+return { live_workers(), call('HVALS', 'cee:announcements'), call('HGETALL', 'cee:largest_worker') }
