@@ -74,6 +74,13 @@ groups:
         annotations:
           summary: A blob was found lost or corrupt. Its jobs fail until it is uploaded again.
 
+      - alert: CeeCallbacksFailing
+        expr: max by (job) (cee_callback_oldest_seconds) > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A callback has not been delivered. It is given up a day after its job ended.
+
       - alert: CeeHistoryLagging
         expr: max by (job) (cee_outbox_lag_seconds) > 300
         for: 5m

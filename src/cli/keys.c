@@ -1,4 +1,4 @@
-/* cee keys: tenants' keys and limits, in the Redis that the settings name. */
+/* cee keys: tenants' keys, limits and secrets, in the Redis that the settings name. */
 #include <getopt.h>
 #include <inttypes.h>
 #include <stddef.h>
@@ -8,19 +8,23 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/json.h"
+#include "callback/signature.h"
 #include "cli/commands.h"
 #include "http/access.h"
 #include "job/record.h"
 #include "store/accounts/keys.h"
 #include "store/accounts/tenants.h"
+#include "store/callbacks/callbacks.h"
 
 #define MAX_LIMIT 1000000000
+#define DEFAULT_OVERLAP_HOURS 24
 
 const char cli_keys_help[] =
 	"Usage: cee keys create TENANT [LIMIT...]   print a new key, which is shown only once\n"
 	"       cee keys list [TENANT] [--json]     list the keys' ids\n"
 	"       cee keys revoke ID|KEY\n"
 	"       cee keys limits TENANT [LIMIT...] [--json]   set limits, and show them\n"
+	"       cee keys secret TENANT [OPTION...]  print a new secret for its callbacks\n"
 	"\n"
 	"Limits, which all of a tenant's keys share; 0 removes one:\n"
 	"  --max-queued N            jobs waiting\n"
@@ -32,6 +36,10 @@ const char cli_keys_help[] =
 	"  --max-timeout-ms N        the highest time limit that a run may have\n"
 	"  --max-memory-mb N         the highest memory limit that a run may have\n"
 	"\n"
+	"A tenant without a secret has CALLBACK_SECRET. The operator's tenant is \"default\".\n"
+	"  --overlap-hours N         how long the earlier secret signs as well (24)\n"
+	"  --remove                  go back to CALLBACK_SECRET\n"
+	"\n"
 	"Once a key has been created the API needs one, even after the last is revoked.\n"
 	"The operator's own keys are in API_KEYS.\n";
 
@@ -42,6 +50,8 @@ struct arguments {
 	struct tenant_limits limits;
 	bool has_limits;
 	bool json;
+	int64_t overlap_hours;
+	bool removes;
 };
 
 static void print_json(const cJSON *json)
@@ -156,18 +166,38 @@ static int change_limits(struct store *store, const struct arguments *arguments,
 	return 0;
 }
 
+static int change_secret(struct store *store, const struct arguments *arguments, struct error *err)
+{
+	auto_buf struct buf secret = { 0 };
+	int r = arguments->removes ? 0 : callback_secret_new(&secret, err);
+	if (r == 0)
+		r = callbacks_set_secret(store, arguments->subject, buf_text(&secret),
+					 arguments->overlap_hours * 3600, err);
+	if (r == 0 && secret.len)
+		puts(buf_text(&secret));
+	return r;
+}
+
+/* What getopt_long() returns for each kind of option. An action takes a sum of them. */
+enum {
+	OPTION_LIMIT = 1 << 0,
+	OPTION_JSON = 1 << 1,
+	OPTION_OVERLAP = 1 << 2,
+	OPTION_REMOVE = 1 << 3,
+};
+
 static const struct action {
 	const char *name;
 	/* Its required argument, as a message names it; NULL if it needs none. */
 	const char *required;
-	bool takes_limits;
-	bool takes_json;
+	int options;
 	int (*run)(struct store *store, const struct arguments *arguments, struct error *err);
 } actions[] = {
-	{ "create", "a tenant's name", true, false, create_key },
-	{ "list", NULL, false, true, list_keys },
-	{ "revoke", "a key or its id", false, false, revoke_key },
-	{ "limits", "a tenant's name", true, true, change_limits },
+	{ "create", "a tenant's name", OPTION_LIMIT, create_key },
+	{ "list", NULL, OPTION_JSON, list_keys },
+	{ "revoke", "a key or its id", 0, revoke_key },
+	{ "limits", "a tenant's name", OPTION_LIMIT | OPTION_JSON, change_limits },
+	{ "secret", "a tenant's name", OPTION_OVERLAP | OPTION_REMOVE, change_secret },
 };
 
 /* "max-queued" for the limit max_queued. */
@@ -184,29 +214,35 @@ static int parse_arguments(int argc, char **argv, const struct action *action,
 			   struct arguments *out, struct error *err)
 {
 	auto_strv struct strv names = { 0 };
-	struct option options[TENANT_LIMIT_COUNT + 2] = { [TENANT_LIMIT_COUNT] = { "json",
-										   no_argument } };
+	struct option options[TENANT_LIMIT_COUNT + 4] = {
+		[TENANT_LIMIT_COUNT] = { "json", no_argument, NULL, OPTION_JSON },
+		{ "overlap-hours", required_argument, NULL, OPTION_OVERLAP },
+		{ "remove", no_argument, NULL, OPTION_REMOVE },
+	};
 	for (size_t i = 0; i < TENANT_LIMIT_COUNT; i++) {
 		strv_push(&names, option_name(i));
-		options[i] = (struct option){ names.items[i], required_argument };
+		options[i] =
+			(struct option){ names.items[i], required_argument, NULL, OPTION_LIMIT };
 		*tenant_limit(&out->limits, i) = -1;
 	}
 	int found;
 	int index;
 	optind = 0;
 	while ((found = getopt_long(argc, argv, ":", options, &index)) != -1) {
-		if (found != 0)
+		if (found == ':' || found == '?')
 			return error_set(err, EINVAL, "%s %s", argv[optind - 1],
 					 found == ':' ? "needs a number"
 						      : "is no option of cee keys");
-		bool is_json = index == TENANT_LIMIT_COUNT;
-		if (!(is_json ? action->takes_json : action->takes_limits))
+		if (!(action->options & found))
 			return error_set(err, EINVAL, "keys %s does not take --%s", action->name,
 					 options[index].name);
-		out->json |= is_json;
-		out->has_limits |= !is_json;
-		if (!is_json && slice_to_int(slice_of(optarg), 0, MAX_LIMIT,
-					     tenant_limit(&out->limits, (size_t)index)) < 0)
+		out->json |= found == OPTION_JSON;
+		out->has_limits |= found == OPTION_LIMIT;
+		out->removes |= found == OPTION_REMOVE;
+		int64_t *number = found == OPTION_LIMIT ? tenant_limit(&out->limits, (size_t)index)
+							: &out->overlap_hours;
+		if (options[index].has_arg &&
+		    slice_to_int(slice_of(optarg), 0, MAX_LIMIT, number) < 0)
 			return error_set(err, EINVAL, "--%s must be a whole number from 0 to %d",
 					 options[index].name, MAX_LIMIT);
 	}
@@ -226,10 +262,11 @@ int cli_keys(int argc, char **argv, const struct settings *settings)
 		if (strcmp(argv[1], actions[i].name) == 0)
 			action = &actions[i];
 	if (!action)
-		return report_bad_usage("keys needs one of create, list, revoke and limits");
+		return report_bad_usage(
+			"keys needs one of create, list, revoke, limits and secret");
 
 	struct error err;
-	struct arguments arguments = { 0 };
+	struct arguments arguments = { .overlap_hours = DEFAULT_OVERLAP_HOURS };
 	if (parse_arguments(argc - 1, argv + 1, action, &arguments, &err) < 0)
 		return report_bad_usage("%s", err.message);
 	auto_store struct store *store = NULL;

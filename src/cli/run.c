@@ -42,6 +42,7 @@ const char cli_run_help[] =
 	"  --output-files GLOB     + Fetch the files that match\n"
 	"  --output-dir DIR          Where they go (cee-output)\n"
 	"  --json                    Print the result as JSON, and nothing else\n"
+	"  --callback-url URL        Have the server also send the job's record there\n"
 	"\n"
 	"Grading:\n"
 	"  --tests DIR             + Each NAME.in below DIR, with NAME.out (or NAME.ans), is a "
@@ -145,6 +146,7 @@ static const struct run_option {
 	{ "no-line-buffered", take_flag, AT(no_line_buffered) },
 	{ "output-files", take_word, AT(output_globs) },
 	{ "output-dir", take_text, AT(output_dir) },
+	{ "callback-url", take_text, AT(callback_url) },
 	{ "json", take_flag, AT(json) },
 	{ "tests", take_word, AT(test_dirs) },
 	{ "expected-output", take_text, AT(expected_output) },

@@ -13,6 +13,7 @@ struct run_options {
 	bool no_stdin;
 	struct strv output_globs;
 	const char *output_dir;
+	const char *callback_url;
 
 	/* Files and folders. */
 	struct strv paths;

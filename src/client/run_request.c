@@ -41,6 +41,7 @@ static const struct request_field {
 	{ "compare", FIELD_TEXT, AT(compare) },
 	{ "return_output", FIELD_TEXT, AT(return_output) },
 	{ "report", FIELD_TEXT, AT(report) },
+	{ "callback_url", FIELD_TEXT, AT(callback_url) },
 	{ "args", FIELD_WORDS, AT(args) },
 	{ "compile_args", FIELD_WORDS, AT(compile_args) },
 	{ "interpreter_args", FIELD_WORDS, AT(interpreter_args) },

@@ -49,6 +49,7 @@ static const struct {
 	{ "redis", MODE_BOTH, doctor_check_redis },
 	{ "postgres", MODE_BOTH, doctor_check_postgres },
 	{ "blobs", MODE_BOTH, doctor_check_blobs },
+	{ "callbacks", MODE_BOTH, doctor_check_callbacks },
 	{ "sockets", MODE_API, doctor_check_sockets },
 	{ "selinux", MODE_API, doctor_check_selinux },
 	{ "nginx", MODE_API, doctor_check_nginx },

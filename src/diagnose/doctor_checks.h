@@ -16,6 +16,9 @@ void doctor_check_postgres(struct doctor *doctor);
 /* doctor_blobs.c */
 void doctor_check_blobs(struct doctor *doctor);
 
+/* doctor_callbacks.c */
+void doctor_check_callbacks(struct doctor *doctor);
+
 /* doctor_job.c */
 void doctor_check_job(struct doctor *doctor);
 

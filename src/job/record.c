@@ -13,6 +13,7 @@ void record_free(struct job_record *record)
 	free(record->verdict);
 	free(record->error);
 	free(record->worker_id);
+	free(record->callback);
 	strv_free(&record->warnings);
 	if (record->result)
 		result_free(record->result);

@@ -31,6 +31,8 @@ struct job_record {
 	int64_t finished_us;
 	/* What the front end had to say of the request. */
 	struct strv warnings;
+	/* How far its callback has come, as a JSON object. NULL if it has none. */
+	char *callback;
 	/* NULL until the job has ended. */
 	struct job_result *result;
 	/* Storage was full, and only the abridged form of this large result was kept. */

@@ -14,10 +14,13 @@ EMBED(lib_running, "src/store/queue/lua/lib/running.lua");
 EMBED(lib_claiming, "src/store/queue/lua/lib/claiming.lua");
 EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
 EMBED(lib_rate, "src/store/accounts/lua/lib/rate.lua");
+EMBED(lib_callbacks, "src/store/callbacks/lua/lib/callbacks.lua");
+EMBED(lib_callback_progress, "src/store/callbacks/lua/lib/callback_progress.lua");
 EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 
 #define STORAGE_LIBS lib_holdings, lib_pins, lib_storage
-#define QUEUE_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_queue
+#define QUEUE_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_callbacks, lib_queue
+#define CALLBACK_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_callbacks, lib_callback_progress
 #define BLOB_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_blobs
 
 /* Every script: its folder, its name, and the libraries that go before FOLDER/lua/NAME.lua. */
@@ -30,7 +33,7 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(queue, result_room, QUEUE_LIBS, lib_running)                                        \
 	SCRIPT(queue, release, QUEUE_LIBS, lib_running)                                            \
 	SCRIPT(queue, cancel, QUEUE_LIBS, lib_running)                                             \
-	SCRIPT(queue, sweep, QUEUE_LIBS, lib_running)                                              \
+	SCRIPT(queue, sweep, QUEUE_LIBS, lib_running, lib_callback_progress)                       \
 	SCRIPT(queue, record, lib_common)                                                          \
 	SCRIPT(queue, records, lib_common)                                                         \
 	SCRIPT(queue, request, lib_common)                                                         \
@@ -57,6 +60,9 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(blobs, problem_delete, BLOB_LIBS)                                                   \
 	SCRIPT(blobs, problem_get, lib_common, lib_holdings, lib_pins)                             \
 	SCRIPT(blobs, problem_list, lib_common, lib_holdings, lib_pins)                            \
+	SCRIPT(callbacks, callback_claim, CALLBACK_LIBS)                                           \
+	SCRIPT(callbacks, callback_settle, CALLBACK_LIBS)                                          \
+	SCRIPT(callbacks, callback_secret, lib_common)                                             \
 	SCRIPT(accounts, usage, lib_common, lib_counters, STORAGE_LIBS)                            \
 	SCRIPT(accounts, limits, lib_common)                                                       \
 	SCRIPT(accounts, ratelimit, lib_common, lib_rate)                                          \

@@ -4,6 +4,7 @@
  *   - MAX_WORKERS and SPARE_SLOTS slots, which each take one job after another (slot.c);
  *   - the heartbeat, which tells the cluster what this worker can run (heartbeat.c);
  *   - the collector, which watches the blob store and removes what has expired (blob_collector.c);
+ *   - with CALLBACK_ALLOWED_HOSTS, the sender of callbacks (callback/sender.c);
  *   - with DATABASE_URL, the history writer (history_writer.c).
  *
  * The master keeps the privileges that it was started with, only to pass them to each new launcher.
@@ -19,6 +20,7 @@
 #include "base/log.h"
 #include "base/prefork.h"
 #include "base/process.h"
+#include "callback/sender.h"
 #include "job/id.h"
 #include "launcher/spawn.h"
 #include "worker/heartbeat.h"
@@ -76,6 +78,15 @@ static int run_history(void *context, UNUSED size_t index)
 	return drop_privileges(worker) ? history_writer_run(worker->settings) : PREFORK_EXIT_FATAL;
 }
 
+static int run_sender(void *context, UNUSED size_t index)
+{
+	struct worker *worker = context;
+	close_fd(&worker->launcher_socket.client_fd);
+	return drop_privileges(worker)
+		       ? callback_sender_run(worker->settings, worker->callback_forms)
+		       : PREFORK_EXIT_FATAL;
+}
+
 static int supervise(struct worker *worker)
 {
 	const struct settings *settings = worker->settings;
@@ -90,6 +101,8 @@ static int supervise(struct worker *worker)
 		  .stop_grace_ms = settings->shutdown_grace_ms + SLOT_RETURN_MS },
 		{ "heartbeat", 1, run_heartbeat, worker, .stop_stage = 0 },
 		{ "collector", 1, run_collector, worker, .stop_signal = SIGKILL },
+		{ "callbacks", settings->callback_allowed_hosts.count ? 1 : 0, run_sender, worker,
+		  .stop_stage = 1 },
 		{ "history", settings->database_url[0] ? 1 : 0, run_history, worker,
 		  .stop_stage = 1 },
 	};
@@ -130,11 +143,12 @@ static int prepare(struct worker *worker, struct error *err)
 }
 
 int worker_run(const struct settings *settings, request_translator *translate_request,
-	       struct error *err)
+	       const struct callback_form *const callback_forms[], struct error *err)
 {
 	log_set_worker(settings->worker_id);
 	struct worker worker = { .settings = settings,
 				 .translate_request = translate_request,
+				 .callback_forms = callback_forms,
 				 .launcher_program_fd = -1 };
 	int r = prepare(&worker, err);
 	if (r == 0) {

@@ -5,4 +5,4 @@
 
 /* Runs until it is told to stop. Gives the exit code, or fails before anything has started. */
 int worker_run(const struct settings *settings, request_translator *translate_request,
-	       struct error *err);
+	       const struct callback_form *const callback_forms[], struct error *err);

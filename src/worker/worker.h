@@ -23,6 +23,8 @@ struct worker {
 	const struct settings *settings;
 	struct languages languages;
 	request_translator *translate_request;
+	/* The front ends' kinds of callback, up to a NULL. */
+	const struct callback_form *const *callback_forms;
 	struct launcher_socket launcher_socket;
 	int launcher_program_fd;
 	/* Not connected in the master, so each child gets a connection of its own. */

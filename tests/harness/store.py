@@ -62,6 +62,19 @@ class Claim:
     memory_mb: str = ""
 
 
+@dataclass(frozen=True)
+class Try:
+    """One try at a callback."""
+    id: str
+    tenant: str
+    receiver: str
+    url: str
+    form: str
+    number: int
+    units: int
+    secrets: list
+
+
 class Store:
     """A method for each script. Any of them takes the names in SETTINGS, for that call alone."""
 
@@ -79,13 +92,15 @@ class Store:
 
     def offer(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128,
               compile_memory_mb=0, live=0, warnings="", spec="spec", request="{}", idempotency="",
-              digest="", blobs=(), problem="", version=0, retry_of="", api=""):
+              digest="", blobs=(), problem="", version=0, retry_of="", api="", receiver="",
+              needs_tenant_secret=False):
         """One job's part of a batch. Without an id, it is a place that the front end refused."""
         if not job:
             return [job, idempotency, digest]
         return [job, idempotency, digest, tenant, language, ",".join(features), memory_mb,
                 max(memory_mb, compile_memory_mb), 5000, memory_mb, live, warnings, spec, request,
-                *self.pins(blobs), problem, version, retry_of, api]
+                *self.pins(blobs), problem, version, retry_of, api,
+                receiver and f"http://{receiver}/", receiver, "cee", int(needs_tenant_secret)]
 
     def accept_batch(self, offers, *, max_depth=10000, min_replicas=0, key="", key_digest="",
                      rate=("", 0), **settings):
@@ -218,6 +233,18 @@ class Store:
 
     def backlog_acknowledge(self, versions, **settings):
         return self.run("backlog_acknowledge", *flatten(versions), **settings)
+
+    def callback_claim(self, held=(), timeout_ms=1000, **settings):
+        """`held` has the tries that the sender has under way."""
+        room = [part for each in held for part in (each.tenant, each.receiver, each.units)]
+        return [Try(*each) for each in self.run("callback_claim", timeout_ms, *room, **settings)]
+
+    def callback_settle(self, attempt, state, status=0, cause="", pause_ms=0, **settings):
+        return self.run("callback_settle", attempt.id, attempt.number, state, status, cause,
+                        pause_ms, **settings)
+
+    def callback_secret(self, secret, tenant="tenant", overlap_seconds=3600):
+        return bool(self.run("callback_secret", tenant, secret, overlap_seconds))
 
     def upload_begin(self, name, digest, size, tenant="tenant", max_store_mb=1024, disk=(),
                      **settings):

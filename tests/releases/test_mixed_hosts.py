@@ -55,6 +55,17 @@ def test_an_old_worker_claims_only_jobs_that_need_no_feature(old, new):
     assert_no_job_is_left(new)
 
 
+def test_a_job_that_an_old_host_cancels_still_has_its_callback(old, new):
+    new.accept("job", features=FEATURES, receiver="hook:80")
+    old.cancel("job", job_ttl=60)
+    assert new.claim(NEW) is None
+    assert new.redis.ttl("cee:job:job") > 86400
+    [attempt] = new.callback_claim()
+    new.callback_settle(attempt, "delivered", 200)
+    assert new.claim(NEW) is None and new.callback_claim() == []
+    assert_no_job_is_left(new)
+
+
 def test_a_new_worker_gets_an_old_host_s_job_with_the_limits_that_it_was_given(old, new):
     old.accept("a", request="as it was sent", memory_mb=64)
     claim = new.claim(NEW)

@@ -18,6 +18,7 @@ tests:
       - {series: 'cee_blob_store_limit_bytes{job="cee"}', values: 100x30}
       - {series: 'cee_blobs_damaged_total{job="cee"}', values: 3x30}
       - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 2x30}
+      - {series: 'cee_callback_oldest_seconds{job="cee"}', values: 0+60x14 0x15}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
 
@@ -37,6 +38,7 @@ tests:
       - {series: 'cee_blob_store_limit_bytes{job="cee"}', values: 100x30}
       - {series: 'cee_blobs_damaged_total{job="cee"}', values: 0x20 1x9}
       - {series: 'cee_outbox_lag_seconds{job="cee"}', values: 0+60x30}
+      - {series: 'cee_callback_oldest_seconds{job="cee"}', values: 0+60x30}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -51,4 +53,5 @@ tests:
           - {labels: '{alertname="CeeBlobStoreAway"}', value: 1}
           - {labels: '{alertname="CeeBlobStoreNearlyFull"}', value: 1}
           - {labels: '{alertname="CeeBlobDamaged"}', value: 1}
+          - {labels: '{alertname="CeeCallbacksFailing"}', value: 1}
           - {labels: '{alertname="CeeHistoryLagging"}', value: 1}

@@ -37,6 +37,9 @@ cJSON *record_to_json(const struct job_record *record)
 	if (record->result_abridged)
 		cJSON_AddTrueToObject(json, "result_abridged");
 	warnings_add_to_json(json, &record->warnings);
+	cJSON *callback = NULL;
+	if (record->callback && json_parse(slice_of(record->callback), &callback, NULL) == 0)
+		cJSON_AddItemToObject(json, "callback", callback);
 	if (record->result)
 		cJSON_AddItemToObject(json, "result", result_to_json(record->result));
 	return json;

@@ -1,5 +1,6 @@
 #include "api/cee/request.h"
 
+#include "api/cee/callback_form.h"
 #include "api/cee/request_blobs.h"
 #include "api/cee/request_checker.h"
 #include "api/cee/request_fields.h"
@@ -9,6 +10,7 @@
 #include "api/cee/request_problem.h"
 #include "api/cee/request_program.h"
 #include "api/cee/request_tests.h"
+#include "callback/url.h"
 #include "job/features.h"
 
 static int read_run(struct request_reader *reader)
@@ -26,6 +28,18 @@ static int read_run(struct request_reader *reader)
 	return r < 0 ? r : field_flag(json_get(body, "live"), "live", &spec->live, reader->err);
 }
 
+static int read_callback(struct request_reader *reader)
+{
+	const char *url = NULL;
+	struct error why;
+	int r = field_text(json_get(reader->body, "callback_url"), "callback_url", &url,
+			   reader->err);
+	if (r == 0 && callback_url_accept(reader->rules->settings, slice_of(url),
+					  &cee_callback_form, &reader->spec->callback, &why) < 0)
+		return error_set(reader->err, EINVAL, "callback_url %s", why.message);
+	return r;
+}
+
 static int translate(cJSON *body, const struct request_rules *rules, struct job_spec *spec,
 		     struct strv *warnings, struct error *err)
 {
@@ -34,6 +48,7 @@ static int translate(cJSON *body, const struct request_rules *rules, struct job_
 		request_read_files, request_add_problem_files, read_run,
 		request_read_tests, request_read_groups,       request_read_checker,
 		request_read_build, request_read_streams,      request_settle_entry,
+		read_callback,
 	};
 	struct request_reader reader = {
 		.body = body, .rules = rules, .spec = spec, .warnings = warnings, .err = err

@@ -21,6 +21,7 @@ static void read_entry(const redisReply *reply, struct backlog_entry *out)
 	const redisReply *fields = reply_at(reply_at(reply, 0), 1);
 	record_fields_from_reply(reply_at(reply, 0), &out->record);
 	out->withdrawn = reply_count(fields) == 0;
+	out->callback_only = reply_field(fields, "callback_only");
 	out->version = reply_int(reply_field(fields, "version"));
 	out->cpu_ns = reply_int(reply_field(fields, "cpu_ns"));
 	out->result = reply_slice(reply_at(reply_at(reply, 0), 2));

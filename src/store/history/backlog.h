@@ -17,6 +17,8 @@ struct backlog_entry {
 	int64_t version;
 	/* The job was never accepted after all: delete its row. Only `record.id` is set. */
 	bool withdrawn;
+	/* The row is written, and only `record.callback` has changed since. No more is set. */
+	bool callback_only;
 	/* The body as submitted. Empty once an entry with it has been acknowledged. */
 	struct slice request;
 	/* Once the job has ended: its stored result, and the same as lists show it. */

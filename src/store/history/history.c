@@ -9,10 +9,10 @@
 /* A query adds the result that it wants: whole or abridged. */
 #define RECORD_COLUMNS                                                                             \
 	"id::text, tenant, language, status, verdict, error, worker_id, timeout_ms, "              \
-	"memory_limit_mb, attempts, created_at, started_at, finished_at, warnings"
+	"memory_limit_mb, attempts, created_at, started_at, finished_at, warnings, callback"
 
 /* The place of the column that follows those and the result. */
-#define COLUMN_AFTER_RESULT 15
+#define COLUMN_AFTER_RESULT 16
 
 #define READ_TIMEOUT_MS 3000
 
@@ -64,6 +64,7 @@ static int read_record(const PGresult *rows, int row, struct job_record *out, st
 	out->started_us = sql_time_us(rows, row, column++);
 	out->finished_us = sql_time_us(rows, row, column++);
 	warnings_decode(sql_bytes(rows, row, column++), &out->warnings);
+	out->callback = sql_text(rows, row, column++);
 	return record_decode_result(out, sql_bytes(rows, row, column), err);
 }
 

@@ -12,9 +12,10 @@
 
 EMBED(jobs_sql, "src/store/history/sql/001_jobs.sql");
 EMBED(warnings_sql, "src/store/history/sql/002_warnings.sql");
+EMBED(callback_sql, "src/store/history/sql/003_callback.sql");
 
 /* Only ever add to the end. */
-static struct slice (*const migrations[])(void) = { jobs_sql, warnings_sql };
+static struct slice (*const migrations[])(void) = { jobs_sql, warnings_sql, callback_sql };
 
 #define LATEST_VERSION ((int64_t)ARRAY_SIZE(migrations))
 

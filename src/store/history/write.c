@@ -10,6 +10,7 @@
 #define PRUNE_ROWS 2000
 
 EMBED(write_job_sql, "src/store/history/sql/write_job.sql");
+EMBED(write_callback_sql, "src/store/history/sql/write_callback.sql");
 EMBED(withdraw_job_sql, "src/store/history/sql/withdraw_job.sql");
 EMBED(prune_sql, "src/store/history/sql/prune.sql");
 
@@ -32,6 +33,10 @@ static int write_entry(struct history *history, const struct backlog_entry *entr
 		return sql_run(history, withdraw_job_sql().data, &params, NULL, err);
 
 	sql_param_int(&params, entry->version);
+	if (entry->callback_only) {
+		sql_param_bytes(&params, slice_of(record->callback));
+		return sql_run(history, write_callback_sql().data, &params, NULL, err);
+	}
 	sql_param_time(&params, record->created_us);
 	sql_param_time(&params, record->started_us);
 	sql_param_time(&params, record->finished_us);
@@ -51,6 +56,7 @@ static int write_entry(struct history *history, const struct backlog_entry *entr
 	auto_buf struct buf warnings = { 0 };
 	warnings_encode(&warnings, &record->warnings);
 	sql_param_bytes(&params, buf_slice(&warnings));
+	sql_param_bytes(&params, slice_of(record->callback));
 	return sql_run(history, write_job_sql().data, &params, NULL, err);
 }
 

@@ -46,6 +46,11 @@ static const struct {
 					"the memory limit fits no worker: the most that one can "
 					"give a job is ",
 					" MB (WORKER_MEMORY_MB)" },
+	[ADMISSION_NO_CALLBACK_SECRET] = { "no_callback_secret",
+					   "there is no secret to sign the callback with; the "
+					   "operator can set CALLBACK_SECRET, or run `cee keys "
+					   "secret` for this tenant",
+					   NULL },
 	[ADMISSION_RATE_LIMIT] = { "rate_limit", "the rate limit is ", " jobs a minute" },
 	[ADMISSION_QUOTA_QUEUED] = { "quota_queued", "the quota of waiting jobs (max_queued) is ",
 				     ", and is used up; it resets as soon as one of them starts" },
@@ -164,8 +169,19 @@ static bool stores_spec(const struct submission *submission)
 	       (needs_feature || submission->request.len < LARGE_REQUEST_BYTES);
 }
 
+static void add_callback(struct store_args *args, const struct job_callback *callback,
+			 const struct settings *settings)
+{
+	const struct callback_form *form = callback->form;
+	store_arg(args, callback->url);
+	store_arg(args, callback->receiver);
+	store_arg(args, form ? form->name : NULL);
+	store_arg_int(args, form && form->is_signed && !settings->callback_secret.count);
+}
+
 /* What read_offer() in accept.lua reads. */
-static int add_job(struct store_args *args, const struct submission *submission, struct error *err)
+static int add_job(struct store_args *args, const struct submission *submission,
+		   const struct settings *settings, struct error *err)
 {
 	const struct job_spec *spec = submission->spec;
 	auto_free char *features = strv_join(&spec->features, ",");
@@ -191,6 +207,7 @@ static int add_job(struct store_args *args, const struct submission *submission,
 	store_arg_int(args, submission->problem_version);
 	store_arg(args, submission->retry_of);
 	store_arg(args, submission->api);
+	add_callback(args, &spec->callback, settings);
 	return r;
 }
 
@@ -229,7 +246,7 @@ int batch_add(struct batch *batch, const struct submission *submission, struct e
 	job_id_generate(id);
 	store_arg(args, id);
 	add_idempotency(args, submission->tenant, submission->idempotency_key, submission->request);
-	int r = add_job(args, submission, err);
+	int r = add_job(args, submission, store_settings(batch->store), err);
 	if (r == 0 && batch->has_job)
 		r = check_room(batch, digest_count, err);
 	if (r < 0) {

@@ -60,6 +60,8 @@ enum admission_kind {
 	ADMISSION_PROBLEM_CHANGED,
 	/* Every worker that has the language has less memory than the job needs. */
 	ADMISSION_TOO_MUCH_MEMORY,
+	/* The job's callback is to be signed, and neither its tenant nor this host has a secret. */
+	ADMISSION_NO_CALLBACK_SECRET,
 	/* 429 */
 	ADMISSION_RATE_LIMIT,
 	ADMISSION_QUOTA_QUEUED,

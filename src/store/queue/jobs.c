@@ -35,6 +35,7 @@ void record_fields_from_reply(const redisReply *reply, struct job_record *out)
 		.verdict = text_field(fields, "verdict"),
 		.error = text_field(fields, "error"),
 		.worker_id = text_field(fields, "worker"),
+		.callback = text_field(fields, "callback"),
 		.timeout_ms = reply_int(reply_field(fields, "timeout_ms")),
 		.memory_limit_mb = reply_int(reply_field(fields, "memory_mb")),
 		.attempts = reply_int(reply_field(fields, "attempts")),

@@ -38,6 +38,9 @@ struct metrics {
 	int64_t dead_letters_listed;
 	int64_t history_backlog_depth;
 	int64_t history_backlog_age_us;
+	int64_t callbacks_pending;
+	int64_t oldest_callback_us;
+	int64_t callback_lag_us;
 	int64_t stored_bytes;
 	int64_t max_stored_bytes;
 	int64_t disk_short;
@@ -60,6 +63,9 @@ struct metrics {
 	int64_t retries;
 	int64_t releases;
 	int64_t dead_letters;
+	int64_t callbacks_delivered;
+	int64_t callbacks_abandoned;
+	int64_t callback_failures;
 	int64_t warm_pool_hits;
 	int64_t warm_pool_misses;
 	int64_t compile_cache_hits;

@@ -5,7 +5,13 @@ local written = other_args()
 for i = 1, #written, 2 do
 	local id, version = written[i], written[i + 1]
 	local job = read_job(id)
-	if not job then
+	local progress = call('HGET', 'cee:outbox:progress', id)
+	if progress then
+		if cjson.decode(progress)[1] == version then
+			call('HDEL', 'cee:outbox:progress', id)
+			call('ZREM', 'cee:outbox:callbacks', id)
+		end
+	elseif not job then
 		if version == '0' then
 			call('ZREM', 'cee:outbox', id)
 		end

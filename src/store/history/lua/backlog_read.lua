@@ -1,5 +1,6 @@
 -- Gives the oldest entries, each as a record, its brief result and its request. A withdrawn job's
--- record has no fields. Gives nil during another writer's turn.
+-- record has no fields. After them come the jobs of which only the callback has changed. Gives nil
+-- during another writer's turn.
 
 local TURN_MS = 3000
 local MAX_BYTES = 8 * 1048576
@@ -19,6 +20,11 @@ for _, id in ipairs(call('ZRANGE', 'cee:outbox', 0, limit - 1)) do
 	if bytes >= MAX_BYTES then
 		break
 	end
+end
+for _, id in ipairs(call('ZRANGE', 'cee:outbox:callbacks', 0, limit - 1)) do
+	local version, callback = unpack(cjson.decode(call('HGET', 'cee:outbox:progress', id)))
+	local fields = { 'callback_only', 1, 'version', version, 'callback', callback }
+	entries[#entries + 1] = { { id, fields, '' }, '', '' }
 end
 if #entries > 0 then
 	call('SET', 'cee:outbox:writer', writer, 'PX', TURN_MS)

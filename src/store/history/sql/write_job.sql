@@ -2,8 +2,9 @@
 INSERT INTO cee_jobs AS job (
     id, version, created_at, started_at, finished_at, timeout_ms, memory_limit_mb, attempts,
     cpu_ns, tenant, language, status, verdict, worker_id, error, summary, result, request,
-    warnings)
-SELECT $1::uuid, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19
+    warnings, callback)
+SELECT $1::uuid, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
+    $20
 WHERE NOT EXISTS (SELECT FROM cee_withdrawn WHERE id = $1::uuid)
 ON CONFLICT (id) DO UPDATE SET
     version = excluded.version,
@@ -20,5 +21,6 @@ ON CONFLICT (id) DO UPDATE SET
     error = excluded.error,
     summary = excluded.summary,
     result = excluded.result,
+    callback = excluded.callback,
     request = coalesce(job.request, excluded.request)
 WHERE job.version < excluded.version

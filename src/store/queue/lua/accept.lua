@@ -4,6 +4,8 @@
 
 -- About what Redis needs for a job's record, keys and index entries.
 local OVERHEAD_BYTES = 2048
+-- The same for its callback, without the URL.
+local CALLBACK_BYTES = 1024
 -- BATCH_MAX_JOBS
 local MAX_JOBS = 500
 
@@ -29,6 +31,9 @@ local function read_offer(offer)
 	-- A dead letter that this job repeats, or ''.
 	offer.letter_id = text_arg()
 	offer.api = text_arg()
+	-- The URL is '' for a job without a callback.
+	offer.callback = { url = text_arg(), receiver = text_arg(), form = text_arg() }
+	offer.needs_tenant_secret = number_arg() == 1
 end
 
 local function need_blob_store(offer, store)
@@ -45,6 +50,8 @@ local function settle_needs(offer)
 	if offer.letter then
 		offer.pins = read_hash('cee:pins:' .. offer.letter_id) or offer.pins
 		offer.features = select(2, lane_needs(lane_of(offer.letter)))
+		offer.callback = { url = offer.letter.callback_url or '',
+			receiver = offer.letter.callback_receiver, form = offer.letter.callback_form }
 	else
 		need_blob_store(offer, offer.pins.store)
 		need_blob_store(offer,
@@ -53,6 +60,9 @@ local function settle_needs(offer)
 	offer.spec_bytes = #offer.spec + #offer.pins.digests
 	offer.bytes = offer.spec_bytes + #offer.request + #offer.warnings + OVERHEAD_BYTES
 		+ RESULT_ALLOWANCE_BYTES
+	if offer.callback.url ~= '' then
+		offer.bytes = offer.bytes + #offer.callback.url + CALLBACK_BYTES
+	end
 end
 
 local function refuse(cause, limit, wait, subject)
@@ -116,6 +126,8 @@ local function refusal_for_needs(offer)
 	local second_language = unannounced_language(offer.features)
 	if offer.letter_id ~= '' and not (offer.letter and offer.letter.dead) then
 		return redis.error_reply('the dead letter has just been purged')
+	elseif offer.needs_tenant_secret and call('EXISTS', 'cee:secret:' .. offer.tenant) == 0 then
+		return refuse('no_callback_secret')
 	elseif second_language then
 		return refuse('checker_language_unavailable', 0, 0, second_language)
 	elseif offer.problem_name ~= '' and offer.problem_version
@@ -190,6 +202,11 @@ local function store_job(offer)
 	end
 	if offer.warnings ~= '' then
 		update_job(job, 'warnings', offer.warnings)
+	end
+	if offer.callback.url ~= '' then
+		update_job(job, 'callback_url', offer.callback.url, 'callback_form', offer.callback.form,
+			'callback_receiver', offer.callback.receiver,
+			'callback', '{"state":"pending","attempts":0,"last_status":null}')
 	end
 	if offer.idempotency ~= '' then
 		update_job(job, 'idempotency', offer.idempotency, 'digest', offer.digest)

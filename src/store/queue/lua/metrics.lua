@@ -59,6 +59,8 @@ return {
 		'outbox', call('ZCARD', 'cee:outbox'), 'outbox_age', age_of_first('cee:outbox'),
 		'stored', stored_bytes(), 'max_stored', settings.max_stored,
 		'disk_short', disk_room(1) < 0 and 1 or 0,
+		'callbacks', call('ZCARD', 'cee:callbacks'), 'callback_age', age_of_first('cee:callbacks'),
+		'callback_lag', age_of_first('cee:callbacks:tenants'),
 		'blobs', blob_count, 'without_blob_store', without_blob_store,
 	},
 	bounds, call('HGETALL', 'cee:queued'), call('HGETALL', 'cee:running'),

@@ -173,6 +173,7 @@ for tenant, depth in pairs(read_hash('cee:queued') or {}) do
 	end_hopeless_jobs(tenant, waiting[tenant])
 end
 local recovered = leases_are_fair(gap) and recover() or {}
+more = abandon_old_callbacks(BATCH) or more
 more = refund_expired(BATCH) or more
 clear_excess(waiting)
 forget_stale_holdings()

@@ -119,6 +119,10 @@ local function first_in_lane(lane, tenant)
 		else
 			-- An API host of the first release cancelled it, and did all but this.
 			leave_lane(id, lane, tenant)
+			if job and job.callback then
+				queue_callback(job)
+				renew_lifetime(job)
+			end
 		end
 		unpin_job(id)
 	end

@@ -85,6 +85,9 @@ local function end_job(job, ending)
 		call('ZADD', 'cee:index:status:failed', job.created, job.id)
 	end
 	count_ending(job)
+	if job.callback then
+		queue_callback(job)
+	end
 	note_change(job)
 	if not job.version then
 		let_expire(job)

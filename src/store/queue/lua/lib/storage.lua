@@ -8,6 +8,12 @@ local BULKY_BYTES = 8192
 local MOVABLE_BYTES = 65536
 -- Set aside for each job until it ends, so that a small result never has to wait for room.
 local RESULT_ALLOWANCE_BYTES = 1024
+-- After a job's end: how long its callback is retried; the latest time for a try; when the sweep
+-- gives it up; and how long the record is kept for it.
+local CALLBACK_TIMES = {
+	retried = DAY, last_try = DAY + 3600 * SECOND, abandoned = DAY + 5400 * SECOND,
+	kept = DAY + 7200 * SECOND,
+}
 
 local function forget_holding(id, tenant)
 	change_holding(id, tenant, -number_at('cee:holdings:' .. tenant, id))
@@ -45,7 +51,8 @@ end
 
 -- Starts the clock of a job that has ended, and that the history no longer needs.
 local function let_expire(job)
-	local expires = job.finished + settings.job_ttl
+	local expires = job.finished
+		+ math.max(settings.job_ttl, job.callback_pending and CALLBACK_TIMES.kept or 0)
 	local at = digits(expires / MS)
 	call('ZADD', 'cee:expiry', digits(expires), expiry_entry(job))
 	if tonumber(job.bytes) > BULKY_BYTES and not job.dead then
@@ -131,14 +138,22 @@ local function refund_expired(limit)
 	return #entries == limit
 end
 
+local function raise_version(job)
+	update_job(job, 'version', digits(math.max(now, (job.version or 0) + 1)))
+end
+
+local function wake_history_writer()
+	if call('EXISTS', 'cee:wake:outbox') == 0 then
+		call('RPUSH', 'cee:wake:outbox', 1)
+	end
+end
+
 -- Puts a job that has changed in the history's backlog.
 local function note_change(job)
 	if not (job.version or settings.history) then
 		return
 	end
-	update_job(job, 'version', digits(math.max(now, (job.version or 0) + 1)))
+	raise_version(job)
 	call('ZADD', 'cee:outbox', 'NX', digits(now), job.id)
-	if call('EXISTS', 'cee:wake:outbox') == 0 then
-		call('RPUSH', 'cee:wake:outbox', 1)
-	end
+	wake_history_writer()
 end
