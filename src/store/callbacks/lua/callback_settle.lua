@@ -32,7 +32,7 @@ local outcomes = other_args()
 for i = 1, #outcomes, 6 do
 	local id, attempt, state, status, cause, pause_ms = unpack(outcomes, i, i + 5)
 	local job = read_job(id)
-	if job and job.callback_pending then
+	if job and job.callback_queued and not job.callback_ended then
 		settle(job, tonumber(attempt), state, tonumber(status), cause, now + pause_ms * MS)
 	end
 end

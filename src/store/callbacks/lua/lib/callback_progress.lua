@@ -28,8 +28,7 @@ end
 -- The state in `progress` is 'delivered' or 'abandoned'.
 local function end_callback(job, progress)
 	remove_callback(job.id, job.tenant, job.callback_receiver, progress.state)
-	call('HDEL', 'cee:job:' .. job.id, 'callback_pending')
-	job.callback_pending = nil
+	update_job(job, 'callback_ended', digits(now))
 	store_progress(job, progress)
 	renew_lifetime(job)
 end

@@ -46,7 +46,7 @@ local function renew_lifetime(job)
 end
 
 local function queue_callback(job)
-	update_job(job, 'callback_pending', 1)
+	update_job(job, 'callback_queued', 1)
 	call('ZADD', 'cee:callbacks', job.finished,
 		callback_entry(job.id, job.tenant, job.callback_receiver))
 	set_callback_due(job.id, job.tenant, job.callback_receiver, now)

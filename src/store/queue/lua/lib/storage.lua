@@ -49,10 +49,18 @@ local function list_as_movable(job)
 	end
 end
 
+-- Also for a while after the callback's end, so that its tenant can see how that went.
+local function kept_for_callback_until(job)
+	local latest = job.finished + CALLBACK_TIMES.kept
+	if job.callback_ended then
+		return math.min(job.callback_ended + result_lifetime(), latest)
+	end
+	return job.callback_queued and latest or 0
+end
+
 -- Starts the clock of a job that has ended, and that the history no longer needs.
 local function let_expire(job)
-	local expires = job.finished
-		+ math.max(settings.job_ttl, job.callback_pending and CALLBACK_TIMES.kept or 0)
+	local expires = math.max(job.finished + settings.job_ttl, kept_for_callback_until(job))
 	local at = digits(expires / MS)
 	call('ZADD', 'cee:expiry', digits(expires), expiry_entry(job))
 	if tonumber(job.bytes) > BULKY_BYTES and not job.dead then
