@@ -39,6 +39,8 @@ include mk/worker.am
 include mk/http.am
 include mk/api.am
 include mk/api-jobe.am
+include mk/api-mcp.am
+include mk/api-piston.am
 include mk/host.am
 include mk/diagnose.am
 include mk/package.am

@@ -126,20 +126,24 @@ void refuse_admission(struct exchange *exchange, const struct admission *admissi
 		exchange_fail(exchange, errors[admission->kind], "%s", admission->message);
 }
 
+bool submit_as(struct exchange *exchange, struct submission submission, char id[JOB_ID_SIZE])
+{
+	struct admission admission;
+	if (!admit_rate(exchange) || !offer_job(exchange, submission, &admission))
+		return false;
+	if (admission.cause)
+		refuse_admission(exchange, &admission, submission.spec);
+	else
+		memcpy(id, admission.id, JOB_ID_SIZE);
+	return !admission.cause;
+}
+
 bool submit_job(struct exchange *exchange, const struct job_spec *spec, struct slice request,
 		char id[JOB_ID_SIZE])
 {
 	auto_strv struct strv digests = { 0 };
 	spec_list_blobs(spec, &digests);
-	const struct submission submission = { .spec = spec,
-					       .request = request,
-					       .digests = &digests };
-	struct admission admission;
-	if (!admit_rate(exchange) || !offer_job(exchange, submission, &admission))
-		return false;
-	if (admission.cause)
-		refuse_admission(exchange, &admission, spec);
-	else
-		memcpy(id, admission.id, JOB_ID_SIZE);
-	return !admission.cause;
+	return submit_as(
+		exchange,
+		(struct submission){ .spec = spec, .request = request, .digests = &digests }, id);
 }

@@ -26,3 +26,5 @@ void refuse_admission(struct exchange *exchange, const struct admission *admissi
  */
 bool submit_job(struct exchange *exchange, const struct job_spec *spec, struct slice request,
 		char id[JOB_ID_SIZE]);
+/* The same, for a job that has more than a spec and a request. */
+bool submit_as(struct exchange *exchange, struct submission submission, char id[JOB_ID_SIZE]);

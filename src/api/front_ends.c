@@ -2,12 +2,16 @@
 
 #include "api/cee/routes.h"
 #include "api/jobe/routes.h"
+#include "api/mcp/routes.h"
+#include "api/piston/routes.h"
 #include "base/alloc.h"
 
 /* clang-format off */
 const struct front_end *const front_ends[] = {
 	&cee_front_end,
 	&jobe_front_end,
+	&mcp_front_end,
+	&piston_front_end,
 	NULL,
 };
 /* clang-format on */

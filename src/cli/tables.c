@@ -4,7 +4,7 @@
 
 #include "api/cee/metrics_text.h"
 #include "api/cee/request_fields.h"
-#include "api/cee/routes.h"
+#include "api/front_ends.h"
 #include "base/json.h"
 #include "cli/commands.h"
 #include "http/errors.h"
@@ -13,6 +13,7 @@
 
 const char cli_tables_help[] =
 	"Usage: cee tables routes          the API's routes: method, path and access\n"
+	"       cee tables apis            the other APIs: name, base paths and routes\n"
 	"       cee tables request-fields  the fields of a request, and of a test\n"
 	"       cee tables errors          the API's errors: status and code\n"
 	"       cee tables verdicts        a job's verdicts: name, status and outcome\n"
@@ -30,7 +31,7 @@ static void add_names(cJSON *object, const char *key, const char *const *names)
 		cJSON_AddItemToArray(array, cJSON_CreateString(*names));
 }
 
-static cJSON *route_table(void)
+static cJSON *routes_of(const struct front_end *front_end)
 {
 	static const char *const access_names[] = {
 		[ACCESS_OPERATOR] = "operator",
@@ -38,12 +39,29 @@ static cJSON *route_table(void)
 		[ACCESS_PUBLIC] = "public",
 	};
 	cJSON *table = cJSON_CreateArray();
-	for (size_t i = 0; i < cee_front_end.route_count; i++) {
-		const struct route *route = &cee_front_end.routes[i];
+	for (size_t i = 0; i < front_end->route_count; i++) {
+		const struct route *route = &front_end->routes[i];
 		cJSON *row = json_append_object(table);
 		json_add_text(row, "method", route->method);
 		json_add_text(row, "path", route->path);
 		json_add_text(row, "access", access_names[route->access]);
+	}
+	return table;
+}
+
+static cJSON *route_table(void)
+{
+	return routes_of(front_ends[0]);
+}
+
+static cJSON *api_table(void)
+{
+	cJSON *table = cJSON_CreateArray();
+	for (const struct front_end *const *other = front_ends + 1; *other; other++) {
+		cJSON *row = json_append_object(table);
+		json_add_text(row, "name", (*other)->name);
+		add_names(row, "base_paths", (*other)->base_paths);
+		cJSON_AddItemToObject(row, "routes", routes_of(*other));
 	}
 	return table;
 }
@@ -102,7 +120,7 @@ static const struct json_table {
 } json_tables[] = {
 	{ "routes", route_table },   { "request-fields", request_field_table },
 	{ "errors", error_table },   { "verdicts", verdict_table },
-	{ "metrics", metric_table },
+	{ "metrics", metric_table }, { "apis", api_table },
 };
 
 static int write_output(const struct buf *text)

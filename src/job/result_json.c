@@ -11,8 +11,7 @@ static const char *const limit_names[] = {
 	[PASSED_OUTPUT] = "output", [PASSED_JOB] = "job",
 };
 
-/* Such as "SIGSEGV". The caller frees it. */
-static char *signal_name(int number)
+char *signal_name(int number)
 {
 	const char *name = sigabbrev_np(number);
 	return name ? xasprintf("SIG%s", name) : xasprintf("SIG%d", number);

@@ -8,6 +8,9 @@
 #include "base/json.h"
 #include "job/result.h"
 
+/* Such as "SIGSEGV". The caller frees it. */
+char *signal_name(int number);
+
 cJSON *result_to_json(const struct job_result *result);
 cJSON *test_result_to_json(const struct test_result *test);
 
