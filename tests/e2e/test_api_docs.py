@@ -1,4 +1,4 @@
-"""The examples in docs/api.md and docs/judging.md run, and answer as shown."""
+"""The manual's examples of requests run, and answer as shown."""
 
 import json
 import os
@@ -10,7 +10,8 @@ import pytest
 from harness.api import HELLO
 from harness.engine import ROOT
 
-PAGES = "".join((ROOT / "docs" / name).read_text() for name in ("api.md", "judging.md"))
+PAGES = "".join((ROOT / "docs" / name).read_text() for name in (
+    "api.md", "judging.md", "migrating.md", "mcp.md"))
 EXAMPLES = re.findall(r"```sh\n(.*?)```\n\n```(json|text)\n(.*?)```", PAGES, re.S)
 
 

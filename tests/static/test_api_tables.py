@@ -58,3 +58,17 @@ def test_openapi_s_schemas_are_sound_and_the_check_can_fail():
     for wrong in {"error": "x"}, {"error": "x", "code": 1}, {"error": "x", "code": "y", "z": 1}:
         with pytest.raises(jsonschema.ValidationError):
             validate(wrong, named("Error"))
+
+
+@pytest.mark.parametrize("name", ["judge0", "piston", "jobe", "mcp"])
+def test_the_manual_has_the_paths_and_routes_of_each_other_api(name):
+    api, = (api for api in table("apis") if api["name"] == name)
+    page = (ROOT / "docs" / ("mcp.md" if name == "mcp" else "migrating.md")).read_text()
+    assert all(re.search(f"`{re.escape(path)}/?`", page) for path in api["base_paths"])
+    part = page if name == "mcp" else page.split(f"\n## {name.title()}\n")[1].split("\n## ")[0]
+
+    def plain(method, path):
+        return method.replace("HEAD", "GET"), re.sub(r"{\w+}", "{}", path) or "/"
+    first_cells = "".join(re.findall(r"^\| ([^|]*)\|", part, re.M))
+    assert {plain(*route) for route in re.findall(r"`([A-Z]+) (/\S*)`", first_cells)} == {
+        plain(route["method"], route["path"]) for route in api["routes"]}

@@ -8,11 +8,11 @@
 
 /* A query adds the result that it wants: whole or abridged. */
 #define RECORD_COLUMNS                                                                             \
-	"id::text, tenant, language, status, verdict, error, worker_id, timeout_ms, "              \
+	"id::text, api, tenant, language, status, verdict, error, worker_id, timeout_ms, "         \
 	"memory_limit_mb, attempts, created_at, started_at, finished_at, warnings, callback"
 
 /* The place of the column that follows those and the result. */
-#define COLUMN_AFTER_RESULT 16
+#define COLUMN_AFTER_RESULT 17
 
 #define READ_TIMEOUT_MS 3000
 
@@ -51,6 +51,7 @@ static int read_record(const PGresult *rows, int row, struct job_record *out, st
 {
 	int column = 0;
 	job_id_parse(sql_bytes(rows, row, column++), out->id);
+	out->api = sql_text(rows, row, column++);
 	out->tenant = sql_text(rows, row, column++);
 	out->language = sql_text(rows, row, column++);
 	out->status = sql_text(rows, row, column++);

@@ -6,7 +6,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 
-#define SQL_MAX_PARAMS 20
+#define SQL_MAX_PARAMS 24
 
 struct history {
 	char *url;

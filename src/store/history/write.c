@@ -57,6 +57,7 @@ static int write_entry(struct history *history, const struct backlog_entry *entr
 	warnings_encode(&warnings, &record->warnings);
 	sql_param_bytes(&params, buf_slice(&warnings));
 	sql_param_bytes(&params, slice_of(record->callback));
+	sql_param_text(&params, record->api);
 	return sql_run(history, write_job_sql().data, &params, NULL, err);
 }
 

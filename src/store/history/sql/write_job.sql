@@ -2,9 +2,9 @@
 INSERT INTO cee_jobs AS job (
     id, version, created_at, started_at, finished_at, timeout_ms, memory_limit_mb, attempts,
     cpu_ns, tenant, language, status, verdict, worker_id, error, summary, result, request,
-    warnings, callback)
+    warnings, callback, api)
 SELECT $1::uuid, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
-    $20
+    $20, $21
 WHERE NOT EXISTS (SELECT FROM cee_withdrawn WHERE id = $1::uuid)
 ON CONFLICT (id) DO UPDATE SET
     version = excluded.version,
