@@ -19,6 +19,9 @@ bool offer_job(struct exchange *exchange, struct submission submission, struct a
 /* Answers for a job of `spec` that was not accepted. */
 void refuse_admission(struct exchange *exchange, const struct admission *admission,
 		      const struct job_spec *spec);
+/* The same once the spec has gone. `language` is needed only for ADMISSION_NO_WORKER. */
+void refuse_admission_of(struct exchange *exchange, const struct admission *admission,
+			 const struct language *language);
 
 /*
  * Those three in a row. `request` is what is stored as the job's request: JSON, and without any
@@ -28,3 +31,11 @@ bool submit_job(struct exchange *exchange, const struct job_spec *spec, struct s
 		char id[JOB_ID_SIZE]);
 /* The same, for a job that has more than a spec and a request. */
 bool submit_as(struct exchange *exchange, struct submission submission, char id[JOB_ID_SIZE]);
+
+/* An empty batch of the caller's jobs. */
+struct batch batch_for_caller(const struct exchange *exchange);
+/* Fills in what offer_job() does, and fails as batch_add(). It leaves no answer. */
+int add_to_batch(const struct exchange *exchange, struct batch *batch, struct submission submission,
+		 struct error *err);
+/* Offers the jobs within the caller's rate. False if a store failed, and it has answered. */
+bool offer_batch(struct exchange *exchange, struct batch *batch);

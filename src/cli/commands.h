@@ -14,6 +14,7 @@ int cli_worker(int argc, char **argv, const struct settings *settings);
 int cli_redis(int argc, char **argv, const struct settings *settings);
 int cli_nginx(int argc, char **argv, const struct settings *settings);
 int cli_run(int argc, char **argv, const struct settings *settings);
+int cli_batch(int argc, char **argv, const struct settings *settings);
 int cli_judge(int argc, char **argv, const struct settings *settings);
 int cli_problem(int argc, char **argv, const struct settings *settings);
 int cli_verify(int argc, char **argv, const struct settings *settings);
@@ -30,4 +31,4 @@ int cli_tables(int argc, char **argv, const struct settings *settings);
 extern const char cli_serve_help[], cli_api_help[], cli_worker_help[], cli_redis_help[],
 	cli_nginx_help[], cli_run_help[], cli_judge_help[], cli_problem_help[], cli_verify_help[],
 	cli_images_help[], cli_keys_help[], cli_dead_letters_help[], cli_doctor_help[],
-	cli_tables_help[];
+	cli_tables_help[], cli_batch_help[];

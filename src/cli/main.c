@@ -5,8 +5,8 @@
  *
  * The daemons are `cee api` (FastCGI behind nginx) and `cee worker` (runs jobs), which meet only in
  * Redis. `cee redis` runs that Redis, and `cee serve` runs all three and an nginx. The operator's
- * tools run with their caller's privileges. `cee run`, `cee judge` and `cee problem` are only
- * clients of the HTTP API.
+ * tools run with their caller's privileges. `cee run`, `cee batch`, `cee judge` and `cee problem`
+ * are only clients of the HTTP API.
  */
 #include <signal.h>
 #include <stdio.h>
@@ -57,6 +57,8 @@ static const struct command commands[] = {
 	{ "worker", cli_worker, COMMAND_TIER, cli_worker_help, "Run a worker" },
 	{ "redis", cli_redis, COMMAND_DAEMON, cli_redis_help, "Run the private Redis" },
 	{ "run", cli_run, COMMAND_NO_SETTINGS, cli_run_help, "Run a program on a server" },
+	{ "batch", cli_batch, COMMAND_NO_SETTINGS, cli_batch_help,
+	  "Run a file of requests on a server, and write their results" },
 	{ "judge", cli_judge, COMMAND_NO_SETTINGS, cli_judge_help,
 	  "Judge a program against a problem" },
 	{ "problem", cli_problem, COMMAND_NO_SETTINGS, cli_problem_help,

@@ -1,5 +1,6 @@
 #include "client/run_http.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -88,6 +89,7 @@ static int refusal(struct run_http *http, const struct transfer *transfer, struc
 	curl_off_t wait_seconds = 0;
 	curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &wait_seconds);
 	http->retry_after_seconds = wait_seconds;
+	snprintf(http->code, sizeof(http->code), "%s", json_get_text(body, "code", ""));
 
 	if (!message)
 		return error_set(err, code, "%s answered with status %ld; is that a cee server?",
@@ -120,6 +122,7 @@ static int perform(struct run_http *http, const char *path, struct transfer *tra
 	CURLcode code = curl_easy_perform(http->curl);
 	http->status = code == CURLE_OK ? status_of(http->curl) : 0;
 	http->retry_after_seconds = 0;
+	*http->code = '\0';
 	if (transfer->failure < 0)
 		return error_set(err, transfer->failure, "cannot read the answer of %s: %s",
 				 http->url, strerror(-transfer->failure));

@@ -20,6 +20,8 @@ struct run_http {
 	/* The last answer's status, or 0 if none came; and its Retry-After, or 0. */
 	long status;
 	int64_t retry_after_seconds;
+	/* The `code` of its error, or "". */
+	char code[32];
 };
 
 /* Only `method` and `path` are needed. */

@@ -58,6 +58,7 @@ struct settings {
 	int64_t transfer_memory_mb;
 	char *api_socket_group;
 	int64_t rate_limit_rpm;
+	bool rate_limit_open_api;
 	int64_t flood_limit_rps;
 	int64_t flood_limit_connections;
 	int64_t max_request_bytes;

@@ -64,6 +64,8 @@ const struct setting settings_table[] = {
 	{ "RATE_LIMIT_RPM", ROW(rate_limit_rpm, NUMBER, "60",
 	  "Submissions a minute for each tenant, else each address. 0 is no limit.",
 	  0, 100 * MILLION) },
+	{ "RATE_LIMIT_OPEN_API", ROW(rate_limit_open_api, FLAG, "true",
+	  "Whether RATE_LIMIT_RPM holds while the API has no keys.") },
 	{ "FLOOD_LIMIT_RPS", ROW(flood_limit_rps, NUMBER, "1000",
 	  "Requests a second that nginx takes from one address. 0 is no limit.", 0, MILLION) },
 	{ "FLOOD_LIMIT_CONNECTIONS", ROW(flood_limit_connections, NUMBER, "4096",

@@ -22,6 +22,7 @@ static const struct {
 	[API_MISSING_BLOBS] = { 409, "missing_blobs" },
 	[API_BLOB_IN_USE] = { 409, "blob_in_use" },
 	[API_TOO_LARGE] = { 413, "too_large" },
+	[API_BATCH_FULL] = { 413, "batch_full" },
 	[API_RATE_LIMITED] = { 429, "rate_limited" },
 	[API_QUOTA_EXCEEDED] = { 429, "quota_exceeded" },
 	[API_QUEUE_FULL] = { 503, "queue_full" },

@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from harness.api import HELLO
-from harness.engine import ROOT
+from harness.engine import CEE, ROOT
 
 PAGES = "".join((ROOT / "docs" / name).read_text() for name in (
-    "api.md", "judging.md", "migrating.md", "mcp.md"))
+    "api.md", "judging.md", "batches.md", "migrating.md", "mcp.md"))
 EXAMPLES = re.findall(r"```sh\n(.*?)```\n\n```(json|text)\n(.*?)```", PAGES, re.S)
 
 
@@ -39,7 +39,8 @@ def test_example(engine, tmp_path, script, kind, shown):
     if "/usage" in script:
         engine.run(**HELLO)
     answer = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, check=True,
-                            env={"PATH": os.environ["PATH"], "CEE_URL": engine.url},
+                            env={"PATH": f"{CEE.parent}:{os.environ['PATH']}",
+                                 "CEE_URL": engine.url},
                             cwd=tmp_path, timeout=120).stdout
     if kind == "json":
         assert_shows(json.loads(shown), json.loads(answer))

@@ -71,6 +71,9 @@ def test_any_bytes_come_back_whole(engine):
     wait_until_only_in_postgres(engine, job)
 
     assert engine.result(job) == result
+    ids = {"ids": f"{job},{uuid.uuid4()},,{job}"}
+    assert engine.get_json("/jobs", params=ids) == [record, None, None, record]
+    assert tenant(engine, "stranger").get_json("/jobs", params=ids) == [None] * 4
     assert base64.b64decode(result["stdout_base64"]) == data
     assert base64.b64decode(result["files"]["copy"]["base64"]) == data
     assert engine.record(job) == record

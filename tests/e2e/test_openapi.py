@@ -77,6 +77,10 @@ def test_every_route_answers_as_described(start_engine):
     call("POST", "/submit", 503, json=job)
     call("POST", "/submit", 400, json={})
     call("POST", "/submit", 413, json=job | {"args": [""] * 257})
+    assert [entry["http_status"] for entry in
+            call("POST", "/submit/batch", 202, json={"jobs": [job, {}]})["jobs"]] == [503, 400]
+    call("POST", "/submit/batch", 400, json={})
+    assert call("GET", "/jobs", 200, params={"ids": f"{done},{queued},unknown"})[2] is None
     for job_id in done, running, queued:
         call("GET", "/jobs/{id}", 200, job_id)
     call("GET", "/jobs/{id}", 404, done, client=member)

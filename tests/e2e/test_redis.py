@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 
+from harness.api import HELLO
 from harness.cluster import add_worker, bash, jobs_total, offer, small, start_printing
 from harness.engine import ROOT, Engine, cee
 from harness.load import Load, patiently
@@ -148,6 +149,9 @@ def test_without_replicas_a_job_is_refused_and_withdrawn(start_engine):
         with frozen([psutil.Process(replica.process.pid)]):
             check_refused(headers={"Idempotency-Key": "withdrawn"})
             check_refused(headers=key)
+            jobs = [HELLO | {"idempotency_key": name} for name in "ab"]
+            assert [job["code"] for job in api.post("/submit/batch", json={"jobs": jobs}).json()[
+                "jobs"]] == ["no_replicas"] * 2
         assert len(primary.client().keys("cee:idempotency:*")) == 1
         replica.kill()
         check_refused()

@@ -10,9 +10,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from harness.api import HELLO
 from harness.control import containers_of, docker_command
-from harness.engine import RUNC, free_port
+from harness.engine import RUNC, cee, free_port
 from harness.scripts import checkout
+from harness.wait import wait_for
 
 pytestmark = [pytest.mark.usefixtures("engine"), pytest.mark.slow]
 
@@ -103,9 +105,13 @@ def test_two_instances_run_side_by_side():
 
 
 def test_a_signal_stops_the_engine_in_the_foreground():
-    with checkout() as instance:
+    with checkout(RATE_LIMIT_RPM=None) as instance:
         up = instance.start("up", "--languages", "bash")
         assert any("Ctrl-C stops it" in line for line in up.stdout)
+        assert "RateLimit-Limit" not in instance.post("/submit", json=HELLO).headers
+        key = cee("keys", "create", "first", CEE_STATE_DIR=instance.state_dir).stdout.strip()
+        assert wait_for(lambda: instance.with_key(key).post("/submit", json=HELLO).headers.get(
+            "RateLimit-Limit")) == "60"
         up.send_signal(signal.SIGTERM)
         up.wait(300)
         assert not instance.answers("/health")

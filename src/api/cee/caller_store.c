@@ -4,8 +4,8 @@
 
 #include "api/blob_errors.h"
 #include "api/cee/handlers.h"
+#include "base/alloc.h"
 #include "base/clock.h"
-#include "store/blobs/problems.h"
 #include "store/blobs/upload.h"
 
 /*
@@ -91,6 +91,12 @@ static int write_blob(void *context, const char *digest, struct slice bytes, str
 	return note_failure(caller, r);
 }
 
+static void forget_problem(struct caller_store *caller)
+{
+	free(TAKE_PTR(caller->problem_name));
+	stored_problem_free(&caller->problem);
+}
+
 static int read_problem(void *context, const char *name, struct buf *out, int64_t *version,
 			struct error *err)
 {
@@ -99,14 +105,19 @@ static int read_problem(void *context, const char *name, struct buf *out, int64_
 	struct store *store = exchange->api->store;
 	if (problem_check_name(slice_of(name), err) < 0)
 		return -ENOENT;
-	auto_stored_problem struct stored_problem problem = { 0 };
-	int r = problem_get(store, exchange->caller.tenant, name,
-			    exchange->has_turn ? 0 : LARGE_BYTES, &problem, err);
-	if (r == -EFBIG)
-		return need_turn(caller, TURN_FOR_OWN_ANSWER, err);
-	buf_add_slice(out, problem.document);
-	*version = problem.summary.version;
-	return r == -ENOENT ? r : note_failure(caller, r);
+	if (!slice_is(slice_of(caller->problem_name), name)) {
+		forget_problem(caller);
+		int r = problem_get(store, exchange->caller.tenant, name,
+				    exchange_max_read_bytes(exchange), &caller->problem, err);
+		if (r == -EFBIG)
+			return need_turn(caller, TURN_FOR_OWN_ANSWER, err);
+		if (r < 0)
+			return r == -ENOENT ? r : note_failure(caller, r);
+		caller->problem_name = xstrdup(name);
+	}
+	buf_add_slice(out, caller->problem.document);
+	*version = caller->problem.summary.version;
+	return 0;
 }
 
 void caller_store_open(struct caller_store *caller, struct exchange *exchange)
@@ -123,6 +134,27 @@ void caller_store_open(struct caller_store *caller, struct exchange *exchange)
 void caller_store_close(struct caller_store *caller)
 {
 	request_store_free(&caller->store);
+	forget_problem(caller);
+}
+
+void caller_store_next_body(struct caller_store *caller)
+{
+	request_store_free(&caller->store);
+	caller->failure = 0;
+}
+
+struct submission caller_store_submission(struct caller_store *caller, const struct job_spec *spec,
+					  struct slice request, const struct strv *warnings)
+{
+	return (struct submission){
+		.spec = spec,
+		.request = request,
+		.warnings = warnings,
+		.digests = &caller->store.named,
+		.problem_name = spec->problem.name,
+		.problem_version = spec->problem.version,
+		.missing = &caller->store.missing,
+	};
 }
 
 void caller_store_fail(const struct caller_store *caller, int code, const struct error *err)

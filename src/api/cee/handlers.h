@@ -5,10 +5,14 @@
 #include "api/cee/request.h"
 #include "http/exchange.h"
 
-/* submit.c */
+/* submit.c and submit_batch.c */
+/* Checks the headers and the query, of which it reads `wait`. */
+int check_submit_envelope(const struct exchange *exchange, bool *wait, struct error *err);
 void handle_submit(struct exchange *exchange);
+void handle_submit_batch(struct exchange *exchange);
 
 /* job.c */
+void handle_jobs(struct exchange *exchange);
 void handle_job(struct exchange *exchange);
 void handle_job_request(struct exchange *exchange);
 void handle_result(struct exchange *exchange);

@@ -1,8 +1,9 @@
-/* The routes of one job. The router has loaded its record. */
+/* The routes that read and cancel jobs. For a path with {id}, the router has loaded the record. */
 #include "api/cee/handlers.h"
 #include "api/cee/record_json.h"
 #include "http/handover.h"
 #include "http/job_lookup.h"
+#include "http/query.h"
 #include "job/result_json.h"
 #include "store/queue/jobs.h"
 
@@ -13,6 +14,46 @@ static void reply_record(struct exchange *exchange, const struct job_record *rec
 {
 	auto_json cJSON *json = record_to_json(record);
 	exchange_reply_json(exchange, json);
+}
+
+/* An empty id keeps its place, so that the answer lines up with the question. */
+static int read_ids(struct slice query, struct strv *out, struct error *err)
+{
+	auto_free char *text = NULL;
+	int r = query_text(query, "ids", &text, err);
+	if (r == 0 && !text)
+		return error_set(err, EINVAL, "ids is required, as in /jobs?ids=a,b,c");
+	struct slice rest = slice_of(text), id;
+	while (slice_split(&rest, ',', &id)) {
+		if (out->count == LOOKUP_MAX_JOBS)
+			return error_set(err, E2BIG, "ids may name at most %d jobs",
+					 LOOKUP_MAX_JOBS);
+		strv_add_slice(out, slice_trim(id));
+	}
+	return r;
+}
+
+void handle_jobs(struct exchange *exchange)
+{
+	auto_strv struct strv ids = { 0 };
+	struct error err;
+	int r = read_ids(exchange->query, &ids, &err);
+	if (r < 0)
+		exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
+			      err.message);
+	auto_record_list struct record_list records = { 0 };
+	if (r < 0 || !job_lookup_many(exchange, &ids, &records))
+		return;
+	for (size_t i = 0; i < records.count; i++) {
+		const struct job_record *record = &records.items[i];
+		auto_json cJSON *json = *record->id ? record_to_json(record) : cJSON_CreateNull();
+		if (record->result_left_out)
+			cJSON_AddTrueToObject(json, "result_omitted");
+		buf_add_byte(&exchange->content, i ? ',' : '[');
+		json_print(&exchange->content, json);
+	}
+	buf_add_text(&exchange->content, "]\n");
+	exchange_reply(exchange, 200, JSON_TYPE);
 }
 
 void handle_job(struct exchange *exchange)

@@ -209,6 +209,7 @@ void handle_usage(struct exchange *exchange)
 		exchange_reply(exchange, 200, "text/csv; charset=utf-8");
 	} else {
 		auto_json cJSON *json = usage_to_json(&usage, exchange->caller.is_operator);
+		json_add_int(json, "job_ttl_seconds", exchange->api->settings->job_ttl_seconds);
 		exchange_reply_json(exchange, json);
 	}
 }

@@ -6,7 +6,9 @@
 
 static const struct route routes[] = {
 	{ "POST", "/submit", ACCESS_TENANT, handle_submit },
+	{ "POST", "/submit/batch", ACCESS_TENANT, handle_submit_batch },
 	{ "GET", "/result/{id}", ACCESS_TENANT, handle_result },
+	{ "GET", "/jobs", ACCESS_TENANT, handle_jobs },
 	{ "GET", "/jobs/{id}", ACCESS_TENANT, handle_job },
 	{ "DELETE", "/jobs/{id}", ACCESS_TENANT, handle_cancel },
 	{ "GET", "/jobs/{id}/request", ACCESS_TENANT, handle_job_request },

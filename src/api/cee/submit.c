@@ -3,6 +3,7 @@
  * queue.
  */
 #include "api/blob_errors.h"
+#include "api/cee/batch_request.h"
 #include "api/cee/caller_store.h"
 #include "api/cee/handlers.h"
 #include "api/cee/record_json.h"
@@ -10,10 +11,9 @@
 #include "http/handover.h"
 #include "http/query.h"
 
-#define MAX_IDEMPOTENCY_KEY_BYTES 255
 #define MAX_PROBLEM_READS 5
 
-static int check_envelope(const struct exchange *exchange, bool *wait, struct error *err)
+int check_submit_envelope(const struct exchange *exchange, bool *wait, struct error *err)
 {
 	int r = query_bool(exchange->query, "wait", wait, err);
 	if (r == 0)
@@ -56,7 +56,7 @@ static bool try_submission(struct exchange *exchange, int attempt)
 	auto_strv struct strv warnings = { 0 };
 	struct error err;
 	bool wait = false;
-	int r = check_envelope(exchange, &wait, &err);
+	int r = check_submit_envelope(exchange, &wait, &err);
 	if (r == 0)
 		r = request_to_spec(exchange->body, &caller.rules, &spec, &warnings, &err);
 	if (r < 0)
@@ -64,16 +64,9 @@ static bool try_submission(struct exchange *exchange, int attempt)
 	if (r < 0 || (attempt == 1 && !admit_rate(exchange)))
 		return true;
 
-	const struct submission submission = {
-		.spec = &spec,
-		.request = exchange->body,
-		.warnings = &warnings,
-		.idempotency_key = exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY"),
-		.digests = &caller.store.named,
-		.problem_name = spec.problem.name,
-		.problem_version = spec.problem.version,
-		.missing = &caller.store.missing,
-	};
+	struct submission submission =
+		caller_store_submission(&caller, &spec, exchange->body, &warnings);
+	submission.idempotency_key = exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY");
 	struct admission admission;
 	if (!offer_job(exchange, submission, &admission))
 		return true;

@@ -98,7 +98,8 @@ int store_accept(struct store *store, const struct submission *submission, struc
 
 /*
  * Jobs that are offered in one round trip. Each is accepted or refused by itself, in order. Set the
- * first five members and leave the rest zeroed; then add the jobs, and call store_accept_batch().
+ * members down to `rate`, and leave the rest zeroed; then add the jobs, and call
+ * store_accept_batch().
  */
 struct batch {
 	struct store *store;
