@@ -11,7 +11,7 @@ from harness.api import HELLO
 from harness.engine import CEE, ROOT
 
 PAGES = "".join((ROOT / "docs" / name).read_text() for name in (
-    "api.md", "judging.md", "batches.md", "migrating.md", "mcp.md"))
+    "api.md", "judging.md", "batches.md", "unit-tests.md", "migrating.md", "mcp.md"))
 EXAMPLES = re.findall(r"```sh\n(.*?)```\n\n```(json|text)\n(.*?)```", PAGES, re.S)
 
 
@@ -34,7 +34,16 @@ def assert_shows(shown, actual):
         assert shown == actual
 
 
-@pytest.mark.parametrize("script, kind, shown", EXAMPLES, ids=range(len(EXAMPLES)))
+def marks(script):
+    """The unit tests' examples need languages beyond the default five, and one beyond CI's."""
+    if '"report"' not in script:
+        return []
+    return [pytest.mark.languages, *([pytest.mark.full] if "python-science" in script else [])]
+
+
+@pytest.mark.parametrize("script, kind, shown", [
+    pytest.param(*example, id=str(index), marks=marks(example[0]))
+    for index, example in enumerate(EXAMPLES)])
 def test_example(engine, tmp_path, script, kind, shown):
     if "/usage" in script:
         engine.run(**HELLO)
