@@ -62,6 +62,7 @@ static const struct field {
 	{ FIELD(keep_tmp), KIND_FLAG },
 	{ FIELD(finds_entry), KIND_FLAG },
 	{ FIELD(fixed_buffering), KIND_FLAG },
+	{ FIELD(exact_sources), KIND_FLAG },
 	{ FIELD(out_of_memory_messages), KIND_LIST },
 };
 

@@ -49,6 +49,8 @@ struct language {
 	bool finds_entry;
 	/* A job's `line_buffered` changes nothing in it. */
 	bool fixed_buffering;
+	/* Its programs are not text to be cleaned: every file stays byte for byte. */
+	bool exact_sources;
 	/* What its runtime prints when its own heap is full, which is before the kernel notices. */
 	struct strv out_of_memory_messages;
 };

@@ -35,7 +35,7 @@ int program_check_clash(const struct spec_files *files, const char *path, const 
 bool program_is_source(const struct job_spec *spec, const struct language *language,
 		       const char *path)
 {
-	if (spec->steps.exact_sources)
+	if (spec->steps.exact_sources || language->exact_sources)
 		return false;
 	return source_is_text(language, path) || (spec->entry && strcmp(path, spec->entry) == 0);
 }

@@ -11,7 +11,7 @@
 int program_check_clash(const struct spec_files *files, const char *path, const char *name,
 			struct error *err);
 
-/* Whether the file is the entry or another source, whose line ends are cleaned. */
+/* Whether its line ends are cleaned: so with the entry and other sources, unless exact_sources. */
 bool program_is_source(const struct job_spec *spec, const struct language *language,
 		       const char *path);
 

@@ -41,18 +41,19 @@ static const struct language *find_language(const struct mover *mover, const cha
 static bool is_source(const struct mover *mover, const cJSON *body, struct content_field field)
 {
 	const char *name = field.value->string;
-	if (field.parent == mover->checker)
-		return strcmp(name, "code") == 0;
+	bool is_code = field.parent == mover->checker && strcmp(name, "code") == 0;
+	bool is_entry = is_code;
 	const struct language *language = NULL;
-	if (field.parent == json_get(mover->checker, "files")) {
-		if (strcmp(name, json_get_text(mover->checker, "entry", "")) == 0)
-			return true;
+	if (is_code || field.parent == json_get(mover->checker, "files")) {
+		is_entry |= strcmp(name, json_get_text(mover->checker, "entry", "")) == 0;
 		language = find_language(mover, json_get_text(mover->checker, "language", ""));
 	} else if (field.parent->string &&
 		   field.parent == json_get(json_get(body, "files"), field.parent->string)) {
 		language = find_language(mover, field.parent->string);
 	}
-	return language && source_is_text(language, name);
+	if (language && language->exact_sources)
+		return false;
+	return is_entry || (language && source_is_text(language, name));
 }
 
 static cJSON *blob_json(const struct new_blob *blob, bool clean)

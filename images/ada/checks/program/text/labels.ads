@@ -1,0 +1,3 @@
+package Labels is
+   function Label (Line : String) return String;
+end Labels;

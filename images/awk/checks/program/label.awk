@@ -1,0 +1,1 @@
+function label(line) { return "→ " line " " length(line) }

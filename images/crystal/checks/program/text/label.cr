@@ -1,0 +1,3 @@
+def label(line : String) : String
+  "→ #{line} #{line.size}"
+end

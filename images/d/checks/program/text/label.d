@@ -1,0 +1,9 @@
+module text.label;
+
+import std.conv : text;
+import std.utf : count;
+
+string label(string line)
+{
+    return text("→ ", line, " ", line.count);
+}

@@ -1,0 +1,5 @@
+package text
+
+class Label {
+    static String of(String line) { "→ $line ${line.size()}" }
+}

@@ -1,0 +1,2 @@
+(defun label (line)
+  (format nil "→ ~a ~d" line (length line)))

@@ -1,0 +1,4 @@
+import std/unicode
+
+func label*(line: string): string =
+  "→ " & line & " " & $line.runeLen

@@ -1,0 +1,1 @@
+let make line = Printf.sprintf "→ %s %d" line (Utf8.length line)

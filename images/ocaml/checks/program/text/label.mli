@@ -1,0 +1,1 @@
+val make : string -> string

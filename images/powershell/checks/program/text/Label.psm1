@@ -1,0 +1,3 @@
+function Get-Label([string]$Line) {
+    "→ $Line $($Line.Length)"
+}

@@ -1,0 +1,2 @@
+% Loaded before every program. Reading from stdin would print the prompt "|: ".
+:- prompt(_, '').

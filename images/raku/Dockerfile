@@ -1,0 +1,4 @@
+FROM cee-base:latest
+RUN cee-install rakudo \
+ && raku -e 'put $*RAKU.compiler.version' >/etc/cee-version
+COPY run-raku /usr/local/bin/

@@ -1,0 +1,3 @@
+unit module Text::Label;
+
+sub label(Str $line) is export { "→ $line {$line.chars}" }

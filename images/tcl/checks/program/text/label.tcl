@@ -1,0 +1,3 @@
+proc label {line} {
+    return "→ $line [string length $line]"
+}
