@@ -174,7 +174,8 @@ def test_every_callback_arrives_while_each_part_is_killed_in_turn(postgres, star
             for call in calls} == {(path, job_id, f"{path}\n") for path, job_id in jobs.items()}
     assert len(jobs) == count and all(verified(*((SECRET, call) for call in calls)))
     metrics = engine.metrics()
-    assert (metrics["cee_callbacks_delivered_total"], metrics["cee_callbacks_pending"]) == (count, 0)
+    assert metrics["cee_callbacks_delivered_total"] == count
+    assert metrics["cee_callbacks_pending"] == 0
     wait_for(lambda: postgres.query(
         "SELECT count(*) FROM cee_jobs WHERE convert_from(callback, 'UTF8')::json->>'state' = "
         "'delivered'") == [(str(count),)], "the history")

@@ -17,12 +17,15 @@
 #define ONE_LANGUAGE "{\"c\":{\"image\":\"i\",\"filename\":\"m.c\",\"run_command\":\"r\"}}"
 #define ON_PROBLEM "{\"language\":\"c\",\"code\":\"x\",\"problem\":\"p\"}"
 
+static char *callback_hosts[] = { (char[]){ "hooks.example" }, (char[]){ "[2001:db8::7]:8443" },
+				  NULL };
 static const struct settings settings = { .docker_timeout_ms = 1,
 					  .docker_memory_limit = MIB,
 					  .docker_tmpfs_size_mb = 1,
 					  .docker_pids_limit = 8,
 					  .max_request_bytes = 64,
-					  .max_judged_output_mb = 1 };
+					  .max_judged_output_mb = 1,
+					  .callback_allowed_hosts = { callback_hosts, 2 } };
 
 /* A digest's first digit tells of its blob: 0 is not held, and 1 is empty. The others all hold
  * this. */
