@@ -90,7 +90,8 @@ def bare(language: str, count: int) -> list[Steps]:
 
 def typical(runs: list[Steps]) -> Steps:
     """Without the first run, which reads the image from disk."""
-    return {name: Usage(*map(statistics.median, zip(*(steps[name] for steps in runs[1:]))))
+    return {name: Usage(statistics.median(steps[name].ms for steps in runs[1:]),
+                        statistics.median(steps[name].mb for steps in runs[1:]))
             for name in runs[0]}
 
 

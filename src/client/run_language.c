@@ -23,7 +23,7 @@ const char *run_language_extension(const char *path)
 }
 
 /* The later in this list, the less a file tells of a project's language. */
-static const char *const data_extensions[] = { ".sql", ".txt" };
+static const char *const data_extensions[] = { ".sql", ".txt", ".out" };
 
 /* 0 for a file that is not in the list. */
 static size_t data_rank(const char *path)
@@ -47,6 +47,17 @@ bool run_language_has_source(const cJSON *language, const char *path)
 bool run_language_knows_extension(const cJSON *language, const char *path)
 {
 	return lists(language, "extensions", run_language_extension(path), strcmp);
+}
+
+/* An older server names no family. */
+static const char *family_of(const cJSON *language)
+{
+	return json_get_text(language, "family", json_get_text(language, "name", ""));
+}
+
+bool run_language_same_family(const cJSON *a, const cJSON *b)
+{
+	return a && b && strcmp(family_of(a), family_of(b)) == 0;
 }
 
 const cJSON *run_language_named(const cJSON *languages, const char *name)

@@ -20,6 +20,9 @@ bool run_language_has_source(const cJSON *language, const char *path);
 /* Likewise, in just the language's letter case. A compiler may take main.C for C++. */
 bool run_language_knows_extension(const cJSON *language, const char *path);
 
+/* False if either is NULL. */
+bool run_language_same_family(const cJSON *a, const cJSON *b);
+
 /* NULL if there is none. */
 const cJSON *run_language_named(const cJSON *languages, const char *name);
 struct run_languages run_languages_all(const cJSON *languages);

@@ -27,12 +27,6 @@ static const char *id_of(const cJSON *language)
 	return json_get_text(language, "id", "");
 }
 
-/* An older server names no family. */
-static const char *family_of(const cJSON *language)
-{
-	return json_get_text(language, "family", json_get_text(language, "name", ""));
-}
-
 /* The first available language of each family, else its first. */
 static struct run_languages one_of_each_family(const struct run_languages *candidates,
 					       const char *path)
@@ -43,8 +37,7 @@ static struct run_languages one_of_each_family(const struct run_languages *candi
 		if (!run_language_has_source(language, path))
 			continue;
 		size_t at = 0;
-		while (at < found.count &&
-		       strcmp(family_of(found.items[at]), family_of(language)) != 0)
+		while (at < found.count && !run_language_same_family(found.items[at], language))
 			at++;
 		if (at == found.count)
 			found.items[found.count++] = language;

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness.engine import CEE, ROOT, cee, environment
+from harness.patient import patient_languages
 from harness.wait import wait_for
 
 EXAMPLES = ROOT / "examples/problems"
@@ -179,6 +180,16 @@ def test_included_files_and_online_judge_reach_a_submission(engine, folder):
     code, rows = verify(engine, "p", *AMPLE)
     assert code == 0 and len(rows) == 2, rows
     assert judge(engine, "./p", "p/submissions/accepted/mine.py", *AMPLE)["verdict"] == "ok"
+
+
+def test_included_files_reach_every_language_of_their_family(start_engine, folder):
+    python = patient_languages("python")["python"]
+    engine = start_engine(languages={"python": python, "other": python | {
+        "name": "Another Python", "family": "Python", "aliases": []}})
+    folder(cases("p/data/secret", a=(20, 40)) | {
+        "p/problem.yaml": MODERN, "mine.py": "def twice(n): return 2 * n\n",
+        "p/include/python3/main.py": "import mine\nprint(mine.twice(int(input())))\n"})
+    assert judge(engine, "./p", "mine.py", "--language", "other", *AMPLE)["verdict"] == "ok"
 
 
 def test_a_validator_is_built_by_its_script_and_gets_inherited_flags(engine, folder):

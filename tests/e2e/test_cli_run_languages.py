@@ -20,6 +20,7 @@ LANGUAGES = {
     "octave": ("Octave", [".m"], True), "objc": ("Objective-C", [".m"], True),
     "coq": ("Coq", [".v", ".none"], False), "verilog": ("Verilog", [".v"], True),
     "vlang": ("V", [".none"], False), "text": ("Text", [".txt"], True),
+    "executable": ("Executable", [".out"], True),
     "two": ("Two", [".two"], False), "two-other": ("Two", [".two"], False),
 }
 
@@ -39,7 +40,7 @@ def engine():
 @pytest.fixture(autouse=True)
 def files(folder):
     folder(dict.fromkeys(["a.one", "a.two", "a.pl", "a.m", "a.v", "a.none", "a.txt", "m/a.m",
-                          "p/1.txt", "p/2.txt", "p/main.txt", "p/a.one"], "x"))
+                          "p/1.txt", "p/2.txt", "p/main.txt", "p/main.out", "p/a.one"], "x"))
 
 
 def test_languages_shows_the_family(engine):

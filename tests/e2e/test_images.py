@@ -172,7 +172,8 @@ def test_an_interrupted_build_leaves_nothing_running(new_name, tmp_path):
 
 
 @pytest.mark.parametrize("args, message", [
-    (["polish"], "none of list"), (["build"], "name the languages"), (["build", "klingon"], "python"),
+    (["polish"], "none of list"), (["build"], "name the languages"),
+    (["build", "klingon"], "python"),
     (["list", "--refresh"], "option of build"), (["build", "--dir"], "needs a value")])
 def test_a_wrong_command_is_explained(args, message):
     done = cee("images", *args, check=False)

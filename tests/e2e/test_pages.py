@@ -103,10 +103,10 @@ def test_the_menu_of_languages_is_searched_and_worked_by_keyboard(page, start_en
     page.sees("cee images build prolog", ".notice")
     # Perl's mode would not take this for a comment.
     page.paste("% a remark")
-    wait_for(lambda: [span.text for span in is_highlighted(page)] == ["% a remark"], "Prolog's mode")
+    wait_for(lambda: [span.text for span in is_highlighted(page)] == ["% a remark"], "its mode")
 
     for leave in (lambda: page.press("ba", Keys.ESCAPE), lambda: page.press(Keys.TAB),
-                  opener.click, page.find(".top").click):
+                  opener.click, lambda: page.click("Switch theme")):
         opener.click()
         assert page.find("[role=listbox]").is_displayed()
         leave()

@@ -44,7 +44,7 @@ def folder_of(language):
     return ROOT / "images" / language / "checks"
 
 
-def content(path):
+def content(path: Path) -> str | dict[str, str]:
     data = path.read_bytes()
     try:
         return data.decode()
@@ -235,8 +235,9 @@ def differences(expected, found, place="result"):
             if test not in TEXT_TESTS:
                 yield from differences(value, found.get(name), f"{place}.{name}")
                 continue
+            text = found.get(field)
             for part in value if isinstance(value, list) else [value]:
-                if not isinstance(found.get(field), str) or not TEXT_TESTS[test](part, found[field]):
+                if not isinstance(text, str) or not TEXT_TESTS[test](part, text):
                     yield f"it is not so that {place}.{field} {test} {part!r}"
     elif isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
         for index, pair in enumerate(zip(expected, found)):

@@ -34,6 +34,9 @@ static const cJSON *language_of_code(const struct server *server, const char *co
 	/* Their files end as those of Python 3 and Perl do. */
 	if (language || strcmp(code, "python2") == 0 || strcmp(code, "prolog") == 0)
 		return language;
+	/* And these as Octave's do. */
+	if (strcmp(code, "objectivec") == 0)
+		return run_language_named(server->languages, "objective-c");
 	cJSON_ArrayForEach(language, server->languages) {
 		const char *own = language_of_path(json_get_text(language, "filename", ""));
 		if (own && strcmp(own, code) == 0)
@@ -251,7 +254,7 @@ static void add_groups(cJSON *body, const struct package *package, bool runs_eve
 	}
 }
 
-/* What include/ has for one of the server's languages; or with NULL, for all others. */
+/* What include/ has for the family of a language; or with NULL, for all others. */
 static const struct package_include *
 include_of(const struct server *server, const struct package *package, const cJSON *language)
 {
@@ -260,7 +263,8 @@ include_of(const struct server *server, const struct package *package, const cJS
 		const struct package_include *include = &package->includes[i];
 		if (strcmp(include->language, "default") == 0)
 			found = include;
-		else if (language && language_of_code(server, include->language) == language)
+		else if (run_language_same_family(language_of_code(server, include->language),
+						  language))
 			return include;
 	}
 	return found;

@@ -98,7 +98,8 @@ export class LanguageMenu {
     fill(this.list, ...families.flatMap((family) => this.group(family)));
     this.list.hidden = !this.shown.length;
     this.search.ariaExpanded = String(!this.list.hidden);
-    fill(this.status, this.list.hidden ? "No language matches" : plural(this.shown.length, "language"));
+    const count = this.shown.length;
+    fill(this.status, count ? plural(count, "language") : "No language matches");
     this.activate(query.trim() ? likeliest(this.shown, query) : this.current, "center");
   }
 
