@@ -26,7 +26,7 @@ static size_t skip_token(struct slice text, size_t at)
 	return at;
 }
 
-/* Decimal and finite only: "nan", "inf" and "0x10" are words, and match only themselves. */
+/* Decimal and finite only: "0x10" and "1e999" are words, and match only themselves. */
 static bool read_number(struct slice token, double *out)
 {
 	char text[NUMBER_MAX_LEN + 1];
@@ -39,10 +39,23 @@ static bool read_number(struct slice token, double *out)
 	return strspn(text, "0123456789+-.eE") == token.len && !*end && isfinite(*out);
 }
 
+/* Languages spell these in their own ways, and C gives NaN a sign. 0 for any other token. */
+static double read_non_finite(struct slice token)
+{
+	bool negative = slice_consume(&token, "-");
+	if (!negative)
+		slice_consume(&token, "+");
+	if (slice_is_nocase(token, "inf") || slice_is_nocase(token, "infinity"))
+		return negative ? -INFINITY : INFINITY;
+	return slice_is_nocase(token, "nan") ? NAN : 0;
+}
+
 static bool numbers_agree(struct slice expected, struct slice actual, double tolerance)
 {
-	double want = 0;
-	double got = 0;
+	double want = read_non_finite(expected);
+	double got = read_non_finite(actual);
+	if (!isfinite(want))
+		return isnan(want) ? isnan(got) : want == got;
 	if (!read_number(expected, &want) || !read_number(actual, &got))
 		return false;
 	/* The slack is for an error that equals the tolerance in decimal, but not in binary. */

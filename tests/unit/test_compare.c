@@ -136,6 +136,10 @@ TEST(a_difference_says_where_and_what)
 		{ COMPARE_EXACT, "ż", "ź", 1, 1, "ż", "ź", "differs" },
 		{ COMPARE_TOKENS, "1 2 3", "1\n2  4", 2, 4, "1 2 3", "2  4", "differs" },
 		{ COMPARE_FLOAT, "1", "nan", 1, 1, "1", "nan", "differs" },
+		{ COMPARE_FLOAT, "inf", "-inf", 1, 1, "inf", "-inf", "differs" },
+		{ COMPARE_FLOAT, "inf", "1e999", 1, 1, "inf", "1e999", "differs" },
+		{ COMPARE_FLOAT, "nan", "inf", 1, 1, "nan", "inf", "differs" },
+		{ COMPARE_FLOAT, "nan", "0", 1, 1, "nan", "0", "differs" },
 		{ COMPARE_FLOAT, "16", "0x10", 1, 1, "16", "0x10", "differs" },
 		{ COMPARE_FLOAT, "1e999", "2e999", 1, 1, "1e999", "2e999", "differs" },
 	};
@@ -155,6 +159,8 @@ TEST(an_error_of_just_the_tolerance_passes)
 {
 	auto_difference struct difference found = { 0 };
 	assert_true(compare_output(COMPARE_FLOAT, 0.01, SLICE("0.07"), SLICE("0.06"), &found));
+	assert_true(compare_output(COMPARE_FLOAT, 0, SLICE("inf -inf nan nan"),
+				   SLICE("+Infinity -INF NaN -nan"), &found));
 	assert_true(compare_output(COMPARE_FLOAT, 1e-6, SLICE("1e9"), SLICE("1000001000"), &found));
 	assert_false(
 		compare_output(COMPARE_FLOAT, 1e-6, SLICE("1e9"), SLICE("1000001001"), &found));
