@@ -1,4 +1,6 @@
 FROM cee-beam:latest
+# The headers of OTP's applications, such as eunit.hrl.
+RUN cee-install erlang-dev
 COPY cee_launch.erl /tmp/
 RUN mkdir -p /usr/local/lib/erlang \
  && erlc -Werror -o /usr/local/lib/erlang /tmp/cee_launch.erl \

@@ -13,7 +13,7 @@ compile() ->
     ok = filelib:ensure_dir(?ENTRY),
     [compile_file(File, Options)
      || File <- filelib:wildcard("**/*.erl"), File =/= Entry, "./" ++ File =/= Entry],
-    ok = file:write_file(?ENTRY, atom_to_binary(compile_file(Entry, Options))),
+    ok = file:write_file(?ENTRY, atom_to_binary(compile_entry(Entry, Options))),
     halt(0).
 
 %% The flags of erlc that bear on one compilation.
@@ -46,6 +46,26 @@ term(Text) ->
 fail(Format, Text) ->
     io:format("error: " ++ Format ++ "~n", [Text]),
     halt(1).
+
+%% A script for escript needs no module and no exports, and may start with #!. What is compiled is
+%% a copy that has those, with every line in its place.
+compile_entry(Entry, Options) ->
+    {ok, Source} = file:read_file(Entry),
+    Header = case re:run(Source, "-\\s*module\\s*\\(") of
+        nomatch -> "-module(solution). ";
+        _ -> ""
+    end,
+    case {Header, Source, filename:extension(Entry)} of
+        {_, <<"#!", _/binary>>, _} -> compile_script(Entry, [Header, "%", Source], Options);
+        {"", _, ".erl"} -> compile_file(Entry, Options);
+        _ -> compile_script(Entry, [Header, Source], Options)
+    end.
+
+compile_script(Entry, Text, Options) ->
+    Copy = filename:join(os:getenv("TMPDIR", "/tmp"), "script.erl"),
+    ok = file:write_file(Copy, Text),
+    compile_file(Copy, [{source, Entry}, {i, filename:dirname(Entry)}, export_all,
+                        nowarn_export_all | Options]).
 
 compile_file(File, Options) ->
     case compile:file(File, Options) of

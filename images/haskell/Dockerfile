@@ -1,7 +1,8 @@
 FROM cee-gcc:latest
 # Programs are linked dynamically, which is much quicker, so the static libraries stay out.
 RUN printf '%s\n' 'path-exclude=/usr/lib/*/libHS*.a' >/etc/dpkg/dpkg.cfg.d/ghc \
- && cee-install ghc \
+ && cee-install ghc libghc-hunit-dev libghc-quickcheck2-dev libghc-random-dev libghc-split-dev \
+        libghc-unordered-containers-dev libghc-vector-dev \
  && ghc --numeric-version >/etc/cee-version
 COPY stack-limit.c stdout-rescue.c /tmp/
 RUN cd /tmp \

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.Modifier;
@@ -25,8 +26,17 @@ import javax.tools.ToolProvider;
  * <p>javac for a program whose author did not choose its file's name. Compiles every source under
  * this folder into .build/classes, and writes the class to run to .build/main-class. Without an
  * entry file, exactly one class must have a main method.
+ *
+ * <p>A program that uses JUnit gets it, and an empty file .build/uses-junit. If its entry is a test,
+ * or it has no main method, no main class is written, and its tests are run instead.
  */
 public class Compile {
+    static final Path JUNIT_JARS = Path.of("/usr/local/lib/junit");
+    static final Pattern JUNIT_PACKAGE =
+            Pattern.compile("\\b(org\\.(junit|hamcrest|opentest4j)|junit\\.framework)\\.");
+    static final Pattern JUNIT_IMPORT =
+            Pattern.compile("(?m)^\\s*import\\s+(static\\s+)?" + JUNIT_PACKAGE);
+
     /** A file in which a public class may have any name. */
     static class Source extends SimpleJavaFileObject {
         final Path path;
@@ -59,6 +69,7 @@ public class Compile {
         final Set<String> all = new TreeSet<>();
         String best;
         int bestRank = -1;
+        boolean entryHasMain;
 
         MainFinder(Elements elements, String entry) {
             this.elements = elements;
@@ -82,6 +93,7 @@ public class Compile {
                 }
                 String name = elements.getBinaryName(type).toString();
                 all.add(name);
+                entryHasMain |= inEntry;
                 if (rank > bestRank) {
                     best = name;
                     bestRank = rank;
@@ -110,6 +122,26 @@ public class Compile {
         }
     }
 
+    static boolean anyHas(List<JavaFileObject> sources, Pattern pattern) throws IOException {
+        for (JavaFileObject source : sources) {
+            if (pattern.matcher(source.getCharContent(true)).find()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Opening JUnit's jars would slow every other program's compilation. */
+    static String classPath(boolean usesJunit) throws IOException {
+        StringBuilder path = new StringBuilder(".:" + System.getenv().getOrDefault("CLASSPATH", ""));
+        if (usesJunit) {
+            try (Stream<Path> jars = Files.list(JUNIT_JARS)) {
+                jars.sorted().forEach(jar -> path.append(':').append(jar));
+            }
+        }
+        return path.toString();
+    }
+
     static void fail(String message) {
         System.err.println(message);
         System.exit(1);
@@ -117,18 +149,28 @@ public class Compile {
 
     static void compile(String entry, List<String> ownOptions) throws IOException {
         Files.createDirectories(Path.of(".build/classes"));
+        List<JavaFileObject> sources = findSources();
+        boolean usesJunit = anyHas(sources, JUNIT_PACKAGE);
         // Concatenation through invokedynamic would slow the start of every run.
         List<String> options = new ArrayList<>(List.of(
                 "-d", ".build/classes", "-proc:none", "-XDstringConcat=inline",
-                "-sourcepath", "", "-cp", ".:" + System.getenv().getOrDefault("CLASSPATH", "")));
+                "-sourcepath", "", "-cp", classPath(usesJunit)));
         options.addAll(ownOptions);
 
         JavacTask task = (JavacTask) ToolProvider.getSystemJavaCompiler()
-                .getTask(null, null, null, options, null, findSources());
+                .getTask(null, null, null, options, null, sources);
         MainFinder finder = new MainFinder(task.getElements(), entry);
         task.addTaskListener(finder);
         if (!task.call()) {
             System.exit(1);
+        }
+        if (usesJunit) {
+            Files.writeString(Path.of(".build/uses-junit"), "");
+            boolean entryIsTest = entry != null && !finder.entryHasMain
+                    && anyHas(List.of(new Source(Path.of(entry))), JUNIT_IMPORT);
+            if (entryIsTest || finder.best == null) {
+                return;
+            }
         }
         if (finder.best == null) {
             fail("error: no class has a method public static void main(String[] args)");

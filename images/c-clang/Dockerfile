@@ -1,0 +1,1 @@
+FROM cee-clang:latest

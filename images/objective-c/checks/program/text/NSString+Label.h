@@ -1,0 +1,5 @@
+#import <Foundation/Foundation.h>
+
+@interface NSString (Label)
+- (NSString *)label;
+@end

@@ -1,0 +1,10 @@
+#import <Foundation/Foundation.h>
+
+int main(void)
+{
+    @autoreleasepool {
+        NSString *greeting = @"Hello, world!";
+        puts([greeting UTF8String]);
+    }
+    return 0;
+}

@@ -1,0 +1,1 @@
+export const label = (line: string): string => `→ ${line} ${[...line].length}`;
