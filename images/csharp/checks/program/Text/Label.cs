@@ -1,0 +1,7 @@
+namespace Text
+{
+    static class Label
+    {
+        public static string Of(string line) => $"→ {line} {line.Length}";
+    }
+}

@@ -1,0 +1,3 @@
+function text = labelled(line)
+  text = sprintf("→ %s %d", line, max(unicode_idx(line)));
+end
