@@ -3,6 +3,7 @@
 import ctypes
 import os
 import resource
+import signal
 import statistics
 import tempfile
 import time
@@ -19,6 +20,7 @@ from report import Report, number
 from ways import enter_root
 
 HELLO = "Hello, world!\n"
+LANGUAGE_LIMIT_S = 600
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -112,6 +114,8 @@ def run(report: Report) -> None:
     count = 1 + report.size(5, 1)
     with engine_for(DOCKER, *shipped_languages(), WARM_POOL_ENABLED=False) as engine:
         for language, entry in built_languages(engine).items():
+            # In place of the section's limit, since any number of languages may be built.
+            signal.alarm(LANGUAGE_LIMIT_S)
             ours = typical([in_cee(engine, language) for _ in range(count)])
             for step, usage in ours.items():
                 prefix, name = (("compile_", f"compiling {language}") if step == "compile"

@@ -1,6 +1,8 @@
 """scripts/up and scripts/down."""
 
 import contextlib
+import os
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -102,6 +104,18 @@ def test_two_instances_run_side_by_side():
                                                  PORT=first.settings["PORT"], code=1)
         assert (first.state_dir / "serve.pid").read_text() == pid
         assert first.run(language="bash", code="echo still")["stdout"] == "still\n"
+
+
+def test_it_serves_without_an_image_that_fails(tmp_path):
+    """This docker command finds no cee-c, and builds nothing."""
+    (tmp_path / "docker").write_text('#!/bin/sh\ncase "$*" in build* | *cee-c:*) exit 1 ;; esac\n'
+                                     f'exec {shutil.which("docker")} "$@"\n')
+    (tmp_path / "docker").chmod(0o755)
+    with checkout() as instance:
+        output = instance.script("up", "--detach", "--languages", "c,bash", code=1,
+                                 PATH=f"{tmp_path}:{os.environ['PATH']}")
+        assert "whose images failed above: c\n" in output and "\nHello, world!\n" in output
+        assert instance.answers("/ready")
 
 
 def test_a_signal_stops_the_engine_in_the_foreground():

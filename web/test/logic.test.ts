@@ -147,7 +147,7 @@ void test("the fields that the playground would drop are named", () => {
     ["cpu_time_ms", "tests[].files"]);
 });
 
-test("the menu groups languages by family, and finds them by the start of any name", () => {
+void test("the menu groups languages by family, and finds them by the start of any name", () => {
   const language = (id: string, name: string, family: string, available = true): Language =>
     ({ ...python, id, name, family, available, aliases: [], extensions: [] });
   const all = [

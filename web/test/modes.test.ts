@@ -21,7 +21,7 @@ async function marked(filename: string, family: string, doc: string): Promise<st
   return found;
 }
 
-test("every language's starter is highlighted", async () => {
+void test("every language's starter is highlighted", async () => {
   const entries = JSON.parse(readFileSync("../languages.json", "utf8")) as Record<string, Entry>;
   const plain = [];
   for (const [id, { name, family, filename }] of Object.entries(entries)) {
@@ -31,7 +31,7 @@ test("every language's starter is highlighted", async () => {
   assert.deepEqual(plain.filter((id) => id !== "text" && id !== "executable"), []);
 });
 
-test("a file's mode follows its extension, and the family where that is shared", async () => {
+void test("a file's mode follows its extension, and the family where that is shared", async () => {
   const cases: [filename: string, family: string, doc: string, expected: string[]][] = [
     ["a.m", "Octave", "% a", ["comment:% a"]],
     ["a.m", "Objective-C", "// a", ["comment:// a"]],
@@ -42,7 +42,8 @@ test("a file's mode follows its extension, and the family where that is shared",
     ["a.awk", "Awk", 'printf "#" # a', ["keyword:printf", 'string:"#"', "comment:# a"]],
     ["a.asm", "NASM", "mov al, ';' ; a", ["keyword:mov", "string:';'", "comment:; a"]],
     ["a.nim", "Nim", "#[ a ]# let inner = '#'", ["comment:#[ a ]#", "keyword:let", "string:'#'"]],
-    ["a.zig", "Zig", 'const a = "\\"//"; // b', ["keyword:const", 'string:"\\"//"', "comment:// b"]],
+    ["a.zig", "Zig", 'const a = "\\"//"; // b',
+      ["keyword:const", 'string:"\\"//"', "comment:// b"]],
     ["a.txt", "Text", '"a" # b', []],
   ];
   for (const [filename, family, doc, expected] of cases) {

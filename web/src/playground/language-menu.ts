@@ -107,7 +107,8 @@ export class LanguageMenu {
     this.active = language;
     this.list.querySelector("[aria-selected=true]")?.setAttribute("aria-selected", "false");
     const option = language && document.getElementById(optionId(language));
-    if (!option) return this.search.removeAttribute("aria-activedescendant");
+    this.search.removeAttribute("aria-activedescendant");
+    if (!option) return;
     option.ariaSelected = "true";
     this.search.setAttribute("aria-activedescendant", option.id);
     const pageTop = scrollY;
