@@ -34,10 +34,10 @@ static bool is_text(const cJSON *file)
 
 static int decode_hex(struct buf *out, const char *text)
 {
-	size_t room = strlen(text) / 2;
+	size_t room = strlen(text) / 2 + 1;
+	unsigned char *bytes = (unsigned char *)buf_reserve(out, room);
 	size_t len = 0;
-	if (*text && !OPENSSL_hexstr2buf_ex((unsigned char *)buf_reserve(out, room + 1), room, &len,
-					    text, '\0'))
+	if (!OPENSSL_hexstr2buf_ex(bytes, room, &len, text, '\0'))
 		return -EINVAL;
 	buf_commit(out, len);
 	return 0;
