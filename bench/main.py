@@ -14,7 +14,7 @@ from report import Report
 
 SECTIONS = ("latency", "throughput", "timing", "output", "grading", "blobs", "checkers", "cpu",
             "api", "streams", "tenants", "tenants_http", "storage", "memory", "languages",
-            "history", "batches")
+            "history", "batches", "front_ends")
 SECTION_LIMIT_S = 900
 
 

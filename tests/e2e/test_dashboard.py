@@ -4,6 +4,7 @@ import pytest
 
 from harness.api import OPERATOR_KEY, UNKNOWN_ID, tenant
 from harness.browser import HOSTILE, Keys, chromium_fixture, page_fixture  # noqa: F401
+from harness.front_ends import FRONT_ENDS
 from harness.patient import SLEEPER, patient_languages
 from harness.processes import kill_slots
 from harness.wait import wait_for
@@ -148,3 +149,15 @@ def test_dead_letters_and_an_outage_that_ends(page, own_engine):
     page.sees("The server cannot be reached", ".notice")
     engine.start()
     wait_for(lambda: not page.all(".notice"), "the notice to go")
+
+
+def test_a_job_of_another_api_shows_its_source_and_its_request(page, own_engine):
+    engine = own_engine()
+    FRONT_ENDS["piston"].run(engine, "print('by' + 'piston')")
+    page.open(f"{engine.url}/dashboard/#/jobs")
+    short_id, = listed(page, 1)
+    assert "Piston" in page.text("tbody")
+    page.click(short_id)
+    for part in "Piston", "print('by' + 'piston')", "request.json", "bypiston":
+        page.sees(part)
+    assert not page.all(".actions .to-playground")

@@ -8,6 +8,7 @@ import pytest
 
 from harness.api import OPERATOR_KEY, tenant
 from harness.engine import Engine, shipped_languages
+from harness.front_ends import FRONT_ENDS
 from harness.needs import require_stack
 from harness.postgres import Postgres
 from harness.wait import wait_for
@@ -217,3 +218,14 @@ def test_a_malformed_url_stops_start_up_and_is_not_printed(start_engine):
     engine = start_engine(wait=False, DATABASE_URL="postgres://cee:hunter2%zz@[/db")
     assert engine.process.wait(timeout=60) != 0
     assert "DATABASE_URL" in engine.log() and "hunter2" not in engine.log()
+
+
+def test_the_history_keeps_the_api_that_a_job_came_by(engine):
+    client = tenant(engine, "two-apis")
+    FRONT_ENDS["piston"].run(client, "print(1)")
+    wait_until_only_in_postgres(engine, client.run(language="bash", code=":")["id"])
+    own, other = client.get_json("/dashboard/jobs")
+    wait_until_only_in_postgres(engine, other["id"])
+    assert (own["api"], other["api"], client.record(other["id"])["api"]) == (
+        "cee", "piston", "piston")
+    assert client.get_json(f"/jobs/{other['id']}/request")["files"] == [{"content": "print(1)"}]

@@ -19,6 +19,7 @@ from harness.api import OPERATOR_KEY, read_head, refusal
 from harness.blobs import blob_path, upload
 from harness.client import Client
 from harness.engine import ROOT, Engine, free_port
+from harness.front_ends import FRONT_ENDS
 from harness.needs import require_stack
 from harness.processes import frozen
 from harness.transfers import MIB, large_body, nginx_disk_bytes, transfer_files
@@ -105,6 +106,7 @@ def test_the_site_comes_and_goes_beside_the_other(nginx):
     client = Client(f"http://127.0.0.1:{nginx.cee_port}", OPERATOR_KEY)
     nginx.cee("install")
     assert_runs_jobs(client)
+    assert FRONT_ENDS["jobe"].run(client, "print(1)") == "1\n"
     nginx.cee("install")
     assert nginx.site.get("/").text == "shop"
     assert (nginx.dir / "conf.d/cee.conf").read_text() == nginx.cee("print").stdout
@@ -181,6 +183,10 @@ def test_the_snippet_mounts_cee_under_a_path(nginx):
     assert accepted.headers["Location"] == f"/tools/cee/jobs/{accepted.json()['id']}"
     upload(client, LARGE_BLOB)
     assert nginx.site.get("/submit").text == "shop"
+    for api in FRONT_ENDS.values():
+        assert api.run(client, "print(input())", "mounted") == "mounted\n"
+        too_large = client.post(api.path, data=LARGE_BLOB)
+        assert "MAX_REQUEST_BYTES" in api.message(too_large.json())
 
     assert "still includes" in nginx.cee("remove").stdout
     wait_for(lambda: client.get("/health").text == "shop", "the mount to go")
