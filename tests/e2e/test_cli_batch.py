@@ -1,6 +1,7 @@
 """cee batch"""
 
 import contextlib
+import gzip
 import json
 import os
 import pty
@@ -15,7 +16,7 @@ import pytest
 
 from harness.api import HELLO, OPERATOR_KEY, one_slot, slot_taken, tenant
 from harness.cli_run import finish
-from harness.engine import CEE, ROOT, Engine, environment
+from harness.engine import CEE, ROOT, Engine, cee, environment
 from harness.needs import require_stack
 from harness.wait import wait_for
 
@@ -114,6 +115,15 @@ def test_after_a_kill_it_goes_on_and_runs_no_job_twice(engine, answered):
     assert [result["id"] for result in results()] == jobs_of(engine, name)
 
 
+def test_it_reads_a_pipe(engine):
+    write_echoes(1)
+    for _ in range(2):
+        printed = cee("batch", "-", "-o", OUT, stdin=IN.read_text(), CEE_URL=engine.url,
+                      CEE_API_KEY=engine.key).stdout
+    assert "1 of them from an earlier run" in printed
+    assert_echoes(1)
+
+
 def test_a_finished_run_is_not_repeated_unasked_and_a_changed_one_is_refused(engine):
     member = tenant(engine, "again")
     write_echoes(2)
@@ -197,8 +207,11 @@ def test_it_overwrites_no_file_that_is_not_its_own(engine):
     assert "is not empty" in batch(engine, code=125)
     assert "both the input and the output" in batch(engine, "-o", IN, "--restart", code=125)
     assert (OUT.read_text(), JOURNAL.exists(), IN.stat().st_size > 0) == ("notes", False, True)
-    IN.write_text(json.dumps(HELLO), encoding="utf-16")
-    assert "save it as UTF-8" in batch(engine, "--restart", code=125)
+    for content, words in ((json.dumps(HELLO).encode("utf-16"), "save it as UTF-8"),
+                           (json.dumps([HELLO], indent=1).encode(), "one JSON array"),
+                           (b"{}\r{}\r", "CR alone"), (gzip.compress(b"{}"), "gunzip")):
+        IN.write_bytes(content)
+        assert words in batch(engine, "--restart", code=125)
     assert OUT.read_text() == "notes"
 
 

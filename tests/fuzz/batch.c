@@ -3,7 +3,6 @@
 
 #include "api/cee/batch_request.h"
 #include "base/alloc.h"
-#include "base/utf8.h"
 #include "client/batch/line.h"
 #include "fuzz.h"
 
@@ -56,8 +55,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (batch_request_parse(text, MAX_BYTES, &request, NULL) == 0)
 		for (const cJSON *job = request.jobs->child; job; job = job->next)
 			check_job(&request, job);
-	while (slice_consume(&text, UTF8_BOM))
-		;
 	check_line(slice_trim(text));
 	return 0;
 }

@@ -29,6 +29,8 @@ static cJSON *next_value(struct slice *rest, struct slice *text)
 /* `object` is valid JSON. */
 static char *label_as_written(struct slice object)
 {
+	while (object.len && *object.data != '{')
+		slice_skip(&object, 1);
 	while (object.len) {
 		struct slice text;
 		auto_json cJSON *name = next_value(&object, &text);

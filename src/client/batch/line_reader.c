@@ -36,6 +36,15 @@ static int check_start(const struct line_reader *reader, struct error *err)
 	if (slice_starts_with(start, "\x1F\x8B"))
 		return error_set(err, EILSEQ, "%s is compressed: unpack it with gunzip",
 				 reader->path);
+	if (slice_is(slice_trim(start), "[") || slice_is(slice_trim(start), UTF8_BOM "["))
+		return error_set(
+			err, EILSEQ,
+			"%s is one JSON array: put a request on each line, as jq -c '.[]' does",
+			reader->path);
+	if (strstr(buf_text(&reader->line), "}\r{"))
+		return error_set(err, EILSEQ,
+				 "the lines of %s end in CR alone: save it with LF or CRLF",
+				 reader->path);
 	return 0;
 }
 

@@ -30,5 +30,5 @@ struct line_reader {
 void line_reader_free(struct line_reader *reader);
 #define auto_line_reader CLEANUP(line_reader_free)
 
-/* 1 for a line, 0 at the end. -EILSEQ for a file that is no UTF-8 text from its first bytes on. */
+/* 1 for a line, 0 at the end. -EILSEQ for a file whose first line shows another format. */
 int line_reader_next(struct line_reader *reader, struct error *err);
