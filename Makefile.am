@@ -41,6 +41,7 @@ include mk/api.am
 include mk/api-jobe.am
 include mk/api-mcp.am
 include mk/api-piston.am
+include mk/api-judge0.am
 include mk/host.am
 include mk/diagnose.am
 include mk/package.am

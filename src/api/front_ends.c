@@ -4,6 +4,7 @@
 #include "api/jobe/routes.h"
 #include "api/mcp/routes.h"
 #include "api/piston/routes.h"
+#include "api/judge0/routes.h"
 #include "base/alloc.h"
 
 /* clang-format off */
@@ -12,6 +13,7 @@ const struct front_end *const front_ends[] = {
 	&jobe_front_end,
 	&mcp_front_end,
 	&piston_front_end,
+	&judge0_front_end,
 	NULL,
 };
 /* clang-format on */

@@ -2,6 +2,7 @@
 
 #include "api/cee/callback_form.h"
 #include "api/cee/request.h"
+#include "api/judge0/answer.h"
 #include "cli/commands.h"
 
 const char cli_worker_help[] =
@@ -11,7 +12,8 @@ const char cli_worker_help[] =
 	"sandboxes. On SIGTERM, running jobs get SHUTDOWN_GRACE_MS to finish, and those that\n"
 	"do not go back to the queue.\n";
 
-static const struct callback_form *const callback_forms[] = { &cee_callback_form, NULL };
+static const struct callback_form *const callback_forms[] = { &cee_callback_form,
+							      &judge0_callback_form, NULL };
 
 int cli_worker(int argc, char **argv, const struct settings *settings)
 {

@@ -34,6 +34,20 @@ bool command_has_placeholder(const char *command, enum placeholder placeholder)
 	return false;
 }
 
+char *command_replace(const char *command, enum placeholder placeholder, const char *text)
+{
+	auto_buf struct buf out = { 0 };
+	for (const char *at = command; *at;) {
+		if (placeholder_at(command, at) == placeholder) {
+			buf_add_text(&out, text);
+			at += strlen(names[placeholder]);
+		} else {
+			buf_add_byte(&out, *at++);
+		}
+	}
+	return buf_take(&out);
+}
+
 void expanded_command_free(struct expanded_command *expanded)
 {
 	free(expanded->command);

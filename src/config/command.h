@@ -14,6 +14,8 @@ enum placeholder {
 };
 
 bool command_has_placeholder(const char *command, enum placeholder placeholder);
+/* A copy with `text`, as it is, in place of the placeholder. The caller frees it. */
+char *command_replace(const char *command, enum placeholder placeholder, const char *text);
 
 /* A command as the supervisor takes it: `args` follow it, or are its "$@". */
 struct expanded_command {

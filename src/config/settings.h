@@ -53,6 +53,7 @@ struct settings {
 	/* Resolved: in lower case, and without "none". */
 	struct strv compatible_apis;
 	int64_t judge0_port;
+	bool judge0_delete_enabled;
 	int64_t api_processes;
 	int64_t stream_processes;
 	int64_t transfer_memory_mb;

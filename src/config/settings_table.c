@@ -53,6 +53,8 @@ const struct setting settings_table[] = {
 	  "The other APIs that are served beside cee's own, or none.") },
 	{ "JUDGE0_PORT", ROW(judge0_port, NUMBER, "0",
 	  "A second port, with Judge0's API at its root. 0 is none.", 0, 65535) },
+	{ "JUDGE0_DELETE_ENABLED", ROW(judge0_delete_enabled, FLAG, "false",
+	  "Lets the operator delete a submission through Judge0's API.") },
 	{ "API_PROCESSES", ROW(api_processes, NUMBER, "8",
 	  "Processes in the request pool.", 1, 1024) },
 	{ "STREAM_PROCESSES", ROW(stream_processes, NUMBER, "1",

@@ -96,6 +96,29 @@ bool job_lookup_result(struct exchange *exchange)
 	return load(exchange, id, 0);
 }
 
+int job_lookup_request(struct exchange *exchange, const char *id, size_t max_bytes, struct buf *out)
+{
+	struct api *api = exchange->api;
+	struct error err;
+	enum api_error away = API_STORE_UNAVAILABLE;
+	int r = store_get_request_up_to(api->store, api->blobs, id, caller_scope(&exchange->caller),
+					max_bytes, out, &err);
+	if (api->blobs && r == -EHOSTDOWN) {
+		away = API_BLOB_STORE_UNAVAILABLE;
+		if (api->history &&
+		    history_get_request(api->history, id, max_bytes, out, NULL) == 0)
+			r = 0;
+	} else if (api->history && r == -ENOENT) {
+		away = API_HISTORY_UNAVAILABLE;
+		r = history_get_request(api->history, id, max_bytes, out, &err);
+	}
+	if (r == -EREMOTE)
+		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+	else if (r < 0 && r != -EFBIG && r != -ENOENT)
+		exchange_fail_away(exchange, away, &err);
+	return r;
+}
+
 /* A malformed id names no job. */
 static void add_plain_ids(struct strv *out, const struct strv *ids)
 {

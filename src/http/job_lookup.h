@@ -10,6 +10,13 @@
 bool job_lookup(struct exchange *exchange, struct slice id);
 /* Reads the result if that left it out. False if it has answered, or asked for a turn. */
 bool job_lookup_result(struct exchange *exchange);
+/*
+ * Adds the stored request of a job whose record the caller was given. -ENOENT if it is no longer
+ * kept, and -EFBIG past `max_bytes`, unless that is 0. At any other failure it has answered, or
+ * asked for a turn.
+ */
+int job_lookup_request(struct exchange *exchange, const char *id, size_t max_bytes,
+		       struct buf *out);
 
 /* As many as fit in a URL. */
 #define LOOKUP_MAX_JOBS 200

@@ -13,8 +13,7 @@ static int hex_value(char digit)
 	return at ? (int)(at - digits) : -1;
 }
 
-/* A % that starts no escape stands for itself. */
-static void decode(struct buf *out, struct slice text)
+void query_decode(struct buf *out, struct slice text)
 {
 	buf_truncate(out, 0);
 	for (size_t i = 0; i < text.len; i++) {
@@ -40,10 +39,10 @@ int query_text(struct slice query, const char *name, char **out, struct error *e
 		struct slice key;
 		if (!slice_split(&pair, '=', &key) || !pair.len)
 			continue;
-		decode(&decoded, key);
+		query_decode(&decoded, key);
 		if (!slice_is(buf_slice(&decoded), name))
 			continue;
-		decode(&decoded, pair);
+		query_decode(&decoded, pair);
 		if (!found.len)
 			buf_add_slice(&found, buf_slice(&decoded));
 		else if (!slice_equal(buf_slice(&found), buf_slice(&decoded)))

@@ -18,5 +18,8 @@ int query_bool(struct slice query, const char *name, bool *out, struct error *er
 int query_choice(struct slice query, const char *name, const char *const choices[],
 		 const char **out, struct error *err);
 
+/* Replaces `out` with a name or a value. A % that starts no escape stands for itself. */
+void query_decode(struct buf *out, struct slice text);
+
 /* Adds "&name=value", escaped. */
 void query_add(struct buf *out, const char *name, struct slice value);

@@ -34,11 +34,13 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(queue, release, QUEUE_LIBS, lib_running)                                            \
 	SCRIPT(queue, cancel, QUEUE_LIBS, lib_running)                                             \
 	SCRIPT(queue, sweep, QUEUE_LIBS, lib_running, lib_callback_progress)                       \
+	SCRIPT(queue, delete, lib_common, STORAGE_LIBS)                                            \
 	SCRIPT(queue, record, lib_common)                                                          \
 	SCRIPT(queue, records, lib_common)                                                         \
 	SCRIPT(queue, request, lib_common)                                                         \
 	SCRIPT(queue, progress, lib_common)                                                        \
 	SCRIPT(queue, list, lib_common)                                                            \
+	SCRIPT(queue, page, lib_common)                                                            \
 	SCRIPT(queue, purge, lib_common, lib_holdings, lib_pins)                                   \
 	SCRIPT(queue, heartbeat, lib_common, lib_counters, lib_workers)                            \
 	SCRIPT(queue, retire, lib_common, lib_workers)                                             \

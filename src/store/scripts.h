@@ -5,11 +5,11 @@
 #include "store/redis/store.h"
 
 extern struct store_script script_accept, script_withdraw, script_claim, script_renew,
-	script_finish, script_release, script_cancel, script_sweep, script_record, script_request,
-	script_progress, script_list, script_purge, script_heartbeat, script_retire, script_workers,
-	script_metrics, script_stats, script_usage, script_limits, script_ratelimit,
-	script_backlog_read, script_backlog_acknowledge, script_result_room, script_disk,
-	script_upload_begin, script_upload_renew, script_upload_end, script_blob_find,
+	script_finish, script_release, script_cancel, script_delete, script_page, script_sweep,
+	script_record, script_request, script_progress, script_list, script_purge, script_heartbeat,
+	script_retire, script_workers, script_metrics, script_stats, script_usage, script_limits,
+	script_ratelimit, script_backlog_read, script_backlog_acknowledge, script_result_room,
+	script_disk, script_upload_begin, script_upload_renew, script_upload_end, script_blob_find,
 	script_blob_delete, script_blob_checked, script_blob_collect, script_blob_name,
 	script_problem_put, script_problem_delete, script_problem_get, script_problem_list,
 	script_move_begin, script_move_end, script_records;

@@ -9,6 +9,7 @@ import pytest
 from harness.api import OPERATOR_KEY, tenant
 from harness.engine import Engine, shipped_languages
 from harness.front_ends import FRONT_ENDS
+from harness.judge0 import BASH, Judge0
 from harness.needs import require_stack
 from harness.postgres import Postgres
 from harness.wait import wait_for
@@ -40,7 +41,7 @@ def has_tables(postgres, url):
 def engine(postgres):
     """Redis lets its jobs go at once, so that what is read back comes from Postgres."""
     with Engine(DATABASE_URL=postgres.url, JOB_TTL_SECONDS=1, RESULT_TTL_SECONDS=1,
-                **SETTINGS) as running:
+                JUDGE0_DELETE_ENABLED=True, **SETTINGS) as running:
         wait_for(lambda: has_tables(postgres, postgres.url), running.log)
         yield running
 
@@ -229,3 +230,15 @@ def test_the_history_keeps_the_api_that_a_job_came_by(engine):
     assert (own["api"], other["api"], client.record(other["id"])["api"]) == (
         "cee", "piston", "piston")
     assert client.get_json(f"/jobs/{other['id']}/request")["files"] == [{"content": "print(1)"}]
+
+
+def test_judge0_reads_a_submission_from_the_history_and_deletes_it_there(engine):
+    judge0 = Judge0(engine)
+    found = judge0.judge(BASH, "cat", stdin="kept")
+    path = f"/submissions/{found['token']}"
+    wait_until_only_in_postgres(engine, found["token"])
+    assert judge0.get_json(f"{path}?fields=*") == found
+    assert judge0.get_json(f"/submissions/batch?fields=*&tokens={found['token']}") == {
+        "submissions": [found]}
+    assert judge0.delete(path, headers={"X-Auth-User": OPERATOR_KEY}).status_code == 200
+    wait_for(lambda: judge0.get(path).status_code == 404, "the row to go")

@@ -199,6 +199,12 @@ class Store:
                          dead)
         return reply and ([self.read_record(record) for record in reply[0]], reply[1])
 
+    def page(self, api, offset, count):
+        return self.run("page", api, offset, count)
+
+    def delete(self, job, **settings):
+        return self.run("delete", job, **settings)
+
     def purge(self, job):
         return self.run("purge", job)
 

@@ -64,32 +64,13 @@ void handle_job(struct exchange *exchange)
 
 void handle_job_request(struct exchange *exchange)
 {
-	struct api *api = exchange->api;
-	struct error err;
-	enum api_error away = API_STORE_UNAVAILABLE;
-	size_t max_bytes = exchange_max_read_bytes(exchange);
-	int r = store_get_request_up_to(api->store, api->blobs, exchange->job.id,
-					caller_scope(&exchange->caller), max_bytes,
-					&exchange->content, &err);
-	if (api->blobs && r == -EHOSTDOWN) {
-		away = API_BLOB_STORE_UNAVAILABLE;
-		if (api->history && history_get_request(api->history, exchange->job.id, max_bytes,
-							&exchange->content, NULL) == 0)
-			r = 0;
-	} else if (api->history && r == -ENOENT) {
-		away = API_HISTORY_UNAVAILABLE;
-		r = history_get_request(api->history, exchange->job.id, max_bytes,
-					&exchange->content, &err);
-	}
+	int r = job_lookup_request(exchange, exchange->job.id, exchange_max_read_bytes(exchange),
+				   &exchange->content);
 	if (r == -EFBIG)
 		exchange->needs_turn = TURN_FOR_SHARED_ANSWER;
-	else if (r == -EREMOTE)
-		exchange->needs_turn = TURN_WITH_BLOB_STORE;
 	else if (r == -ENOENT)
 		exchange_fail(exchange, API_NOT_FOUND, "this job's request is no longer kept");
-	else if (r < 0)
-		exchange_fail_away(exchange, away, &err);
-	else
+	else if (r == 0)
 		exchange_reply(exchange, 200, JSON_TYPE);
 }
 

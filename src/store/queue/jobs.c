@@ -172,6 +172,29 @@ int store_get_spec(struct store *store, const char *id, struct buf *out, struct 
 	return get_bytes(store, NULL, id, NULL, "spec", 0, out, err);
 }
 
+int store_delete_job(struct store *store, const char *id, struct error *err)
+{
+	auto_args struct store_args args = script_args(store);
+	store_arg(&args, id);
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(store, &script_delete, &args, &reply, err);
+	return r == 0 && !reply_int(reply) ? error_set(err, EBUSY, "the job has not ended") : r;
+}
+
+int store_page_of_api(struct store *store, const char *api, int64_t offset, int64_t count,
+		      struct strv *ids, int64_t *total, struct error *err)
+{
+	auto_args struct store_args args = script_args(store);
+	store_arg(&args, api);
+	store_arg_int(&args, offset);
+	store_arg_int(&args, count);
+	auto_reply redisReply *reply = NULL;
+	int r = store_run(store, &script_page, &args, &reply, err);
+	*total = reply_int(reply_at(reply, 0));
+	reply_strings(reply_at(reply, 1), ids);
+	return r;
+}
+
 int store_cancel(struct store *store, const char *id, const char *tenant, struct job_record *out,
 		 struct error *err)
 {

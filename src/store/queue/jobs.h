@@ -41,6 +41,14 @@ int store_get_spec(struct store *store, const char *id, struct buf *out, struct 
 int store_cancel(struct store *store, const char *id, const char *tenant, struct job_record *out,
 		 struct error *err);
 
+/* For a job that has ended, whoever's it is: removes it at once, and from the history soon after.
+ */
+int store_delete_job(struct store *store, const char *id, struct error *err);
+
+/* Adds the ids of the jobs that came by an API that lists its own: newest first, from `offset`. */
+int store_page_of_api(struct store *store, const char *api, int64_t offset, int64_t count,
+		      struct strv *ids, int64_t *total, struct error *err);
+
 /* Newest first, with abridged results. -ENOENT for an unknown `before`. */
 int store_list_jobs(struct store *store, const struct record_filter *filter,
 		    struct record_list *out, struct error *err);

@@ -200,6 +200,9 @@ local function store_job(offer)
 	if offer.api ~= '' and offer.api ~= 'cee' then
 		update_job(job, 'api', offer.api)
 	end
+	if offer.api == LISTED_API then
+		call('ZADD', 'cee:index:api:' .. LISTED_API, job.created, id)
+	end
 	if offer.warnings ~= '' then
 		update_job(job, 'warnings', offer.warnings)
 	end

@@ -14,6 +14,8 @@ local CALLBACK_TIMES = {
 	retried = DAY, last_try = DAY + 3600 * SECOND, abandoned = DAY + 5400 * SECOND,
 	kept = DAY + 7200 * SECOND,
 }
+-- The one API that lists its own jobs, and so has an index.
+local LISTED_API = 'judge0'
 
 local function forget_holding(id, tenant)
 	change_holding(id, tenant, -number_at('cee:holdings:' .. tenant, id))
@@ -26,7 +28,7 @@ end
 
 local function unindex(id, tenant, language, verdict)
 	for _, index in ipairs({ 'all', 'tenant:' .. tenant, 'language:' .. language,
-		'verdict:' .. verdict, 'status:failed', 'dead' }) do
+		'verdict:' .. verdict, 'status:failed', 'dead', 'api:' .. LISTED_API }) do
 		call('ZREM', 'cee:index:' .. index, id)
 	end
 	call('ZREM', 'cee:bulky', id)
