@@ -35,27 +35,28 @@ def usual():
         print(f"{when:%H:%M} {decimal.Decimal(2).sqrt():.3f} {file.read()}")
 
 
-match sys.argv[1]:
-    case "echo":
-        for line in sys.stdin:
-            print(label(line.rstrip("\n")))
-    case "devices":
-        print(open("/dev/stdin").read(), end="", file=open("/dev/stdout", "w"), flush=True)
-    case "args":
-        print(*sys.argv[2:], sep="\n")
-    case "exit":
-        print("0123456789\n" * 20000, end="")
-        sys.exit(3)
-    case "raise":
-        print("before")
-        raise ValueError("boom")
-    case "hang":
-        print("before")
-        time.sleep(60)
-    case "hog":
-        kept = [b"x" * (8 << 20) for _ in range(1000)]
-    case "deep":
-        sys.setrecursionlimit(10**6)
-        print(depth(int(sys.argv[2])))
-    case "usual":
-        usual()
+if __name__ == "__main__":
+    match sys.argv[1]:
+        case "echo":
+            for line in sys.stdin:
+                print(label(line.rstrip("\n")))
+        case "devices":
+            print(open("/dev/stdin").read(), end="", file=open("/dev/stdout", "w"), flush=True)
+        case "args":
+            print(*sys.argv[2:], sep="\n")
+        case "exit":
+            print("0123456789\n" * 20000, end="")
+            sys.exit(3)
+        case "raise":
+            print("before")
+            raise ValueError("boom")
+        case "hang":
+            print("before")
+            time.sleep(60)
+        case "hog":
+            kept = [b"x" * (8 << 20) for _ in range(1000)]
+        case "deep":
+            sys.setrecursionlimit(10**6)
+            print(depth(int(sys.argv[2])))
+        case "usual":
+            usual()

@@ -1,0 +1,2 @@
+FROM cee-dotnet:latest
+COPY compile-fsharp /usr/local/bin/

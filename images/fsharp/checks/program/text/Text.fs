@@ -1,0 +1,3 @@
+module Text
+
+let label (line: string) = $"→ {line} {line.Length}"

@@ -1,0 +1,3 @@
+func label(_ line: String) -> String {
+    "→ \(line) \(line.count)"
+}
