@@ -122,6 +122,31 @@ local function needs_unannounced_store(features)
 	return false
 end
 
+-- Gives a table that makes each of its values when it is first asked for, since the jobs of a batch
+-- mostly share them.
+local function lazy_table(make)
+	return setmetatable({}, { __index = function(known, name)
+		known[name] = make(name)
+		return known[name]
+	end })
+end
+
+local languages = lazy_table(function(id)
+	return {
+		announced = announced(id),
+		largest_mb = tonumber(call('HGET', 'cee:largest_worker', id)),
+	}
+end)
+
+local tenants = lazy_table(function(name)
+	local limits = call('HMGET', 'cee:tenant:' .. name, 'max_queued', 'cpu_seconds_per_day')
+	return {
+		max_queued = tonumber(limits[1]) or 0,
+		max_cpu = tonumber(limits[2]) or 0,
+		room_wait = call('HGET', 'cee:room_wait', name),
+	}
+end)
+
 local function refusal_for_needs(offer)
 	local second_language = unannounced_language(offer.features)
 	if offer.letter_id ~= '' and not (offer.letter and offer.letter.dead) then
@@ -140,10 +165,10 @@ local function refusal_for_needs(offer)
 		return refuse('missing_blobs', 0, 0, missing)
 	elseif needs_unannounced_store(offer.features) then
 		return refuse('blob_store_unseen')
-	elseif not announced(offer.language) then
+	elseif not languages[offer.language].announced then
 		return refuse('language_unavailable')
 	end
-	local largest_mb = tonumber(call('HGET', 'cee:largest_worker', offer.language))
+	local largest_mb = languages[offer.language].largest_mb
 	return largest_mb and offer.needed_mb > largest_mb and refuse('too_much_memory', largest_mb)
 end
 
@@ -154,8 +179,7 @@ local function refusal_for_limits(tenant, bytes)
 	if rate.limit > 0 and rate.used >= rate.limit then
 		return refuse('rate_limit', rate.limit, rate_wait(rate))
 	end
-	local limits = call('HMGET', 'cee:tenant:' .. tenant, 'max_queued', 'cpu_seconds_per_day')
-	local max_queued, max_cpu = tonumber(limits[1]) or 0, tonumber(limits[2]) or 0
+	local max_queued, max_cpu = tenants[tenant].max_queued, tenants[tenant].max_cpu
 	local queued = number_at('cee:queued', tenant)
 	if max_cpu > 0 and number_at(usage_key(today, tenant), 'cpu_ns') >= max_cpu * 1e9 then
 		return refuse('quota_cpu', max_cpu, (today + 1) * DAY - now)
@@ -173,15 +197,22 @@ local function refusal_for_limits(tenant, bytes)
 	end
 end
 
+-- The scores and ids that each index is to get, in one call at the end.
+local additions = lazy_table(function()
+	return {}
+end)
+local newest
+
 local function store_job(offer)
 	local id, tenant, language = offer.id, offer.tenant, offer.language
 	-- Creation times order the queue and the lists, so they rise strictly.
-	local newest = call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2]
+	newest = newest or call('ZRANGE', 'cee:index:all', -1, -1, 'WITHSCORES')[2] or 0
+	newest = math.max(now, newest + 1)
 	local job = { id = id }
 	update_job(job, 'tenant', tenant, 'language', language, 'status', 'queued', 'attempts', 0,
 		'timeout_ms', offer.timeout_ms, 'memory_mb', offer.memory_mb, 'live', offer.live,
 		'bytes', offer.bytes, 'spec_bytes', offer.spec_bytes, 'needed_mb', offer.needed_mb,
-		'taken_mb', offer.taken_mb, 'created', digits(math.max(now, (newest or 0) + 1)))
+		'taken_mb', offer.taken_mb, 'created', digits(newest))
 	call('SET', 'cee:request:' .. id, offer.request)
 	if offer.features ~= '' then
 		update_job(job, 'lane', lane_name(language, offer.features, 0))
@@ -192,7 +223,7 @@ local function store_job(offer)
 		call('SET', 'cee:spec:' .. id, offer.spec, 'PX',
 			digits((settings.max_wait + settings.job_ttl) / MS))
 	end
-	local room_wait = call('HGET', 'cee:room_wait', tenant)
+	local room_wait = tenants[tenant].room_wait
 	if room_wait then
 		update_job(job, 'room_wait_before', room_wait)
 	end
@@ -216,9 +247,13 @@ local function store_job(offer)
 		call('SET', 'cee:idempotency:' .. offer.idempotency, id)
 	end
 	for _, index in ipairs({ 'all', 'tenant:' .. tenant, 'language:' .. language }) do
-		call('ZADD', 'cee:index:' .. index, job.created, id)
+		local entries = additions[index]
+		entries[#entries + 1] = job.created
+		entries[#entries + 1] = id
 	end
-	call('SADD', 'cee:tenants', tenant)
+	if not tenants[tenant].is_listed then
+		tenants[tenant].is_listed = call('SADD', 'cee:tenants', tenant)
+	end
 	pin_job(id, offer.pins)
 	charge(job, offer.bytes)
 	note_large_write(offer.bytes)
@@ -241,7 +276,7 @@ local function admit(offer)
 end
 
 local conflict = batch_key ~= '' and batch_key_is_taken()
-local admissions = {}
+local admissions, failure = {}, nil
 for place = 1, MAX_JOBS do
 	-- The id is '' for a place that the front end has refused, and no more of it follows.
 	local offer = { id = text_arg(), idempotency = text_arg(), digest = text_arg() }
@@ -254,8 +289,9 @@ for place = 1, MAX_JOBS do
 		offer.idempotency, offer.digest = key_at(place), batch_digest
 	end
 	admissions[place] = conflict and refuse('idempotency_conflict') or admit(offer)
-	if admissions[place].err then
-		return admissions[place]
-	end
+	failure = admissions[place].err and admissions[place] or failure
 end
-return { rate.limit > 0 and rate_reply(rate) or {}, admissions }
+for index, entries in pairs(additions) do
+	call('ZADD', 'cee:index:' .. index, unpack(entries))
+end
+return failure or { rate.limit > 0 and rate_reply(rate) or {}, admissions }
