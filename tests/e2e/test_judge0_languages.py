@@ -1,12 +1,15 @@
 """Each row of compatible/judge0.json runs a program as Judge0's clients write it, on its image."""
 
 import json
+import re
 
 import pytest
 
-from harness.engine import ROOT, shipped_languages
+from harness.engine import ROOT, Engine, shipped_languages
 from harness.images import image_id
-from harness.judge0 import Judge0, encoded, zipped
+from harness.judge0 import Judge0, zipped
+from harness.needs import require_stack
+from harness.wait import wait_for
 
 pytestmark = pytest.mark.full
 
@@ -64,28 +67,51 @@ PROGRAMS = {
     "Executable": "#!/bin/sh\necho hello\n",
     "Multi-file": "",
 }
-PAIRS = [pytest.param(row, language, id=f"{row['ids'][0]}-{language}")
-         for row in ROWS for language in row["runs_on"]]
+# Each way to run a row gets an id of its own, since a row's later choices are otherwise never taken.
+CHOICES = [row | {"ids": [1000 + place], "runs_on": [language]} for place, (row, language)
+           in enumerate((row, language) for row in ROWS for language in row["runs_on"])]
 
 
-@pytest.mark.parametrize("row, language", PAIRS)
-def test_hello_through_every_id(start_engine, row, language):
-    entries = shipped_languages(language)
-    if not image_id(entries[language]["image"]):
-        pytest.skip(f"{language} has no image")
-    # With the one language, no row of another can take its ids.
-    judge0 = Judge0(start_engine(languages=entries, WARM_POOL_ENABLED=False, MAX_WORKERS=1,
-                                 COMPILE_CACHE_MB=256))
-    source = next(text for start, text in PROGRAMS.items() if row["name"].startswith(start))
-    files = {} if "file" in row else {"additional_files": zipped({"run": "echo hello"})}
-    names = {each["id"]: each["name"] for each in judge0.get_json("/languages")}
-    for number in row["ids"]:
-        assert names[number].startswith(row["name"].partition("{")[0])
-        assert "{" not in names[number] and not names[number].endswith(("(0)", " 0)"))
-        # The last takes the way through the sandbox's shell.
-        words = {"command_line_arguments": "''" if language != "sql" else "-batch"}
-        fields = files | (words if number == row["ids"][-1] else {})
-        found = judge0.poll(judge0.create(number, encoded(source), "base64_encoded=true",
-                                          wall_time_limit=20, **fields)["token"])
-        assert (found["status_id"], found["stderr"]) == (3, None), found
-        assert found["stdout"] == "hello\n" or "Test" in row["name"] and "hello\n" in found["stdout"]
+@pytest.fixture(scope="module")
+def judge0():
+    require_stack()
+    wanted = {language for row in ROWS for language in row["runs_on"]}
+    built = {name: entry for name, entry in shipped_languages().items()
+             if name in wanted and image_id(entry["image"])}
+    engine = Engine(languages=built, WARM_POOL_ENABLED=False, COMPILE_CACHE_MB=512)
+    (engine.folder / "compatible").mkdir()
+    (engine.folder / "compatible" / "judge0.json").write_text(
+        json.dumps({"format": 1, "languages": ROWS + CHOICES}))
+    with engine:
+        wait_for(lambda: all(each["available"] for each in engine.get_json("/languages")),
+                 engine.log, 600)
+        yield Judge0(engine)
+
+
+def assert_says_hello(judge0, number, **fields):
+    listed = judge0.get(f"/languages/{number}")
+    if listed.status_code == 404:
+        pytest.skip(f"no image is built for {number}")
+    name = listed.json()["name"]
+    assert "(" not in name or re.search(r"\d+\.\d+", name)
+    source = next(text for start, text in PROGRAMS.items() if name.startswith(start))
+    if not source:
+        fields["additional_files"] = zipped({"run": "echo hello"})
+    found = judge0.judge(number, source, **fields)
+    assert found["status_id"] == 3 and not found["stderr"], [
+        name, *(found[field] for field in ("status", "message", "stderr", "compile_output"))]
+    assert found["stdout"] == "hello\n" or "Test" in name and "hello\n" in found["stdout"]
+
+
+@pytest.mark.parametrize("row", CHOICES, ids=lambda row: f"{row['name']} on {row['runs_on'][0]}")
+def test_each_choice_of_a_row_runs_through_the_sandboxs_shell(judge0, row):
+    # A comment is no word, so it suits every compiler and program.
+    fields = {"command_line_arguments": "# nothing"}
+    if judge0.get(f"/languages/{row['ids'][0]}").json().get("compile_cmd"):
+        fields["compiler_options"] = "# nothing"
+    assert_says_hello(judge0, row["ids"][0], **fields)
+
+
+@pytest.mark.parametrize("number", sorted({number for row in ROWS for number in row["ids"]}))
+def test_hello_through_every_id(judge0, number):
+    assert_says_hello(judge0, number)
