@@ -7,3 +7,5 @@ RUN echo -fobjc-runtime=gcc -fobjc-exceptions -fconstant-string-class=NSConstant
         -idirafter "$(gcc -print-file-name=include)" -lgnustep-base -lobjc \
         >/usr/local/lib/gnustep.flags
 COPY compile-objective-c /usr/local/bin/
+# Looking for leaks needs ptrace, which the sandbox refuses.
+ENV LSAN_OPTIONS=detect_leaks=0
