@@ -1,4 +1,4 @@
-import std/[math, os, strutils, times]
+import std/[math, os, posix, strutils]
 import text/labels
 
 proc depth(n: int): int =
@@ -18,7 +18,9 @@ proc usual() =
   joinThread(thread)
   let path = getTempDir() / "word"
   writeFile(path, "scratch")
-  echo fromUnix(0).local.format("HH:mm"), " ", root.formatFloat(ffDecimal, 3), " ", readFile(path)
+  var epoch: Time
+  let time = localtime(epoch)
+  echo time.tm_hour.intToStr(2), ":", time.tm_min, " ", root.formatFloat(ffDecimal, 3), " ", readFile(path)
 
 case paramStr(1)
 of "echo":
@@ -35,7 +37,7 @@ of "raise":
   raise newException(ValueError, "boom")
 of "hang":
   stdout.write "before\n"
-  sleep 60_000
+  os.sleep 60_000
 of "hog":
   var kept: seq[string]
   while true: kept.add 'x'.repeat(8_000_000)

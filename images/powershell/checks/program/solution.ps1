@@ -22,7 +22,7 @@ switch ($mode) {
     'hang' { 'before'; Start-Sleep 60 }
     'hog' {
         $ErrorActionPreference = 'Stop'
-        $kept = foreach ($n in 1..1000) { 'x' * 4MB }
+        $kept = foreach ($n in 1..1000) { 'x' * (4MB + $n) }
     }
     'deep' { Get-Depth $rest }
     'usual' { Show-Usual }
