@@ -146,7 +146,8 @@ def test_extra_time_shows_the_true_time_of_a_run_that_is_too_slow(judge0):
     (r"a \t\r\v\f\0\nb\n\n", "a\r\nb", 3), ("", "", 3), ("a", "", 4), (r"a\rb", "a\nb", 4),
     (" a", "a", 4)])
 def test_output_is_compared_by_lines_that_only_lf_ends(judge0, printed, expected, status):
-    assert judge0.judge(BASH, f"printf '{printed}'", expected_output=expected)["status_id"] == status
+    found = judge0.judge(BASH, f"printf '{printed}'", expected_output=expected)
+    assert found["status_id"] == status
 
 
 def test_each_stream_has_max_file_size_to_itself(engine, judge0):
@@ -197,7 +198,8 @@ def test_runs_are_repeated_until_one_fails(engine, judge0):
     for code, verdicts in (("echo a", ["ok"] * 3), ("echo b", ["wrong_answer"] + ["skipped"] * 2)):
         found = judge0.judge(BASH, code, number_of_runs=3, expected_output="a")
         tests = engine.record(found["token"])["result"]["tests"]
-        assert [test["verdict"] for test in tests] == verdicts and found["stdout"] == code[5:] + "\n"
+        assert [test["verdict"] for test in tests] == verdicts
+        assert found["stdout"] == code[5:] + "\n"
 
 
 def test_a_multi_file_program_has_its_commands_in_the_zip(judge0):
@@ -210,7 +212,8 @@ def test_a_multi_file_program_has_its_commands_in_the_zip(judge0):
 
 
 def test_a_zip_keeps_its_one_folder_and_may_be_empty(judge0):
-    assert judge0.judge(BASH, "cat data/a", additional_files=zipped({"data/a": "1"}))["stdout"] == "1"
+    found = judge0.judge(BASH, "cat data/a", additional_files=zipped({"data/a": "1"}))
+    assert found["stdout"] == "1"
     assert judge0.judge(BASH, "ls", additional_files=zipped({}))["stdout"] == "script.sh\n"
 
 
@@ -255,8 +258,8 @@ def test_every_bad_field_is_named(judge0, fields, faults):
 
 
 def test_other_errors_have_judge0s_forms(engine, judge0):
-    assert answer(judge0.post("/submissions", data="{", headers={"Content-Type": "application/json"})
-                  ) == (400, {"status": 400, "error": "Bad Request"})
+    assert answer(judge0.post("/submissions", data="{")) == (
+        400, {"status": 400, "error": "Bad Request"})
     assert answer(judge0.offer(BASH, ":", "wait=true&fields=a,token,b")) == (
         400, {"error": "invalid fields: [a, b]"})
     own_job = engine.submit(language="bash", code=":")
@@ -300,12 +303,14 @@ def test_a_batch_answers_for_each_place(judge0):
     assert judge0.get_json(f"/submissions/batch?fields=token,stdout&tokens={tokens}") == wanted
     assert judge0.get_json("/submissions/batch?fields=token,stdout",
                            headers={"tokens": tokens}) == wanted
-    assert answer(judge0.post("/submissions/batch", json={"submissions": items[1:2]})) == (422, [blank])
+    assert answer(judge0.post("/submissions/batch", json={"submissions": items[1:2]})) == (
+        422, [blank])
     for count, text in ((0, "there should be at least one submission in a batch"), (
             21, "number of submissions in a batch should be less than or equal to 20")):
         assert answer(judge0.post("/submissions/batch", json={"submissions": [HI] * count})) == (
             400, {"error": text})
-        assert answer(judge0.get("/submissions/batch?tokens=" + "a," * count)) == (400, {"error": text})
+        assert answer(judge0.get("/submissions/batch?tokens=" + "a," * count)) == (
+            400, {"error": text})
 
 
 def test_a_callback_is_an_unsigned_put_of_the_default_fields_in_base64(engine, judge0):
@@ -329,7 +334,8 @@ def test_a_key_is_taken_from_each_of_its_places_and_is_never_kept(engine, judge0
     for headers in ({}, {"X-Auth-Token": "wrong"}):
         assert answer(bare.get("/languages", headers=headers)) == (401, None)
     assert answer(bare.get("/")) == (200, None)
-    token = bare.judge(BASH, ":", f"X-Auth-Token={owner.key}", **{"X-Auth-Token": owner.key})["token"]
+    token = bare.judge(BASH, ":", f"X-Auth-Token={owner.key}",
+                       **{"X-Auth-Token": owner.key})["token"]
     assert picked(owner.record(token), "tenant", "api") == ["keyed", "judge0"]
     stored = owner.get(f"/jobs/{token}/request").text
     assert "source_code" in stored and owner.key not in stored + engine.log()
@@ -341,7 +347,8 @@ def test_a_tenant_cannot_read_anothers_token(engine, judge0):
     for reader in (owner, judge0):
         assert reader.get_json(f"/submissions/batch?tokens={token}")["submissions"][0]["stdout"]
     assert answer(stranger.get(f"/submissions/{token}")) == (404, NOT_FOUND)
-    assert stranger.get_json(f"/submissions/batch?tokens={token}&fields=*") == {"submissions": [None]}
+    assert stranger.get_json(f"/submissions/batch?tokens={token}&fields=*") == {
+        "submissions": [None]}
     for method, path in (("GET", "/submissions"), ("DELETE", f"/submissions/{token}"),
                          ("POST", "/authorize")):
         for headers in ({}, {"X-Auth-User": stranger.token}):
@@ -359,7 +366,8 @@ def test_the_operator_pages_through_submissions_and_deletes_one(engine, judge0):
         "current_page": 1, "next_page": 2, "prev_page": None, "total_pages": (total + 1) // 2,
         "total_count": total}}
     assert page("per_page=2&page=2")["submissions"][0] == tokens[0]
-    assert picked(page(f"per_page=1&page={total}")["meta"], "prev_page", "next_page") == [total - 1, None]
+    assert picked(page(f"per_page=1&page={total}")["meta"], "prev_page", "next_page") == [
+        total - 1, None]
     assert page(f"page={total + 1}")["submissions"] == []
     for name in ("page", "per_page"):
         assert answer(judge0.get(f"/submissions?{name}=-1", headers=PRIVILEGED)) == (
@@ -368,9 +376,16 @@ def test_the_operator_pages_through_submissions_and_deletes_one(engine, judge0):
     path = f"/submissions/{tokens[2]['token']}"
     assert answer(judge0.delete(path + "?fields=stdout", headers=PRIVILEGED)) == (
         200, {"stdout": "aGkK\n"})
-    assert answer(judge0.get(path)) == answer(judge0.delete(path, headers=PRIVILEGED)) == (404, NOT_FOUND)
+    assert answer(judge0.get(path)) == answer(judge0.delete(path, headers=PRIVILEGED)) == (
+        404, NOT_FOUND)
     assert page("per_page=1")["submissions"] == [tokens[1]]
     assert answer(judge0.post("/authorize", headers=PRIVILEGED)) == (200, None)
+
+
+def test_deleting_is_off_by_default(start_engine):
+    judge0 = Judge0(start_engine(APP_MODE="api", API_PROCESSES=1))
+    assert answer(judge0.delete(f"/submissions/{uuid.uuid4()}")) == (
+        400, {"error": "delete not allowed"})
 
 
 def test_languages_are_those_that_a_worker_can_run_with_their_true_versions(engine, judge0):
@@ -378,7 +393,8 @@ def test_languages_are_those_that_a_worker_can_run_with_their_true_versions(engi
     listed = judge0.get_json("/languages")
     names = {each["id"]: each["name"] for each in listed}
     assert len(names) == len(listed) and list(names.values()) == sorted(names.values())
-    assert (names[PYTHON], names[75]) == (f"Python ({versions['python']})", f"C (GCC {versions['c']})")
+    assert (names[PYTHON], names[75]) == (
+        f"Python ({versions['python']})", f"C (GCC {versions['c']})")
     assert not {70, 26, 73} & names.keys()
     assert judge0.get_json("/languages/all") == [each | {"is_archived": False} for each in listed]
     assert judge0.get_json("/languages/103") == {

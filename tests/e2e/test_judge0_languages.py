@@ -67,7 +67,7 @@ PROGRAMS = {
     "Executable": "#!/bin/sh\necho hello\n",
     "Multi-file": "",
 }
-# Each way to run a row gets an id of its own, since a row's later choices are otherwise never taken.
+# Each way to run a row gets an id of its own, or its later choices would never be taken.
 CHOICES = [row | {"ids": [1000 + place], "runs_on": [language]} for place, (row, language)
            in enumerate((row, language) for row in ROWS for language in row["runs_on"])]
 
