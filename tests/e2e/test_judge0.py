@@ -316,7 +316,8 @@ def test_a_batch_answers_for_each_place(judge0):
 def test_a_callback_is_an_unsigned_put_of_the_default_fields_in_base64(engine, judge0):
     with Receiver() as receiver:
         # Only a try that gets no answer is repeated.
-        url = receiver.url("/end", lambda handler: handler.connection.shutdown(socket.SHUT_RDWR), 500)
+        url = receiver.url("/end",
+                           lambda handler: handler.connection.shutdown(socket.SHUT_RDWR), 500)
         token = judge0.judge(BASH, "echo hi", callback_url=url)["token"]
         assert picked(settled(engine, token), "attempts", "last_status") == [2, 500]
         call = receiver.calls_to("/end")[-1]
