@@ -1,0 +1,3 @@
+package com.example.text
+
+fun label(line: String) = "→ $line ${line.length}"

@@ -1,0 +1,3 @@
+package example.text
+
+def label(line: String) = s"→ $line ${line.length}"
