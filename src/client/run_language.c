@@ -76,7 +76,7 @@ struct run_languages run_languages_all(const cJSON *languages)
 	struct run_languages all = { 0 };
 	const cJSON *language;
 	cJSON_ArrayForEach(language, languages) {
-		if (all.count < LANGUAGES_MAX)
+		if (all.count < RUN_MAX_LANGUAGES)
 			all.items[all.count++] = language;
 	}
 	return all;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/json.h"
-#include "config/language.h"
+
+/* More than any server has. Those of its list past this are left out. */
+#define RUN_MAX_LANGUAGES 256
 
 /* Some of the entries, in the server's order. */
 struct run_languages {
-	const cJSON *items[LANGUAGES_MAX];
+	const cJSON *items[RUN_MAX_LANGUAGES];
 	size_t count;
 };
 

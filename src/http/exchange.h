@@ -12,7 +12,6 @@
 #include "store/history/history.h"
 #include "store/redis/store.h"
 
-#define JSON_TYPE "application/json"
 #define EVENTS_TYPE "text/event-stream"
 #define MAX_CONTEXT_BYTES (4 * KIB)
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "http/exchange.h"
-
 void answer_free(struct answer *answer)
 {
 	buf_free(&answer->content);

@@ -8,6 +8,8 @@
 #include "http/errors.h"
 #include "job/record.h"
 
+#define JSON_TYPE "application/json"
+
 struct exchange;
 
 enum access {

@@ -24,7 +24,8 @@ def strict(node):
         return strict(SPEC[components][kind][name])
     node = {name: strict(value) for name, value in node.items()}
     if parts := node.pop("allOf", None):
-        node |= {"type": "object", "required": sum((part["required"] for part in parts), []),
+        node |= {"type": "object",
+                 "required": [name for part in parts for name in part.get("required", [])],
                  "properties": {k: v for part in parts for k, v in part["properties"].items()}}
     return node | {"additionalProperties": False} if "properties" in node else node
 
