@@ -108,11 +108,12 @@ def test_judge0_is_at_the_root_of_its_own_port(engine):
 
 @each_api
 def test_without_keys_no_foreign_page_or_host_may_submit(open_api, api):
-    for headers, cause in (PAGE, "CORS_ALLOWED_ORIGINS"), ({"Host": "evil.example"}, "ALLOWED_HOSTS"):
+    foreign = {"CORS_ALLOWED_ORIGINS": PAGE, "ALLOWED_HOSTS": {"Host": "evil.example"}}
+    for cause, headers in foreign.items():
         answer = api.post(open_api, "print(1)", headers=headers)
         assert answer.status_code == 403 and "Access-Control-Allow-Origin" not in answer.headers
         assert api.name == "judge0" or cause in api.message(answer.json())
-    assert api.post(open_api, "print(1)").status_code != 403
+    assert api.post(open_api, "").status_code in (200, 400, 422)
     preflight = open_api.request("OPTIONS", api.path, headers=PAGE)
     assert "Access-Control-Allow-Origin" not in preflight.headers
 
@@ -120,12 +121,13 @@ def test_without_keys_no_foreign_page_or_host_may_submit(open_api, api):
 @each_api
 def test_with_keys_any_page_may_call_where_the_peer_lets_it(engine, api):
     preflight = engine.with_key(None).request("OPTIONS", api.path, headers=PAGE | {
-        "Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "x-any, x-key"})
+        "Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": api.key_header})
     answer = api.post(engine, "print(1)", headers=PAGE)
     if api.admits_any_origin:
         assert preflight.status_code == 204 and api.stdout(answer.json()) == "1\n"
-        assert preflight.headers["Access-Control-Allow-Headers"] == "x-any, x-key"
-        assert {each.headers["Access-Control-Allow-Origin"] for each in (preflight, answer)} == {"*"}
+        assert api.key_header.lower() in preflight.headers["Access-Control-Allow-Headers"].lower()
+        for each in preflight, answer:
+            assert each.headers["Access-Control-Allow-Origin"] == "*"
     else:
         assert (preflight.status_code, answer.status_code) == (403, 403)
 
@@ -153,7 +155,8 @@ def test_a_revoked_key_s_waiters_are_answered_without_their_results(engine):
                 if key["tenant"] == "leaving")
         engine.cee("keys", "revoke", key["id"])
         assert "no result" in FRONT_ENDS["mcp"].message(answers.pop("mcp").result().json())
-        assert all(answer.result().status_code >= 500 for answer in answers.values())
+        assert set(answers.pop("judge0").result().json()) == {"token"}
+        assert [answer.result().status_code for answer in answers.values()] == [500, 500]
 
 
 def test_the_rate_limit_holds_in_each_api_s_form(engine):

@@ -153,10 +153,10 @@ def test_only_the_languages_of_a_worker_are_listed(engine):
 
 
 def test_files_an_entry_input_and_arguments(engine):
-    result = call(engine, "run_code", language="Python", entry="app/go.py", stdin="in", args=["a b"],
+    result = call(engine, "run_code", language="Python", entry="app/go.py", stdin="in",
                   code="import sys, two\r\nprint(two.N, input(), sys.argv[1], open('b').read())",
                   files={"app/two.py": "N = 2", "b": {"base64": "Ynl0ZXM="}}, timeout=5,
-                  memory_mb=10**6)
+                  args=["a b"], memory_mb=10**6)
     assert not result["isError"] and result["structuredContent"]["stdout"] == "2 in a b bytes\n"
     assert text_of(result).splitlines()[1:] == [
         "Note: timeout was ignored: run_code has no such argument.",
@@ -193,7 +193,8 @@ def test_of_long_output_the_text_has_both_ends(engine):
 def test_saved_pictures_come_back_and_nothing_else(engine):
     given = {"base64": base64.b64encode(PNG + b"given").decode()}
     code = ("mkdir out; cp same.png out/A.PNG; head -c 100000 /dev/zero >>out/A.PNG\n"
-            r"echo more >>changed.png; echo text >false.png; printf '\xff\xd8\xff' >jpeg.png; exit 1")
+            "echo more >>changed.png; echo text >false.png\n"
+            r"printf '\xff\xd8\xff' >jpeg.png; exit 1")
     result = call(engine, "run_code", language="bash", code=code,
                   files={"same.png": given, "changed.png": given})
     images = dict(zip(result["structuredContent"]["pictures"], result["content"][1:], strict=True))

@@ -84,14 +84,15 @@ def test_an_alias_and_a_pinned_version_give_the_name_and_the_true_version(engine
     assert result["language"] == "python"
     assert result["run"]["stdout"].startswith(result["version"].removesuffix(".0"))
     assert 1e6 < result["run"]["memory"] < 1e8
-    assert 0 < result["run"]["cpu_time"] < PATIENT_MS and 0 < result["run"]["wall_time"] < PATIENT_MS
+    assert all(0 < result["run"][time] < PATIENT_MS for time in ("cpu_time", "wall_time"))
 
 
 def test_files_arrive_byte_for_byte_and_the_first_text_is_the_entry(engine):
     result = execute(
         engine, "bash", {"name": "in/a.bin", "content": "AP8=", "encoding": "base64"},
         {"content": "00fE", "encoding": "hex"}, {"name": "empty", "content": "", "encoding": "hex"},
-        {"name": "go", "encoding": "other", "content": "echo $0; cat in/a.bin *.* empty | od -An -tx1"},
+        {"name": "go", "encoding": "other",
+         "content": "echo $0; cat in/a.bin *.* empty | od -An -tx1"},
         {"name": "lib.sh", "content": "\ufeff\r\n\0"})
     assert result["run"]["output"] == "go\n 00 ff 00 fe ef bb bf 0d 0a 00\n"
 
