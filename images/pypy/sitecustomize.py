@@ -5,6 +5,7 @@ buffer, which is flushed at a limit, whose signal is SIGXCPU. PyPy lacks the mea
 CPython's image also does so after a crash.
 """
 import _signal
+import io
 import os
 import sys
 
@@ -19,5 +20,5 @@ def flush_and_die(number: int, _frame: object) -> None:
 
 if os.environ.get("CEE_LINE_BUFFERED") == "0":
     _signal.signal(_signal.SIGXCPU, flush_and_die)
-elif sys.stdout:
+elif isinstance(sys.stdout, io.TextIOWrapper):
     sys.stdout.reconfigure(line_buffering=True)
