@@ -12,6 +12,7 @@
 	"{'c':{'image':'i','filename':'main.c','header_extensions':['.h'],'aliases':['gcc'],"      \
 	"'compile_command':'cc {entry} {compile_args}','run_command':'./a',"                       \
 	"'max_timeout_ms':60000,'max_memory_mb':2048},"                                            \
+	"'bin':{'image':'i','filename':'a.out','run_command':'{entry}','exact_sources':true},"     \
 	"'py':{'image':'i','filename':'main.py','run_command':'py {entry}',"                       \
 	"'max_timeout_ms':60000,'max_memory_mb':2048}}"
 #define ABSENT "{'blob':'0000000000000000000000000000000000000000000000000000000000000000'}"
@@ -235,6 +236,20 @@ TEST(a_checker_is_a_program_with_limits_of_its_own)
 	assert_true(quiet.fully_buffered && !live.fully_buffered);
 }
 
+/* It starts as UTF-16 does, which a source file must not. */
+#define BINARY "'language':'bin','code':{'base64':'//4ADQoN'}"
+
+TEST(exact_sources_stay_as_sent_in_a_program_and_in_a_problems_checker)
+{
+	assert_int_equal(put("'tests':[{}],'checker':{" BINARY "}"), 0);
+	auto_spec struct job_spec spec = accepted(BINARY ",'problem':'p'");
+	const struct job_spec *checker = spec.checker.program;
+	struct slice sent = SLICE("\xFF\xFE\0\r\n\r");
+	assert_true(slice_equal(spec_content(&spec, spec.files.items[0].content), sent));
+	assert_true(slice_equal(spec_content(checker, checker->files.items[0].content), sent));
+	assert_refused("'language':'c','code':{'base64':'//4ADQoN'}", -EINVAL, "UTF-16");
+}
+
 TEST(a_faulty_checker_or_group_names_the_field)
 {
 	static const char *const cases[][2] = {
@@ -416,6 +431,7 @@ int main(void)
 		cmocka_unit_test(blobs_are_looked_up_at_once_and_only_sources_are_read),
 		cmocka_unit_test(a_blob_that_cannot_be_used_is_refused_by_its_cause),
 		cmocka_unit_test(a_checker_is_a_program_with_limits_of_its_own),
+		cmocka_unit_test(exact_sources_stay_as_sent_in_a_program_and_in_a_problems_checker),
 		cmocka_unit_test(a_faulty_checker_or_group_names_the_field),
 		cmocka_unit_test(a_faulty_problem_is_refused_before_a_blob_is_written),
 		cmocka_unit_test(a_submission_neither_copies_nor_reads_a_problems_content),
