@@ -23,11 +23,11 @@ from harness.engine import CEE, ROOT, environment
                               "--max-blob-store-mb", "--max-timeout-ms", "--max-memory-mb"]),
     ("problem ve", ["verify"]),
     ("problem add --ti", ["--time-limit"]),
-    ("judge -l pyt", ["python"]),
+    ("judge -l rub", ["ruby"]),
     ("keys re", ["revoke"]),
     ("tables r", ["routes", "request-fields"]),
     ("tables script cla", ["claim"]),
-    ("images build pyt", ["python"]),
+    ("images build rub", ["ruby"]),
 ])
 def test_bash_completion(tmp_path, line, expected):
     (tmp_path / "a.py").touch()
