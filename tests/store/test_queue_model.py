@@ -54,7 +54,7 @@ def test_many_more_seeds(redis):
     ("charge(job, added)", "", "stored bytes"),
     ("change_holding(job.id, job.tenant, bytes)", "", "the tenants' bytes"),
     ("call('PUBLISH', 'result:' .. job.id, ending.result)", "", "ends once"),
-    ("'status:failed', 'dead' }", "'status:failed' }", "nothing is left")])
+    ("'status:failed', 'dead', ", "'status:failed', ", "nothing is left")])
 def test_the_model_notices_a_broken_script(redis, right, wrong, broken):
     scripts = {name: text.replace(right, wrong) for name, text in shipped_scripts().items()}
     assert scripts != shipped_scripts(), "the scripts no longer have this text"
