@@ -68,7 +68,8 @@ def fit_c_recursion_to_stack() -> None:
         "_restype_": type("c_void_p", (ffi._SimpleCData,), {"_type_": "P"})})
     state = get_state(ffi.dlsym(ffi.dlopen(None), "PyThreadState_Get"))()
     # py_recursion_limit and c_recursion_remaining of PyThreadState, in cpython/pystate.h.
-    limit, remaining = c_int.from_address(state + 48), c_int.from_address(state + 52)
+    int_at = c_int.from_address  # type: ignore[attr-defined]
+    limit, remaining = int_at(state + 48), int_at(state + 52)
     stack_mb = resource.getrlimit(resource.RLIMIT_STACK)[0] >> 20
     if limit.value == sys.getrecursionlimit() and stack_mb > 8:
         remaining.value += (stack_mb - 8) * 10_000 // 8

@@ -2,9 +2,9 @@
 
 #include "api/cee/routes.h"
 #include "api/jobe/routes.h"
+#include "api/judge0/routes.h"
 #include "api/mcp/routes.h"
 #include "api/piston/routes.h"
-#include "api/judge0/routes.h"
 #include "base/alloc.h"
 
 /* clang-format off */
