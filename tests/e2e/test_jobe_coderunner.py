@@ -134,6 +134,7 @@ def test_question_type(engine, database, question_type):
 
 def test_java_without_a_name_is_named_after_its_class_and_has_spaces_in_traces(engine):
     source = java("Thrower", "", "throw new Error();")[3]
-    result = jobe.run(engine, "java", source, sourcefilename="prog.java", parameters={"cputime": 30})
+    result = jobe.run(engine, "java", source, sourcefilename="prog.java",
+                      parameters={"cputime": 30})
     assert result["outcome"] == 12
     assert "\n        at Thrower.main(Thrower.java:2)" in result["stderr"]

@@ -5,7 +5,7 @@ import pytest
 from harness import cli_run
 
 PASSED = '<testsuite><testcase classname="A" name="adds" time="0.5"/></testsuite>'
-FAILED = '<testsuite><testcase name="subtracts"><failure message="1 is not 2"/></testcase></testsuite>'
+FAILED = '<testcase name="subtracts"><failure message="1 is not 2"/></testcase>'
 
 
 def run(engine, code, **fields):
@@ -55,7 +55,7 @@ def test_a_bad_report_field_is_refused(engine, fields, cause):
 
 
 def test_a_stored_problem_brings_the_tests(engine):
-    script = f"if [ $(bash solution.sh) = 2 ]; then echo '{PASSED}'; else echo '{FAILED}'; fi >r.xml"
+    script = f"([ $(bash solution.sh) = 2 ] && echo '{PASSED}' || echo '{FAILED}') >r.xml"
     problem = {"report": "r.xml", "files": {"bash": {"check": script}},
                "run_command": {"bash": "bash check"}}
     hidden = engine.request("PUT", "/problems/two", json=problem | {"return_output": "none"})
