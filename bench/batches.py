@@ -23,8 +23,9 @@ CORES = len(os.sched_getaffinity(0))
 
 def accepted_per_second(engine: Engine, clients: int, size: int, jobs: int) -> float:
     """With a `size` of 1, by POST /submit."""
-    job = {"language": "bash", "code": "echo 42"}
-    path, request = ("/submit", job) if size == 1 else ("/submit/batch", {"jobs": [job] * size})
+    job: dict[str, Any] = {"language": "bash", "code": "echo 42"}
+    path, request = (("/submit", job) if size == 1
+                     else ("/submit/batch", dict[str, Any](jobs=[job] * size)))
     body = json.dumps(request).encode()
     calls = jobs // size // clients
 
@@ -66,7 +67,7 @@ def run_batch(engine: Engine, request: dict[str, Any], lines: int) -> tuple[floa
         # The figure from wait4() would be this script's, from before the exec.
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text()
-            peak_kib = int((status.partition("VmHWM:")[2].split() or [peak_kib])[0])
+            peak_kib = int((status.partition("VmHWM:")[2].split() or [str(peak_kib)])[0])
             time.sleep(0.02)
         seconds = time.monotonic() - started
         with results.open() as file:

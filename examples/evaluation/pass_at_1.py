@@ -23,7 +23,8 @@ DEFAULTS = {"language": "python", "cpu_time_ms": 3000, "timeout_ms": 20000,
 
 
 def read_lines(path: str, *fields: str) -> Iterator[Json]:
-    with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as lines:
+    opener: Any = gzip.open if path.endswith(".gz") else open
+    with opener(path, "rt", encoding="utf-8-sig") as lines:
         for number, line in enumerate(lines, 1):
             if not line.strip():
                 continue
