@@ -38,7 +38,8 @@ char *command_replace(const char *command, enum placeholder placeholder, const c
 {
 	auto_buf struct buf out = { 0 };
 	for (const char *at = command; *at;) {
-		if (placeholder_at(command, at) == placeholder) {
+		enum placeholder found = placeholder_at(command, at);
+		if (found != PLACEHOLDER_COUNT && found == placeholder) {
 			buf_add_text(&out, text);
 			at += strlen(names[placeholder]);
 		} else {

@@ -67,7 +67,8 @@ static int read_page(struct session *session, struct batch_line *first, struct p
 	if (!cJSON_IsArray(records) || (size_t)cJSON_GetArraySize(records) != page->count)
 		return error_set(err, EPROTO, "the server's answer does not list each job");
 	size_t place = 0;
-	for (cJSON *record = records->child; record && r == 0; record = record->next) {
+	for (cJSON *record = records->child; record && place < page->count && r == 0;
+	     record = record->next) {
 		r = take_record(session, page->lines[place++], record, look, err);
 		if (r == 0)
 			r = session_write_ready(session, err);

@@ -99,7 +99,8 @@ static int take_answers(struct session *session, const struct sending *sending,
 		return error_set(err, EPROTO, "the server's answer does not list each job");
 	*session->waiting_for = '\0';
 	size_t taken = 0, place = 0;
-	for (const cJSON *answer = answers->child; answer; answer = answer->next) {
+	for (const cJSON *answer = answers->child; answer && place < sending->count;
+	     answer = answer->next) {
 		if (!cJSON_IsObject(answer))
 			return error_set(err, EPROTO, "the server's answer does not list each job");
 		taken += take_answer(session, sending->lines[place++], answer);
