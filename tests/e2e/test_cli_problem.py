@@ -116,7 +116,7 @@ def test_verify_names_each_mismatch_and_skip(engine, folder):
         "p/problem.yaml": "",
         "p/submissions/accepted/right.sh": DOUBLE,
         "p/submissions/accepted/two.sh": "echo 2\n",
-        "p/submissions/accepted/other.pl": "main :- true.\n",
+        "p/submissions/accepted/other.a68": "SKIP\n",
         "p/submissions/runtime_error/exit.sh": "exit 3\n",
         "p/submissions/wrong_answer/right.sh": DOUBLE,
         "p/submissions/untried/right.sh": DOUBLE})
@@ -125,7 +125,7 @@ def test_verify_names_each_mismatch_and_skip(engine, folder):
     assert {name: (row["state"], row.get("reason")) for name, row in rows.items()} == {
         "accepted/right.sh": ("agrees", None),
         "accepted/two.sh": ("mismatch", "secret/b is wrong_answer"),
-        "accepted/other.pl": ("skipped", "prolog is not installed"),
+        "accepted/other.a68": ("skipped", "algol68 is not installed"),
         "runtime_error/exit.sh": ("agrees", None),
         "wrong_answer/right.sh": ("mismatch", "it passes every test"),
         "untried/right.sh": ("skipped", "no folder or rule says what it should get")}

@@ -158,6 +158,7 @@ def test_a_job_of_another_api_shows_its_source_and_its_request(page, own_engine)
     short_id, = listed(page, 1)
     assert "Piston" in page.text("tbody")
     page.click(short_id)
-    for part in "Piston", "print('by' + 'piston')", "request.json", "bypiston":
+    for part in "Piston", "request.json", "bypiston":
         page.sees(part)
+    wait_for(lambda: page.source() == "print('by' + 'piston')", "the source in the editor")
     assert not page.all(".actions .to-playground")

@@ -109,6 +109,7 @@ def unprivileged(monkeypatch):
             shutil.copy(program, folder)
         (folder / "images").mkdir()
         shutil.copy(ROOT / "images/hosts", folder / "images")
+        shutil.copytree(ROOT / "compatible", folder / "compatible")
         (folder / ".source-tree").symlink_to(folder)
         monkeypatch.setattr(harness.engine, "CEE", folder / CEE.name)
         yield dict(CEE_STATE_DIR=folder / "state", DOCKER_HOST=f"unix://{socket}", prefix=[

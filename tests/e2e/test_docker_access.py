@@ -63,6 +63,7 @@ class Host:
             shutil.copy(CEE.with_name(program), folder / "bin")
         shutil.copy(ROOT / "images/hosts", folder / "bin/images")
         shutil.copy(ROOT / "languages.json", folder / "bin")
+        shutil.copytree(ROOT / "compatible", folder / "bin/compatible")
         (folder / "bin/.source-tree").symlink_to(".")
         (folder / "probe/redis-server").write_text(PROBE)
         (folder / "probe/redis-server").chmod(0o755)

@@ -60,7 +60,7 @@ TYPES = {
     "java_program": java("Squarer", "", "int n = new java.util.Scanner(System.in).nextInt(); "
                          "System.out.println(n * n);"),
     "nodejs": ("javascript", "nodejs", "__tester__.js",
-               "console.log((function () { return this === undefined ? 49 : 0; })());",
+               "console.log(process.execArgv.includes('--use_strict') && 49);",
                {"memorylimit": 1000, "sourcefilename": "__tester__.js"}),
     "octave_function": ("octave", "octave", "prog", "1;\nfunction s = square(n)\n s = n * n;\nend\n"
                         "format free\ndisp(square(7));",

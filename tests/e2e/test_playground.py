@@ -48,7 +48,7 @@ def add_test(page, stdin, expected):
 def test_a_typed_program_runs_and_is_found_on_the_dashboard(page, engine):
     playground(page, engine)
     assert page.source() == (ROOT / "images/python/starter/solution.py").read_text()
-    assert "Python 3." in page.text("option:checked")
+    assert "Python 3." in page.text(".language-menu button")
     code = "import sys; print(input(), sys.argv[1:])"
     page.fill("Standard input", "wörld")
     page.fill("Arguments", "one 'two words' $HOME")

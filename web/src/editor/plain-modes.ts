@@ -65,13 +65,13 @@ export const prolog = mode("%", [
   STRING, QUOTED,
   { regex: /:-|\?-|-->|->|\\\+|!|(?:is|mod)\b/, token: "keyword" },
   { regex: /[A-Z_]\w*/, token: "typeName" },
-  { regex: /[a-z]\w*(?=\()/, token: "variableName.function" },
+  { regex: /[a-z]\w*(?=\()/, token: "def" },
 ], { comment: until("\\*/", "comment") });
 
 export const zig = mode("//", [
   STRING, CHARACTER,
   { regex: /\\\\.*/, token: "string" },
-  { regex: /@\w+/, token: "variableName.standard" },
+  { regex: /@\w+/, token: "builtin" },
   words("keyword", `align and anytype asm break callconv catch comptime const continue defer else
     enum errdefer error export extern fn for if inline noalias opaque or orelse packed pub return
     struct switch test threadlocal try union unreachable var volatile while`),
