@@ -62,12 +62,6 @@ int batch_request_parse(struct slice body, size_t max_bytes, struct batch_reques
 	return 0;
 }
 
-static void add_reference(cJSON *object, const cJSON *member)
-{
-	/* cJSON only reads what it refers to. */
-	cJSON_AddItemReferenceToObject(object, member->string, (cJSON *)(uintptr_t)member);
-}
-
 /* An object that refers to the members of both. Either may have tens of thousands. */
 static cJSON *overlay(const cJSON *defaults, const cJSON *own)
 {
@@ -76,13 +70,13 @@ static cJSON *overlay(const cJSON *defaults, const cJSON *own)
 		strv_add(&names, member->string);
 	strv_sort(&names);
 	cJSON *merged = cJSON_CreateObject();
-	for (const cJSON *member = defaults ? defaults->child : NULL; member; member = member->next)
+	for (cJSON *member = defaults ? defaults->child : NULL; member; member = member->next)
 		if (!cJSON_IsNull(member) &&
 		    strv_find_sorted(&names, member->string) == names.count)
-			add_reference(merged, member);
-	for (const cJSON *member = own->child; member; member = member->next)
+			cJSON_AddItemReferenceToObject(merged, member->string, member);
+	for (cJSON *member = own->child; member; member = member->next)
 		if (!cJSON_IsNull(member))
-			add_reference(merged, member);
+			cJSON_AddItemReferenceToObject(merged, member->string, member);
 	return merged;
 }
 
