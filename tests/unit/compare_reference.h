@@ -180,8 +180,23 @@ static bool read_number(struct slice token, double *out)
 	return strspn(text, "0123456789+-.eE") == token.len && !*end && isfinite(*out);
 }
 
+/* The same number for all spellings of one value that is not finite; 0 for any other token. */
+static int non_finite_kind(struct slice token)
+{
+	static const char *const spellings[][4] = { { "inf", "+inf", "infinity", "+infinity" },
+						    { "-inf", "-infinity" },
+						    { "nan", "+nan", "-nan" } };
+	for (size_t kind = 0; kind < ARRAY_SIZE(spellings); kind++)
+		for (size_t i = 0; i < ARRAY_SIZE(*spellings) && spellings[kind][i]; i++)
+			if (slice_is_nocase(token, spellings[kind][i]))
+				return (int)kind + 1;
+	return 0;
+}
+
 static bool numbers_agree(struct slice expected, struct slice actual, double tolerance)
 {
+	if (non_finite_kind(expected))
+		return non_finite_kind(expected) == non_finite_kind(actual);
 	double want = 0;
 	double got = 0;
 	if (!read_number(expected, &want) || !read_number(actual, &got))
