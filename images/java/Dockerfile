@@ -1,3 +1,5 @@
+FROM cee-waiting-compiler:latest AS waiting
+
 FROM cee-jdk:latest
 # JUnit is unpacked and not installed, since its package would bring a second, older Java.
 RUN cd /tmp \
@@ -14,13 +16,15 @@ RUN mkdir /usr/local/lib/junit \
         univocity-parsers; do \
         ln -s "$(realpath -e "/usr/share/java/$name.jar")" /usr/local/lib/junit/ || exit; \
     done
+COPY --from=waiting /waiting-compiler/ /usr/local/lib/
 COPY Compile.java /tmp/
 # The compiler is trained on its own source, and starts from the classes that it loaded then.
 RUN cd /tmp \
- && javac -d classes Compile.java \
+ && javac -d classes Compile.java /usr/local/lib/ServeMain.java \
  && jar --create --file /usr/local/lib/compile.jar --main-class Compile -C classes . \
  && java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:AOTCacheOutput=/usr/local/lib/compile.aot \
         -jar /usr/local/lib/compile.jar Compile.java \
  && java --version | sed -n '1s/^[^ ]* \([^ ]*\).*/\1/p' >/etc/cee-version \
  && find /tmp -mindepth 1 -delete
+COPY Rehearsal.java /usr/local/lib/
 COPY compile-java junit run-java /usr/local/bin/

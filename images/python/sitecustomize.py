@@ -4,11 +4,15 @@ Standard output is flushed by line, as on a terminal. PYTHONUNBUFFERED would do 
 system call for every argument of print(). With CEE_LINE_BUFFERED=0 it keeps a pipe's buffer, which
 is flushed when a signal is about to end the program. At a limit that signal is SIGXCPU.
 
+It is also where an interpreter that was started before its job waits: see docs/sandbox.md.
+
 The modules signal and ctypes would double the time to start, so this uses their C halves.
 """
 import io
 import os
 import sys
+
+WAIT_NOTE = "/tmp/.cee-wait"
 
 
 def flush_on_signals() -> None:
@@ -90,6 +94,16 @@ def watch_recursion_limit() -> None:
     sys.setrecursionlimit = setrecursionlimit
 
 
+def wait_for_job() -> None:
+    """Python looks at the program and its folder only after this."""
+    os.kill(os.getpid(), sys.modules["_signal"].SIGSTOP)
+    with open(WAIT_NOTE, "rb", buffering=0) as note:
+        arguments = [os.fsdecode(word) for word in note.read().split(b"\0")[:-1]]
+    os.unlink(WAIT_NOTE)
+    sys.argv += arguments
+    sys.orig_argv += arguments
+
+
 if sys.implementation.cache_tag == "cpython-313" and sys.maxsize > 2**32:
     watch_recursion_limit()
 
@@ -97,3 +111,10 @@ if os.environ.get("CEE_LINE_BUFFERED") == "0":
     flush_on_signals()
 elif isinstance(sys.stdout, io.TextIOWrapper):
     sys.stdout.reconfigure(line_buffering=True)
+
+# The variable is taken away, so that the processes that a program starts do not pay for it too.
+if "CEE_PRELOAD" in os.environ:
+    __import__(os.environ.pop("CEE_PRELOAD"))
+
+if os.access(WAIT_NOTE, os.F_OK):
+    wait_for_job()

@@ -23,3 +23,5 @@ else
     count
   end
 end
+
+load "#{__dir__}/wait-for-job.rb" if File.exist?("/tmp/.cee-wait")

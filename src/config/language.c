@@ -64,6 +64,8 @@ static const struct field {
 	{ FIELD(fixed_buffering), KIND_FLAG },
 	{ FIELD(exact_sources), KIND_FLAG },
 	{ FIELD(out_of_memory_messages), KIND_LIST },
+	{ FIELD(waiting_runtime_mb), KIND_COUNT, MAX_MB },
+	{ FIELD(files_read_at_start), KIND_LIST },
 };
 
 static bool made_of(const char *text, const char *bytes)

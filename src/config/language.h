@@ -53,6 +53,10 @@ struct language {
 	bool exact_sources;
 	/* What its runtime prints when its own heap is full, which is before the kernel notices. */
 	struct strv out_of_memory_messages;
+	/* Unless 0, its first step can be started before the job, and takes this much to wait. */
+	int64_t waiting_runtime_mb;
+	/* A job with one of these files cannot use an interpreter that was started before it. */
+	struct strv files_read_at_start;
 };
 
 struct languages {

@@ -142,6 +142,7 @@ struct settings {
 	bool warm_pool_enabled;
 	int64_t warm_pool_size;
 	int64_t warm_pool_memory_mb;
+	bool warm_runtimes_enabled;
 	char *native_rootfs_dir;
 	int64_t native_uid_base;
 };

@@ -210,6 +210,8 @@ const struct setting settings_table[] = {
 	  "The most sandboxes that are kept ready.", 0, 1024) },
 	{ "WARM_POOL_MEMORY_MB", ROW(warm_pool_memory_mb, NUMBER, "256",
 	  "The most memory that ready sandboxes may take.", 0, MILLION) },
+	{ "WARM_RUNTIMES_ENABLED", ROW(warm_runtimes_enabled, FLAG, "true",
+	  "Starts interpreters and compilers in ready sandboxes, before their jobs are known.") },
 	{ "NATIVE_ROOTFS_DIR", ROW(native_rootfs_dir, TEXT, "/var/lib/cee-rootfs",
 	  "The root file systems of the native backend.") },
 	{ "NATIVE_UID_BASE", ROW(native_uid_base, NUMBER, "1900000000",

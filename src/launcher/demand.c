@@ -6,6 +6,8 @@
 #define BASE_SHARE 0.03
 /* A swap costs a sandbox, so it must gain this many times what it loses. */
 #define SWAP_GAIN 2.0
+/* A language whose jobs are further apart than this gets no waiting runtime. */
+#define SELDOM_MS (INT64_C(10) * 60 * 1000)
 
 /* What the language's `nth` warm sandbox is worth. Each serves only deeper bursts than the last. */
 static double worth(const struct demand_language *language, size_t nth)
@@ -51,4 +53,28 @@ ssize_t demand_surplus(const struct demand *demand)
 		}
 	}
 	return best;
+}
+
+void demand_note_suited_job(struct demand_language *language, int64_t now_ms)
+{
+	if (language->suited_ms && now_ms - language->suited_ms < SELDOM_MS)
+		language->runtimes_until_ms = now_ms + SELDOM_MS;
+	language->suited_ms = now_ms;
+}
+
+void demand_note_failed_runtime(struct demand_language *language, int64_t now_ms)
+{
+	language->runtimes_from_ms = now_ms + SELDOM_MS;
+}
+
+bool demand_wants_runtimes(const struct demand_language *language, int64_t now_ms)
+{
+	return now_ms >= language->runtimes_from_ms && now_ms < language->runtimes_until_ms;
+}
+
+bool demand_has_runtime_room(const struct demand_language *language, uint64_t bytes,
+			     uint64_t held_bytes, uint64_t room_bytes)
+{
+	/* Half is kept for languages that have none. */
+	return held_bytes + bytes <= (language->runtimes ? room_bytes / 2 : room_bytes);
 }

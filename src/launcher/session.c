@@ -183,8 +183,7 @@ static int take_for_job(struct session *session)
 		return rc;
 	if (!session->place->job_revision)
 		session->place->job_revision = language_states_note_job(shared->states, language);
-	rc = warm_pool_take(shared->pool, language, session->request.memory_bytes,
-			    session->request.scratch_bytes, &session->place->held,
+	rc = warm_pool_take(shared->pool, &session->request, &session->place->held,
 			    &session->reply.error);
 	if (rc == -ENOENT)
 		look_into_missing_image(session);
@@ -260,6 +259,8 @@ static int handle_acquire(struct session *session)
 	reply->lacks_cpu_clock = shared->backend->lacks_cpu_clock;
 	reply->nproc = shared->backend->nproc;
 	reply->image = session->place->held.image;
+	reply->runtime_waits = session->place->held.runtime_waits;
+	reply->head_start = session->place->held.head_start;
 	return shared->backend->ops->usage(shared->backend, session->place->held.sandbox, READ_ALL,
 					   &reply->usage, &reply->error);
 }

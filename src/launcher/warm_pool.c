@@ -4,12 +4,14 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/amount.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "job/limits.h"
 #include "launcher/demand.h"
 #include "launcher/monitor.h"
+#include "launcher/runtime_start.h"
 #include "protocol/launcher_messages.h"
 
 #define THREADS 4
@@ -21,6 +23,8 @@
  */
 #define JOB_PAUSE_MS 500
 #define RESULT_PAUSE_MS 4
+/* No runtime is started for this long after jobs have had every core. */
+#define CROWDED_PAUSE_MS 1000
 #define INSPECT_MS 1000
 #define RETRY_MS 5000
 
@@ -40,15 +44,18 @@ struct warm_pool {
 	struct health *health;
 	struct memory_budget *budget;
 	pthread_t threads[THREADS];
-	size_t max_filling;
+	size_t cores, max_filling;
 
 	struct monitor monitor;
 	struct entry *ready, *used;
-	size_t ready_count, used_count, filling;
+	/* `filling` includes those whose runtime is being started, and `taken` are with jobs. */
+	size_t ready_count, used_count, filling, starting, taken;
+	/* Of the runtimes that wait, or are being started. */
+	uint64_t runtime_bytes;
 	struct demand demand;
 	int64_t retry_ms[LANGUAGES_MAX];
-	int64_t resume_ms, next_inspection_ms;
-	uint64_t hits, misses;
+	int64_t resume_ms, next_inspection_ms, crowded_until_ms;
+	uint64_t hits, misses, runtime_hits;
 	bool stopping;
 };
 
@@ -93,12 +100,34 @@ static int create(struct warm_pool *pool, struct entry *entry, bool for_proof, s
 
 /* From here on, a static function needs the lock unless it takes it. */
 
+static uint64_t runtime_bytes_of(const struct warm_pool *pool, const struct entry *entry)
+{
+	return (uint64_t)pool->languages->items[entry->held.language].waiting_runtime_mb * MIB;
+}
+
+/* While it is ready, or on its way there. */
+static void count_in(struct warm_pool *pool, const struct entry *entry)
+{
+	struct demand_language *demand = &pool->demand.languages[entry->held.language];
+	demand->warm++;
+	demand->runtimes += entry->held.runtime_waits;
+	pool->runtime_bytes += entry->held.runtime_waits ? runtime_bytes_of(pool, entry) : 0;
+}
+
+static void count_out(struct warm_pool *pool, const struct entry *entry)
+{
+	struct demand_language *demand = &pool->demand.languages[entry->held.language];
+	demand->warm--;
+	demand->runtimes -= entry->held.runtime_waits;
+	pool->runtime_bytes -= entry->held.runtime_waits ? runtime_bytes_of(pool, entry) : 0;
+}
+
 static void add_ready(struct warm_pool *pool, struct entry *entry)
 {
 	entry->next = pool->ready;
 	pool->ready = entry;
 	pool->ready_count++;
-	pool->demand.languages[entry->held.language].warm++;
+	count_in(pool, entry);
 }
 
 static struct entry *unlink_ready(struct warm_pool *pool, struct entry **next)
@@ -106,16 +135,19 @@ static struct entry *unlink_ready(struct warm_pool *pool, struct entry **next)
 	struct entry *entry = *next;
 	*next = entry->next;
 	pool->ready_count--;
-	pool->demand.languages[entry->held.language].warm--;
+	count_out(pool, entry);
 	return entry;
 }
 
-static struct entry *take_ready(struct warm_pool *pool, size_t language)
+/* One with a runtime or one without, as asked, if the language has both. */
+static struct entry *take_ready(struct warm_pool *pool, size_t language, bool with_runtime)
 {
+	struct entry **best = NULL;
 	for (struct entry **next = &pool->ready; *next; next = &(*next)->next)
-		if ((*next)->held.language == language)
-			return unlink_ready(pool, next);
-	return NULL;
+		if ((*next)->held.language == language &&
+		    (!best || (*best)->held.runtime_waits != with_runtime))
+			best = next;
+	return best ? unlink_ready(pool, best) : NULL;
 }
 
 static void add_used(struct warm_pool *pool, struct entry *entry)
@@ -163,7 +195,11 @@ static void inspect(struct warm_pool *pool)
 		return;
 	pool->next_inspection_ms = now_ms + INSPECT_MS;
 	for (struct entry **next = &pool->ready; *next;) {
-		if (is_stale(pool, *next))
+		const struct pooled_sandbox *held = &(*next)->held;
+		bool waits_in_vain =
+			held->runtime_waits &&
+			!demand_wants_runtimes(&pool->demand.languages[held->language], now_ms);
+		if (waits_in_vain || is_stale(pool, *next))
 			add_used(pool, unlink_ready(pool, next));
 		else
 			next = &(*next)->next;
@@ -211,13 +247,13 @@ static void fill(struct warm_pool *pool, size_t language)
 	entry->held.language = language;
 	entry->counted_bytes = pool->backend->idle_bytes;
 	pool->filling++;
-	pool->demand.languages[language].warm++;
+	count_in(pool, entry);
 	monitor_unlock(&pool->monitor);
 	struct error err;
 	int rc = create_warm(pool, entry, &err);
 	monitor_lock(&pool->monitor);
 	pool->filling--;
-	pool->demand.languages[language].warm--;
+	count_out(pool, entry);
 
 	if (rc == 0) {
 		add_ready(pool, entry);
@@ -242,11 +278,12 @@ static bool has_room(const struct warm_pool *pool)
 static bool refill(struct warm_pool *pool)
 {
 	ssize_t neediest = demand_neediest(&pool->demand);
-	if (neediest < 0 || pool->filling >= pool->max_filling)
+	if (neediest < 0 || pool->filling - pool->starting >= pool->max_filling)
 		return false;
 	if (!has_room(pool)) {
 		ssize_t surplus = demand_surplus(&pool->demand);
-		struct entry *evicted = surplus < 0 ? NULL : take_ready(pool, (size_t)surplus);
+		struct entry *evicted =
+			surplus < 0 ? NULL : take_ready(pool, (size_t)surplus, false);
 		if (!evicted)
 			return false;
 		add_used(pool, evicted);
@@ -254,6 +291,67 @@ static bool refill(struct warm_pool *pool)
 	if (!memory_budget_try_take(pool->budget, pool->backend->idle_bytes))
 		return false;
 	fill(pool, (size_t)neediest);
+	return true;
+}
+
+/* Under gVisor a run's memory is measured from its start, and SLOT_CORES binds it from then. */
+static bool can_start_runtime(const struct warm_pool *pool)
+{
+	return pool->settings->warm_runtimes_enabled && !pool->backend->oom_is_fatal &&
+	       !pool->settings->slot_core_count && pool->starting < pool->max_filling &&
+	       pool->taken + pool->starting < pool->cores && clock_ms() >= pool->crowded_until_ms;
+}
+
+/* The ready sandbox that is next to get a runtime: of the language with the fewest. Or NULL. */
+static struct entry **find_runtime_place(struct warm_pool *pool)
+{
+	uint64_t room_bytes = less((uint64_t)pool->settings->warm_pool_memory_mb * MIB,
+				   capacity(pool) * pool->backend->idle_bytes);
+	struct entry **best = NULL;
+	size_t fewest = SIZE_MAX;
+	for (struct entry **next = &pool->ready; *next; next = &(*next)->next) {
+		const struct demand_language *demand =
+			&pool->demand.languages[(*next)->held.language];
+		if (!(*next)->held.runtime_waits && demand->runtimes < fewest &&
+		    demand_wants_runtimes(demand, clock_ms()) &&
+		    demand_has_runtime_room(demand, runtime_bytes_of(pool, *next),
+					    pool->runtime_bytes, room_bytes)) {
+			best = next;
+			fewest = demand->runtimes;
+		}
+	}
+	return best;
+}
+
+static bool start_runtime(struct warm_pool *pool)
+{
+	struct entry **place = can_start_runtime(pool) ? find_runtime_place(pool) : NULL;
+	if (!place || !memory_budget_try_take(pool->budget, runtime_bytes_of(pool, *place)))
+		return false;
+	struct entry *entry = unlink_ready(pool, place);
+	struct pooled_sandbox *held = &entry->held;
+	const struct language *language = &pool->languages->items[held->language];
+	entry->counted_bytes += runtime_bytes_of(pool, entry);
+	held->runtime_waits = true;
+	pool->filling++;
+	pool->starting++;
+	count_in(pool, entry);
+	monitor_unlock(&pool->monitor);
+	struct error err;
+	int rc = runtime_start(pool->backend, pool->settings, language, held->sandbox,
+			       &held->head_start, &err);
+	monitor_lock(&pool->monitor);
+	pool->filling--;
+	pool->starting--;
+	count_out(pool, entry);
+
+	if (rc == 0) {
+		add_ready(pool, entry);
+		return true;
+	}
+	log_warn("the warm pool goes without a runtime of %s: %s", language->id, err.message);
+	demand_note_failed_runtime(&pool->demand.languages[held->language], clock_ms());
+	add_used(pool, entry);
 	return true;
 }
 
@@ -265,7 +363,7 @@ static void *maintain(void *context)
 		inspect(pool);
 		if (clock_ms() < pool->resume_ms)
 			monitor_wait(&pool->monitor, pool->resume_ms);
-		else if (!refill(pool) && !destroy_oldest(pool))
+		else if (!refill(pool) && !destroy_oldest(pool) && !start_runtime(pool))
 			monitor_wait(&pool->monitor, pool->next_inspection_ms);
 	}
 	while (pool->ready)
@@ -293,30 +391,40 @@ static void bound_backlog(struct warm_pool *pool)
 		destroy_oldest(pool);
 }
 
-static struct entry *take_warm(struct warm_pool *pool, size_t language)
+static struct entry *take_warm(struct warm_pool *pool, const struct checked_request *request)
 {
+	size_t language = request->language;
 	MONITOR_HOLD(&pool->monitor);
 	demand_note_job(&pool->demand, language);
+	if (request->wants_runtime && pool->languages->items[language].waiting_runtime_mb)
+		demand_note_suited_job(&pool->demand.languages[language], clock_ms());
 	pause_maintenance(pool, JOB_PAUSE_MS);
 	struct entry *entry;
-	while ((entry = take_ready(pool, language)) && is_stale(pool, entry))
+	while ((entry = take_ready(pool, language, request->wants_runtime)) &&
+	       is_stale(pool, entry))
 		add_used(pool, entry);
 	return entry;
 }
 
-/* Returns the entry with the limit in force, or NULL. Counts the hit or miss. */
-static struct entry *fit_warm(struct warm_pool *pool, struct entry *entry, uint64_t memory_bytes)
+/* Returns the entry as the request wants it, or NULL. Counts the hit or miss. */
+static struct entry *fit_warm(struct warm_pool *pool, struct entry *entry,
+			      const struct checked_request *request)
 {
 	struct error err;
 	int rc = entry ? 0 : -ENOENT;
-	if (entry && entry->held.memory_bytes != memory_bytes)
+	if (entry && entry->held.runtime_waits && !request->wants_runtime) {
+		entry->held.runtime_waits = false;
+		rc = runtime_dismiss(pool->settings, entry->held.sandbox);
+	}
+	if (rc == 0 && entry->held.memory_bytes != request->memory_bytes)
 		rc = pool->backend->ops->set_memory(pool->backend, entry->held.sandbox,
-						    memory_bytes, &err);
+						    request->memory_bytes, &err);
 
 	MONITOR_HOLD(&pool->monitor);
 	if (rc == 0) {
 		pool->hits++;
-		entry->held.memory_bytes = memory_bytes;
+		pool->runtime_hits += entry->held.runtime_waits;
+		entry->held.memory_bytes = request->memory_bytes;
 		return entry;
 	}
 	pool->misses++;
@@ -327,20 +435,30 @@ static struct entry *fit_warm(struct warm_pool *pool, struct entry *entry, uint6
 	return NULL;
 }
 
-int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
-		   uint64_t scratch_bytes, struct pooled_sandbox *out, struct error *err)
+static void hand_out(struct warm_pool *pool, const struct entry *entry, struct pooled_sandbox *out)
 {
-	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes },
-			      .scratch_bytes = scratch_bytes };
+	*out = entry->held;
+	MONITOR_HOLD(&pool->monitor);
+	if (++pool->taken >= pool->cores)
+		pool->crowded_until_ms = clock_ms() + CROWDED_PAUSE_MS;
+}
+
+int warm_pool_take(struct warm_pool *pool, const struct checked_request *request,
+		   struct pooled_sandbox *out, struct error *err)
+{
+	size_t language = request->language;
+	struct entry cold = { .held = { .language = language,
+					.memory_bytes = request->memory_bytes },
+			      .scratch_bytes = request->scratch_bytes };
 	int rc = health_image(pool->health, language, false, &cold.held.image, err);
 	if (rc < 0)
 		return rc;
 	bound_backlog(pool);
-	bool usual = scratch_bytes <= usual_scratch_bytes(&pool->languages->items[language]);
-	struct entry *warm = fit_warm(pool, usual ? take_warm(pool, language) : NULL, memory_bytes);
+	bool usual = cold.scratch_bytes <= usual_scratch_bytes(&pool->languages->items[language]);
+	struct entry *warm = fit_warm(pool, usual ? take_warm(pool, request) : NULL, request);
 	rc = warm ? 0 : create(pool, &cold, false, err);
 	if (rc == 0)
-		*out = warm ? warm->held : cold.held;
+		hand_out(pool, warm ? warm : &cold, out);
 	if (warm)
 		free_entry(pool, warm);
 	return rc;
@@ -353,7 +471,7 @@ int warm_pool_make_for_proof(struct warm_pool *pool, size_t language, uint64_t m
 	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes } };
 	int rc = create(pool, &cold, true, err);
 	if (rc == 0)
-		*out = cold.held;
+		hand_out(pool, &cold, out);
 	return rc;
 }
 
@@ -367,6 +485,7 @@ void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held, uint
 	memory_budget_take(pool->budget, entry->counted_bytes);
 	*held = (struct pooled_sandbox){ 0 };
 	MONITOR_HOLD(&pool->monitor);
+	pool->taken--;
 	pause_maintenance(pool, RESULT_PAUSE_MS);
 	add_used(pool, entry);
 }
@@ -384,6 +503,7 @@ void warm_pool_status(struct warm_pool *pool, struct launcher_status *out)
 	MONITOR_HOLD(&pool->monitor);
 	out->pool_hits = pool->hits;
 	out->pool_misses = pool->misses;
+	out->runtime_hits = pool->runtime_hits;
 }
 
 struct warm_pool *warm_pool_start(const struct settings *settings,
@@ -398,9 +518,9 @@ struct warm_pool *warm_pool_start(const struct settings *settings,
 	pool->budget = budget;
 	pool->monitor = monitor_new();
 	pool->demand.count = languages->count;
+	pool->cores = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 	/* Refilling leaves at least half of the cores to jobs. */
-	long half_cores = sysconf(_SC_NPROCESSORS_ONLN) / 2;
-	pool->max_filling = (size_t)MAX(1, MIN(half_cores, THREADS - 1));
+	pool->max_filling = MAX(1, MIN(pool->cores / 2, THREADS - 1));
 	for (size_t i = 0; i < THREADS; i++)
 		pool->threads[i] = thread_start(maintain, pool);
 	return pool;

@@ -22,14 +22,16 @@ struct pooled_sandbox {
 	/* Its present memory limit. */
 	uint64_t memory_bytes;
 	struct sandbox_image image;
+	bool runtime_waits;
+	struct head_start head_start;
 };
 
 /*
- * A warm sandbox if there is one, else a new one, with this limit and at least `scratch_bytes` of
- * SANDBOX_COMPILER_SCRATCH. The caller counts its memory.
+ * A warm sandbox if there is one, else a new one, with the request's limit on memory and its
+ * scratch space. A runtime waits in it only if the request wants one. The caller counts its memory.
  */
-int warm_pool_take(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
-		   uint64_t scratch_bytes, struct pooled_sandbox *out, struct error *err);
+int warm_pool_take(struct warm_pool *pool, const struct checked_request *request,
+		   struct pooled_sandbox *out, struct error *err);
 /* The same, but always a new one, which counts as no miss and as no demand for the language. */
 int warm_pool_make_for_proof(struct warm_pool *pool, size_t language, uint64_t memory_bytes,
 			     struct pooled_sandbox *out, struct error *err);

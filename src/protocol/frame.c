@@ -125,7 +125,7 @@ int frame_parse_entry(struct slice payload, struct frame_entry *out)
 	return finish(&reader);
 }
 
-void frame_add_run(struct buf *out, const struct frame_run *run)
+void frame_add_run(struct buf *out, enum frame_type type, const struct frame_run *run)
 {
 	auto_buf struct buf payload = { 0 };
 	put_number(&payload, run->wall_ms);
@@ -136,7 +136,7 @@ void frame_add_run(struct buf *out, const struct frame_run *run)
 	put_text(&payload, run->command);
 	put_list(&payload, &run->args);
 	put_list(&payload, &run->env);
-	frame_add(out, FRAME_RUN, buf_slice(&payload));
+	frame_add(out, type, buf_slice(&payload));
 }
 
 int frame_parse_run(struct slice payload, struct frame_run *out)

@@ -23,6 +23,8 @@
 #define SANDBOX_WORK_FOLDER "/app"
 /* A tmpfs for a compiler's temporary files, in the sandboxes of languages that have one. */
 #define SANDBOX_COMPILER_SCRATCH "/scratch"
+/* A command that finds this file as it starts is a waiting runtime, and stops itself. */
+#define SANDBOX_WAIT_NOTE "/tmp/.cee-wait"
 /* The most files, links and folders in one tmpfs, with its root. */
 #define SANDBOX_TMPFS_INODES 16384
 /* What the kernel takes for each of those, beside its content. */
@@ -59,6 +61,11 @@ enum frame_type {
 	FRAME_REFUSE_OUTPUT = 'b', /* nobody reads a joined run's stdout any more */
 	/* After a joined run: closes its pipes. A number: 1 to read its stdin to the end first. */
 	FRAME_RELEASE_PIPES = 'l',
+
+	/* For a waiting runtime, before any other run. The first two are answered by HELLO. */
+	FRAME_START_AHEAD = 'h', /* struct frame_run */
+	FRAME_DISMISS = 'j',
+	FRAME_WAKE = 'g', /* the text for SANDBOX_WAIT_NOTE; the next run is that process */
 
 	/* From the supervisor. */
 	FRAME_HELLO = 'H', /* a number: FRAME_VERSION */
@@ -127,7 +134,7 @@ struct frame_run {
 	struct strv env;
 };
 
-void frame_add_run(struct buf *out, const struct frame_run *run);
+void frame_add_run(struct buf *out, enum frame_type type, const struct frame_run *run);
 /* The caller frees both lists, whatever the outcome. */
 int frame_parse_run(struct slice payload, struct frame_run *out);
 

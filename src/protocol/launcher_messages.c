@@ -111,6 +111,7 @@ int launcher_request_check(struct slice packet, const struct settings *settings,
 					 .role = request.role,
 					 .core = -1,
 					 .wants_direct = request.wants_direct,
+					 .wants_runtime = request.wants_runtime,
 					 .only_if_room = request.only_if_room };
 	if (request.verb == LAUNCHER_END_PROOF)
 		return check_proof_outcome(&request, out, err);

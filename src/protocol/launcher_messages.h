@@ -46,6 +46,12 @@ struct sandbox_usage {
 	bool crashed;
 };
 
+/* What a waiting runtime took to start. It counts as the beginning of the job's first step. */
+struct head_start {
+	int64_t wall_ns;
+	int64_t cpu_ns;
+};
+
 struct launcher_language {
 	char id[LANGUAGE_ID_SIZE];
 	bool available; /* it has an image */
@@ -63,7 +69,7 @@ struct launcher_status {
 	bool ready;
 	bool images_checked; /* `languages` has been filled in; it is kept while not ready */
 	char reason[512];    /* why it is not ready */
-	uint64_t pool_hits, pool_misses; /* since this launcher started */
+	uint64_t pool_hits, pool_misses, runtime_hits; /* since this launcher started */
 	uint32_t jobs_waiting_for_memory;
 	uint32_t language_count;
 	struct launcher_language languages[LANGUAGES_MAX]; /* in the configured order */
@@ -127,7 +133,9 @@ struct launcher_request {
 	char failure[LAUNCHER_WITHDRAWAL_SIZE];
 	uint32_t role; /* an enum sandbox_role */
 	/* For ACQUIRE: if the sandbox has a socket that no daemon is part of, send that one. */
-	uint32_t wants_direct;
+	uint16_t wants_direct;
+	/* For ACQUIRE: a waiting runtime suits the job. */
+	uint16_t wants_runtime;
 	/* For ACQUIRE and SET_LIMITS of a checker: room for a test's files, beside its own limit.
 	 */
 	uint64_t room_bytes;
@@ -147,6 +155,9 @@ struct launcher_reply {
 	/* For CHECK_LANGUAGE: the image has changed since the job's first sandbox was made. */
 	bool image_changed;
 	uint32_t nproc;
+	/* For ACQUIRE: a runtime waits in the sandbox, after this head start. */
+	bool runtime_waits;
+	struct head_start head_start;
 	/* For ACQUIRE: what the sandbox started from. */
 	struct sandbox_image image;
 	struct sandbox_usage usage;
@@ -169,6 +180,7 @@ struct checked_request {
 	int core;
 	bool only_if_room;
 	bool wants_direct;
+	bool wants_runtime;
 	enum proof_outcome proof_outcome;
 	/* Printable text. It is "" unless the proof failed. */
 	char failure[LAUNCHER_WITHDRAWAL_SIZE];

@@ -1,11 +1,10 @@
 #include "supervisor/direct_socket.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "supervisor/frame_writer.h"
+#include "protocol/frame.h"
 
 static int connect_to_launcher(void)
 {
@@ -18,18 +17,16 @@ static int connect_to_launcher(void)
 	return take_fd(&fd);
 }
 
-void direct_socket_greet(struct buf *greeting)
+int direct_socket_open(struct slice greeting)
 {
 	auto_close int fd = connect_to_launcher();
-	if (fd >= 0 && send(fd, greeting->data, greeting->len, MSG_NOSIGNAL) < 0)
-		close_fd(&fd);
-	frame_writer_flush(greeting);
-	if (fd < 0)
-		return;
+	return fd >= 0 && send(fd, greeting.data, greeting.len, MSG_NOSIGNAL) >= 0 ? take_fd(&fd)
+										   : -1;
+}
 
-	struct pollfd ways[] = { { fd, POLLIN }, { STDIN_FILENO, POLLIN } };
-	while (poll(ways, ARRAY_SIZE(ways), -1) < 0)
-		continue;
+void direct_socket_take(int *offered_fd)
+{
+	auto_close int fd = take_fd(offered_fd);
 	char first;
 	if (recv(fd, &first, 1, MSG_PEEK) <= 0)
 		return;

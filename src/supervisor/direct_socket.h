@@ -4,10 +4,12 @@
  */
 #pragma once
 
-#include "base/buf.h"
+#include "base/slice.h"
 
 /*
- * Sends `greeting` both ways, and waits for the slot. The way that it takes is stdin and stdout
- * from then on. No program has run yet, and none can connect later.
+ * Connects, sends `greeting`, and returns the socket, or -1 if none is offered. No program has run
+ * yet, and none can connect later.
  */
-void direct_socket_greet(struct buf *greeting);
+int direct_socket_open(struct slice greeting);
+/* Once it is readable: if the slot has written to it, it is stdin and stdout from now on. */
+void direct_socket_take(int *offered_fd);

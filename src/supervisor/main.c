@@ -26,6 +26,8 @@
 
 struct supervisor {
 	int child_signal_fd;
+	/* Until the slot has chosen between it and stdin. */
+	int direct_fd;
 	struct frame_reader reader;
 	struct buf unsent;
 	/* For the next run. */
@@ -34,6 +36,8 @@ struct supervisor {
 	bool has_options;
 	uint64_t stream_flags;
 	struct passed_pipes next_pipes;
+	struct waiting_process waiting;
+	bool wakes_waiting;
 	/* Those of the last run, until the slot releases them. */
 	struct passed_pipes pipes;
 	int64_t own_cpu_ns;
@@ -93,8 +97,48 @@ static int handle_release_pipes(struct supervisor *self, const struct frame *fra
 	return 0;
 }
 
+static void greet(struct supervisor *self)
+{
+	/* The slot counts CPU time from when it is greeted. */
+	self->own_cpu_ns = meter_own_cpu_ns();
+	frame_add_number(&self->unsent, FRAME_HELLO, FRAME_VERSION);
+}
+
+static int handle_start_ahead(struct supervisor *self, const struct frame *frame)
+{
+	struct frame_run step;
+	int rc = frame_parse_run(frame->payload, &step);
+	/* The launcher reads no frames, so the stream's end is how it hears of a failure. */
+	if (rc < 0 || !waiting_process_start(&self->waiting, &step))
+		_exit(EXIT_FAILURE);
+	strv_free(&step.args);
+	strv_free(&step.env);
+	greet(self);
+	return 0;
+}
+
+static int handle_dismiss(struct supervisor *self, UNUSED const struct frame *frame)
+{
+	if (waiting_process_dismiss(&self->waiting) < 0)
+		_exit(EXIT_FAILURE);
+	greet(self);
+	return 0;
+}
+
+/* A sandbox that ends before its program has started has the job tried again. */
+static int handle_wake(struct supervisor *self, const struct frame *frame)
+{
+	self->wakes_waiting = !*self->workdir.obstacle.message;
+	if (self->wakes_waiting && !waiting_process_tell(&self->waiting, frame->payload))
+		_exit(EXIT_FAILURE);
+	return 0;
+}
+
 static int handle_run(struct supervisor *self, const struct frame *frame)
 {
+	close_fd(&self->direct_fd);
+	if (!self->wakes_waiting && waiting_process_dismiss(&self->waiting) < 0)
+		_exit(EXIT_FAILURE);
 	passed_pipes_release(&self->pipes, false);
 	self->pipes = self->next_pipes;
 	self->next_pipes = (struct passed_pipes){ -1, -1 };
@@ -109,6 +153,7 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 		.obstacle = self->workdir.obstacle.message,
 		.options = self->has_options ? &self->options : NULL,
 		.own_cpu_ns = &self->own_cpu_ns,
+		.waiting = self->wakes_waiting ? &self->waiting : NULL,
 	};
 	struct frame_run step;
 	int rc = frame_parse_run(frame->payload, &step);
@@ -116,7 +161,8 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 	strv_free(&step.args);
 	strv_free(&step.env);
 	buf_free(&self->input);
-	self->has_options = false;
+	self->has_options = self->wakes_waiting = false;
+	self->waiting.pid = 0;
 	if (!(self->stream_flags & STREAMS_JOINED))
 		passed_pipes_release(&self->pipes, false);
 	self->stream_flags = 0;
@@ -230,6 +276,9 @@ static const struct {
 	{ FRAME_STDIN_PIPE, handle_pipe },
 	{ FRAME_STDOUT_PIPE, handle_pipe },
 	{ FRAME_RELEASE_PIPES, handle_release_pipes },
+	{ FRAME_START_AHEAD, handle_start_ahead },
+	{ FRAME_DISMISS, handle_dismiss },
+	{ FRAME_WAKE, handle_wake },
 	{ FRAME_INPUT, ignore_late_frame },
 	{ FRAME_INPUT_END, ignore_late_frame },
 	{ FRAME_OUTPUT_TAKEN, ignore_late_frame },
@@ -254,8 +303,15 @@ static void serve(struct supervisor *self)
 		struct pollfd fds[] = {
 			{ STDIN_FILENO, POLLIN },
 			{ self->pipes.draining ? self->pipes.input_fd : -1, POLLIN },
+			{ self->direct_fd, POLLIN },
 		};
 		poll(fds, ARRAY_SIZE(fds), -1);
+		if (fds[2].revents) {
+			direct_socket_take(&self->direct_fd);
+			/* The launcher's frames may have shown stdin to be a pipe. */
+			self->reader.is_pipe = false;
+			continue;
+		}
 		if (fds[1].revents)
 			passed_pipes_drain(&self->pipes);
 		if (!fds[0].revents)
@@ -320,9 +376,8 @@ int main(int argc, char **argv)
 	if (rc == 0)
 		rc = prepare(&self);
 	if (rc == 0) {
-		self.own_cpu_ns = meter_own_cpu_ns();
-		frame_add_number(&self.unsent, FRAME_HELLO, FRAME_VERSION);
-		direct_socket_greet(&self.unsent);
+		greet(&self);
+		self.direct_fd = direct_socket_open(buf_slice(&self.unsent));
 		serve(&self);
 	}
 	frame_add(&self.unsent, FRAME_FAULT, slice_of(self.err.message));

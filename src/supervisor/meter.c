@@ -205,7 +205,7 @@ static void sample_gvisor(struct meter *meter, const struct sample *sum, struct 
 	usage->library_bytes = MAX(meter->unused_bytes, meter->files_and_stack_bytes);
 }
 
-static void take_sample(struct meter *meter, struct frame_usage *usage)
+void meter_sample(struct meter *meter, struct frame_usage *usage)
 {
 	long pids[MAX_PROCESSES];
 	size_t count = list_processes(pids);
@@ -248,7 +248,7 @@ void meter_update(struct meter *meter, struct frame_usage *usage)
 	if (began_ms < meter->next_sample_ms)
 		return;
 	int64_t began_cpu_ns = meter_own_cpu_ns();
-	take_sample(meter, usage);
+	meter_sample(meter, usage);
 	int64_t now_ms = clock_ms();
 	int64_t age_ms = now_ms - meter->started_ms;
 	/* By CPU time where there is a clock for it, so that a busy host gets as many samples. */

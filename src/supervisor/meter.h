@@ -28,6 +28,7 @@ struct meter {
 
 /* Each fills in its part of the memory figures in `usage`. Start before the program does. */
 void meter_start(struct meter *meter, struct frame_usage *usage);
+void meter_sample(struct meter *meter, struct frame_usage *usage);
 /* Takes a sample if one is due. */
 void meter_update(struct meter *meter, struct frame_usage *usage);
 /* Call once the program's processes are gone. */

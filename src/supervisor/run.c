@@ -344,11 +344,17 @@ static int conclude(struct run *run, struct error *err)
 	return 0;
 }
 
-static int start(struct run *run, struct error *err)
+static void wake(struct run *run)
 {
-	int rc = streams_open(&run->streams, run->options.flags & OPTION_MERGE_STDERR, err);
-	if (rc < 0)
-		return rc;
+	/* It may well end before the next sample, and its libraries must have been seen. */
+	meter_sample(&run->meter, &run->usage);
+	run->began_ns = clock_ns();
+	run->pid = run->context->waiting->pid;
+	kill(-1, SIGCONT);
+}
+
+static int spawn(struct run *run, struct error *err)
+{
 	/* Unlike a pipe, a socket cannot be opened through /proc, even under gVisor. */
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
@@ -356,10 +362,6 @@ static int start(struct run *run, struct error *err)
 	run->failure_fd = ends[0];
 	auto_close int child_failure_fd = ends[1];
 
-	meter_start(&run->meter, &run->usage);
-	run->estimates_cpu = run->streams.input.open && under_gvisor();
-	if (run->estimates_cpu)
-		run->rough_cpu_ns = meter_rough_cpu_ns();
 	run->began_ns = clock_ns();
 	run->pid = fork_small(run->context);
 	if (run->pid < 0)
@@ -372,6 +374,22 @@ static int start(struct run *run, struct error *err)
 		signal(SIGPIPE, SIG_IGN);
 	if (run->pid == 0)
 		program_exec(run->step, &run->options, run->streams.theirs, child_failure_fd);
+	return 0;
+}
+
+static int start(struct run *run, struct error *err)
+{
+	int rc = streams_open(&run->streams, run->options.flags & OPTION_MERGE_STDERR, err);
+	if (rc < 0)
+		return rc;
+	meter_start(&run->meter, &run->usage);
+	run->estimates_cpu = run->streams.input.open && under_gvisor();
+	if (run->estimates_cpu)
+		run->rough_cpu_ns = meter_rough_cpu_ns();
+	if (run->context->waiting)
+		wake(run);
+	else if ((rc = spawn(run, err)) < 0)
+		return rc;
 	streams_close_theirs(&run->streams);
 	frame_add(run->context->unsent, FRAME_STARTED, SLICE(""));
 	program_input_report(&run->streams.input);
@@ -389,6 +407,7 @@ int run_program(const struct run_context *context, const struct frame_run *step,
 				   .open = context->stream_flags & STREAMS_OPEN_INPUT,
 				   .unsent = context->unsent },
 			.passed = context->pipes,
+			.made_pipes = context->waiting ? context->waiting->pipes : NULL,
 			.joined = context->stream_flags & STREAMS_JOINED,
 			.unsent = context->unsent,
 		},

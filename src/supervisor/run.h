@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "supervisor/frame_reader.h"
 #include "supervisor/passed_pipes.h"
+#include "supervisor/waiting_process.h"
 
 struct run_context {
 	int child_signal_fd; /* a signalfd for SIGCHLD */
@@ -19,6 +20,8 @@ struct run_context {
 	const struct frame_options *options;
 	/* The supervisor's own CPU time when the last run ended; it is brought up to date. */
 	int64_t *own_cpu_ns;
+	/* Unless NULL, this process goes on, and none is started. The run takes its pipes. */
+	const struct waiting_process *waiting;
 };
 
 /* Queues STARTED, the output, USAGE and EXIT. An error means that the program did not run. */

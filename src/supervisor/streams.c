@@ -1,6 +1,7 @@
 #include "supervisor/streams.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -30,7 +31,9 @@ static int open_stream(struct streams *streams, int stream)
 	if (stream == STDOUT_FILENO && streams->passed->output_fd >= 0)
 		return *theirs = passed_pipes_open_output(streams->passed);
 	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) < 0)
+	if (streams->made_pipes)
+		memcpy(ends, streams->made_pipes[stream], sizeof(ends));
+	else if (pipe2(ends, O_CLOEXEC) < 0)
 		return -1;
 	int *ours = stream == STDIN_FILENO ? &streams->input.write_fd : &streams->ours[stream];
 	*ours = ends[stream == STDIN_FILENO];

@@ -16,6 +16,8 @@ struct streams {
 	struct program_input input;
 	/* They take the place of our own pipes. */
 	struct passed_pipes *passed;
+	/* Unless NULL, our own pipes have been made already. */
+	const int (*made_pipes)[2];
 	/* Its stdout is another program's input: it is never cut, counted or left to wait. */
 	bool joined;
 	/* Of a joined stdout that goes through the slot: what has no receipt yet. */

@@ -7,8 +7,8 @@
 #include "base/amount.h"
 #include "judge/checker_interaction.h"
 #include "judge/step.h"
+#include "protocol/step_command.h"
 #include "worker/spool.h"
-#include "worker/step_command.h"
 #include "worker/step_pair.h"
 #include "worker/work_folder.h"
 

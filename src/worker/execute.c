@@ -7,9 +7,9 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "judge/step.h"
+#include "protocol/step_command.h"
 #include "worker/blame.h"
 #include "worker/job_steps.h"
-#include "worker/step_command.h"
 
 static void mark_killed(struct run_result *run, enum verdict verdict)
 {

@@ -35,7 +35,7 @@ struct heartbeat_state {
 	struct proof_schedule proofs;
 	/* What the health check said of each image that has no version label. */
 	struct sandbox_image checked[LANGUAGES_MAX];
-	uint64_t counted_hits, counted_misses;
+	uint64_t counted_hits, counted_misses, counted_runtime_hits;
 	/* The trouble that was last logged, or "". */
 	struct error backend_trouble, redis_trouble;
 	bool was_ready;
@@ -145,6 +145,7 @@ static int send_beat(struct heartbeat_state *state, const struct readiness *read
 		.withdrawn = state->withdrawn,
 		.pool_hits = increase(status->pool_hits, state->counted_hits),
 		.pool_misses = increase(status->pool_misses, state->counted_misses),
+		.runtime_hits = increase(status->runtime_hits, state->counted_runtime_hits),
 		.compile_hits = compile_counts->hits,
 		.compile_misses = compile_counts->misses,
 	};
@@ -157,6 +158,7 @@ static int send_beat(struct heartbeat_state *state, const struct readiness *read
 	if (r == 0 && status->images_checked) {
 		state->counted_hits = status->pool_hits;
 		state->counted_misses = status->pool_misses;
+		state->counted_runtime_hits = status->runtime_hits;
 	}
 	return r;
 }
@@ -284,6 +286,7 @@ int heartbeat_run(const struct worker *worker)
 	read_status(state);
 	state->counted_hits = state->status.pool_hits;
 	state->counted_misses = state->status.pool_misses;
+	state->counted_runtime_hits = state->status.runtime_hits;
 
 	store_sighting_await(worker->sighting);
 	int64_t pause_ms = 0;

@@ -4,10 +4,11 @@
 
 #include "base/clock.h"
 #include "job/features.h"
-#include "job/program_entry.h"
+#include "job/program_commands.h"
 #include "judge/step.h"
+#include "protocol/step_command.h"
+#include "protocol/waiting_runtime.h"
 #include "worker/compile_key.h"
-#include "worker/step_command.h"
 #include "worker/step_input.h"
 #include "worker/work_folder.h"
 
@@ -140,8 +141,12 @@ void job_sandbox_count_cpu(struct job_sandbox *sandbox, uint64_t before_ns,
 enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct step *step,
 				    struct run_result *run, struct step_report *report)
 {
-	uint64_t before_ns = sandbox->connection.usage.cpu_ns;
-	enum sandbox_status status = step_run(&sandbox->connection, step, run, report);
+	struct sandbox_connection *connection = &sandbox->connection;
+	if (connection->runtime_waits)
+		waiting_runtime_add_wake(&connection->out, sandbox->spec, sandbox->first_test,
+					 connection->language);
+	uint64_t before_ns = connection->usage.cpu_ns;
+	enum sandbox_status status = step_run(connection, step, run, report);
 	job_sandbox_count_cpu(sandbox, before_ns, status, run, report);
 	return status;
 }
@@ -242,8 +247,9 @@ static enum sandbox_status add_to_cache(struct job_sandbox *sandbox, struct cach
 static enum sandbox_status fill_from_snapshot(struct job_sandbox *sandbox,
 					      const struct limits *limits)
 {
-	enum sandbox_status status =
-		sandbox_set_limits(&sandbox->connection, for_run(sandbox, limits));
+	enum sandbox_status status = sandbox_dismiss_runtime(&sandbox->connection);
+	if (status == SANDBOX_OK)
+		status = sandbox_set_limits(&sandbox->connection, for_run(sandbox, limits));
 	if (status == SANDBOX_OK)
 		work_folder_import(&sandbox->connection, buf_slice(&sandbox->snapshot));
 	return status == SANDBOX_FAILED ? prepare_from_snapshot(sandbox, limits) : status;

@@ -20,6 +20,8 @@ struct job_sandbox {
 
 	/* The job's other sandbox, if it has a checker. */
 	struct job_sandbox *partner;
+	/* The first that will run, or NULL. */
+	const struct spec_test *first_test;
 	/* More than one run starts from the files as compiled. */
 	bool runs_again;
 	/* Of the steps that have ended here. */

@@ -5,8 +5,9 @@
 #include "base/clock.h"
 #include "judge/report.h"
 #include "judge/step.h"
+#include "protocol/step_command.h"
+#include "protocol/waiting_runtime.h"
 #include "worker/expected_output.h"
-#include "worker/step_command.h"
 
 static enum verdict verdict_of_interruption(enum sandbox_status status)
 {
@@ -190,14 +191,18 @@ enum sandbox_status job_run_steps(struct job *job)
 	struct job_result *result = job->result;
 	struct planned_test first;
 	bool has_tests = job->plan && test_plan_next(job->plan, &first);
-	const struct limits *limits =
-		has_tests ? &spec->tests.items[first.index].limits : &spec->limits;
-	enum sandbox_status status = job_sandbox_prepare(&job->sandbox, limits);
+	const struct spec_test *test = has_tests ? &spec->tests.items[first.index] : NULL;
+	struct sandbox_connection *connection = &job->sandbox.connection;
+	job->sandbox.first_test = test;
+	connection->wants_runtime =
+		waiting_runtime_suits(spec, test, connection->language, connection->settings);
+	enum sandbox_status status =
+		job_sandbox_prepare(&job->sandbox, test ? &test->limits : &spec->limits);
 	if (status == SANDBOX_OK && result->run.verdict == VERDICT_OK && job->checker)
 		status = checker_start(job->checker);
 	if (status != SANDBOX_OK || result->run.verdict != VERDICT_OK)
 		return status;
-	const struct job_hooks *hooks = job->sandbox.connection.hooks;
+	const struct job_hooks *hooks = connection->hooks;
 	if (hooks->status)
 		hooks->status(hooks->context, "running");
 	job->live_bytes = SIZE_MAX;

@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "judge/step.h"
+#include "protocol/step_command.h"
 #include "worker/job_sandbox.h"
-#include "worker/step_command.h"
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127

@@ -121,6 +121,7 @@ static struct launcher_request with_limits(const struct sandbox_connection *sand
 		.job_memory_mb = (uint32_t)sandbox->job_memory_mb,
 		.slot = (uint32_t)sandbox->slot,
 		.wants_direct = sandbox->wants_direct,
+		.wants_runtime = sandbox->wants_runtime,
 		.room_bytes = sandbox->room_bytes,
 		.partner_bytes = sandbox->partner_bytes,
 	};
@@ -134,7 +135,7 @@ void sandbox_disconnect(struct sandbox_connection *sandbox)
 	sandbox->out_sent = sandbox->in_taken = 0;
 	sandbox->stream = (struct docker_stream){ 0 };
 	sandbox->alive = sandbox->greeted = sandbox->resetting = sandbox->spent = false;
-	sandbox->send_failed = false;
+	sandbox->send_failed = sandbox->runtime_waits = false;
 }
 
 enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
@@ -144,6 +145,7 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
 	struct launcher_reply reply = { 0 };
 	enum sandbox_status status = call_launcher(
 		sandbox, with_limits(sandbox, LAUNCHER_ACQUIRE, limits), &reply, &sandbox->fd);
+	sandbox->wants_runtime = false;
 	/* -ENOENT: the image has just been removed. */
 	if (status != SANDBOX_OK)
 		return reply.code == -ENOENT ? SANDBOX_AWAY : status;
@@ -156,6 +158,8 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
 	sandbox->oom_is_fatal = reply.oom_is_fatal;
 	sandbox->lacks_cpu_clock = reply.lacks_cpu_clock;
 	sandbox->pinned = reply.pinned;
+	sandbox->runtime_waits = reply.runtime_waits;
+	sandbox->head_start = reply.head_start;
 	sandbox->limits = limits;
 	sandbox->probed_ms = clock_ms();
 	sandbox->nproc = reply.nproc;
@@ -395,6 +399,18 @@ enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox)
 {
 	enum sandbox_status status = take_greeting(sandbox, sandbox_deadline_ms(sandbox, 0));
 	return status == SANDBOX_OK ? sandbox_measure_cpu(sandbox) : status;
+}
+
+enum sandbox_status sandbox_dismiss_runtime(struct sandbox_connection *sandbox)
+{
+	if (!sandbox->runtime_waits)
+		return SANDBOX_OK;
+	sandbox->runtime_waits = false;
+	frame_add(&sandbox->out, FRAME_DISMISS, SLICE(""));
+	enum sandbox_status status =
+		sandbox->greeted ? SANDBOX_OK
+				 : take_greeting(sandbox, sandbox_deadline_ms(sandbox, 0));
+	return status == SANDBOX_OK ? sandbox_await_start(sandbox) : status;
 }
 
 enum sandbox_status sandbox_next_frame(struct sandbox_connection *sandbox, int64_t deadline_ms,

@@ -69,6 +69,8 @@ struct sandbox_connection {
 	int64_t fetch_ns;
 	/* Ask for a `direct` socket. Worth it for much input or output, and for step_pair.h. */
 	bool wants_direct;
+	/* The next sandbox may come with a waiting runtime: see protocol/waiting_runtime.h. */
+	bool wants_runtime;
 	/* Of the attempt's steps that have ended. */
 	int64_t earlier_cpu_ns;
 	int64_t ticked_ms;
@@ -87,6 +89,9 @@ struct sandbox_connection {
 	bool direct;
 	/* It has stopped reading, so what is queued is dropped. The next frame says why. */
 	bool send_failed;
+	/* Until its runtime is woken or dismissed. */
+	bool runtime_waits;
+	struct head_start head_start;
 	struct sandbox_limits limits;
 	uint32_t nproc;
 	struct sandbox_image image;
@@ -119,6 +124,8 @@ void sandbox_disconnect(struct sandbox_connection *sandbox);
 int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes);
 /* For a new sandbox: waits until its supervisor has started, and counts CPU time only from then. */
 enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox);
+/* Likewise, until it has ended a runtime that waits, if there is one. */
+enum sandbox_status sandbox_dismiss_runtime(struct sandbox_connection *sandbox);
 /* Likewise, until the supervisor has dealt with all that was sent. */
 enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox);
 /* The same, but `usage` stays as it is. */

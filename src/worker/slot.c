@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/prefork.h"
+#include "job/program_commands.h"
 #include "job/program_entry.h"
 #include "job/spec_format.h"
 #include "worker/blob_cache.h"

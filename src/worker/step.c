@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/amount.h"
 #include "base/clock.h"
 
 /* How long after the wall limit the supervisor's report may come, before we kill from outside. */
@@ -28,7 +29,7 @@ static size_t max_kept_bytes(const struct sandbox_connection *sandbox, const str
 	return step->output.max_kept_bytes ? MIN(step->output.max_kept_bytes, most) : most;
 }
 
-static void send_step(struct sandbox_connection *sandbox, const struct step *step)
+static void send_step(struct sandbox_connection *sandbox, const struct step *step, int64_t spent_ms)
 {
 	const struct limits *limits = &step->limits;
 	struct frame_options options = {
@@ -43,7 +44,7 @@ static void send_step(struct sandbox_connection *sandbox, const struct step *ste
 		.address_space_bytes = (uint64_t)limits->address_space_mb * MIB,
 	};
 	struct frame_run run = {
-		.wall_ms = (uint64_t)limits->wall_ms,
+		.wall_ms = (uint64_t)MAX(limits->wall_ms - spent_ms, 0),
 		.max_output_bytes = max_kept_bytes(sandbox, step),
 		.stack_bytes = (uint64_t)limits->stack_mb * MIB,
 		.open_files = SANDBOX_OPEN_FILES,
@@ -54,7 +55,7 @@ static void send_step(struct sandbox_connection *sandbox, const struct step *ste
 		.env = step->env ? *step->env : (struct strv){ 0 },
 	};
 	frame_add_options(&sandbox->out, &options);
-	frame_add_run(&sandbox->out, &run);
+	frame_add_run(&sandbox->out, FRAME_RUN, &run);
 }
 
 static int64_t quota_cores(const struct settings *settings)
@@ -119,7 +120,8 @@ static void note_start(struct step_progress *progress)
 	progress->sandbox->resetting = false;
 	progress->deadline_ms = clock_ms() + limits->wall_ms + GRACE_MS;
 	/* The program has been running for a moment already. */
-	plan_cpu_check(progress, progress->sent_ns / NS_PER_MS, limits->cpu_ms);
+	plan_cpu_check(progress, progress->sent_ns / NS_PER_MS,
+		       limits->cpu_ms - progress->head_start.cpu_ns / NS_PER_MS);
 }
 
 static bool is_about_joined_streams(int type)
@@ -306,8 +308,10 @@ static void write_figures(struct step_progress *progress, struct run_result *run
 	uint64_t elapsed_ns = (uint64_t)(progress->ended_ns - progress->sent_ns);
 	run->wall_ns = measured->reported ? (int64_t)MIN(ending->wall_ns, elapsed_ns)
 					  : report->observed_ns;
+	run->wall_ns += progress->head_start.wall_ns;
 	uint64_t possible_cpu_ns = elapsed_ns * (uint64_t)quota_cores(settings) +
-				   2 * (uint64_t)settings->docker_cpu_quota * 1000;
+				   2 * (uint64_t)settings->docker_cpu_quota * 1000 +
+				   (uint64_t)progress->head_start.cpu_ns;
 	uint64_t cpu_ns = figures_cpu_ns(measured, limits->cpu_ms);
 	run->cpu_ns = (int64_t)MIN(cpu_ns, possible_cpu_ns);
 	uint64_t memory_bytes = figures_memory_bytes(measured);
@@ -340,10 +344,16 @@ enum sandbox_status step_prepare(struct step_progress *progress, struct sandbox_
 
 void step_start(struct step_progress *progress)
 {
-	send_step(progress->sandbox, progress->step);
-	progress->measured.before = progress->sandbox->usage;
+	struct sandbox_connection *sandbox = progress->sandbox;
+	if (sandbox->runtime_waits)
+		progress->head_start = sandbox->head_start;
+	sandbox->runtime_waits = false;
+	send_step(sandbox, progress->step, progress->head_start.wall_ns / NS_PER_MS);
+	progress->measured.before = sandbox->usage;
+	progress->measured.before.cpu_ns =
+		less(sandbox->usage.cpu_ns, (uint64_t)progress->head_start.cpu_ns);
 	progress->sent_ns = clock_ns();
-	progress->deadline_ms = sandbox_deadline_ms(progress->sandbox, 0);
+	progress->deadline_ms = sandbox_deadline_ms(sandbox, 0);
 }
 
 static enum sandbox_status conclude(struct step_progress *progress, enum sandbox_status status,

@@ -43,6 +43,8 @@ struct step_progress {
 	enum sandbox_status (*take_joined_frame)(struct step_progress *progress,
 						 const struct frame *frame);
 
+	/* Zero unless the step goes on from a waiting runtime. */
+	struct head_start head_start;
 	int64_t sent_ns, started_ns, ended_ns; /* 0 until then */
 	int64_t deadline_ms;
 	int64_t next_cpu_check_ms; /* INT64_MAX for never */

@@ -14,10 +14,11 @@ import pytest
 
 from harness.control import Control
 from harness.engine import ROOT, default_settings
-from harness.hostile import (FIND_TRACES, LEAVE_TRACES, PIDS_LIMIT, TRACES, limited_engine,
-                             start_live)
+from harness.hostile import (FIND_TRACES, LEAVE_TRACES, PIDS_LIMIT, PYTHON, TRACES,
+                             limited_engine, start_live)
 from harness.needs import require_stack
 from harness.processes import new_mark
+from harness.runtimes import NO_GVISOR, Runtimes
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.containment
@@ -110,6 +111,17 @@ def test_the_probe_is_refused(answers, control, facts, probe):
     if probe in ("other_abi", "io_uring") and said == "holds\n":
         pytest.skip(f"this kernel has no {probe}, so the control shows nothing")
     assert_breached(said, *BREACHES[probe])
+
+
+@pytest.mark.slow
+def test_the_probes_are_refused_in_an_interpreter_that_was_waiting(facts):
+    runtimes = Runtimes({"python": PYTHON})
+    with limited_engine(languages=runtimes.languages, SOME_HOST_VARIABLE=SECRET, **NO_GVISOR) as engine:
+        runtimes.ask_for(engine, "python")
+        for probe in (*BREACHES, "setuid", "network"):
+            result = runtimes.run(engine, language="python", code=PROBE, args=[probe],
+                                  stdin=json.dumps(facts))
+            assert (result["verdict"], result["stdout"]) == ("ok", "holds\n"), probe
 
 
 def test_setuid_does_nothing(engine, control, facts):

@@ -9,13 +9,14 @@ from harness.engine import Engine, shipped_languages
 PIDS_LIMIT = 48
 FLOOD = 2 * PIDS_LIMIT
 SMALL_MEMORY_MB = 24
+PYTHON = shipped_languages("python")["python"] | {"timeout_ms": 60000, "memory_mb": 256}
 
 
 def limited_engine(**settings: Any) -> Engine:
     """Python alone, with time to spare, and a pid limit that is quick to reach."""
-    python = shipped_languages("python")["python"] | {"timeout_ms": 60000, "memory_mb": 256}
-    defaults = {"DOCKER_PIDS_LIMIT": PIDS_LIMIT, "MAX_WORKERS": 4, "WARM_POOL_SIZE": 2}
-    return Engine(languages={"python": python}, **(defaults | settings))
+    defaults = {"DOCKER_PIDS_LIMIT": PIDS_LIMIT, "MAX_WORKERS": 4, "WARM_POOL_SIZE": 2,
+                "languages": {"python": PYTHON}}
+    return Engine(**(defaults | settings))
 
 
 def start_live(engine: Engine, code: str, *args: str, language: str = "python") -> tuple[str, str]:

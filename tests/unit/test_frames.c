@@ -48,7 +48,8 @@ TEST(a_run_comes_back_whole_or_not_at_all)
 	strv_add(&args, "");
 	strv_add(&args, "two words");
 	auto_buf struct buf wire = { 0 };
-	frame_add_run(&wire, &(struct frame_run){ 1, 2, 1ULL << 40, 4, 5, SLICE("./a"), args });
+	frame_add_run(&wire, FRAME_RUN,
+		      &(struct frame_run){ 1, 2, 1ULL << 40, 4, 5, SLICE("./a"), args });
 	struct slice payload = payload_of(&wire, FRAME_RUN);
 
 	struct frame_run run;

@@ -182,6 +182,8 @@ const struct metric_definition metric_definitions[] = {
 	  print_number, FIELD(warm_pool_hits) },
 	{ "cee_warm_pool_misses_total", "counter", "Sandboxes that a job had to wait for.",
 	  print_number, FIELD(warm_pool_misses) },
+	{ "cee_warm_runtime_hits_total", "counter", "Sandboxes in which a job found its interpreter or compiler waiting.",
+	  print_number, FIELD(warm_runtime_hits) },
 	{ "cee_compile_cache_hits_total", "counter", "Compilations that were taken from a worker's cache.",
 	  print_number, FIELD(compile_cache_hits) },
 	{ "cee_compile_cache_misses_total", "counter", "Compilations that were not in it, and ran.",

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "job/program_entry.h"
+#include "job/program_commands.h"
 #include "job/source.h"
 
 #define RESERVED_ENV_PREFIX "CEE_"

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/field.h"
 #include "base/utf8.h"
+#include "job/program_commands.h"
 #include "job/program_entry.h"
 #include "job/program_files.h"
 

@@ -29,6 +29,7 @@ struct heartbeat {
 	/* Of the warm pool, since the last heartbeat. */
 	int64_t pool_hits;
 	int64_t pool_misses;
+	int64_t runtime_hits;
 	/* Of the compile cache, likewise. */
 	int64_t compile_hits;
 	int64_t compile_misses;

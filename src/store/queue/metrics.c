@@ -141,6 +141,7 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 		.callback_failures = reply_field_int(counters, "callback_failures"),
 		.warm_pool_hits = reply_field_int(counters, "pool_hits"),
 		.warm_pool_misses = reply_field_int(counters, "pool_misses"),
+		.warm_runtime_hits = reply_field_int(counters, "runtime_hits"),
 		.compile_cache_hits = reply_field_int(counters, "compile_hits"),
 		.compile_cache_misses = reply_field_int(counters, "compile_misses"),
 		.refusals_by_cause = read_counts(counters, "refusals:", false),

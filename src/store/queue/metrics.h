@@ -68,6 +68,7 @@ struct metrics {
 	int64_t callback_failures;
 	int64_t warm_pool_hits;
 	int64_t warm_pool_misses;
+	int64_t warm_runtime_hits;
 	int64_t compile_cache_hits;
 	int64_t compile_cache_misses;
 	struct named_counts refusals_by_cause;

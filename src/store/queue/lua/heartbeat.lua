@@ -12,6 +12,7 @@ local versions, description = text_arg(), text_arg()
 local pool_hits, pool_misses = number_arg(), number_arg()
 local spare_slots = number_arg() or 0
 local compile_hits, compile_misses = number_arg() or 0, number_arg() or 0
+local runtime_hits = number_arg() or 0
 
 local function forget_absent_workers()
 	call('ZREMRANGEBYSCORE', 'cee:workers', '-inf', digits(now))
@@ -68,6 +69,9 @@ end
 if pool_hits + pool_misses > 0 then
 	count('pool_hits', pool_hits)
 	count('pool_misses', pool_misses)
+end
+if runtime_hits > 0 then
+	count('runtime_hits', runtime_hits)
 end
 if compile_hits + compile_misses > 0 then
 	count('compile_hits', compile_hits)

@@ -1,10 +1,10 @@
-#include "worker/step_command.h"
+#include "protocol/step_command.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "job/program_entry.h"
+#include "job/program_commands.h"
 #include "protocol/frame.h"
 
 void step_command_free(struct step_command *command)
@@ -13,12 +13,9 @@ void step_command_free(struct step_command *command)
 	strv_free(&command->env);
 }
 
-/*
- * Empty if the language's commands find the entry themselves.
- *
- * A tool would take a name that starts with - for an option, and one with @ for a file of options.
+/* A tool would take a name that starts with - for an option, and one with @ for a file of options.
  */
-static char *entry_argument(const struct job_spec *spec, const struct language *language)
+char *step_entry_argument(const struct job_spec *spec, const struct language *language)
 {
 	const char *entry = spec->entry		    ? spec->entry
 			    : language->finds_entry ? ""
@@ -33,7 +30,7 @@ struct strv step_environment(const struct job_spec *spec, const struct language 
 	struct strv env = { 0 };
 	strv_add_all(&env, &language->env);
 	strv_add_all(&env, &spec->env);
-	auto_free char *entry = entry_argument(spec, language);
+	auto_free char *entry = step_entry_argument(spec, language);
 	strv_push(&env, xasprintf("CEE_MEMORY_MB=%" PRId64, limits->memory_mb));
 	strv_push(&env, xasprintf("CEE_STACK_MB=%" PRId64, limits->stack_mb));
 	strv_push(&env, xasprintf("CEE_ENTRY=%s", entry));
@@ -46,7 +43,7 @@ static struct expanded_command expand(const struct job_spec *spec, const struct 
 				      const char *command, const struct strv *args)
 {
 	auto_strv struct strv entry = { 0 };
-	auto_free char *argument = entry_argument(spec, language);
+	auto_free char *argument = step_entry_argument(spec, language);
 	if (*argument)
 		strv_add(&entry, argument);
 	const struct strv *const values[PLACEHOLDER_COUNT] = {

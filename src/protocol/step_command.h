@@ -12,6 +12,8 @@ struct step_command {
 void step_command_free(struct step_command *command);
 #define auto_step_command CLEANUP(step_command_free)
 
+/* Empty if the language's commands find the entry themselves. The caller frees it. */
+char *step_entry_argument(const struct job_spec *spec, const struct language *language);
 /* The language's variables, the job's, and cee's own, which docs/languages.md describes. */
 struct strv step_environment(const struct job_spec *spec, const struct language *language,
 			     const struct limits *limits);
