@@ -12,8 +12,8 @@ from pathlib import Path
 
 from report import Report
 
-SECTIONS = ("latency", "throughput", "timing", "output", "grading", "blobs", "checkers", "cpu",
-            "api", "streams", "tenants", "tenants_http", "storage", "memory", "languages",
+SECTIONS = ("answers", "latency", "throughput", "timing", "output", "grading", "blobs", "checkers",
+            "cpu", "api", "streams", "tenants", "tenants_http", "storage", "memory", "languages",
             "history", "batches", "front_ends")
 SECTION_LIMIT_S = 900
 

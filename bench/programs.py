@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, Sequence
 
 from harness.engine import cee, shipped_languages
 
@@ -30,6 +30,8 @@ class Program:
     entry: dict[str, Any]
     root: Path
     env: dict[str, str]
+    # Globs of the image's files that a bare run does not get.
+    hidden: Sequence[str] = ()
 
     @property
     def request(self) -> dict[str, Any]:

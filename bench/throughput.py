@@ -44,7 +44,7 @@ def run(report: Report) -> None:
 
     report.table(f"Jobs per second, {CLIENTS} at once", ("Way", *LANGUAGES.values()), rows(figures))
     report.target("Docker: jobs per second against the plain cycle",
-                  python_ratios(figures, DOCKER, CYCLE), at_least=1.8)
+                  python_ratios(figures, DOCKER, CYCLE), at_least=2.5)
     report.target("Native: jobs per second against bubblewrap",
-                  python_ratios(figures, NATIVE, BUBBLEWRAP), at_least=0.9)
+                  python_ratios(figures, NATIVE, BUBBLEWRAP), at_least=1.1)
     report.target("Native at half load: 99th percentile against the median", tails, at_most=3)

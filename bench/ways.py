@@ -50,6 +50,9 @@ def enter_root(program: Program) -> None:
     mount("none", Path("/"), "", MS_REC | MS_PRIVATE)
     for name in ("app", "tmp"):
         mount("tmpfs", program.root / name, "tmpfs", 0)
+    for pattern in program.hidden:
+        for path in program.root.glob(pattern):
+            mount("/dev/null", path, "", MS_BIND)
     for name in ("dev", "proc"):
         mount(f"/{name}", program.root / name, "", MS_BIND | MS_REC)
     os.chroot(program.root)
