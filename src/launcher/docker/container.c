@@ -469,6 +469,9 @@ int container_destroy(struct backend *backend, struct sandbox *sandbox, struct e
 	shutdown(sandbox->fd, SHUT_RDWR);
 	if (sandbox->direct_fd >= 0)
 		shutdown(sandbox->direct_fd, SHUT_RDWR);
+	/* Until the daemon has seen it end, a removal would start runc just to kill it again. */
+	struct docker_call wait = { "POST", "/wait", .timeout_ms = EXIT_WAIT_MS };
+	(void)call_on(host, container->id, wait, NULL, NULL);
 	int rc = remove_container(host, container->id, err);
 	forget(host, container);
 	return rc;
