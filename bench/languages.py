@@ -1,4 +1,4 @@
-"""Hello world in every language that is built: against its default limits, and run bare."""
+"""Hello world in every language that is built: against its default limits, and against bare."""
 
 import ctypes
 import os
@@ -18,10 +18,13 @@ from load import in_processes
 from programs import MIB, program
 from report import Report, number
 from ways import enter_root
+from wire import Connection
 
 HELLO = "Hello, world!\n"
 LANGUAGE_LIMIT_S = 600
 PR_SET_CHILD_SUBREAPER = 36
+# For the pool to be refilled.
+PAUSE_S = 0.4
 
 
 class Usage(NamedTuple):
@@ -29,7 +32,7 @@ class Usage(NamedTuple):
     mb: float
 
 
-# "compile", if the language has that step, and "run".
+# "compile", if the language has that step, "run", and "whole": from the source to the result.
 Steps = dict[str, Usage]
 
 
@@ -39,10 +42,17 @@ def starter_path(language: str) -> Path:
 
 def in_cee(engine: Engine, language: str) -> Steps:
     path = starter_path(language)
-    result = engine.run(language=language, files={path.name: content(path)})
+    api, request = Connection(engine.port), {"language": language,
+                                             "files": {path.name: content(path)}}
+    time.sleep(PAUSE_S)
+    started = time.perf_counter()
+    result = api.json("POST", "/submit?wait=true", request)
+    whole = Usage((time.perf_counter() - started) * 1000, 0)
+    api.close()
     assert result["stdout"] == HELLO, result
-    return {name: Usage(step["time_used"] / 1e6, step["memory_used_bytes"] / MIB)
-            for name, step in (("compile", result.get("compile")), ("run", result)) if step}
+    return {"whole": whole} | {
+        name: Usage(step["time_used"] / 1e6, step["memory_used_bytes"] / MIB)
+        for name, step in (("compile", result.get("compile")), ("run", result)) if step}
 
 
 def run_bare(command: str, env: dict[str, str]) -> Usage:
@@ -76,12 +86,13 @@ def bare(language: str, count: int) -> list[Steps]:
         env = job.env | entry.get("env", {}) | {"CEE_STACK_MB": str(stack_mb),
                                                 "CEE_INTERPRETER_ARG_COUNT": "0"}
         steps = {}
+        time.sleep(PAUSE_S)
         if entry.get("compile_command"):
             steps["compile"] = run_bare(job.compile_command, env | {
                 "CEE_MEMORY_MB": str(entry["compile_memory_mb"]), "TMPDIR": "/tmp"})
         steps["run"] = run_bare(job.run_command, env)
         assert Path("/tmp/printed").read_text() == HELLO, language
-        return steps
+        return steps | {"whole": Usage(sum(step.ms for step in steps.values()), 0)}
 
     # A root is as large as its image, so none is kept.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as roots, mock.patch.dict(
@@ -98,8 +109,9 @@ def typical(runs: list[Steps]) -> Steps:
 
 
 def cells(ours: Steps, theirs: Steps) -> list[str]:
+    columns = ("whole", 0), ("compile", 0), ("compile", 1), ("run", 0), ("run", 1)
     return [f"{number(ours[name][at])} ({number(theirs[name][at])})" if name in ours else ""
-            for name in ("compile", "run") for at in range(len(Usage._fields))]
+            for name, at in columns]
 
 
 def built_languages(engine: Engine) -> dict[str, Any]:
@@ -110,22 +122,32 @@ def built_languages(engine: Engine) -> dict[str, Any]:
 
 
 def run(report: Report) -> None:
-    rows, time_shares, memory_shares = [], {}, {}
-    count = 1 + report.size(5, 1)
-    with engine_for(DOCKER, *shipped_languages(), WARM_POOL_ENABLED=False) as engine:
+    rows, time_shares, memory_shares, against_bare = [], {}, {}, {}
+    count = 1 + report.size(3, 1)
+    # The section `answers` measures the runtimes.
+    with engine_for(DOCKER, *shipped_languages(), WARM_RUNTIMES_ENABLED=False) as engine:
         for language, entry in built_languages(engine).items():
             # In place of the section's limit, since any number of languages may be built.
             signal.alarm(LANGUAGE_LIMIT_S)
             ours = typical([in_cee(engine, language) for _ in range(count)])
-            for step, usage in ours.items():
+            for step in ours.keys() - {"whole"}:
+                usage = ours[step]
                 prefix, name = (("compile_", f"compiling {language}") if step == "compile"
                                 else ("", language))
                 time_shares[name] = usage.ms / entry[f"{prefix}timeout_ms"]
                 memory_shares[name] = usage.mb / entry[f"{prefix}memory_mb"]
-            rows.append((language, *cells(ours, typical(bare(language, count)))))
+            theirs = typical(bare(language, count))
+            rows.append((language, *cells(ours, theirs)))
+            if "waiting_runtime_mb" not in entry:
+                against_bare[language] = (ours["whole"].ms - 10) / theirs["whole"].ms
 
     report.table("Hello world at the default limits, on Docker (and bare)",
-                 ("Language", "Compile, ms", "Compile, MB", "Run, ms", "Run, MB"), rows)
+                 ("Language", "Answer, ms", "Compile, ms", "Compile, MB", "Run, ms", "Run, MB"),
+                 rows)
+    slowest = max(against_bare, key=against_bare.__getitem__)
+    for name in [name for name in against_bare if against_bare[name] > 1.2] or [slowest]:
+        report.target(f"Hello world's answer, less 10 ms, against bare ({name})",
+                      [against_bare[name]], at_most=1.2)
     for limit, shares in (("time", time_shares), ("memory", memory_shares)):
         worst = max(shares, key=shares.__getitem__)
         for name in [name for name in shares if shares[name] > 0.5] or [worst]:

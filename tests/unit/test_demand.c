@@ -77,6 +77,34 @@ TEST(mixed_jobs_waste_few_sandboxes)
 	assert_true(swaps < 100);
 }
 
+#define MINUTE_MS INT64_C(60000)
+
+TEST(a_runtime_is_wanted_while_jobs_come_often)
+{
+	struct demand_language language = { 0 };
+	for (int64_t minute = 1; minute < 60; minute += 11) {
+		demand_note_suited_job(&language, minute * MINUTE_MS);
+		assert_false(demand_wants_runtimes(&language, minute * MINUTE_MS));
+	}
+	demand_note_suited_job(&language, 60 * MINUTE_MS);
+	assert_true(demand_wants_runtimes(&language, 69 * MINUTE_MS));
+	assert_false(demand_wants_runtimes(&language, 70 * MINUTE_MS));
+
+	demand_note_failed_runtime(&language, 61 * MINUTE_MS);
+	demand_note_suited_job(&language, 65 * MINUTE_MS);
+	assert_false(demand_wants_runtimes(&language, 70 * MINUTE_MS));
+	assert_true(demand_wants_runtimes(&language, 71 * MINUTE_MS));
+}
+
+TEST(further_runtimes_leave_half_of_the_room)
+{
+	const struct demand_language none = { 0 }, one = { .runtimes = 1 };
+	assert_true(demand_has_runtime_room(&none, 40, 60, 100));
+	assert_false(demand_has_runtime_room(&none, 41, 60, 100));
+	assert_true(demand_has_runtime_room(&one, 25, 25, 100));
+	assert_false(demand_has_runtime_room(&one, 26, 25, 100));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -84,6 +112,8 @@ int main(void)
 		cmocka_unit_test(the_pool_follows_demand),
 		cmocka_unit_test(a_language_without_an_image_gets_none),
 		cmocka_unit_test(mixed_jobs_waste_few_sandboxes),
+		cmocka_unit_test(a_runtime_is_wanted_while_jobs_come_often),
+		cmocka_unit_test(further_runtimes_leave_half_of_the_room),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
