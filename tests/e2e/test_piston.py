@@ -229,7 +229,7 @@ def test_each_runtime_runs_a_file_without_a_name(start_engine, row):
         "javascript": "console.log(42)", "erlang": '\nmain(_) -> io:format("42~n").',
         "java": "class Any { public static void main(String[] a) { System.out.println(42); } }",
     }.get(row["name"])
-    starter, = (ROOT / "images" / language).glob("starter*")
+    starter, = (ROOT / "images" / language / "starter").iterdir()
     result = execute(engine, row["name"], source or starter.read_text())
     assert (result["run"]["code"], result["run"]["stderr"]) == (0, "") and result["run"]["stdout"]
     assert "compile" not in result or row["compiled"]
