@@ -14,7 +14,7 @@ from report import Report
 
 SECTIONS = ("answers", "latency", "throughput", "timing", "output", "grading", "blobs", "checkers",
             "cpu", "api", "streams", "tenants", "tenants_http", "storage", "memory", "languages",
-            "history", "batches", "front_ends")
+            "history", "batches", "front_ends", "live_input")
 SECTION_LIMIT_S = 900
 
 

@@ -35,6 +35,8 @@ const char cli_run_help[] =
 	"  --output-limit-bytes N    End it once it has printed more\n"
 	"\n"
 	"Input and output:\n"
+	"  -i, --interactive         Answer the program as it runs: in this terminal, where\n"
+	"                            Ctrl-] cancels the job, or from a pipe as the input comes\n"
 	"  -n, --no-stdin            Read nothing from stdin\n"
 	"  --merge-stderr            Send its stderr to stdout, in the order written\n"
 	"  --line-buffered           Let each line out at once: the default\n"
@@ -140,6 +142,7 @@ static const struct run_option {
 	{ "max-processes", take_limit, AT(max_processes) },
 	{ "max-file-bytes", take_limit, AT(max_file_bytes) },
 	{ "output-limit-bytes", take_limit, AT(output_limit_bytes) },
+	{ "interactive", take_flag, AT(interactive), 'i' },
 	{ "no-stdin", take_flag, AT(no_stdin), 'n' },
 	{ "merge-stderr", take_flag, AT(merge_stderr) },
 	{ "line-buffered", take_flag, AT(line_buffered) },
@@ -190,6 +193,11 @@ static int check_options(const struct run_options *options, struct error *err)
 	if (options->line_buffered && options->no_line_buffered)
 		return error_set(err, EINVAL,
 				 "give --line-buffered or --no-line-buffered, not both");
+	if (options->interactive &&
+	    (run_options_have_tests(options) || options->no_stdin || options->json))
+		return error_set(err, EINVAL,
+				 "--interactive cannot go with --tests, --expected-output, "
+				 "--no-stdin or --json");
 	if (options->test_dirs.count && options->expected_output)
 		return error_set(err, EINVAL, "give --tests or --expected-output, not both");
 	if (!run_options_have_tests(options) &&
@@ -220,7 +228,7 @@ static int parse_options(int argc, char **argv, struct run_options *out, struct 
 	for (;;) {
 		const char *word = argv[optind];
 		/* The leading "-" makes getopt return files as option 1 and stop only at "--". */
-		int code = getopt_long(argc, argv, "-:l:n", long_options, NULL);
+		int code = getopt_long(argc, argv, "-:il:n", long_options, NULL);
 		if (code == -1)
 			break;
 		if (take_option(code, word, out, err) < 0)

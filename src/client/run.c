@@ -11,6 +11,8 @@
 #include "base/base64.h"
 #include "base/io.h"
 #include "base/relative_path.h"
+#include "client/local_terminal.h"
+#include "client/run_input.h"
 #include "client/run_job.h"
 #include "client/run_report.h"
 #include "client/run_request.h"
@@ -18,6 +20,7 @@
 struct client {
 	struct run_http http;
 	struct run_job job;
+	struct run_input input;
 	struct run_report report;
 	cJSON *request;
 };
@@ -39,6 +42,8 @@ static int submit(struct client *client, const struct run_options *options, stru
 	if (rc < 0)
 		return rc;
 	client->report.tests = json_get(client->request, "tests");
+	client->report.is_interactive = options->interactive;
+	client->report.has_terminal = json_get(client->request, "terminal");
 
 	run_job_catch_signals();
 	rc = run_http_json(&client->http, "POST", "/submit", client->request, &answer, err);
@@ -101,6 +106,32 @@ static int save_files(const struct run_options *options, const cJSON *result, st
 	return 0;
 }
 
+static int follow_with_input(struct client *client, const struct run_options *options,
+			     struct error *err)
+{
+	local_terminal_guard();
+	int rc = run_input_start(&client->input, options->url, client->job.id,
+				 client->report.has_terminal, err);
+	if (rc == 0)
+		rc = run_job_follow(&client->job, &client->http, err);
+	local_terminal_restore();
+	run_input_stop(&client->input);
+	return rc == 0 && *client->input.failure.message
+		       ? error_set(err, EIO, "%s", client->input.failure.message)
+		       : rc;
+}
+
+/* A person who ran it at a terminal may not know that its input was empty. */
+static void suggest_interactive(const struct run_options *options, const cJSON *result)
+{
+	struct slice verdict = slice_of(json_get_text(result, "verdict", ""));
+	if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && !options->interactive &&
+	    !options->no_stdin && !options->json && !options->report &&
+	    !run_options_have_tests(options) &&
+	    (slice_is(verdict, "runtime_error") || slice_is(verdict, "timeout")))
+		run_report_note("the program had no input; to type some, run it with -i");
+}
+
 /* The exit code, or a negative errno. */
 static int run(struct client *client, const struct run_options *options, struct error *err)
 {
@@ -108,11 +139,13 @@ static int run(struct client *client, const struct run_options *options, struct 
 	if (rc == 0)
 		rc = submit(client, options, err);
 	if (rc == 0)
-		rc = run_job_follow(&client->job, &client->http, err);
+		rc = options->interactive ? follow_with_input(client, options, err)
+					  : run_job_follow(&client->job, &client->http, err);
 	if (rc < 0)
 		return rc;
 
 	(options->json ? run_report_json : run_report_result)(&client->report, client->job.result);
+	suggest_interactive(options, client->job.result);
 	rc = client->report.write_failure;
 	if (rc == -EPIPE)
 		return 128 + SIGPIPE;

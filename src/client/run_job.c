@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "client/local_terminal.h"
 
 #define RECONNECT_PAUSE_MS 500
 #define RECONNECT_FOR_MS 60000
@@ -14,6 +15,8 @@ volatile sig_atomic_t run_job_interrupted;
 static void on_signal(int number)
 {
 	run_job_interrupted = number;
+	/* The next such signal ends the client at once. */
+	local_terminal_restore();
 }
 
 void run_job_catch_signals(void)
@@ -51,6 +54,8 @@ static int on_event(void *context, const char *name, struct slice data)
 	if (json_parse_large(data, &event, NULL) < 0)
 		return -EBADMSG;
 	job->give_up_ms = 0;
+	if (job->report && run_job_interrupted)
+		job->report->has_terminal = false;
 	if (*name && job->report)
 		run_report_event(job->report, name, event);
 	else if (!*name && json_get(event, "verdict") && !job->result)

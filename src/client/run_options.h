@@ -11,6 +11,7 @@ struct run_options {
 	const char *url;
 	bool json;
 	bool no_stdin;
+	bool interactive;
 	struct strv output_globs;
 	const char *output_dir;
 	const char *callback_url;

@@ -10,6 +10,7 @@
 #include "base/exit_status.h"
 #include "base/io.h"
 #include "base/utf8.h"
+#include "client/local_terminal.h"
 #include "client/progress.h"
 #include "job/verdict.h"
 
@@ -42,6 +43,11 @@ void run_report_warnings(const cJSON *answer)
 
 static void print(struct run_report *report, int fd, struct slice bytes)
 {
+	auto_buf struct buf filtered = { 0 };
+	if (report->is_interactive) {
+		local_terminal_filter(fd, &filtered, bytes);
+		bytes = buf_slice(&filtered);
+	}
 	flockfile(stderr);
 	progress_clear();
 	if (report->write_failure == 0)
@@ -204,6 +210,10 @@ void run_report_event(struct run_report *report, const char *name, const cJSON *
 	bool is_stdout = strcmp(name, "stdout") == 0;
 	if (strcmp(name, "status") == 0) {
 		start_attempt(report, json_get_int(event, "attempt", 0));
+		/* Until the program runs, Ctrl-C cancels the job. */
+		if (report->has_terminal &&
+		    strcmp(json_get_text(event, "status", ""), "running") == 0)
+			local_terminal_make_raw();
 	} else if (strcmp(name, "test") == 0) {
 		print_skipped_before(report, json_get_int(event, "index", -1));
 		if (json_get_int(event, "index", -1) == report->rows)
@@ -322,6 +332,7 @@ static void print_compiler_output(struct run_report *report, const cJSON *with_s
 
 static void note_ending(const cJSON *result)
 {
+	local_terminal_restore();
 	if (json_get_bool(result, "output_truncated"))
 		run_report_note("the output reached the server's cap; the rest was dropped");
 	auto_buf struct buf limit = { 0 };

@@ -1,6 +1,6 @@
 /*
- * What `cee run` and `cee judge` print. The program's own streams pass through unchanged; in
- * everything else, text from the job or the server is made harmless to a terminal.
+ * What `cee run` and `cee judge` print. The program's own streams pass through unchanged, but for
+ * -i; in everything else, text from the job or the server is made harmless to a terminal.
  */
 #pragma once
 
@@ -18,6 +18,8 @@ struct run_report {
 	bool is_judgement;
 	/* The tests have names, and run in the order of their list. */
 	bool runs_in_order;
+	/* Of `cee run -i`, which filters what goes to a terminal. The job may have one too. */
+	bool is_interactive, has_terminal;
 	/* The width of the table's first column, once its head is printed. */
 	int name_columns;
 	int64_t attempt;

@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/utf8.h"
 #include "client/local_files.h"
+#include "client/local_terminal.h"
 #include "client/run_sources.h"
 #include "client/run_tests.h"
 
@@ -32,6 +33,7 @@ static const struct request_field {
 	{ "max_processes", FIELD_LIMIT, AT(max_processes) },
 	{ "max_file_bytes", FIELD_LIMIT, AT(max_file_bytes) },
 	{ "output_limit_bytes", FIELD_LIMIT, AT(output_limit_bytes) },
+	{ "stdin_open", FIELD_FLAG, AT(interactive) },
 	{ "merge_stderr", FIELD_FLAG, AT(merge_stderr) },
 	{ "line_buffered", FIELD_FLAG, AT(line_buffered) },
 	{ "ignore_case", FIELD_FLAG, AT(ignore_case) },
@@ -117,6 +119,8 @@ static int add_settings(cJSON *request, const struct run_options *options, struc
 			return -EINVAL;
 	if (options->tolerance >= 0)
 		cJSON_AddNumberToObject(request, "tolerance", options->tolerance);
+	if (options->interactive && local_terminal_is_present())
+		cJSON_AddItemToObject(request, "terminal", local_terminal_size());
 	if (!options->json)
 		cJSON_AddTrueToObject(request, "live");
 	/*
@@ -139,7 +143,8 @@ int run_request_build(const struct run_options *options, const cJSON *languages,
 		rc = run_tests_add(request, options, &test_files, err);
 	if (rc == 0)
 		rc = run_sources_add(request, options, languages, &test_files, err);
-	if (rc == 0 && !options->test_dirs.count && !options->no_stdin && !isatty(STDIN_FILENO))
+	if (rc == 0 && !options->test_dirs.count && !options->no_stdin && !options->interactive &&
+	    !isatty(STDIN_FILENO))
 		rc = add_stdin(request, err);
 	if (rc == 0)
 		*out = TAKE_PTR(request);

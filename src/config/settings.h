@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The most for MAX_INTERACTIVE_JOBS: each has at least a hundredth of the core that they share. */
+#define MAX_INTERACTIVE_SLOTS 80
+
 enum app_mode {
 	MODE_BOTH,
 	MODE_API,
@@ -114,6 +117,9 @@ struct settings {
 	int64_t max_workers;
 	/* Slots beyond max_workers, which have the indexes from there up. */
 	int64_t spare_slots;
+	int64_t max_interactive_jobs;
+	int64_t interactive_timeout_ms;
+	int64_t interactive_idle_ms;
 	/* The setting as written, and resolved: the core of each slot, or none. */
 	char *slot_cores;
 	int *slot_core_numbers;

@@ -55,6 +55,7 @@ int job_updates_read(struct job_updates *updates, struct store *store, int64_t a
 		return r;
 	note_reading(updates, after);
 	updates->more = progress.more;
+	updates->needs_reader = progress.needs_reader;
 	updates->complete = progress.complete;
 	keep_events(updates, &progress);
 	updates->result_is_large = progress.result_left_out;

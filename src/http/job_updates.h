@@ -17,6 +17,8 @@ struct job_updates {
 	int64_t last;
 	/* Events are left after these. */
 	bool more;
+	/* Each reading shows that the job still has a reader. */
+	bool needs_reader;
 
 	/* The result follows these events. */
 	bool complete;

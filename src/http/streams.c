@@ -454,7 +454,8 @@ static void keep_alive(struct streams *streams, struct stream *stream)
 		return;
 	}
 	set_timer(stream, &streams->keepalives, KEEPALIVE_MS);
-	if (clock_ms() - stream->job->updates.read_at_ms >= RECHECK_MS)
+	const struct job_updates *updates = &stream->job->updates;
+	if (updates->needs_reader || clock_ms() - updates->read_at_ms >= RECHECK_MS)
 		streams_on_notice(streams, stream->request.id);
 	if (is_waiter(stream)) {
 		if (clock_ms() >= stream->deadline_ms)

@@ -87,6 +87,11 @@ static bool needs_report(const struct job_spec *spec, UNUSED const struct langua
 	return spec->report;
 }
 
+static bool needs_live_input(const struct job_spec *spec, UNUSED const struct language *language)
+{
+	return spec->stdin_open;
+}
+
 static const struct feature {
 	const char *name;
 	/* NULL if only the front end can tell. */
@@ -107,6 +112,7 @@ static const struct feature {
 	{ FEATURE_INTERACTOR, needs_interactor, .checked = true },
 	{ FEATURE_SCORES, needs_scores, .checked = true },
 	{ FEATURE_REPORT, needs_report, .checked = true },
+	{ FEATURE_LIVE_INPUT, needs_live_input, .checked = true },
 };
 
 void features_supported(struct strv *out)

@@ -35,6 +35,8 @@
 #define FEATURE_CALLBACK "callback"
 /* The verdict comes from a report of unit tests. */
 #define FEATURE_REPORT "report"
+/* `stdin_open` and `terminal`. The queue gives such a job only to an interactive slot. */
+#define FEATURE_LIVE_INPUT "live_input"
 /* With a language's id: a second language that the worker must have, for the checker. */
 #define FEATURE_LANGUAGE_PREFIX "language="
 

@@ -56,6 +56,11 @@ struct limits limits_ceiling(const struct language *language, const struct setti
 	};
 }
 
+void limits_allow_for_a_person(struct limits *ceiling, const struct settings *settings)
+{
+	ceiling->wall_ms = MAX(ceiling->wall_ms, settings->interactive_timeout_ms);
+}
+
 struct limits limits_compile(const struct language *language, const struct settings *settings)
 {
 	/* Most compilations need far less than their limit, so a small worker still takes them. */

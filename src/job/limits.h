@@ -31,6 +31,8 @@ int64_t limit_value(const struct limits *limits, size_t index);
 struct limits limits_default(const struct language *language);
 /* The most that a run may ask for. */
 struct limits limits_ceiling(const struct language *language, const struct settings *settings);
+/* Raises a ceiling's wall limit, for a job that takes live input. */
+void limits_allow_for_a_person(struct limits *ceiling, const struct settings *settings);
 /* Those of the language's compiler. */
 struct limits limits_compile(const struct language *language, const struct settings *settings);
 

@@ -131,6 +131,12 @@ struct spec_problem {
 };
 
 /* Starts zeroed. */
+#define SPEC_MAX_TERMINAL_SIZE 1000
+
+struct terminal_size {
+	int64_t rows, columns;
+};
+
 struct job_spec {
 	/* What a worker must have: see features.h. In order, without repeats. */
 	struct strv features;
@@ -178,6 +184,11 @@ struct job_spec {
 	char *report;
 	/* Whether its progress is published as events. */
 	bool live;
+	/* More input may follow `input`, while it runs. Never beside tests, or a blob as `input`.
+	 */
+	bool stdin_open;
+	/* Unless it is 0 by 0, the run's streams are a terminal. Only with `stdin_open`. */
+	struct terminal_size terminal;
 	/* It is stored with the job's record, and so a decoded spec has none. */
 	struct job_callback callback;
 

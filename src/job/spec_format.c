@@ -465,6 +465,9 @@ static const struct member spec_members[] = {
 	{ SPEC(output_files, globs) },
 	{ SPEC(report, path) },
 	{ SPEC(live, flag) },
+	{ SPEC(stdin_open, flag) },
+	{ SPEC(terminal.rows, count) },
+	{ SPEC(terminal.columns, count) },
 	{ 0 },
 };
 /* clang-format on */
@@ -534,6 +537,9 @@ static int check_judging(const struct job_spec *spec, struct error *err)
 {
 	if (spec->checker.interactive && !spec->checker.program)
 		return error_set(err, EINVAL, "it is interactive, and has no checker");
+	if (spec->stdin_open ? spec->tests.count || content_is_blob(spec->input)
+			     : spec->terminal.rows)
+		return error_set(err, EINVAL, "its live input does not go with its other fields");
 	if (spec->report && spec->tests.count)
 		return error_set(err, EINVAL, "it has both a report and tests");
 	if (spec->problem.hides_tests &&

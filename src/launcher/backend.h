@@ -89,6 +89,9 @@ struct backend_ops {
 	/* Likewise, for the processes and threads that it may have, the supervisor included. */
 	int (*set_pids)(struct backend *backend, struct sandbox *sandbox, uint64_t count,
 			struct error *err);
+	/* Unlike the others, it may be called while another thread has the sandbox. */
+	int (*set_cpu)(struct backend *backend, struct sandbox *sandbox, uint64_t quota_us,
+		       uint64_t period_us, struct error *err);
 	/* On a job's path after every run, so keep it quick. */
 	int (*usage)(struct backend *backend, struct sandbox *sandbox, enum usage_reading reading,
 		     struct sandbox_usage *out, struct error *err);

@@ -85,6 +85,7 @@ static int run(const struct settings *settings, const struct languages *language
 	memory_budget_init(&sessions.budget, (uint64_t)settings->worker_memory_mb * MIB);
 	sessions.pool = warm_pool_start(settings, languages, sessions.backend, sessions.health,
 					&sessions.budget);
+	sessions.shared_core = shared_core_start(settings, sessions.backend);
 
 	if (report_fd >= 0 && (rc = health_ready(sessions.health, err)) == 0)
 		io_write_all(report_fd, SLICE(LAUNCHER_READY_MARK), 0);
@@ -94,6 +95,7 @@ static int run(const struct settings *settings, const struct languages *language
 		rc = -ENOTSUP;
 
 	sessions_stop(&sessions);
+	shared_core_stop(sessions.shared_core);
 	warm_pool_stop(sessions.pool);
 	if (!health_stop(sessions.health))
 		_exit(rc < 0 ? PREFORK_EXIT_FATAL : EXIT_SUCCESS);

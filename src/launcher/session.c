@@ -101,6 +101,8 @@ static uint64_t note_needs(struct session *session)
 		struct place *place = &session->places[role];
 		uint64_t bytes =
 			role == request->role ? request->job_memory_bytes : request->partner_bytes;
+		if (bytes && *request->interactive_tenant)
+			place->needed_bytes = 0;
 		if (bytes)
 			place->needed_bytes = MAX(place->needed_bytes,
 						  bytes + session->shared->backend->idle_bytes);
@@ -126,6 +128,16 @@ static int admit(struct session *session)
 	return 0;
 }
 
+/* Once an interactive job's sandbox is under the lower limit of its run. */
+static void give_back_surplus(struct session *session)
+{
+	uint64_t bytes = session->place->needed_bytes;
+	if (session->place->held.interactive && bytes < session->admitted_bytes) {
+		memory_budget_give_back(&session->shared->budget, session->admitted_bytes - bytes);
+		session->admitted_bytes = bytes;
+	}
+}
+
 static void give_back_memory(struct session *session)
 {
 	if (session->admitted_bytes)
@@ -135,6 +147,8 @@ static void give_back_memory(struct session *session)
 
 static void discard_sandbox(struct session *session, struct place *place)
 {
+	if (place->held.interactive)
+		shared_core_leave(session->shared->shared_core, place->held.sandbox);
 	warm_pool_discard(session->shared->pool, &place->held, place->resident_bytes);
 	place->resident_bytes = place->pids = 0;
 }
@@ -251,8 +265,12 @@ static int handle_acquire(struct session *session)
 		rc = set_pids(session);
 	if (rc == 0)
 		rc = bind_to_core(session);
+	if (rc == 0 && session->place->held.interactive)
+		rc = shared_core_join(shared->shared_core, session->place->held.sandbox,
+				      session->request.interactive_tenant, &reply->error);
 	if (rc != 0)
 		return rc;
+	give_back_surplus(session);
 	const struct sandbox *sandbox = session->place->held.sandbox;
 	reply->multiplexed = sandbox->multiplexed && socket_to_send(session) == sandbox->fd;
 	reply->oom_is_fatal = shared->backend->oom_is_fatal;
@@ -277,7 +295,10 @@ static int handle_set_limits(struct session *session)
 		rc = backend->ops->set_memory(backend, held->sandbox, bytes, &session->reply.error);
 		held->memory_bytes = rc < 0 ? 0 : bytes;
 	}
-	return rc < 0 ? rc : set_pids(session);
+	if (rc < 0)
+		return rc;
+	give_back_surplus(session);
+	return set_pids(session);
 }
 
 static int handle_probe(struct session *session)
@@ -485,7 +506,8 @@ static void *serve(void *context)
 void session_start(struct sessions *sessions, int fd)
 {
 	MONITOR_HOLD(&sessions->monitor);
-	int64_t slots = sessions->settings->max_workers + sessions->settings->spare_slots;
+	int64_t slots = sessions->settings->max_workers + sessions->settings->spare_slots +
+			sessions->settings->max_interactive_jobs;
 	if (sessions->count >= 2 * (size_t)slots + SPARE_SESSIONS) {
 		log_warn("the launcher refused a client: it has too many");
 		close(fd);

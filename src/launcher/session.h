@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/monitor.h"
+#include "launcher/shared_core.h"
 #include "launcher/warm_pool.h"
 
 /* What the sessions share. */
@@ -12,6 +13,7 @@ struct sessions {
 	struct language_states *states;
 	struct health *health;
 	struct warm_pool *pool;
+	struct shared_core *shared_core;
 	struct memory_budget budget;
 	int stop_fd; /* an eventfd; every session ends once it is readable */
 

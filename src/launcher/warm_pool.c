@@ -435,11 +435,13 @@ static struct entry *fit_warm(struct warm_pool *pool, struct entry *entry,
 	return NULL;
 }
 
-static void hand_out(struct warm_pool *pool, const struct entry *entry, struct pooled_sandbox *out)
+static void hand_out(struct warm_pool *pool, const struct entry *entry, bool interactive,
+		     struct pooled_sandbox *out)
 {
 	*out = entry->held;
+	out->interactive = interactive;
 	MONITOR_HOLD(&pool->monitor);
-	if (++pool->taken >= pool->cores)
+	if (!interactive && ++pool->taken >= pool->cores)
 		pool->crowded_until_ms = clock_ms() + CROWDED_PAUSE_MS;
 }
 
@@ -458,7 +460,7 @@ int warm_pool_take(struct warm_pool *pool, const struct checked_request *request
 	struct entry *warm = fit_warm(pool, usual ? take_warm(pool, request) : NULL, request);
 	rc = warm ? 0 : create(pool, &cold, false, err);
 	if (rc == 0)
-		hand_out(pool, warm ? warm : &cold, out);
+		hand_out(pool, warm ? warm : &cold, *request->interactive_tenant, out);
 	if (warm)
 		free_entry(pool, warm);
 	return rc;
@@ -471,7 +473,7 @@ int warm_pool_make_for_proof(struct warm_pool *pool, size_t language, uint64_t m
 	struct entry cold = { .held = { .language = language, .memory_bytes = memory_bytes } };
 	int rc = create(pool, &cold, true, err);
 	if (rc == 0)
-		hand_out(pool, &cold, out);
+		hand_out(pool, &cold, false, out);
 	return rc;
 }
 
@@ -485,7 +487,7 @@ void warm_pool_discard(struct warm_pool *pool, struct pooled_sandbox *held, uint
 	memory_budget_take(pool->budget, entry->counted_bytes);
 	*held = (struct pooled_sandbox){ 0 };
 	MONITOR_HOLD(&pool->monitor);
-	pool->taken--;
+	pool->taken -= !entry->held.interactive;
 	pause_maintenance(pool, RESULT_PAUSE_MS);
 	add_used(pool, entry);
 }

@@ -22,6 +22,8 @@ struct pooled_sandbox {
 	/* Its present memory limit. */
 	uint64_t memory_bytes;
 	struct sandbox_image image;
+	/* Its job takes live input, and so mostly leaves the cores idle. */
+	bool interactive;
 	bool runtime_waits;
 	struct head_start head_start;
 };

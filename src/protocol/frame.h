@@ -18,6 +18,9 @@
 /* How far a stream that flows during a run may be ahead of its receipts. */
 #define FRAME_WINDOW_BYTES (512 * KIB)
 
+/* The most WAITING frames of one run. */
+#define FRAME_MAX_WAITING_COUNT 20000
+
 /* Where a supervisor under runc finds its launcher. */
 #define SANDBOX_DIRECT_SOCKET "/cee-socket"
 #define SANDBOX_WORK_FOLDER "/app"
@@ -51,7 +54,8 @@ enum frame_type {
 	FRAME_COLLECT = 'c', /* struct frame_collect; answered by ENTRY and DATA frames, then END */
 
 	/* To the supervisor, for the next run. Each of the two pipes comes as a descriptor. */
-	FRAME_STREAMS = 't', /* a number, of stream flags */
+	FRAME_STREAMS = 't',  /* a number, of stream flags */
+	FRAME_TERMINAL = 'y', /* its streams are one terminal. A number: rows << 16 | columns */
 	FRAME_STDIN_PIPE = 'p',
 	FRAME_STDOUT_PIPE = 'q',
 	/* During a run with STREAMS_OPEN_INPUT. Those that come too late are dropped. */
@@ -80,6 +84,7 @@ enum frame_type {
 	FRAME_FAULT = 'F',  /* why the supervisor gives up */
 
 	FRAME_INPUT_TAKEN = 'T',   /* a number: the receipt for so much of an open input */
+	FRAME_WAITING = 'W',	   /* a number: whether the program now waits for its terminal */
 	FRAME_STDOUT_CLOSED = 'C', /* a joined program has closed its stdout, and lives on */
 	FRAME_ENDED = 'D',	   /* a joined program has ended or is being stopped; before EXIT */
 };
@@ -90,6 +95,8 @@ enum frame_stream_flag {
 	/* It talks with a program in another sandbox: over two pipes, or else through the slot. */
 	STREAMS_JOINED = 2,
 	STREAMS_IGNORE_SIGPIPE = 4,
+	/* That open input is a person's, so the run is mostly idle, and by no fault of ours. */
+	STREAMS_LIVE = 8,
 };
 
 enum frame_seal_flag {

@@ -113,6 +113,7 @@ int launcher_request_check(struct slice packet, const struct settings *settings,
 					 .wants_direct = request.wants_direct,
 					 .wants_runtime = request.wants_runtime,
 					 .only_if_room = request.only_if_room };
+	LAUNCHER_COPY_TEXT(out->interactive_tenant, request.interactive_tenant);
 	if (request.verb == LAUNCHER_END_PROOF)
 		return check_proof_outcome(&request, out, err);
 	bool has_limits = request.verb == LAUNCHER_ACQUIRE || request.verb == LAUNCHER_SET_LIMITS;

@@ -12,6 +12,7 @@
 #define SANDBOX_OPEN_FILES 4096
 
 #define LAUNCHER_WITHDRAWAL_SIZE 320
+#define LAUNCHER_TENANT_SIZE 72
 
 /* Fills a text field of a message, cut to its size. */
 #define LAUNCHER_COPY_TEXT(array, text)                                                            \
@@ -142,6 +143,8 @@ struct launcher_request {
 	/* For a job's first ACQUIRE: what its other sandbox will need, which is admitted with it.
 	 */
 	uint64_t partner_bytes;
+	/* For ACQUIRE and SET_LIMITS of a job that takes live input: its tenant. Else "". */
+	char interactive_tenant[LAUNCHER_TENANT_SIZE];
 };
 
 struct launcher_reply {
@@ -181,6 +184,7 @@ struct checked_request {
 	bool only_if_room;
 	bool wants_direct;
 	bool wants_runtime;
+	char interactive_tenant[LAUNCHER_TENANT_SIZE];
 	enum proof_outcome proof_outcome;
 	/* Printable text. It is "" unless the proof failed. */
 	char failure[LAUNCHER_WITHDRAWAL_SIZE];

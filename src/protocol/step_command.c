@@ -72,7 +72,14 @@ struct step_command step_command_compile(const struct job_spec *spec,
 struct step_command step_command_run(const struct job_spec *spec, const struct language *language,
 				     const struct limits *limits, const struct strv *args)
 {
-	return (struct step_command){ expand(spec, language, program_run_command(spec, language),
-					     args),
-				      step_environment(spec, language, limits) };
+	struct step_command out = { expand(spec, language, program_run_command(spec, language),
+					   args) };
+	/* The images say that there is no terminal. A name alone unsets a variable. */
+	if (spec->terminal.rows) {
+		strv_add(&out.env, "TERM=xterm-256color");
+		strv_add(&out.env, "NO_COLOR");
+	}
+	auto_strv struct strv env = step_environment(spec, language, limits);
+	strv_add_all(&out.env, &env);
+	return out;
 }

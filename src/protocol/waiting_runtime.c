@@ -87,7 +87,7 @@ static bool interpreter_suits(const struct job_spec *spec, const struct spec_tes
 {
 	const struct limits *limits = test ? &test->limits : &spec->limits;
 	/* These change the process's streams or its resource limits. */
-	if (spec->merge_stderr || spec->checker.program || limits->processes ||
+	if (spec->merge_stderr || spec->stdin_open || spec->checker.program || limits->processes ||
 	    limits->file_bytes || limits->address_space_mb ||
 	    content_is_blob(test ? test->input : spec->input))
 		return false;

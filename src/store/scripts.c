@@ -10,6 +10,7 @@ EMBED(lib_pins, "src/store/blobs/lua/lib/pins.lua");
 EMBED(lib_storage, "src/store/queue/lua/lib/storage.lua");
 EMBED(lib_room, "src/store/queue/lua/lib/room.lua");
 EMBED(lib_queue, "src/store/queue/lua/lib/queue.lua");
+EMBED(lib_input, "src/store/queue/lua/lib/input.lua");
 EMBED(lib_running, "src/store/queue/lua/lib/running.lua");
 EMBED(lib_claiming, "src/store/queue/lua/lib/claiming.lua");
 EMBED(lib_workers, "src/store/queue/lua/lib/workers.lua");
@@ -19,7 +20,8 @@ EMBED(lib_callback_progress, "src/store/callbacks/lua/lib/callback_progress.lua"
 EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 
 #define STORAGE_LIBS lib_holdings, lib_pins, lib_storage
-#define QUEUE_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_callbacks, lib_queue
+#define QUEUE_LIBS                                                                                 \
+	lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_callbacks, lib_queue, lib_input
 #define CALLBACK_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_callbacks, lib_callback_progress
 #define BLOB_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_blobs
 
@@ -32,6 +34,8 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(queue, finish, QUEUE_LIBS, lib_running, lib_claiming)                               \
 	SCRIPT(queue, result_room, QUEUE_LIBS, lib_running)                                        \
 	SCRIPT(queue, release, QUEUE_LIBS, lib_running)                                            \
+	SCRIPT(queue, input, QUEUE_LIBS)                                                           \
+	SCRIPT(queue, fetch_input, QUEUE_LIBS, lib_running)                                        \
 	SCRIPT(queue, cancel, QUEUE_LIBS, lib_running)                                             \
 	SCRIPT(queue, sweep, QUEUE_LIBS, lib_running, lib_callback_progress)                       \
 	SCRIPT(queue, delete, lib_common, STORAGE_LIBS)                                            \

@@ -12,7 +12,7 @@ extern struct store_script script_accept, script_withdraw, script_claim, script_
 	script_disk, script_upload_begin, script_upload_renew, script_upload_end, script_blob_find,
 	script_blob_delete, script_blob_checked, script_blob_collect, script_blob_name,
 	script_problem_put, script_problem_delete, script_problem_get, script_problem_list,
-	script_move_begin, script_move_end, script_records;
+	script_move_begin, script_move_end, script_records, script_input, script_fetch_input;
 extern struct store_script script_callback_claim, script_callback_settle, script_callback_secret;
 
 /* All of them, up to a NULL. */

@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -37,6 +38,9 @@ static const struct {
 	{ SYS_sched_setaffinity, 0, 1, EPERM },
 	{ SYS_sched_setattr, 0, 1, EPERM },
 	{ SYS_sched_setscheduler, 0, 1, EPERM },
+	/* These would fake a terminal's input, and load the kernel's code for other protocols. */
+	{ SYS_ioctl, 1, TIOCSTI, EPERM },
+	{ SYS_ioctl, 1, TIOCSETD, EPERM },
 };
 
 int confinement_change_user(const char *number, struct error *err)

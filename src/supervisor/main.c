@@ -34,7 +34,7 @@ struct supervisor {
 	struct buf input;
 	struct frame_options options;
 	bool has_options;
-	uint64_t stream_flags;
+	uint64_t stream_flags, terminal_size;
 	struct passed_pipes next_pipes;
 	struct waiting_process waiting;
 	bool wakes_waiting;
@@ -77,6 +77,12 @@ static int handle_streams(struct supervisor *self, const struct frame *frame)
 {
 	return frame_parse_number(frame->payload, &self->stream_flags) < 0 ? malformed(self, frame)
 									   : 0;
+}
+
+static int handle_terminal(struct supervisor *self, const struct frame *frame)
+{
+	return frame_parse_number(frame->payload, &self->terminal_size) < 0 ? malformed(self, frame)
+									    : 0;
 }
 
 static int handle_pipe(struct supervisor *self, const struct frame *frame)
@@ -148,6 +154,7 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 		.unsent = &self->unsent,
 		.input = &self->input,
 		.stream_flags = self->stream_flags,
+		.terminal_size = self->terminal_size,
 		.pipes = &self->pipes,
 		.snapshot = &self->workdir.snapshot,
 		.obstacle = self->workdir.obstacle.message,
@@ -165,7 +172,7 @@ static int handle_run(struct supervisor *self, const struct frame *frame)
 	self->waiting.pid = 0;
 	if (!(self->stream_flags & STREAMS_JOINED))
 		passed_pipes_release(&self->pipes, false);
-	self->stream_flags = 0;
+	self->stream_flags = self->terminal_size = 0;
 	workdir_take_back(&self->workdir);
 	return rc;
 }
@@ -273,6 +280,7 @@ static const struct {
 	{ FRAME_STOP, ignore_late_frame },
 	{ FRAME_REMOVE, handle_remove },
 	{ FRAME_STREAMS, handle_streams },
+	{ FRAME_TERMINAL, handle_terminal },
 	{ FRAME_STDIN_PIPE, handle_pipe },
 	{ FRAME_STDOUT_PIPE, handle_pipe },
 	{ FRAME_RELEASE_PIPES, handle_release_pipes },

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -54,6 +55,8 @@ static int confine(const struct frame_run *run, const struct frame_options *opti
 			return error_errno(err, "cannot join the program's streams");
 	if (setsid() < 0)
 		return error_errno(err, "cannot start a session");
+	if (isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
+		return error_errno(err, "cannot take the terminal");
 	umask(022);
 
 	int rc = volunteer_for_oom(err);

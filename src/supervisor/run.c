@@ -15,6 +15,7 @@
 #include "supervisor/meter.h"
 #include "supervisor/program.h"
 #include "supervisor/streams.h"
+#include "supervisor/terminal.h"
 
 #define STALL_MS 1000
 /* A run this short is reported in one write: each one wakes three processes under Docker. */
@@ -26,6 +27,10 @@
 #define WATCH_MS 20
 /* A main thread can exit and leave others running, which looks like an exit that never ends. */
 #define MAX_EXITING_MS 1000
+
+/* A run with live input is looked at soon after anything has moved, and then ever more seldom. */
+#define FIRST_LOOK_MS 40
+#define MAX_LOOK_GAP_MS 3000
 
 #define STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT | EXIT_STOPPED_BY_SLOT)
 
@@ -51,6 +56,10 @@ struct run {
 	int64_t watched_ms;	  /* when watch_streams() last looked */
 	int64_t stdout_closed_ms; /* when it first saw that, or 0 */
 	bool eof_passed_on;
+	/* With live input: when anything last moved, and when to look at the program next. */
+	int64_t moved_ms, look_ms;
+	bool waits_for_terminal;
+	size_t waiting_frames;
 	struct meter meter;
 	struct frame_usage usage;
 	struct frame_exit ending;
@@ -149,7 +158,7 @@ static void take_frame(struct run *run, const struct frame *frame)
 		program_input_add(&streams->input, frame->payload);
 		break;
 	case FRAME_INPUT_END:
-		program_input_end(&streams->input);
+		streams_end_input(streams);
 		break;
 	case FRAME_OUTPUT_TAKEN:
 		if (frame_parse_number(frame->payload, &number) == 0)
@@ -218,6 +227,8 @@ static void wait_and_serve(struct run *run, int64_t until_ms)
 	int64_t resume_ms = streams_wanted(&run->streams, fds);
 	if (poll(fds, COUNT, clock_left_ms(MIN(until_ms, resume_ms))) <= 0)
 		return;
+	run->moved_ms = clock_ms();
+	run->look_ms = MIN(run->look_ms, run->moved_ms + FIRST_LOOK_MS);
 	if (fds[FROM_SLOT].revents) {
 		frame_reader_fill(run->context->reader);
 		take_frames(run);
@@ -263,11 +274,39 @@ static uint64_t limit_reached(const struct run *run, int64_t deadline_ms)
 	return clock_ms() >= deadline_ms ? EXIT_TIMED_OUT : 0;
 }
 
+static void report_waiting(struct run *run)
+{
+	bool waits = run->streams.terminal_size && terminal_is_waited_on(run->streams.terminal_fd);
+	/* The count is even, so the last word is that it runs. */
+	if (waits == run->waits_for_terminal || run->waiting_frames == FRAME_MAX_WAITING_COUNT)
+		return;
+	run->waits_for_terminal = waits;
+	run->waiting_frames++;
+	frame_add_number(run->context->unsent, FRAME_WAITING, waits);
+}
+
+/* Samples the program's memory when that is due. Returns when to call it again. */
+static int64_t look_at_program(struct run *run)
+{
+	if (!run->streams.live) {
+		meter_update(&run->meter, &run->usage);
+		return run->meter.next_sample_ms;
+	}
+	int64_t now_ms = clock_ms();
+	if (now_ms >= run->look_ms) {
+		meter_update(&run->meter, &run->usage);
+		report_waiting(run);
+		int64_t gap_ms = MIN(now_ms - run->moved_ms, MAX_LOOK_GAP_MS);
+		run->look_ms = MAX(now_ms + gap_ms, run->meter.next_sample_ms);
+	}
+	return run->look_ms;
+}
+
 static void serve_until_end(struct run *run)
 {
 	int64_t limit_ns = (int64_t)run->step->wall_ms * NS_PER_MS;
 	int64_t deadline_ms = (run->began_ns + limit_ns) / NS_PER_MS + 1;
-	run->flowing_ms = run->watched_ms = clock_ms();
+	run->flowing_ms = run->watched_ms = run->moved_ms = clock_ms();
 	run->quiet_until_ms = run->context->stream_flags ? 0 : run->flowing_ms + QUIET_MS;
 	take_frames(run);
 	while (run->pid != 0) {
@@ -276,8 +315,8 @@ static void serve_until_end(struct run *run)
 			break;
 		int64_t watch_ms = watch_streams(run);
 		push_output(run);
-		meter_update(&run->meter, &run->usage);
-		int64_t next_ms = MIN(MIN(deadline_ms, watch_ms), run->meter.next_sample_ms);
+		int64_t look_ms = look_at_program(run);
+		int64_t next_ms = MIN(MIN(deadline_ms, watch_ms), look_ms);
 		wait_and_serve(run,
 			       run->quiet_until_ms ? MIN(next_ms, run->quiet_until_ms) : next_ms);
 	}
@@ -408,6 +447,8 @@ int run_program(const struct run_context *context, const struct frame_run *step,
 				   .unsent = context->unsent },
 			.passed = context->pipes,
 			.made_pipes = context->waiting ? context->waiting->pipes : NULL,
+			.terminal_size = context->terminal_size,
+			.live = context->stream_flags & STREAMS_LIVE,
 			.joined = context->stream_flags & STREAMS_JOINED,
 			.unsent = context->unsent,
 		},

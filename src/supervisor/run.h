@@ -12,6 +12,7 @@ struct run_context {
 	struct buf *unsent;
 	struct buf *input;
 	uint64_t stream_flags;
+	uint64_t terminal_size; /* as in FRAME_TERMINAL, or 0 for pipes */
 	struct passed_pipes *pipes;
 	const struct buf *snapshot;
 	/* Unless this is empty, the run prints it and fails, in place of the program. */

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "supervisor/frame_writer.h"
+#include "supervisor/terminal.h"
 
 /*
  * A program that writes line by line would wake the supervisor for each one, and pay for that. So
@@ -41,22 +42,49 @@ static int open_stream(struct streams *streams, int stream)
 	return fcntl(*ours, F_SETFL, O_NONBLOCK);
 }
 
+static int open_terminal(struct streams *streams, struct error *err)
+{
+	struct terminal terminal;
+	int rc = terminal_open(&terminal, streams->terminal_size, err);
+	streams->ours[STDOUT_FILENO] = terminal.master_fd;
+	streams->theirs[STDIN_FILENO] = terminal.program_fd;
+	streams->terminal_fd = terminal.probe_fd;
+	if (rc < 0)
+		return rc;
+	streams->input.write_fd = fcntl(terminal.master_fd, F_DUPFD_CLOEXEC, 0);
+	for (int i = STDOUT_FILENO; i <= STDERR_FILENO; i++)
+		streams->theirs[i] = fcntl(terminal.program_fd, F_DUPFD_CLOEXEC, 0);
+	return streams->input.write_fd < 0 || streams->theirs[STDERR_FILENO] < 0
+		       ? error_errno(err, "cannot set up the terminal")
+		       : 0;
+}
+
+void streams_end_input(struct streams *streams)
+{
+	/* A terminal has no end. The first Ctrl-D may only hand over an unfinished line. */
+	if (streams->terminal_size)
+		program_input_add(&streams->input, SLICE(TERMINAL_EOF TERMINAL_EOF));
+	program_input_end(&streams->input);
+}
+
 int streams_open(struct streams *streams, bool merged, struct error *err)
 {
 	struct program_input *input = &streams->input;
-	input->write_fd = input->watched_fd = -1;
+	input->write_fd = input->watched_fd = streams->terminal_fd = -1;
 	for (int i = 0; i < STREAM_COUNT; i++)
 		streams->ours[i] = streams->theirs[i] = -1;
+	if (streams->terminal_size)
+		return open_terminal(streams, err);
 	for (int i = 0; i < (merged ? STDERR_FILENO : STREAM_COUNT); i++)
 		if (open_stream(streams, i) < 0)
 			return error_errno(err, "cannot make a pipe");
-	/* Waiting for another program is no fault of ours. */
-	if (!streams->joined && (input->open || streams->passed->input_fd >= 0)) {
+	/* Waiting for another program, or for a person, is no fault of ours. */
+	if (!streams->joined && !streams->live && (input->open || streams->passed->input_fd >= 0)) {
 		input->watched_fd = fcntl(streams->theirs[STDIN_FILENO], F_DUPFD_CLOEXEC, 0);
 		if (input->watched_fd < 0)
 			return error_errno(err, "cannot set up a pipe");
 	}
-	if (input->open && !streams->joined)
+	if (input->open && !streams->joined && !streams->live)
 		fcntl(input->write_fd, F_SETPIPE_SZ, (int)LARGE_PIPE_BYTES);
 	/* As with a passed pipe, a writer notices nothing when the program closes its stdin. */
 	if (input->open && streams->joined)
@@ -83,6 +111,7 @@ void streams_close(struct streams *streams)
 	streams_close_theirs(streams);
 	close_fd(&streams->input.write_fd);
 	close_fd(&streams->input.watched_fd);
+	close_fd(&streams->terminal_fd);
 	for (int i = 0; i < STREAM_COUNT; i++)
 		close_fd(&streams->ours[i]);
 }
@@ -164,7 +193,8 @@ void streams_serve(struct streams *streams, const struct pollfd fds[STREAM_COUNT
 		all_can_wait &= can_wait(streams, stream, len);
 	}
 	bool relayed = streams->joined && streams->ours[STDOUT_FILENO] >= 0;
-	if (any_read && all_can_wait && !relayed) {
+	/* A terminal holds only 4 KiB, and so would fill during a pause. */
+	if (any_read && all_can_wait && !relayed && !streams->terminal_size) {
 		streams->resume_ms = clock_ms() + PAUSE_MS;
 		streams->backlog_bytes = 0;
 	}

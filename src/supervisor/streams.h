@@ -18,6 +18,12 @@ struct streams {
 	struct passed_pipes *passed;
 	/* Unless NULL, our own pipes have been made already. */
 	const int (*made_pipes)[2];
+	/* Unless 0, they are one terminal of this size, as in FRAME_TERMINAL. */
+	uint64_t terminal_size;
+	/* The program's side of it. While we hold that, our side is never hung up. */
+	int terminal_fd;
+	/* Its input is a person's. */
+	bool live;
 	/* Its stdout is another program's input: it is never cut, counted or left to wait. */
 	bool joined;
 	/* Of a joined stdout that goes through the slot: what has no receipt yet. */
@@ -46,6 +52,9 @@ int streams_open(struct streams *streams, bool merged, struct error *err);
 /* After the fork. */
 void streams_close_theirs(struct streams *streams);
 void streams_close(struct streams *streams);
+
+/* No more input will come. */
+void streams_end_input(struct streams *streams);
 
 /* Fills in what to poll for. Returns when to ask again at the latest. */
 int64_t streams_wanted(const struct streams *streams, struct pollfd fds[STREAM_COUNT]);

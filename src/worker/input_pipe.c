@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/thread.h"
 
 /* The most that Linux allows by default. */
 #define PIPE_BYTES MIB
@@ -80,12 +81,8 @@ static int start_thread(struct writer **writer, int *writer_fd)
 	(*writer)->slot_fd = ends[1];
 
 	/* The thread must not take the slot's signals, nor die of SIGPIPE. */
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	pthread_t thread;
-	int code = pthread_create(&thread, NULL, write_rest, *writer);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	int code = thread_start_without_signals(&thread, write_rest, *writer);
 	if (code != 0)
 		return -code;
 	pthread_detach(thread);

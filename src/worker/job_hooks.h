@@ -29,14 +29,20 @@ struct job_hooks {
 	 */
 	void (*cpu)(void *context, int64_t total_ns);
 
-	/* Progress; set these only for a live job. `status` is "compiling" or "running". */
+	/* Progress; set these only for a live job. `status` is "compiling", "running" or "waiting".
+	 */
 	void (*status)(void *context, const char *status);
 	/*
 	 * The program's output, within the caps. `stream` is "stdout" or "stderr"; `test` is -1
-	 * outside tests. Already batched (20 calls a second for each stream at most, beside one
-	 * when a run ends), and never cut inside a UTF-8 character.
+	 * outside tests. Already batched, and never cut inside a UTF-8 character.
 	 */
 	void (*output)(void *context, const char *stream, int test, struct slice bytes);
 	/* result->tests[index] is final. Not called for a skipped test. */
 	void (*test)(void *context, size_t index, const struct job_result *result);
+	/*
+	 * For a job with live input, once it runs; new input makes one of `wake_fds` readable. Adds
+	 * what has come since the last call, and says whether the input has ended. The program has
+	 * been given `taken_bytes` of it so far, and no more comes while it is far behind.
+	 */
+	bool (*input)(void *context, uint64_t taken_bytes, struct buf *out);
 };

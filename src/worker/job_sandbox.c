@@ -33,6 +33,8 @@ void job_sandbox_plan(struct job_sandbox *sandbox)
 	/* The job's own compile command may leave the program anywhere that it can write. */
 	connection->keep_tmp = language->keep_tmp || spec->compile_command;
 	connection->wants_direct |= strv_contains(&spec->features, FEATURE_BLOBS);
+	connection->interactive = spec->stdin_open;
+	connection->wants_direct |= spec->stdin_open;
 	connection->job_memory_mb = spec_largest_memory_mb(spec);
 	if (*program_compile_command(spec, language))
 		connection->job_memory_mb =
@@ -161,11 +163,20 @@ static enum sandbox_status keep_snapshot(struct job_sandbox *sandbox)
 	return status;
 }
 
+/* With its next limits. An interactive job would hold it for minutes. */
+static void give_up_compilers_memory(struct sandbox_connection *connection,
+				     const struct limits *limits)
+{
+	if (connection->interactive)
+		connection->job_memory_mb = limits->memory_mb;
+}
+
 /* If the present sandbox cannot take the limits, the files move to a new one. */
 static enum sandbox_status change_limits(struct job_sandbox *sandbox, const struct limits *limits)
 {
 	struct sandbox_connection *connection = &sandbox->connection;
 	struct sandbox_limits wanted = for_run(sandbox, limits);
+	give_up_compilers_memory(connection, limits);
 	/*
 	 * Under gVisor an OOM kills the whole sandbox, and lowering the limit can cause one. So
 	 * keep a copy of the compiled files for the next sandbox.
@@ -247,6 +258,7 @@ static enum sandbox_status add_to_cache(struct job_sandbox *sandbox, struct cach
 static enum sandbox_status fill_from_snapshot(struct job_sandbox *sandbox,
 					      const struct limits *limits)
 {
+	give_up_compilers_memory(&sandbox->connection, limits);
 	enum sandbox_status status = sandbox_dismiss_runtime(&sandbox->connection);
 	if (status == SANDBOX_OK)
 		status = sandbox_set_limits(&sandbox->connection, for_run(sandbox, limits));

@@ -29,6 +29,8 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 		.args = &command.line.args,
 		.env = &command.env,
 		.limits = *limits,
+		.live_input = spec->stdin_open,
+		.terminal = spec->terminal,
 		.merge_stderr = spec->merge_stderr,
 		.fully_buffered = spec->fully_buffered,
 		.limits_each_stream = spec->steps.limits_each_stream,
@@ -68,7 +70,8 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 	}
 	judge_step(run, report, limits);
 	judge_full_heap(run,
-			buf_slice(spec->merge_stderr ? &run->stdout_bytes : &run->stderr_bytes),
+			buf_slice(spec->merge_stderr || spec->terminal.rows ? &run->stdout_bytes
+									    : &run->stderr_bytes),
 			&connection->language->out_of_memory_messages, limits);
 	if (run->verdict == VERDICT_OK && expected.comparer)
 		judge_output(run, report, expected.comparer);

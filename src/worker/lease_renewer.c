@@ -2,18 +2,23 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/thread.h"
+#include "store/queue/input.h"
 #include "store/redis/subscriber.h"
 
 #define RENEWALS_PER_LEASE 5
 /* Events that come within this time of a call to Redis go out together in the next. */
 #define MIN_CALL_GAP_MS 20
 #define RETRY_MS 200
+/* A notice tells of new input. Without any, a fetch only looks whether the job is still attended.
+ */
+#define IDLE_FETCH_MS 5000
 
 struct lease_renewer {
 	pthread_t thread;
@@ -22,7 +27,7 @@ struct lease_renewer {
 	struct store_subscriber *cancels;
 	int64_t earliest_call_ms;
 
-	int64_t renew_interval_ms;
+	int64_t renew_interval_ms, call_gap_ms;
 	int to_thread_fd;
 	int to_slot_fd;
 
@@ -40,6 +45,10 @@ struct lease_renewer {
 	int64_t event_count;
 	int64_t sent_count;
 	int64_t cpu_ns;
+	/* An interactive slot has only one job. `input.bytes` is what it has yet to be handed. */
+	struct input_fetch input;
+	bool wants_input;
+	int64_t fetch_at_ms;
 };
 
 static void drain(int fd)
@@ -48,12 +57,15 @@ static void drain(int fd)
 	eventfd_read(fd, &ignored);
 }
 
-static void note_cancellation(void *context, const char *job_id)
+static void take_notice(void *context, const char *job_id)
 {
 	struct lease_renewer *renewer = context;
 	pthread_mutex_lock(&renewer->lock);
 	renewer->next_may_be_cancelled = true;
-	if (!job_id || strcmp(job_id, renewer->lease.job_id) == 0)
+	/* On an interactive slot's channel it is mostly input, and the fetch tells if it is not. */
+	if (renewer->wants_input)
+		renewer->fetch_at_ms = 0;
+	else if (!job_id || strcmp(job_id, renewer->lease.job_id) == 0)
 		renewer->may_be_cancelled = true;
 	pthread_mutex_unlock(&renewer->lock);
 }
@@ -69,7 +81,38 @@ static int64_t due_ms(const struct lease_renewer *renewer)
 	return renewer->renew_at_ms;
 }
 
+/* Needs the lock. */
+static int64_t fetch_due_ms(const struct lease_renewer *renewer)
+{
+	bool fetches =
+		renewer->wants_input && renewer->lease.token[0] && renewer->state == LEASE_HELD;
+	return fetches ? renewer->fetch_at_ms : INT64_MAX;
+}
+
 /* Needs the lock, and gives it up for the call. */
+static void fetch_input(struct lease_renewer *renewer)
+{
+	struct lease lease = renewer->lease;
+	struct input_fetch *input = &renewer->input;
+	struct input_fetch fetch = { input->fetched_bytes, input->taken_bytes };
+	renewer->fetch_at_ms = clock_ms() + IDLE_FETCH_MS;
+
+	pthread_mutex_unlock(&renewer->lock);
+	int r = store_fetch_input(renewer->store, &lease, &fetch, NULL);
+	pthread_mutex_lock(&renewer->lock);
+
+	if (r < 0)
+		renewer->fetch_at_ms = clock_ms() + RETRY_MS;
+	buf_add_slice(&input->bytes, buf_slice(&fetch.bytes));
+	input->fetched_bytes += fetch.bytes.len;
+	if (fetch.bytes.len || (fetch.is_last && !input->is_last))
+		eventfd_write(renewer->to_slot_fd, 1);
+	input->is_last |= fetch.is_last;
+	renewer->may_be_cancelled |= fetch.cancelled;
+	buf_free(&fetch.bytes);
+}
+
+/* Likewise. */
 static void renew(struct lease_renewer *renewer)
 {
 	struct lease lease = renewer->lease;
@@ -86,7 +129,7 @@ static void renew(struct lease_renewer *renewer)
 	int r = store_renew(renewer->store, &lease, lines, cpu_ns, &state, NULL);
 	pthread_mutex_lock(&renewer->lock);
 
-	renewer->earliest_call_ms = clock_ms() + (r < 0 ? RETRY_MS : MIN_CALL_GAP_MS);
+	renewer->earliest_call_ms = clock_ms() + (r < 0 ? RETRY_MS : renewer->call_gap_ms);
 	if (strcmp(lease.token, renewer->lease.token) != 0)
 		return;
 	renewer->renew_at_ms = clock_ms() + (r < 0 ? 0 : renewer->renew_interval_ms);
@@ -108,9 +151,11 @@ static void *run_thread(void *context)
 	};
 	for (;;) {
 		pthread_mutex_lock(&renewer->lock);
+		if (fetch_due_ms(renewer) <= clock_ms())
+			fetch_input(renewer);
 		if (renewer->lease.token[0] && due_ms(renewer) <= clock_ms())
 			renew(renewer);
-		int64_t deadline_ms = due_ms(renewer);
+		int64_t deadline_ms = MIN(due_ms(renewer), fetch_due_ms(renewer));
 		bool stopping = renewer->stopping;
 		pthread_mutex_unlock(&renewer->lock);
 		if (stopping)
@@ -120,7 +165,7 @@ static void *run_thread(void *context)
 		if (fds[0].revents)
 			drain(renewer->to_thread_fd);
 		if (fds[1].revents)
-			store_subscriber_dispatch(renewer->cancels, note_cancellation, renewer);
+			store_subscriber_dispatch(renewer->cancels, take_notice, renewer);
 	}
 }
 
@@ -131,27 +176,25 @@ static void lease_renewer_free(struct lease_renewer *renewer)
 	close_fd(&renewer->to_thread_fd);
 	close_fd(&renewer->to_slot_fd);
 	buf_free(&renewer->events);
+	buf_free(&renewer->input.bytes);
 	pthread_mutex_destroy(&renewer->lock);
 	free(renewer);
 }
 
-/* With every signal blocked, so that they all go to the slot's main thread. */
 static int start_thread(struct lease_renewer *renewer, struct error *err)
 {
-	sigset_t all;
-	sigset_t before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int code = pthread_create(&renewer->thread, NULL, run_thread, renewer);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	int code = thread_start_without_signals(&renewer->thread, run_thread, renewer);
 	return code ? error_set(err, code, "cannot start a thread: %s", strerror(code)) : 0;
 }
 
-int lease_renewer_start(const struct settings *settings, struct lease_renewer **out,
-			struct error *err)
+int lease_renewer_start(const struct settings *settings, const struct claimant *claimant,
+			struct lease_renewer **out, struct error *err)
 {
 	struct lease_renewer *renewer = xcalloc(1, sizeof(*renewer));
 	pthread_mutex_init(&renewer->lock, NULL);
+	renewer->call_gap_ms = claimant->interactive ? 0 : MIN_CALL_GAP_MS;
+	auto_free char *channel = claimant->interactive ? store_slot_channel(claimant)
+							: xstrdup(STORE_CANCELS_CHANNEL);
 	renewer->renew_interval_ms = settings->lease_ms / RENEWALS_PER_LEASE;
 	renewer->to_thread_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	renewer->to_slot_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -159,7 +202,7 @@ int lease_renewer_start(const struct settings *settings, struct lease_renewer **
 			? error_errno(err, "cannot make an eventfd")
 			: store_open(settings, &renewer->store, err);
 	if (r == 0)
-		r = store_subscriber_open(settings, STORE_CANCELS_CHANNEL, &renewer->cancels, err);
+		r = store_subscriber_open(settings, channel, &renewer->cancels, err);
 	if (r == 0)
 		r = start_thread(renewer, err);
 	if (r < 0)
@@ -239,4 +282,21 @@ void lease_renewer_publish(struct lease_renewer *renewer, struct slice line)
 	renewer->event_count++;
 	pthread_mutex_unlock(&renewer->lock);
 	eventfd_write(renewer->to_thread_fd, 1);
+}
+
+bool lease_renewer_take_input(struct lease_renewer *renewer, uint64_t taken_bytes, struct buf *out)
+{
+	pthread_mutex_lock(&renewer->lock);
+	struct input_fetch *input = &renewer->input;
+	if (!renewer->wants_input || taken_bytes > input->taken_bytes) {
+		renewer->fetch_at_ms = 0;
+		eventfd_write(renewer->to_thread_fd, 1);
+	}
+	renewer->wants_input = true;
+	input->taken_bytes = taken_bytes;
+	buf_add_slice(out, buf_slice(&input->bytes));
+	buf_truncate(&input->bytes, 0);
+	bool is_last = input->is_last;
+	pthread_mutex_unlock(&renewer->lock);
+	return is_last;
 }

@@ -2,6 +2,7 @@
  * A worker is a master process and its children:
  *   - the launcher, which makes sandboxes (launcher/main.c);
  *   - MAX_WORKERS and SPARE_SLOTS slots, which each take one job after another (slot.c);
+ *   - the parent of the slots for jobs that take live input (interactive_slots.c);
  *   - the heartbeat, which tells the cluster what this worker can run (heartbeat.c);
  *   - the collector, which watches the blob store and removes what has expired (blob_collector.c);
  *   - with CALLBACK_ALLOWED_HOSTS, the sender of callbacks (callback/sender.c);
@@ -25,6 +26,7 @@
 #include "launcher/spawn.h"
 #include "worker/heartbeat.h"
 #include "worker/history_writer.h"
+#include "worker/interactive_slots.h"
 #include "worker/slot.h"
 
 /* After SHUTDOWN_GRACE_MS, for a slot to give its job back. */
@@ -56,6 +58,11 @@ static int run_launcher(void *context, UNUSED size_t index)
 static int run_slot(void *context, size_t index)
 {
 	return drop_privileges(context) ? slot_run(context, index) : PREFORK_EXIT_FATAL;
+}
+
+static int run_interactive(void *context, UNUSED size_t index)
+{
+	return drop_privileges(context) ? interactive_slots_run(context) : PREFORK_EXIT_FATAL;
 }
 
 static int run_heartbeat(void *context, UNUSED size_t index)
@@ -98,6 +105,8 @@ static int supervise(struct worker *worker)
 		{ "launcher", 1, run_launcher, worker, .stop_stage = 1,
 		  .stop_grace_ms = LAUNCHER_STOP_MS },
 		{ "slot", (size_t)(settings->max_workers + settings->spare_slots), run_slot, worker,
+		  .stop_grace_ms = settings->shutdown_grace_ms + SLOT_RETURN_MS },
+		{ "interactive", settings->max_interactive_jobs ? 1 : 0, run_interactive, worker,
 		  .stop_grace_ms = settings->shutdown_grace_ms + SLOT_RETURN_MS },
 		{ "heartbeat", 1, run_heartbeat, worker, .stop_stage = 0 },
 		{ "collector", 1, run_collector, worker, .stop_signal = SIGKILL },

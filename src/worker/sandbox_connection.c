@@ -29,6 +29,8 @@ static enum sandbox_status tick(struct sandbox_connection *sandbox)
 	if (decision == JOB_ABANDON)
 		return sandbox_error(sandbox, SANDBOX_ABANDONED, "the job was abandoned");
 	sandbox->cancelled = decision == JOB_CANCEL;
+	if (sandbox->feed && !sandbox->cancelled)
+		sandbox->feed(sandbox->feed_context);
 	return sandbox->cancelled ? SANDBOX_CANCELLED : SANDBOX_OK;
 }
 
@@ -93,6 +95,8 @@ static enum sandbox_status call_launcher(struct sandbox_connection *sandbox,
 {
 	snprintf(request.language, sizeof(request.language), "%s", sandbox->language->id);
 	request.role = sandbox->role;
+	if (sandbox->interactive)
+		LAUNCHER_COPY_TEXT(request.interactive_tenant, sandbox->blobs.tenant);
 	bool was_cancelled = sandbox->cancelled;
 	int rc = launcher_send(sandbox->launcher, &request, sandbox->err);
 	/* -EAGAIN says that the job is still waiting for memory. */
@@ -119,7 +123,7 @@ static struct launcher_request with_limits(const struct sandbox_connection *sand
 		.held_bytes = MIN(limits.held_bytes, max_held_bytes),
 		.processes = (uint32_t)limits.processes,
 		.job_memory_mb = (uint32_t)sandbox->job_memory_mb,
-		.slot = (uint32_t)sandbox->slot,
+		.slot = sandbox->interactive ? 0 : (uint32_t)sandbox->slot,
 		.wants_direct = sandbox->wants_direct,
 		.wants_runtime = sandbox->wants_runtime,
 		.room_bytes = sandbox->room_bytes,

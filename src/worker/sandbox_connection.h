@@ -71,6 +71,11 @@ struct sandbox_connection {
 	bool wants_direct;
 	/* The next sandbox may come with a waiting runtime: see protocol/waiting_runtime.h. */
 	bool wants_runtime;
+	/* The job takes live input, so its sandbox shares a core with the others of that kind. */
+	bool interactive;
+	/* While such a job runs: called after each `tick`, to queue the input that has come. */
+	void (*feed)(void *context);
+	void *feed_context;
 	/* Of the attempt's steps that have ended. */
 	int64_t earlier_cpu_ns;
 	int64_t ticked_ms;

@@ -11,7 +11,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/log.h"
 #include "base/prefork.h"
 #include "job/program_commands.h"
@@ -89,6 +91,11 @@ static void on_test(void *context, size_t index, const struct job_result *result
 	live_test(&((struct slot *)context)->events, index, &result->tests[index]);
 }
 
+static bool on_input(void *context, uint64_t taken_bytes, struct buf *out)
+{
+	return lease_renewer_take_input(((struct slot *)context)->renewer, taken_bytes, out);
+}
+
 static void on_cpu(void *context, int64_t total_ns)
 {
 	struct slot *slot = context;
@@ -104,6 +111,8 @@ static int fit_to_language(const struct worker *worker, struct job_spec *spec,
 	if (r != 0)
 		return r;
 	struct limits ceiling = limits_ceiling(*language, worker->settings);
+	if (spec->stdin_open)
+		limits_allow_for_a_person(&ceiling, worker->settings);
 	spec_clamp(spec, &ceiling);
 
 	/*
@@ -149,7 +158,10 @@ static enum attempt run(struct slot *slot, const struct claim *claim, struct job
 				     .blobs = { .cache = slot->blobs, .tenant = claim->tenant } };
 	if (executor.settings->compile_cache_mb)
 		executor.compile_cache = &slot->compile_cache;
-	if (read_spec(slot->worker, claim, &spec, &executor, err) != 0) {
+	int r = read_spec(slot->worker, claim, &spec, &executor, err);
+	if (r == 0 && spec.stdin_open != slot->claimant.interactive)
+		r = error_set(err, EINVAL, "it was queued for another kind of slot");
+	if (r != 0) {
 		error_prefix(err, "the worker refused the job");
 		result_fail(result, err->message);
 		return ATTEMPT_HAS_RESULT;
@@ -163,6 +175,7 @@ static enum attempt run(struct slot *slot, const struct claim *claim, struct job
 		.status = spec.live ? on_status : NULL,
 		.output = spec.live ? on_output : NULL,
 		.test = spec.live ? on_test : NULL,
+		.input = spec.stdin_open ? on_input : NULL,
 	};
 	return execute_job(&executor, &spec, result, err);
 }
@@ -205,7 +218,7 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 	int r = events.text.len > 0 ? store_renew(store, lease, events, 0, &state, err) : 0;
 	if (r < 0)
 		return r;
-	if (prefork_stopping())
+	if (prefork_stopping() || slot->claimant.interactive)
 		next = NULL;
 	r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
 	if (r == 0 && state == LEASE_CANCELLED) {
@@ -306,50 +319,65 @@ static void await_job(struct slot *slot, struct claim *claim)
 	prefork_sleep_ms(REDIS_RETRY_MS);
 }
 
-static void serve(struct slot *slot)
+/* An interactive slot stops after one job. */
+static void serve(struct slot *slot, int claimed_fd)
 {
 	auto_claim struct claim claim = { 0 };
-	while (!prefork_stopping()) {
-		if (claim.reply) {
-			struct claim next = { 0 };
-			log_set_job(claim.lease.job_id);
-			lease_renewer_hold(slot->renewer, &claim.lease);
-			work(slot, &claim, &next);
-			lease_renewer_drop(slot->renewer);
-			log_set_job(NULL);
-			slot->cpu_ns = 0;
-			claim_free(&claim);
-			claim = next;
-		} else {
+	for (bool done = false; !done && !prefork_stopping();) {
+		if (!claim.reply) {
 			await_job(slot, &claim);
+			continue;
 		}
+		done = slot->claimant.interactive;
+		if (done)
+			io_write_all(claimed_fd, SLICE("c"), 0);
+		struct claim next = { 0 };
+		log_set_job(claim.lease.job_id);
+		lease_renewer_hold(slot->renewer, &claim.lease);
+		work(slot, &claim, &next);
+		lease_renewer_drop(slot->renewer);
+		log_set_job(NULL);
+		slot->cpu_ns = 0;
+		claim_free(&claim);
+		claim = next;
 	}
 	if (claim.reply)
 		give_back(slot, &claim.lease, NULL);
 }
 
-int slot_run(const struct worker *worker, size_t index)
+static int run_as(const struct worker *worker, struct claimant claimant, int claimed_fd)
 {
 	struct slot slot = {
 		.worker = worker,
 		.compile_cache = compile_cache_new(worker->settings, worker->compile_counts),
-		.claimant = { .instance = worker->instance,
-			      .slot = index,
-			      .spare = index >= (size_t)worker->settings->max_workers,
-			      .pid = getpid() },
+		.claimant = claimant,
 	};
+	slot.claimant.pid = getpid();
 	struct error err;
 	if (blob_cache_open(worker->store, &slot.blobs, &err) < 0 ||
-	    lease_renewer_start(worker->settings, &slot.renewer, &err) < 0) {
+	    lease_renewer_start(worker->settings, &claimant, &slot.renewer, &err) < 0) {
 		log_error("%s", err.message);
 		blob_cache_close(&slot.blobs);
 		return 1;
 	}
 	launcher_client_init(&slot.launcher, worker->launcher_socket.client_fd);
-	serve(&slot);
+	serve(&slot, claimed_fd);
 	launcher_client_close(&slot.launcher);
 	lease_renewer_stop(slot.renewer);
 	blob_cache_close(&slot.blobs);
 	strv_free(&slot.claimant.wake_lists);
 	return 0;
+}
+
+int slot_run(const struct worker *worker, size_t index)
+{
+	bool spare = index >= (size_t)worker->settings->max_workers;
+	return run_as(worker, (struct claimant){ worker->instance, index, .spare = spare }, -1);
+}
+
+int slot_run_interactive(const struct worker *worker, size_t index, int claimed_fd)
+{
+	auto_free char *instance = xasprintf("%s" INTERACTIVE_SUFFIX, worker->instance);
+	return run_as(worker, (struct claimant){ instance, index, .interactive = true },
+		      claimed_fd);
 }

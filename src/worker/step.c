@@ -54,6 +54,10 @@ static void send_step(struct sandbox_connection *sandbox, const struct step *ste
 		.args = step->args ? *step->args : (struct strv){ 0 },
 		.env = step->env ? *step->env : (struct strv){ 0 },
 	};
+	if (step->terminal.rows)
+		frame_add_number(&sandbox->out, FRAME_TERMINAL,
+				 (uint64_t)step->terminal.rows << 16 |
+					 (uint16_t)step->terminal.columns);
 	frame_add_options(&sandbox->out, &options);
 	frame_add_run(&sandbox->out, FRAME_RUN, &run);
 }
@@ -87,7 +91,7 @@ static void plan_cpu_check(struct step_progress *progress, int64_t known_ms, int
 	/* Later on, the launcher's own readings are frequent enough. */
 	if (sandbox->oom_is_fatal && known_ms < progress->started_ns / NS_PER_MS + EARLY_MS)
 		next_ms = MIN(next_ms, known_ms + EARLY_CPU_CHECK_MS);
-	if (sandbox->hooks->cpu && sandbox->usage.counted)
+	if (sandbox->hooks->cpu && sandbox->usage.counted && !progress->step->live_input)
 		next_ms = MIN(next_ms, known_ms + CPU_REPORT_MS);
 	progress->next_cpu_check_ms = next_ms;
 }
@@ -138,6 +142,18 @@ static enum sandbox_status take_joined(struct step_progress *progress, const str
 	return progress->take_joined_frame(progress, frame);
 }
 
+static enum sandbox_status take_waiting(struct step_progress *progress, const struct frame *frame)
+{
+	const struct job_hooks *hooks = progress->sandbox->hooks;
+	uint64_t waits;
+	if (frame_parse_number(frame->payload, &waits) < 0 ||
+	    ++progress->waiting_frames > FRAME_MAX_WAITING_COUNT)
+		return sandbox_broke_protocol(progress->sandbox, "too much about its terminal");
+	if (hooks->status)
+		hooks->status(hooks->context, waits ? "waiting" : "running");
+	return SANDBOX_OK;
+}
+
 /* Every frame brings the step nearer to its end or to a cap, so a sandbox cannot send for ever. */
 static enum sandbox_status take_frame(struct step_progress *progress, const struct frame *frame)
 {
@@ -149,6 +165,8 @@ static enum sandbox_status take_frame(struct step_progress *progress, const stru
 	if (started && frame->type == FRAME_INPUT_TAKEN &&
 	    frame_parse_number(frame->payload, &taken_bytes) == 0)
 		return step_input_continue(&progress->input, taken_bytes);
+	if (started && frame->type == FRAME_WAITING && progress->step->terminal.rows)
+		return take_waiting(progress, frame);
 	if (!started && frame->type == FRAME_STARTED) {
 		note_start(progress);
 	} else if (started && (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR)) {
@@ -332,7 +350,8 @@ enum sandbox_status step_prepare(struct step_progress *progress, struct sandbox_
 		return sandbox_error(sandbox, SANDBOX_FAILED,
 				     "a CPU limit cannot be applied: the worker cannot read its "
 				     "containers' cgroups");
-	enum sandbox_status status = step_input_begin(&progress->input, sandbox, &step->input);
+	enum sandbox_status status =
+		step_input_begin(&progress->input, sandbox, &step->input, step->live_input);
 	/* Otherwise the program would be charged for the handling of its files and its input. */
 	if (status == SANDBOX_OK && step->limits.cpu_ms && sandbox->lacks_cpu_clock)
 		status = sandbox_await_idle(sandbox);
@@ -349,6 +368,7 @@ void step_start(struct step_progress *progress)
 		progress->head_start = sandbox->head_start;
 	sandbox->runtime_waits = false;
 	send_step(sandbox, progress->step, progress->head_start.wall_ns / NS_PER_MS);
+	step_input_start(&progress->input);
 	progress->measured.before = sandbox->usage;
 	progress->measured.before.cpu_ns =
 		less(sandbox->usage.cpu_ns, (uint64_t)progress->head_start.cpu_ns);

@@ -16,6 +16,9 @@ struct step {
 	struct byte_source input;
 	/* Those on memory and processes must be in force already: see sandbox_set_limits(). */
 	struct limits limits;
+	/* After `input`, more comes from the hook of that name. */
+	bool live_input;
+	struct terminal_size terminal;
 	bool merge_stderr;
 	bool fully_buffered;
 	/* The limit on output is for each stream. */
@@ -49,7 +52,7 @@ struct step_progress {
 	int64_t deadline_ms;
 	int64_t next_cpu_check_ms; /* INT64_MAX for never */
 	bool has_usage;
-	size_t late_frames;
+	size_t late_frames, waiting_frames;
 };
 
 /* Sends the input, and does all else that must not be on the step's clock. */

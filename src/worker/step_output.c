@@ -7,6 +7,8 @@
 #include "base/utf8.h"
 
 #define LIVE_BATCH_MS 50
+/* An answer follows the echo of its question at once, and a person is watching. */
+#define INTERACTIVE_BATCH_MS 10
 
 static const char *const stream_names[] = { "stdout", "stderr" };
 
@@ -58,7 +60,8 @@ int64_t step_output_publish(struct step_output *output)
 		hooks->output(hooks->context, stream_names[stream], output->plan->test, bytes);
 		output->published[stream] += bytes.len;
 		*output->plan->live_bytes -= bytes.len;
-		output->next_publication_ms = clock_ms() + LIVE_BATCH_MS;
+		output->next_publication_ms =
+			clock_ms() + (hooks->input ? INTERACTIVE_BATCH_MS : LIVE_BATCH_MS);
 	}
 	return INT64_MAX;
 }

@@ -17,6 +17,7 @@ void handle_job(struct exchange *exchange);
 void handle_job_request(struct exchange *exchange);
 void handle_result(struct exchange *exchange);
 void handle_cancel(struct exchange *exchange);
+void handle_job_input(struct exchange *exchange);
 
 /* blob.c and blob_upload.c */
 void handle_blob(struct exchange *exchange);

@@ -125,6 +125,8 @@ const struct metric_definition metric_definitions[] = {
 	  print_number, FIELD(slots_busy) },
 	{ "cee_spare_slots_busy", "gauge", "Spare slots that hold a job.",
 	  print_number, FIELD(spare_slots_busy) },
+	{ "cee_interactive_jobs", "gauge", "Running jobs that take live input.",
+	  print_number, FIELD(interactive) },
 	{ "cee_jobs_waiting_for_memory", "gauge",
 	  "Jobs that hold a slot, and wait for room in WORKER_MEMORY_MB.",
 	  print_number, FIELD(waiting_for_memory) },

@@ -7,6 +7,7 @@
 #include "api/cee/request_files.h"
 #include "api/cee/request_groups.h"
 #include "api/cee/request_limits.h"
+#include "api/cee/request_live.h"
 #include "api/cee/request_problem.h"
 #include "api/cee/request_program.h"
 #include "api/cee/request_tests.h"
@@ -25,7 +26,7 @@ static int read_run(struct request_reader *reader)
 	if (r == 0)
 		r = reader_globs(reader, json_get(body, "output_files"), "output_files",
 				 &spec->output_files);
-	return r < 0 ? r : field_flag(json_get(body, "live"), "live", &spec->live, reader->err);
+	return r;
 }
 
 static int read_callback(struct request_reader *reader)
@@ -45,10 +46,12 @@ static int translate(cJSON *body, const struct request_rules *rules, struct job_
 {
 	/* Each part's header says which of the others it needs. */
 	static int (*const parts[])(struct request_reader *) = {
-		request_read_files, request_add_problem_files, read_run,
-		request_read_tests, request_read_groups,       request_read_checker,
-		request_read_build, request_read_streams,      request_settle_entry,
-		read_callback,
+		request_read_files,   request_add_problem_files,
+		request_read_live,    read_run,
+		request_read_tests,   request_read_groups,
+		request_read_checker, request_read_build,
+		request_read_streams, request_settle_entry,
+		request_check_live,   read_callback,
 	};
 	struct request_reader reader = {
 		.body = body, .rules = rules, .spec = spec, .warnings = warnings, .err = err

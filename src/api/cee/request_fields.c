@@ -16,7 +16,7 @@
 
 const char *const request_fields[] = {
 	FIRST_RELEASE_FIELDS, LATER_LIMIT_FIELDS, BUILD_FIELDS,
-	"archive", "env", "merge_stderr", "line_buffered", "callback_url",
+	"archive", "env", "merge_stderr", "line_buffered", "callback_url", "stdin_open", "terminal",
 	"expected_stdout", "expected_output", "ignore_case", "return_output",
 	"checker", "checker_args", "groups", "report", "problem", NULL,
 };

@@ -44,7 +44,7 @@ int request_read_limits(struct request_reader *reader, const cJSON *object, cons
 		if (limit_value(asked, i))
 			*limit_at(out, i) = limit_value(asked, i);
 	}
-	if (asked->cpu_ms && !asked->wall_ms) {
+	if (asked->cpu_ms && !asked->wall_ms && !reader->spec->stdin_open) {
 		out->wall_ms = WALL_PER_CPU * asked->cpu_ms + WALL_EXTRA_MS;
 		if (out->wall_ms > reader->ceiling.wall_ms)
 			reader_warn(reader,

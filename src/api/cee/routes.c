@@ -12,6 +12,7 @@ static const struct route routes[] = {
 	{ "GET", "/jobs/{id}", ACCESS_TENANT, handle_job },
 	{ "DELETE", "/jobs/{id}", ACCESS_TENANT, handle_cancel },
 	{ "GET", "/jobs/{id}/request", ACCESS_TENANT, handle_job_request },
+	{ "POST", "/jobs/{id}/stdin", ACCESS_TENANT, handle_job_input },
 	{ "PUT", "/blobs/{sha256}", ACCESS_TENANT, handle_blob_upload, .is_streamed = true },
 	{ "GET", "/blobs/{sha256}", ACCESS_TENANT, handle_blob, .is_streamed = true },
 	{ "DELETE", "/blobs/{sha256}", ACCESS_TENANT, handle_blob_delete, .is_streamed = true },

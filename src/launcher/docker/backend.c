@@ -170,6 +170,7 @@ const struct backend_ops docker_backend = {
 	.pull_image = pull_image,
 	.create = container_create,
 	.set_memory = container_set_memory,
+	.set_cpu = container_set_cpu,
 	.set_pids = container_set_pids,
 	.usage = container_usage,
 	.kill = container_kill,

@@ -358,6 +358,21 @@ int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint6
 	return 0;
 }
 
+int container_set_cpu(struct backend *backend, struct sandbox *sandbox, uint64_t quota_us,
+		      uint64_t period_us, struct error *err)
+{
+	struct container *container = container_of(sandbox);
+	int rc = cgroup_set_cpu(&container->group, quota_us, period_us);
+	if (!is_forbidden(rc))
+		return rc < 0 ? error_set(err, rc, "cannot change the CPU quota: %s", strerror(-rc))
+			      : 0;
+	auto_json cJSON *body = cJSON_CreateObject();
+	json_add_int(body, "CpuQuota", (int64_t)quota_us);
+	json_add_int(body, "CpuPeriod", (int64_t)period_us);
+	return call_on(host_of(backend), container->id,
+		       (struct docker_call){ "POST", "/update", body }, NULL, err);
+}
+
 int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_t count,
 		       struct error *err)
 {

@@ -33,6 +33,8 @@ int container_create(struct backend *backend, const struct sandbox_plan *plan, s
 		     struct error *err);
 int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
 			 struct error *err);
+int container_set_cpu(struct backend *backend, struct sandbox *sandbox, uint64_t quota_us,
+		      uint64_t period_us, struct error *err);
 int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_t count,
 		       struct error *err);
 int container_usage(struct backend *backend, struct sandbox *sandbox, enum usage_reading reading,

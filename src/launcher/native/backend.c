@@ -129,6 +129,7 @@ const struct backend_ops native_backend = {
 	.find_image = native_find_image,
 	.create = native_sandbox_create,
 	.set_memory = native_sandbox_set_memory,
+	.set_cpu = native_sandbox_set_cpu,
 	.set_pids = native_sandbox_set_pids,
 	.usage = native_sandbox_usage,
 	.kill = native_sandbox_kill,

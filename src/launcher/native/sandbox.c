@@ -197,6 +197,13 @@ int native_sandbox_set_memory(UNUSED struct backend *backend, struct sandbox *ba
 	return cgroup_error(err, rc, "change the memory limit");
 }
 
+int native_sandbox_set_cpu(UNUSED struct backend *backend, struct sandbox *base, uint64_t quota_us,
+			   uint64_t period_us, struct error *err)
+{
+	return cgroup_error(err, cgroup_set_cpu(base->cgroup, quota_us, period_us),
+			    "change the CPU quota");
+}
+
 int native_sandbox_set_pids(UNUSED struct backend *backend, struct sandbox *base, uint64_t count,
 			    struct error *err)
 {

@@ -34,6 +34,8 @@ int native_sandbox_create(struct backend *backend, const struct sandbox_plan *pl
 			  struct sandbox **out, struct error *err);
 int native_sandbox_set_memory(struct backend *backend, struct sandbox *base, uint64_t bytes,
 			      struct error *err);
+int native_sandbox_set_cpu(struct backend *backend, struct sandbox *base, uint64_t quota_us,
+			   uint64_t period_us, struct error *err);
 int native_sandbox_set_pids(struct backend *backend, struct sandbox *base, uint64_t count,
 			    struct error *err);
 int native_sandbox_usage(struct backend *backend, struct sandbox *base, enum usage_reading reading,

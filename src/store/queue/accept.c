@@ -194,7 +194,8 @@ static int add_job(struct store_args *args, const struct submission *submission,
 	store_arg(args, submission->tenant);
 	store_arg(args, spec->language);
 	store_arg(args, features);
-	store_arg_int(args, spec_largest_memory_mb(spec));
+	/* Jobs that take live input have half of a worker's memory. */
+	store_arg_int(args, spec_largest_memory_mb(spec) * (spec->stdin_open ? 2 : 1));
 	store_arg_int(args, MAX(spec_largest_memory_mb(spec), submission->compile_memory_mb));
 	store_arg_int(args, spec->limits.wall_ms);
 	store_arg_int(args, spec->limits.memory_mb);

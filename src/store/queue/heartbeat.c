@@ -71,6 +71,7 @@ int store_heartbeat(struct store *store, const struct heartbeat *beat, struct er
 	store_arg_int(&args, beat->compile_hits);
 	store_arg_int(&args, beat->compile_misses);
 	store_arg_int(&args, beat->runtime_hits);
+	store_arg_int(&args, settings->max_interactive_jobs);
 	return store_run(store, &script_heartbeat, &args, NULL, err);
 }
 

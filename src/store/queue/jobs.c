@@ -308,6 +308,7 @@ int store_get_progress(struct store *store, const char *id, struct progress_quer
 		slice_split(&event->data, ' ', &event->name);
 	}
 	out->result_left_out = reply_int(reply_at(reply, 5)) != 0;
+	out->needs_reader = reply_int(reply_at(reply, 6)) != 0;
 	if (!out->complete || !query.with_result || out->result_left_out)
 		return 0;
 	auto_buf struct buf moved = { 0 };

@@ -74,6 +74,8 @@ struct job_progress {
 	struct job_result result;
 	/* It was asked for, but is larger than `max_result_bytes`. */
 	bool result_left_out;
+	/* The job is ended unless it gets input or is read: see INTERACTIVE_IDLE_MS. */
+	bool needs_reader;
 	struct strv warnings;
 	redisReply *reply;
 };

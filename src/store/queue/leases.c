@@ -57,9 +57,11 @@ static void read_claim(const redisReply *answer, redisReply **whole, struct clai
 	struct slice languages = reply_slice(reply_at(answer, 0));
 	struct slice language;
 	while (slice_split(&languages, ' ', &language))
-		strv_push(&claimant->wake_lists,
-			  xasprintf("cee:wake:%s:%.*s", claimant->spare ? "spare" : "language",
-				    SLICE_ARGS(language)));
+		strv_push(&claimant->wake_lists, xasprintf("cee:wake:%s:%.*s",
+							   claimant->interactive ? "interactive"
+							   : claimant->spare	 ? "spare"
+										 : "language",
+							   SLICE_ARGS(language)));
 }
 
 int store_claim(struct store *store, struct claimant *claimant, int64_t wait_ms, struct claim *out,

@@ -9,12 +9,17 @@
 /* Tells of each running job that is to be cancelled. */
 #define STORE_CANCELS_CHANNEL "cee:cancels"
 
+/* After a worker's instance, this names its interactive slots. */
+#define INTERACTIVE_SUFFIX "/interactive"
+
 struct claimant {
 	/* The worker's, as in its heartbeat, which says what the slot can run. */
 	const char *instance;
 	size_t slot;
 	/* One of SPARE_SLOTS. */
 	bool spare;
+	/* One of MAX_INTERACTIVE_JOBS. */
+	bool interactive;
 	/* Tells this process from an earlier one in the same slot. */
 	pid_t pid;
 	/* The lists to wait on, learned from the last claim. Starts empty. */

@@ -104,6 +104,7 @@ int store_get_metrics(struct store *store, struct metrics *out, struct error *er
 		.slots = reply_field_int(gauges, "slots"),
 		.slots_busy = reply_field_int(gauges, "slots_busy"),
 		.spare_slots_busy = reply_field_int(gauges, "spare_slots_busy"),
+		.interactive = reply_field_int(gauges, "interactive"),
 		.waiting_for_memory = reply_field_int(gauges, "waiting_for_memory"),
 		.dead_letters_listed = reply_field_int(gauges, "dead_letters_listed"),
 		.history_backlog_depth = reply_field_int(gauges, "outbox"),

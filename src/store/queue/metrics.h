@@ -34,6 +34,7 @@ struct metrics {
 	int64_t slots;
 	int64_t slots_busy;
 	int64_t spare_slots_busy;
+	int64_t interactive;
 	int64_t waiting_for_memory;
 	int64_t dead_letters_listed;
 	int64_t history_backlog_depth;

@@ -37,7 +37,7 @@ int store_command(struct store *store, const struct store_args *args, redisReply
 int store_get_strings(struct store *store, const struct store_args *args, struct strv *out,
 		      struct error *err);
 
-#define STORE_SCRIPT_PARTS 12
+#define STORE_SCRIPT_PARTS 14
 
 /* A Lua script. store/scripts.c defines them all. */
 struct store_script {

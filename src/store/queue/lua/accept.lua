@@ -169,7 +169,11 @@ local function refusal_for_needs(offer)
 		return refuse('language_unavailable')
 	end
 	local largest_mb = languages[offer.language].largest_mb
-	return largest_mb and offer.needed_mb > largest_mb and refuse('too_much_memory', largest_mb)
+	if largest_mb and offer.needed_mb > largest_mb then
+		-- An interactive job needs a worker of twice its size.
+		local part = is_interactive(lane_name(offer.language, offer.features, 0)) and 2 or 1
+		return refuse('too_much_memory', math.floor(largest_mb / part))
+	end
 end
 
 -- Making room can be much work, so after it has failed the rest of a batch does not try.

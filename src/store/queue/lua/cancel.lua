@@ -12,5 +12,8 @@ if job.status == 'queued' then
 elseif job.status == 'running' then
 	update_job(job, 'cancel', 1)
 	call('PUBLISH', 'cee:cancels', job.id)
+	if is_interactive(lane_of(job)) then
+		wake_interactive_slot(job)
+	end
 end
 return { open and 1 or 0, record_reply(job.id, read_result(job.id)) }

@@ -14,6 +14,7 @@ if held then
 	if job.cancel and ending.verdict ~= 'cancelled' then
 		return { 'cancelled' }
 	end
+	ending.error = job.cancel_cause or ending.error
 	local written, growth = result_cost(job, #ending.result, #ending.brief)
 	local place = place_for_result(job.tenant, written, growth)
 	if not place then

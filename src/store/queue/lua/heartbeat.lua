@@ -12,7 +12,7 @@ local versions, description = text_arg(), text_arg()
 local pool_hits, pool_misses = number_arg(), number_arg()
 local spare_slots = number_arg() or 0
 local compile_hits, compile_misses = number_arg() or 0, number_arg() or 0
-local runtime_hits = number_arg() or 0
+local runtime_hits, interactive_slots = number_arg() or 0, number_arg() or 0
 
 local function forget_absent_workers()
 	call('ZREMRANGEBYSCORE', 'cee:workers', '-inf', digits(now))
@@ -52,7 +52,8 @@ if call('HGET', key, 'takes') ~= takes or call('HGET', key, 'features') ~= featu
 	wake_worker(instance, slots + spare_slots)
 end
 call('HSET', key, 'id', id, 'takes', takes, 'slots', slots, 'description', description,
-	'features', features, 'memory_mb', memory_mb, 'spare_slots', spare_slots)
+	'features', features, 'memory_mb', memory_mb, 'spare_slots', spare_slots,
+	'interactive_slots', interactive_slots)
 call('PEXPIRE', key, lifetime)
 call('ZADD', 'cee:workers', digits(now + lifetime * MS), instance)
 call('ZADD', 'cee:announcers', digits(now), id)

@@ -1,6 +1,6 @@
 -- Gives whether the job has ended, whether events are left, the events, the result, the warnings,
--- and whether the result was left out for its length. The result comes only if it is wanted, and
--- only after the last event.
+-- whether the result was left out for its length, and whether the job lasts only while it is read.
+-- The result comes only if it is wanted, and only after the last event.
 
 local job = visible_job(text_arg(), text_arg())
 if not job then
@@ -9,6 +9,11 @@ end
 local after, budget, wants_result = number_arg(), number_arg(), number_arg() == 1
 -- 0 is no limit.
 local max_result_bytes = number_arg() or 0
+local needs_reader = not job.finished and is_interactive(job.lane or '')
+if needs_reader and now - (job.read_at or 0) > 5 * SECOND then
+	allow_when_full()
+	update_job(job, 'read_at', digits(now))
+end
 local key = 'cee:events:' .. job.id
 local total = budget > 0 and job.event_bytes and call('LLEN', key) or 0
 local events = {}
@@ -24,5 +29,5 @@ local left_out = result_is_due and max_result_bytes > 0
 return {
 	job.finished and 1 or 0, more and 1 or 0, events,
 	result_is_due and not left_out and read_result(job.id) or '',
-	job.warnings or '', left_out and 1 or 0,
+	job.warnings or '', left_out and 1 or 0, needs_reader and 1 or 0,
 }

@@ -3,6 +3,8 @@
 local TURNS_AT_ONCE = 16
 -- Among several tenants, one takes no more than this part of a worker's memory with a second job.
 local MEMORY_SHARE = 0.75
+-- A worker's interactive slots give its instance with this after it: INTERACTIVE_SUFFIX in leases.h.
+local INTERACTIVE_SUFFIX = '/interactive'
 
 local function slot_args()
 	local slot = {}
@@ -29,18 +31,21 @@ end
 
 -- Nil while the worker takes no jobs.
 local function read_worker(instance)
-	local id, languages, features, memory_mb, slots, spare_slots = unpack(call('HMGET',
-		'cee:worker:' .. instance, 'id', 'takes', 'features', 'memory_mb', 'slots', 'spare_slots'))
+	local plain_instance, suffixes = instance:gsub(INTERACTIVE_SUFFIX .. '$', '')
+	local id, languages, features, memory_mb, slots, spare_slots, interactive_slots = unpack(call(
+		'HMGET', 'cee:worker:' .. plain_instance, 'id', 'takes', 'features', 'memory_mb', 'slots',
+		'spare_slots', 'interactive_slots'))
 	if languages and languages ~= '' then
 		return { instance = instance, id = id, languages = languages, features = features or '',
 			memory_mb = tonumber(memory_mb) or math.huge, slots = tonumber(slots),
-			spare_slots = tonumber(spare_slots) or 0 }
+			spare_slots = tonumber(spare_slots) or 0, interactive = suffixes > 0,
+			interactive_slots = tonumber(interactive_slots) or 0 }
 	end
 end
 
 -- The spare slots have the indexes after the ordinary ones.
 local function is_spare(index, worker)
-	return worker.spare_slots > 0 and tonumber(index) >= worker.slots
+	return not worker.interactive and worker.spare_slots > 0 and tonumber(index) >= worker.slots
 end
 
 local function ordinary_slots_are_busy(worker)
@@ -65,7 +70,7 @@ end
 
 local function can_serve(worker, lane)
 	local language, features, memory_mb = lane_needs(lane)
-	if not takes_language(worker, language) then
+	if not takes_language(worker, language) or is_interactive(lane) ~= worker.interactive then
 		return false
 	end
 	for feature in features:gmatch('[^,]+') do
@@ -125,19 +130,49 @@ local function oldest_job_of(tenant, worker)
 	end
 end
 
+local function taken_memory_mb(job)
+	return tonumber(job.taken_mb or job.memory_mb)
+end
+
+-- Of the jobs that these slots hold: their memory and count, and those of one tenant's.
+local function held_by(instance, tenant)
+	local all, own = { mb = 0, count = 0 }, { mb = 0, count = 0 }
+	for _, id in ipairs(call('HVALS', 'cee:held:' .. instance)) do
+		local job = call('HMGET', 'cee:job:' .. id, 'tenant', 'taken_mb', 'memory_mb')
+		for _, sum in ipairs({ all, job[1] == tenant and own or nil }) do
+			sum.mb, sum.count = sum.mb + (job[2] or job[3] or 0), sum.count + 1
+		end
+	end
+	return all, own
+end
+
 -- A job that waits for memory makes all that come after it wait too. So a tenant that already has
 -- a job on this worker leaves the next in the queue, unless memory is then still left for others.
 local function would_crowd_memory(job, worker)
 	if is_only_tenant(job.tenant) then
 		return false
 	end
-	local taken_mb, has_one = tonumber(job.taken_mb or job.memory_mb), false
-	for _, id in ipairs(call('HVALS', 'cee:held:' .. worker.instance)) do
-		local other = call('HMGET', 'cee:job:' .. id, 'tenant', 'taken_mb', 'memory_mb')
-		has_one = has_one or other[1] == job.tenant
-		taken_mb = taken_mb + (other[2] or other[3] or 0)
+	local all, own = held_by(worker.instance, job.tenant)
+	return own.count > 0 and all.mb + taken_memory_mb(job) > MEMORY_SHARE * worker.memory_mb
+end
+
+-- It would wait for minutes, and so would every job behind it.
+local function needs_interactive_jobs_memory(job, worker)
+	local held_mb = held_by(worker.instance .. INTERACTIVE_SUFFIX).mb
+	return held_mb > 0 and held_mb + taken_memory_mb(job) > worker.memory_mb
+end
+
+-- Interactive jobs have half of the memory. One whose compiler needs more starts only by itself.
+local function fits_among_interactive_jobs(job, worker)
+	local all, own = held_by(worker.instance, job.tenant)
+	local room_mb, taken_mb = worker.memory_mb / 2, taken_memory_mb(job)
+	if all.count > 0 and all.mb + taken_mb > room_mb then
+		return false
 	end
-	return has_one and taken_mb > MEMORY_SHARE * worker.memory_mb
+	-- Each tenant leaves a third as much free as it holds, so there is always room for the next.
+	return own.count == 0 or is_only_tenant(job.tenant)
+		or (own.mb + taken_mb <= 3 * (room_mb - all.mb - taken_mb)
+			and own.count + 1 <= 3 * (worker.interactive_slots - all.count - 1))
 end
 
 local function startable_job_of(tenant, running, worker)
@@ -145,7 +180,12 @@ local function startable_job_of(tenant, running, worker)
 		return nil
 	end
 	local job = oldest_job_of(tenant, worker)
-	return job and not (running > 0 and would_crowd_memory(job, worker)) and job or nil
+	if not job or worker.interactive then
+		return job and fits_among_interactive_jobs(job, worker) and job or nil
+	end
+	local held_back = (running > 0 and would_crowd_memory(job, worker))
+		or needs_interactive_jobs_memory(job, worker)
+	return not held_back and job or nil
 end
 
 -- Among the tenants with fewer than `fewest` jobs running, the one with the fewest goes first, and
@@ -155,7 +195,7 @@ local function next_job(worker, fewest)
 	for first = 0, math.huge, TURNS_AT_ONCE do
 		local tenants = call('ZRANGE', 'cee:turns', first, first + TURNS_AT_ONCE - 1)
 		for _, tenant in ipairs(tenants) do
-			local running = number_at('cee:running', tenant)
+			local running = running_count(tenant, worker.interactive)
 			local job = running < fewest and startable_job_of(tenant, running, worker)
 			if job and running == 0 then
 				return job
@@ -180,7 +220,7 @@ local function next_job_for(slot, worker)
 end
 
 local function wake_slot_once(lane)
-	if call('EXISTS', 'cee:wake:language:' .. lane_needs(lane)) == 0 then
+	if call('EXISTS', wake_key(lane)) == 0 then
 		wake_slot(lane)
 	end
 end
@@ -190,7 +230,7 @@ end
 local function wake_for_the_rest(job)
 	wake_for_tenant(job.tenant, wake_slot_once)
 	local first = call('ZRANGE', 'cee:turns', 0, 0)[1]
-	if first and call('HEXISTS', 'cee:running', first) == 0 then
+	if first and running_count(first) == 0 then
 		wake_for_tenant(first, wake_spare_slot)
 	end
 end
@@ -210,6 +250,9 @@ local function start_job(job, slot, worker)
 	call('ZADD', 'cee:index:status:running', job.created, job.id)
 	call('HSET', 'cee:held:' .. slot.instance, slot.index, job.id)
 	tally('cee:running', job.tenant, 1)
+	if worker.interactive then
+		tally('cee:running:interactive', job.tenant, 1)
+	end
 	note_change(job)
 end
 
@@ -239,7 +282,8 @@ local function claim(slot)
 	end
 	-- Wake-ups that no slot was idle for are of no use now.
 	local stale = {}
-	local prefix = is_spare(slot.index, worker) and 'cee:wake:spare:' or 'cee:wake:language:'
+	local prefix = is_spare(slot.index, worker) and 'cee:wake:spare:'
+		or worker.interactive and 'cee:wake:interactive:' or 'cee:wake:language:'
 	for language in languages:gmatch('%S+') do
 		stale[#stale + 1] = prefix .. language
 	end

@@ -31,8 +31,19 @@ local function queue_key(lane, tenant)
 	return 'cee:queue:' .. lane .. ':' .. tenant
 end
 
+-- Jobs that take live input have slots of their own, and are counted apart from the others.
+local function running_count(tenant, interactive)
+	local count = number_at('cee:running:interactive', tenant)
+	return interactive and count or number_at('cee:running', tenant) - count
+end
+
+local function wake_key(lane)
+	return (is_interactive(lane) and 'cee:wake:interactive:' or 'cee:wake:language:')
+		.. lane_needs(lane)
+end
+
 local function wake_slot(lane)
-	local key = 'cee:wake:language:' .. lane_needs(lane)
+	local key = wake_key(lane)
 	if call('LLEN', key) < MAX_WAKE_UPS then
 		call('RPUSH', key, 1)
 	end
@@ -78,7 +89,7 @@ local function join_lane(job)
 	end
 	call('ZADD', queue_key(lane_of(job), job.tenant), job.created, job.id)
 	update_head(lane_of(job), job.tenant)
-	wake_slot(job.language)
+	wake_slot(lane_of(job))
 end
 
 local function leave_lane(id, lane, tenant)
@@ -93,7 +104,7 @@ local function enqueue(job)
 	call('RPUSH', 'cee:job_queue', 1)
 	tally('cee:queued', job.tenant, 1)
 	join_lane(job)
-	if call('HEXISTS', 'cee:running', job.tenant) == 0 and call('EXISTS', 'cee:running') == 1 then
+	if running_count(job.tenant) == 0 and call('EXISTS', 'cee:running') == 1 then
 		wake_spare_slot(job.language)
 	end
 end

@@ -19,6 +19,11 @@ local function drop_lease(job)
 	call('ZREM', 'cee:index:status:running', job.id)
 	call('HDEL', 'cee:held:' .. job.instance, job.slot)
 	tally('cee:running', job.tenant, -1)
+	if is_interactive(lane_of(job)) then
+		tally('cee:running:interactive', job.tenant, -1)
+		-- One of them may have been waiting for this one's memory.
+		wake_for_tenant(job.tenant, wake_slot)
+	end
 	if number_at('cee:tenant:' .. job.tenant, 'max_running') > 0 then
 		wake_for_tenant(job.tenant, wake_slot)
 	end
@@ -69,6 +74,7 @@ end
 
 -- The one place where a job ends. It has left the queue, or dropped its lease.
 local function end_job(job, ending)
+	drop_input(job, math.huge)
 	if not job.dead then
 		call('DEL', 'cee:spec:' .. job.id)
 		unpin_job(job.id)
@@ -130,7 +136,10 @@ local function take_back(job, cause)
 	call('HDEL', 'cee:job:' .. job.id, 'attempt_cpu_ns', 'result_waits_since')
 	update_job(job, 'lease', '', 'attempts', job.attempts - (cause and 0 or 1))
 	if job.cancel then
-		end_without_run(job, 'cancelled', 'cancelled')
+		end_without_run(job, 'cancelled', job.cancel_cause or 'cancelled')
+	elseif job.took_input then
+		end_without_run(job, 'internal_error', 'the job had taken input, so it was not run again: '
+			.. (cause or 'its worker stopped, or could not go on'))
 	elseif cause and job.attempts >= settings.max_attempts then
 		dead_letter(job, 'gave up after attempt ' .. job.attempts .. ' (MAX_ATTEMPTS): ' .. cause)
 	elseif waited(job) > settings.max_wait and tonumber(job.runs) > settings.max_attempts then

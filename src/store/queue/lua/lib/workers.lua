@@ -9,6 +9,9 @@ local function wake_worker(instance, slots)
 		call('RPUSH', key, 1)
 	end
 	call('PEXPIRE', key, digits(settings.lease / MS))
+	-- And the one idle interactive slot: see lib/claiming.lua.
+	call('RPUSH', key .. '/interactive', 1)
+	call('PEXPIRE', key .. '/interactive', digits(settings.lease / MS))
 end
 
 -- Gives each one's description, and its numbers of busy slots and of busy spare slots.

@@ -134,6 +134,11 @@ local function record_reply(id, result)
 	return { id, call('HGETALL', 'cee:job:' .. id), result or '' }
 end
 
+-- Whether a lane's jobs take live input: see lib/queue.lua for its name.
+local function is_interactive(lane)
+	return lane:find('[|,]live_input[|,]') ~= nil
+end
+
 local function due_members(key, time, limit)
 	return call('ZRANGEBYSCORE', key, '-inf', digits(time), 'LIMIT', 0, limit)
 end
