@@ -155,7 +155,7 @@ static void take_frame(struct run *run, const struct frame *frame)
 			run->counted_cpu_ns = (int64_t)number - own_cpu_ns(run);
 		break;
 	case FRAME_INPUT:
-		program_input_add(&streams->input, frame->payload);
+		streams_add_input(streams, frame->payload);
 		break;
 	case FRAME_INPUT_END:
 		streams_end_input(streams);

@@ -59,6 +59,15 @@ static int open_terminal(struct streams *streams, struct error *err)
 		       : 0;
 }
 
+void streams_add_input(struct streams *streams, struct slice bytes)
+{
+	struct slice kept = streams->terminal_size
+				    ? terminal_interrupt_under_gvisor(streams->terminal_fd, bytes)
+				    : bytes;
+	streams->input.unreported_bytes += bytes.len - kept.len;
+	program_input_add(&streams->input, kept);
+}
+
 void streams_end_input(struct streams *streams)
 {
 	/* A terminal has no end. The first Ctrl-D may only hand over an unfinished line. */

@@ -53,6 +53,7 @@ int streams_open(struct streams *streams, bool merged, struct error *err);
 void streams_close_theirs(struct streams *streams);
 void streams_close(struct streams *streams);
 
+void streams_add_input(struct streams *streams, struct slice bytes);
 /* No more input will come. */
 void streams_end_input(struct streams *streams);
 

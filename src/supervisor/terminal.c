@@ -1,10 +1,14 @@
 #include "supervisor/terminal.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+
+#include "supervisor/gvisor.h"
 
 int terminal_open(struct terminal *out, uint64_t size, struct error *err)
 {
@@ -38,4 +42,17 @@ bool terminal_is_waited_on(int probe_fd)
 	struct termios modes;
 	return (read(probe_fd, &nothing, 0) < 0 && errno == EAGAIN) ||
 	       (tcgetattr(probe_fd, &modes) == 0 && !(modes.c_lflag & ICANON));
+}
+
+struct slice terminal_interrupt_under_gvisor(int probe_fd, struct slice keys)
+{
+	struct termios modes;
+	if (!keys.len || !under_gvisor() || tcgetattr(probe_fd, &modes) < 0 ||
+	    !(modes.c_lflag & ISIG))
+		return keys;
+	const char *key = memrchr(keys.data, modes.c_cc[VINTR], keys.len);
+	if (!key)
+		return keys;
+	kill(-1, SIGINT);
+	return slice_at(keys, (size_t)(key - keys.data) + 1, SIZE_MAX);
 }

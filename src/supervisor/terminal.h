@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/slice.h"
 
 /* Ctrl-D. */
 #define TERMINAL_EOF "\x04"
@@ -18,3 +19,8 @@ struct terminal {
 int terminal_open(struct terminal *out, uint64_t size, struct error *err);
 /* Whether the program is in a read of it, or has asked for each key as it is typed. */
 bool terminal_is_waited_on(int probe_fd);
+/*
+ * gVisor's terminal may not know Ctrl-C. If `keys` has one that is to interrupt, this does so, and
+ * returns what follows it.
+ */
+struct slice terminal_interrupt_under_gvisor(int probe_fd, struct slice keys);

@@ -20,6 +20,8 @@
 /* Of the supervisor's reason for a fault: what a struct error has room for, beside our words. */
 #define MAX_REASON_BYTES 900
 #define PROBE_MS 2000
+/* Dozens of such jobs may be quiet for minutes. */
+#define INTERACTIVE_PROBE_MS 15000
 #define READ_BYTES (64 * KIB)
 
 static enum sandbox_status tick(struct sandbox_connection *sandbox)
@@ -312,6 +314,11 @@ static struct pollfd wanted_events(const struct sandbox_connection *sandbox)
 	return (struct pollfd){ sandbox->fd, sandbox->out.len ? POLLIN | POLLOUT : POLLIN };
 }
 
+static int64_t next_probe_ms(const struct sandbox_connection *sandbox)
+{
+	return sandbox->probed_ms + (sandbox->interactive ? INTERACTIVE_PROBE_MS : PROBE_MS);
+}
+
 /* A quiet program looks the same as a hung Docker daemon, so ask the launcher now and then. */
 static enum sandbox_status probe(struct sandbox_connection *sandbox)
 {
@@ -324,7 +331,7 @@ enum sandbox_status sandbox_await_either(struct sandbox_connection *sandbox,
 					 const struct sandbox_connection *first,
 					 const struct sandbox_connection *second, int64_t wake_ms)
 {
-	int64_t probe_ms = sandbox->probed_ms + PROBE_MS;
+	int64_t probe_ms = next_probe_ms(sandbox);
 	struct pollfd stream = wanted_events(first);
 	enum sandbox_status status =
 		await_two(sandbox, &stream, wanted_events(second), MIN(wake_ms, probe_ms));
@@ -337,7 +344,7 @@ static enum sandbox_status send_and_receive(struct sandbox_connection *sandbox, 
 {
 	sandbox_send_now(sandbox);
 	for (;;) {
-		int64_t probe_ms = sandbox->probed_ms + PROBE_MS;
+		int64_t probe_ms = next_probe_ms(sandbox);
 		struct pollfd stream = wanted_events(sandbox);
 		enum sandbox_status status = await(sandbox, &stream, MIN(deadline_ms, probe_ms));
 		if (status == SANDBOX_OK && (stream.revents & ~POLLOUT)) {

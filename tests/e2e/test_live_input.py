@@ -123,15 +123,25 @@ def test_the_cpu_limit_is_the_languages_time_and_the_wall_limit_a_persons(start_
 
 
 @pytest.mark.backend
-def test_a_terminal_echoes_hides_a_password_and_ends_with_ctrl_d(engine):
-    session = Session(engine, terminal={"rows": 30, "columns": 100}, code="""import getpass, os, sys
+def test_a_terminal_has_its_size_echoes_and_interrupts(engine):
+    session = Session(engine, terminal={"rows": 30, "columns": 100}, code="""import os, time
 print(*os.get_terminal_size(), os.environ["TERM"], os.environ.get("NO_COLOR"))
-print("Hi", input("Name? "))
-print(len(getpass.getpass()), file=sys.stderr)
-print(repr(sys.stdin.read()))""")
+try:
+    print("Hi", input("Name? ")), time.sleep(60)
+except KeyboardInterrupt:
+    print("Caught")""")
     session.expect("100 30 xterm-256color None\r\nName? ")
     session.send("Al\r")
-    session.expect("Al\r\nHi Al\r\nPassword: ")
+    session.expect("Al\r\nHi Al\r\n")
+    session.send("\x03")
+    assert session.end()["stdout"].endswith("Caught\r\n")
+
+
+def test_a_password_is_hidden_and_closing_ends_the_input(engine):
+    session = Session(engine, terminal={}, code="""import getpass, sys
+print(len(getpass.getpass()), file=sys.stderr)
+print(repr(sys.stdin.read()))""")
+    session.expect("Password: ")
     session.send("secret\r")
     session.expect("6\r\n")
     session.send("end", close=True)
@@ -139,19 +149,11 @@ print(repr(sys.stdin.read()))""")
     assert "secret" not in session.text and session.result["stdout"] == session.text
 
 
-@pytest.mark.backend
-def test_lines_can_be_edited_and_ctrl_c_interrupts(engine):
-    session = Session(engine, terminal=True, code="""import time
-print(ascii(input("? ")))
-try:
-    print("asleep"), time.sleep(60)
-except KeyboardInterrupt:
-    input("Caught")""")
+def test_lines_can_be_edited_and_ctrl_d_is_an_end_of_file(engine):
+    session = Session(engine, terminal=True, code='print(ascii(input("? ")))\ninput()')
     session.expect("? ")
     session.send("gone\x15one two\x17ż\x7fb\r")
-    session.expect("'one b'\r\nasleep")
-    session.send("\x03")
-    session.expect("Caught")
+    session.expect("'one b'\r\n")
     session.send("\x04")
     assert session.end()["exit_code"] == 1 and "EOFError" in session.text
 
