@@ -61,14 +61,15 @@ def run_bare(command: str, env: dict[str, str]) -> Usage:
     and leaves it to this process, which lets it go ahead by closing a pipe.
     """
     gate, opener = os.pipe()
-    shell = os.posix_spawn(
-        "/bin/sh", ["sh", "-c", '{ read -r _ <&9; eval "$0"; } >/tmp/printed &', command], env,
-        file_actions=[(os.POSIX_SPAWN_DUP2, gate, 9)])
+    script = '{ read -r _ <&9; eval "$0"; } >/tmp/printed & echo $! >/tmp/pid'
+    shell = os.posix_spawn("/bin/sh", ["sh", "-c", script, command], env,
+                           file_actions=[(os.POSIX_SPAWN_DUP2, gate, 9)])
     os.close(gate)
     os.waitpid(shell, 0)
+    pid = int(Path("/tmp/pid").read_text())
     started = time.perf_counter()
     os.close(opener)
-    _, status, usage = os.wait4(-1, 0)
+    _, status, usage = os.wait4(pid, 0)
     assert status == 0, f"{command} failed"
     return Usage((time.perf_counter() - started) * 1000, usage.ru_maxrss / 1024)
 

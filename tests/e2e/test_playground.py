@@ -27,6 +27,10 @@ def playground(page, engine, code=None, language=None):
         page.paste(code)
 
 
+def leave_out_the_terminal(page):
+    page.fill("Standard input", "given")
+
+
 def run(page, expected_summary):
     page.find(".run.primary").click()
     page.sees(expected_summary, ".summary")
@@ -84,6 +88,7 @@ def test_output_resumes_after_a_broken_stream(page, start_engine):
     engine = start_engine(languages=patient_languages("python"))
     page.tolerated += ["net::ERR_", "status of 50"]
     playground(page, engine, "import time\nfor n in range(900):\n print(n)\n time.sleep(0.1)")
+    leave_out_the_terminal(page)
     page.click("Run")
     page.sees("0\n", ".result")
     for stream in engine.processes("cee-stream"):
@@ -146,6 +151,9 @@ def test_each_ending_is_told_in_plain_words(page, engine):
     page.click("Options")
     page.fill("Time limit", "200")
     page.paste("while True: pass")
+    run(page, "used up its CPU time")
+    leave_out_the_terminal(page)
+    page.paste("import time\ntime.sleep(9)")
     run(page, "reached its time limit")
 
 
@@ -227,12 +235,13 @@ def test_the_curl_command_runs_the_same_job(page, engine):
 
 def test_markup_and_escapes_stay_text(page, engine):
     drawing = '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"/>'
-    code = (f"import sys\ntext = {HOSTILE!r}\nprint('\\x1b[31m' + text)\n"
+    code = (f"import sys\ntext = {HOSTILE!r}\nprint('\\x1b[2A' + text)\n"
             f"print(text, file=sys.stderr)\nopen(text + '.svg', 'w').write({drawing!r})")
     playground(page, engine, code)
     add_file(page, HOSTILE, HOSTILE)
+    leave_out_the_terminal(page)
     run(page, "finished normally")
-    assert page.text(".stdout") == f"\\x1b[31m{HOSTILE}\n"
+    assert page.text(".stdout") == f"\\x1b[2A{HOSTILE}\n"
     assert page.text(".stderr") == f"{HOSTILE}\n"
     assert page.texts(".file .name") == [f"{HOSTILE}.svg"]
     assert page.source() == HOSTILE
@@ -242,6 +251,7 @@ def test_markup_and_escapes_stay_text(page, engine):
 def test_a_flood_is_laid_out_only_where_it_is_seen(page, engine):
     playground(page, engine, "import sys\nprint('x' * 2**20, end='')\n"
                "sys.stderr.write('\\n' * 2**21)")
+    leave_out_the_terminal(page)
     run(page, "finished normally")
     page.sees("reached the server’s cap", ".remark")
     shown, laid_out = page.script("""

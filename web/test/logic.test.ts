@@ -5,6 +5,7 @@ import { findFamilies, likeliest } from "../src/playground/language-search";
 import { findPlaces } from "../src/playground/places";
 import { pack, unpack } from "../src/playground/share";
 import { diffRows } from "../src/shared/diff";
+import { asPlainOutput, cssColour, EscapeReader, withoutEscapes } from "../src/shared/escapes";
 import { duration, size, visibleName, visibleText } from "../src/shared/format";
 import { fromRequest, lostFields, toRequest } from "../src/shared/program";
 import { comparedOutputs } from "../src/shared/tests-view";
@@ -163,4 +164,41 @@ void test("the menu groups languages by family, and finds them by the start of a
     ["python3.14", "python3.14", "python", "csharp", "", ""]);
   assert.deepEqual(["c", "C#", "py", "zzz"].map((query) => likeliest(shown(query), query)?.id),
     ["c", "csharp-mono", "python", undefined]);
+});
+
+test("a line is written over, however the output is cut into pieces", () => {
+  const cases = [
+    ["10%\r20%\r100%\ndone\r\n", "100%\ndone\n"],
+    ["kept\r", "kept"],
+    ["a\n\x1b[31mb\x1b[0mc\r\x1b[Kd\r\r\n", "a\nd\n"],
+    ["\x1b[?25lold\x1b[2K\x1b[?25h", ""],
+    ["\x1b[01mbold\x1b[K\x1b[m.", "bold."],
+    ["\x1b]0;title\x07\x1b[2A", "\x1b]0;title\x07\x1b[2A"],
+  ] as const;
+  for (const [output, shown] of cases) {
+    assert.equal(withoutEscapes(output), shown);
+    for (let cut = 0; cut < output.length; cut++) {
+      const reader = new EscapeReader();
+      let text = "";
+      for (const { erased, stretches } of
+        [reader.read(output.slice(0, cut), true), reader.read(output.slice(cut))]) {
+        if (erased) text = text.slice(0, text.lastIndexOf("\n") + 1);
+        text += stretches.map((stretch) => stretch.text).join("");
+      }
+      assert.equal(text, shown, `cut at ${cut}`);
+    }
+  }
+});
+
+test("colours last until they are reset", () => {
+  const output = "\x1b[91ma\x1b[1mb\x1b[38;5;208mc\x1b[38;5;244md\x1b[38;2;1;2;3me\x1b[0mf";
+  const colours = new EscapeReader().read(output).stretches
+    .map(({ look }) => look && cssColour(look.fg, look.fg_truecolor));
+  assert.deepEqual(colours, ["var(--bad)", "var(--bad)", "rgb(255, 135, 0)", "rgb(128, 128, 128)",
+    "rgb(1, 2, 3)", undefined]);
+});
+
+test("a terminal's output is plain unless it draws on the screen", () => {
+  assert.equal(asPlainOutput("? a😀b\b \b\b \bl\r\n\x1b[1mHi\r\n"), "? al\r\n\x1b[1mHi\r\n");
+  assert.equal(asPlainOutput("\x1b[H\x1b[2Jboard"), undefined);
 });

@@ -66,8 +66,8 @@ async function source(program: Program): Promise<Child[]> {
   };
   open(program.files[0]);
   return [bar, editor.element, h("div", { class: "given" },
-    excerpt("Standard input", "stdout", asText(program.stdin)),
-    excerpt("Arguments", "stdout", joinWords(program.args)))];
+    excerpt("Standard input", "stdin", asText(program.stdin)),
+    excerpt("Arguments", "stdin", joinWords(program.args)))];
 }
 
 /** The job's program, or why there is none to show. */

@@ -1,8 +1,8 @@
 // Runs a job and shows it, from the queue to the result.
-import type { Mark } from "../editor/editor";
 import * as api from "../shared/api";
-import { type Child, fill, h } from "../shared/dom";
-import { type Decorate, OutputView } from "../shared/output";
+import { fill, h } from "../shared/dom";
+import { asPlainOutput, withoutEscapes } from "../shared/escapes";
+import { OutputView } from "../shared/output";
 import { messageOf, problem } from "../shared/problem";
 import { type Program, toRequest } from "../shared/program";
 import { compilerOutput, type Piece, resultBody } from "../shared/result-view";
@@ -10,48 +10,19 @@ import { testRow } from "../shared/tests-view";
 import type { Accepted, Result, TestResult } from "../shared/types";
 import { badge, summary } from "../shared/verdict";
 import { card, empty, toast } from "../shared/widgets";
-import { findPlaces, type Place } from "./places";
+import { InputSender } from "./input-sender";
+import { linker, linkList, placesIn, type Source } from "./links";
+import type { TerminalView } from "./terminal";
 
 const PHASES = {
   queued: "Waiting for a free worker…",
   compiling: "Compiling the program…",
   running: "Output appears as it is printed.",
+  waiting: "Type your answer below.",
 };
-const MAX_LINKS = 1000;
+type Phase = keyof typeof PHASES;
 
-export interface Source {
-  goTo(place: Mark): void;
-  mark(marks: Mark[]): void;
-}
-
-/** The server gives a lone source file the language's file name, so messages use that one. */
-function placesIn(text: string, { files, language }: Program): Place[] {
-  const names = files.map((file) => file.name);
-  const entry = names.includes(language.filename) ? language.filename
-    : names.find((name) => language.extensions.some((extension) => name.endsWith(extension)));
-  return findPlaces(text, [...names, language.filename]).map((place) =>
-    place.file === language.filename && entry ? { ...place, file: entry } : place);
-}
-
-function linker(program: Program, source: Source): Decorate {
-  let links = 0;
-  return (text) => {
-    const nodes: Child[] = [];
-    let done = 0;
-    for (const place of links < MAX_LINKS ? placesIn(text, program) : []) {
-      const link = h("a", { href: "#", title: "Go to this line" },
-        text.slice(place.start, place.end));
-      link.addEventListener("click", (event) => {
-        event.preventDefault();
-        source.goTo(place);
-      });
-      nodes.push(text.slice(done, place.start), link);
-      done = place.end;
-      links++;
-    }
-    return [...nodes, text.slice(done)];
-  };
-}
+let serverHasTerminals = true;
 
 export class OutputPanel {
   readonly element: HTMLElement;
@@ -59,10 +30,11 @@ export class OutputPanel {
   private readonly status = h("div", { role: "status" });
   private readonly body = h("div", { class: "result" });
   private job: Promise<Accepted> | undefined;
-  private phase: keyof typeof PHASES = "queued";
+  private phase: Phase = "queued";
   private attempt = 0;
   private live: Piece[] = [];
   private view = new OutputView("Output");
+  private terminal: TerminalView | undefined;
   private scrollPending = false;
 
   constructor(private readonly source: Source) {
@@ -78,13 +50,16 @@ export class OutputPanel {
 
   /** Resolves when the job has ended, or failed to start. */
   async run(program: Program): Promise<void> {
+    const input = new InputSender();
+    this.closeTerminal();
     this.startAttempt(0);
     this.showPhase("queued");
     this.source.mark([]);
     this.link.hidden = true;
     try {
-      this.job = api.submit({ ...toRequest(program), live: true });
+      this.job = this.submit(program, input);
       const { id, warnings } = await this.job;
+      input.start(id);
       this.link.href = `../dashboard/#/jobs/${id}`;
       this.link.hidden = false;
       const result = await api.follow(id, {
@@ -94,11 +69,19 @@ export class OutputPanel {
       });
       this.showResult(program, result, warnings);
     } catch (error) {
+      this.closeTerminal();
       fill(this.status);
       fill(this.body, problem(error));
     } finally {
+      input.stop();
       this.job = undefined;
     }
+  }
+
+  /** For when the panel leaves the page. */
+  close(): void {
+    this.stop();
+    this.closeTerminal();
   }
 
   stop(): void {
@@ -107,22 +90,51 @@ export class OutputPanel {
     });
   }
 
-  private showPhase(phase: keyof typeof PHASES, text = PHASES[phase]): void {
+  /** In a terminal, if the program has no other input and a terminal can be had. */
+  private async submit(program: Program, input: InputSender): Promise<Accepted> {
+    const request = { ...toRequest(program), live: true };
+    const wanted = serverHasTerminals && !program.stdin && !program.tests.length;
+    const loaded = wanted && await import("./terminal").catch(() => undefined);
+    if (!loaded || !this.element.isConnected) return api.submit(request);
+    this.terminal = new loaded.TerminalView(this.body, (text) => input.send(text));
+    try {
+      // The time limit is on the program's computing, not on the person's thinking.
+      const limits = { timeout_ms: undefined, cpu_time_ms: program.timeoutMs };
+      return await api.submit({ ...request, ...limits, terminal: this.terminal.size });
+    } catch (error) {
+      if (!api.hasStatus(error, 400) || !messageOf(error).includes("MAX_INTERACTIVE_JOBS")) {
+        throw error;
+      }
+      serverHasTerminals = false;
+      this.closeTerminal();
+      return api.submit(request);
+    }
+  }
+
+  private closeTerminal(): void {
+    this.terminal?.end();
+    this.terminal?.dispose();
+    this.terminal = undefined;
+  }
+
+  private showPhase(phase: Phase, text = PHASES[phase]): void {
     this.phase = phase;
     fill(this.status, h("div", { class: "summary" }, h("p", {}, badge(phase), " ", text)));
   }
 
   private startAttempt(attempt: number): void {
+    if (!this.terminal) fill(this.body);
+    else if (this.live.length) this.terminal.clear();
     this.attempt = attempt;
     this.live = [];
     this.view = new OutputView("Output");
-    fill(this.body);
   }
 
   private onEvent(program: Program, name: string, data: unknown): void {
     if (name === "status") {
-      const { status, attempt } = data as { status: "compiling" | "running"; attempt: number };
+      const { status, attempt } = data as { status: Phase; attempt: number };
       if (attempt > this.attempt) this.startAttempt(attempt);
+      if (status === "waiting") this.terminal?.askForInput();
       this.showPhase(status, status === "running" && program.tests.length
         ? "Each test appears as it ends." : undefined);
     } else if (name === "test") {
@@ -137,8 +149,9 @@ export class OutputPanel {
     const last = this.live.at(-1);
     if (last?.stream === stream) last.text += text;
     else this.live.push({ stream, text });
+    if (this.terminal) return this.terminal.write(text);
     if (!last) fill(this.body, this.view.element);
-    this.keepAtEnd(() => this.view.append(stream, text));
+    this.keepAtEnd(() => this.view.append(stream, text, true));
   }
 
   /** Follows the output, unless the reader has scrolled up. Measures once a frame at most. */
@@ -155,15 +168,35 @@ export class OutputPanel {
     change();
   }
 
+  /**
+   * Plain output can be searched, wraps, and is whole, so it takes the terminal's place.
+   * A terminal stays only if the program drew on it.
+   */
+  private endTerminal(terminal: TerminalView, { stdout }: Result) {
+    const seen = this.live.map((piece) => piece.text).join("");
+    const plain = asPlainOutput(stdout);
+    if (plain !== undefined) {
+      this.closeTerminal();
+      return plain ? new OutputView("Output").append("stdout", plain).element : undefined;
+    }
+    if (stdout.startsWith(seen)) terminal.write(stdout.slice(seen.length));
+    terminal.end();
+    return terminal.element;
+  }
+
   private showResult(program: Program, result: Result, warnings?: string[]): void {
-    const context = { program, warnings, live: this.live, decorate: linker(program, this.source) };
+    const { terminal, source, live } = this;
+    const errors = result.verdict !== "runtime_error" ? ""
+      : terminal ? result.stdout : result.stderr;
+    const places = placesIn(withoutEscapes(errors), program);
+    const drawn = terminal && this.endTerminal(terminal, result);
+    const context = { program, warnings, live, drawn, decorate: linker(program, source) };
     const draw = () => {
       fill(this.status, summary(result));
-      fill(this.body, ...resultBody(result, context));
+      fill(this.body, ...resultBody(result, context), terminal && linkList(places, source));
     };
-    if (this.live.length) this.keepAtEnd(draw);
+    if (live.length) this.keepAtEnd(draw);
     else draw();
-    const errors = result.verdict === "runtime_error" ? result.stderr : "";
-    this.source.mark(placesIn(compilerOutput(result) + errors, program));
+    source.mark([...placesIn(withoutEscapes(compilerOutput(result)), program), ...places]);
   }
 }

@@ -51,7 +51,7 @@ export class Playground {
   /** Shows a program. It replaces the saved draft of its language only once it is edited. */
   open(program: Program): void {
     const { language } = program;
-    if (this.panels.hasChildNodes()) this.output.stop();
+    if (this.panels.hasChildNodes()) this.output.close();
     const source = new SourcePanel(program, () => this.changed());
     this.program = program;
     this.input = new InputPanel(program, () => this.changed());

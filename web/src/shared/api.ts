@@ -16,6 +16,12 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, status: number) =>
   error instanceof ApiError && error.status === status;
 
+/** Whether the same call may well succeed in a moment. */
+export const isPassing = (error: unknown) =>
+  [0, 429, 502, 503, 504].some((status) => hasStatus(error, status));
+
+export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
 export const apiUrl = (path: string) => new URL(path, ROOT).href;
 export const jobPath = (id: string) => `jobs/${encodeURIComponent(id)}`;
 
@@ -105,10 +111,10 @@ export async function follow(id: string, listener: Listener): Promise<Result> {
       listener.connected(true);
       await readEvents(response, onEvent);
     } catch (error) {
-      if (![0, 429, 502, 503, 504].some((status) => hasStatus(error, status))) throw error;
+      if (!isPassing(error)) throw error;
     }
     if (result) return result;
     listener.connected(false);
-    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+    await pause(RECONNECT_MS);
   }
 }

@@ -1,7 +1,9 @@
 import { type Child, h } from "./dom";
+import { cssColour, EscapeReader, type Look, type Stretch } from "./escapes";
 import { visibleText } from "./format";
 
-export type Stream = "stdout" | "stderr" | "compiler";
+/** In `stdin`, colours and returns are not drawn. */
+export type Stream = "stdin" | "stdout" | "stderr" | "compiler";
 
 /** Turns a piece of error output into nodes, so that a page can link to what it names. */
 export type Decorate = (text: string) => Child[];
@@ -9,12 +11,21 @@ export type Decorate = (text: string) => Child[];
 const BLOCK_LINES = 200;
 const BLOCK_CHARS = 8192;
 
+function paint(span: HTMLElement, look: Look): void {
+  if (look.fg) span.style.color = cssColour(look.fg, look.fg_truecolor);
+  if (look.bg) span.style.setProperty("--behind", cssColour(look.bg, look.bg_truecolor));
+  span.dataset.look = look.decorations.join(" ");
+}
+
 /**
  * Text that grows. It is kept in small blocks, of which the browser lays out only those in
  * view, so neither a megabyte on one line nor a million lines hold up the page.
  */
 export class OutputView {
   readonly element: HTMLElement;
+  private readonly readers: Partial<Record<Stream, EscapeReader>> = {};
+  /** The last line, while it has no end. A stream writes over only its own part of it. */
+  private openLine: { stream: Stream; spans: HTMLElement[] } = { stream: "stdout", spans: [] };
   private block: HTMLElement | undefined;
   private lines = 0;
   private chars = 0;
@@ -23,18 +34,44 @@ export class OutputView {
     this.element = h("div", { class: "output", role: "group", "aria-label": label, tabindex: 0 });
   }
 
-  append(stream: Stream, text: string): this {
+  /** `more` says that the text may end within an escape. */
+  append(stream: Stream, text: string, more = false): this {
+    const { erased, stretches } = stream === "stdin"
+      ? { erased: false, stretches: [{ text, look: undefined }] }
+      : (this.readers[stream] ??= new EscapeReader()).read(text, more);
+    if (stream !== this.openLine.stream) this.openLine = { stream, spans: [] };
+    if (erased) this.eraseLine();
+    for (const { text: stretch, look } of stretches) {
+      const end = stretch.lastIndexOf("\n") + 1;
+      this.add(stream, { text: stretch.slice(0, end), look });
+      if (end) this.openLine.spans = [];
+      this.add(stream, { text: stretch.slice(end), look });
+    }
+    return this;
+  }
+
+  private add(stream: Stream, { text, look }: Stretch): void {
     for (let start = 0; start < text.length; ) {
       this.block ??= this.element.appendChild(h("pre"));
       const end = this.takeRoom(text, start);
       const piece = visibleText(text.slice(start, end));
       const nodes = stream !== "stdout" && this.decorate ? this.decorate(piece) : [piece];
-      this.block.append(h("span", { class: stream }, ...nodes));
+      const span = this.block.appendChild(h("span", { class: stream }, ...nodes));
+      if (look) paint(span, look);
+      this.openLine.spans.push(span);
       const full = this.lines >= BLOCK_LINES || this.chars >= BLOCK_CHARS / 2;
       if (end < text.length || (full && text.endsWith("\n"))) this.closeBlock(this.block);
       start = end;
     }
-    return this;
+  }
+
+  private eraseLine(): void {
+    for (const span of this.openLine.spans.splice(0)) {
+      const block = span.parentElement;
+      span.remove();
+      if (block === this.block) this.chars = Math.max(0, this.chars - span.innerText.length);
+      else if (!block?.hasChildNodes()) block?.remove();
+    }
   }
 
   /** Where the open block's share of `text` ends: at a line end, unless a line is too long. */

@@ -17,6 +17,8 @@ interface Context {
   decorate?: Decorate;
   /** Output as it arrived, which alone tells how the two streams interleave. */
   live?: Piece[];
+  /** The output, if the caller has drawn it. */
+  drawn?: HTMLElement;
   /** What the server ignored in the request, or lowered. */
   warnings?: string[];
 }
@@ -40,11 +42,16 @@ function pieces(result: Result, live: Piece[]): { stream: Stream; text: string }
   return [...live, ...streams.map((stream) => ({ stream, text: rest(stream) }))];
 }
 
-function output(result: Result, { live = [], decorate }: Context): Child[] {
+function drawOutput(result: Result, { live = [], decorate }: Context): HTMLElement {
   const view = new OutputView("Output", decorate);
   for (const { stream, text } of pieces(result, live)) view.append(stream, text);
+  return view.element;
+}
+
+function output(result: Result, context: Context): Child[] {
+  const drawn = context.drawn ?? drawOutput(result, context);
   return [
-    view.element.hasChildNodes() ? view.element : remark("The program printed nothing."),
+    drawn.hasChildNodes() ? drawn : remark("The program printed nothing."),
     result.output_truncated && remark("The output reached the server’s cap; the rest was dropped."),
   ];
 }

@@ -43,7 +43,7 @@ function body(result: TestResult, index: number, program?: Program, decorate?: D
       : excerpt("Output", "stdout", result.stdout),
     result.output_truncated && h("p", {}, "Only the start of this output was kept."),
     excerpt("Error output", "stderr", result.stderr, decorate),
-    excerpt("Input", "stdout", asText(test?.stdin ?? "")),
+    excerpt("Input", "stdin", asText(test?.stdin ?? "")),
     ...returnedFiles(result));
 }
 

@@ -4,7 +4,7 @@ import { nanoseconds, plural, size } from "./format";
 import { icon, type IconName } from "./icons";
 import type { Result, Run, Status, TestResult, Verdict } from "./types";
 
-type State = Verdict | Status | "skipped" | "compiling";
+type State = Verdict | Status | "skipped" | "compiling" | "waiting";
 
 const STATES: Record<State, [label: string, tone: string, glyph: IconName]> = {
   ok: ["OK", "good", "check"],
@@ -21,6 +21,7 @@ const STATES: Record<State, [label: string, tone: string, glyph: IconName]> = {
   queued: ["Queued", "plain", "clock"],
   compiling: ["Compiling", "busy", "play"],
   running: ["Running", "busy", "play"],
+  waiting: ["Waiting for input", "warn", "terminal"],
   completed: ["Completed", "plain", "check"],
   failed: ["Failed", "bad", "cross"],
 };
