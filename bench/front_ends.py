@@ -15,6 +15,8 @@ from ways import Job
 from wire import Connection
 
 OWN = "cee"
+# Without line buffering a job gets no waiting runtime, and starts as the other APIs' jobs do.
+OWN_REQUESTS: dict[str, dict[str, Any]] = {OWN: {}, "cee, fresh start": {"line_buffered": False}}
 PAUSE_S = 0.05
 
 
@@ -27,8 +29,10 @@ def latencies(report: Report) -> dict[str, list[float]]:
     source = SOURCES["python"]
     with engine_for(NATIVE, "python") as engine:
         api = Connection(engine.port)
-        jobs = {OWN: job_through(api, "/submit?wait=true", {"language": "python", "code": source},
-                                 lambda answer: str(answer["stdout"]))}
+        request = {"language": "python", "code": source}
+        jobs = {name: job_through(api, "/submit?wait=true", request | more,
+                                  lambda answer: str(answer["stdout"]))
+                for name, more in OWN_REQUESTS.items()}
         jobs |= {name: job_through(api, other.path, other.body(source, ""), other.stdout)
                  for name, other in FRONT_ENDS.items()}
         medians: dict[str, list[float]] = {name: [] for name in jobs}

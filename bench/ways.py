@@ -48,6 +48,8 @@ def enter_root(program: Program) -> None:
     if libc.unshare(CLONE_NEWNS):
         raise OSError(ctypes.get_errno(), "cannot make a mount namespace")
     mount("none", Path("/"), "", MS_REC | MS_PRIVATE)
+    # PowerShell finds no file unless / is a mount.
+    mount(str(program.root), program.root, "", MS_BIND)
     for name in ("app", "tmp"):
         mount("tmpfs", program.root / name, "tmpfs", 0)
     for pattern in program.hidden:

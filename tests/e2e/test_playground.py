@@ -152,6 +152,7 @@ def test_each_ending_is_told_in_plain_words(page, engine):
     page.fill("Time limit", "200")
     page.paste("while True: pass")
     run(page, "used up its CPU time")
+    page.click("Input")
     leave_out_the_terminal(page)
     page.paste("import time\ntime.sleep(9)")
     run(page, "reached its time limit")

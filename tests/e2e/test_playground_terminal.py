@@ -75,8 +75,14 @@ def test_it_is_loaded_on_demand_and_lets_the_keyboard_go(page, engine):
     page.find(".screen").click()
     page.press("Al", Keys.ENTER)
     assert output(page) == "Name? Al\nHi Al\n"
-    page.press("# ")
-    assert "# " in page.source()
+    page.press("late", Keys.ENTER)
+    assert page.source() == GREETER and page.all(".run.primary")
+
+    page.paste("print(1)")
+    page.editor().send_keys(Keys.CONTROL, Keys.ENTER)
+    wait_for(lambda: page.text(".output") == "1\n", "the second run")
+    page.press(" + 1")
+    assert page.source() == "print(1) + 1"
 
 
 def test_a_restart_of_the_api_loses_no_key_and_repeats_none(page, engine):

@@ -79,7 +79,7 @@ export class InputPanel {
     const { program } = this;
     return [
       field("Standard input",
-        contentBox(program.stdin, "What the program reads", (text) => (program.stdin = text))),
+        contentBox(program.stdin, "Empty, to answer as it runs", (text) => (program.stdin = text))),
       field("Arguments",
         wordsBox(program.args, '--name "two words"', (words) => (program.args = words))),
     ];

@@ -28,7 +28,7 @@ export class OutputPanel {
   readonly element: HTMLElement;
   private readonly link = h("a", { hidden: true }, "View on the dashboard");
   private readonly status = h("div", { role: "status" });
-  private readonly body = h("div", { class: "result" });
+  private readonly body = h("div", { class: "result", tabindex: -1 });
   private job: Promise<Accepted> | undefined;
   private phase: Phase = "queued";
   private attempt = 0;

@@ -27,7 +27,8 @@ export class TerminalView {
   /** For screen readers. xterm.js's own mode for them drops what some phone keyboards send. */
   private readonly spoken = h("div", { class: "unseen", role: "log" });
   readonly element = h("div", { class: "terminal-view" }, this.screen, this.keys, this.spoken);
-  private readonly focusedBefore = document.activeElement;
+  /** Where the focus goes when the program ends. */
+  private focusAfter = document.activeElement;
   private readonly disposed = new AbortController();
 
   /** Fills `parent`, and keeps the size that it has then. */
@@ -40,10 +41,15 @@ export class TerminalView {
     addEventListener("themechange", () => this.takeColours(), { signal: this.disposed.signal });
     for (const command of IGNORED_COMMANDS) terminal.parser.registerOscHandler(command, () => true);
     terminal.attachCustomKeyEventHandler((event) => !this.isForBrowser(event));
-    terminal.onData(typed);
+    terminal.onData((text) => {
+      // A key too many must not land in the editor, or press Run.
+      this.focusAfter = parent;
+      typed(text);
+    });
     terminal.loadAddon(fitter);
     openTerminal(terminal, this.screen);
     fitter.fit();
+    this.screen.style.flexBasis = `${terminal.element?.offsetHeight ?? 0}px`;
     terminal.textarea?.setAttribute("aria-label", "Terminal. Shift+Tab leaves it.");
     if (!hasTouchScreen()) terminal.focus();
   }
@@ -64,17 +70,17 @@ export class TerminalView {
 
   /** A phone's keyboard covers half of the page, so it comes up only when it is wanted. */
   askForInput(): void {
-    if (hasTouchScreen() && document.activeElement === this.focusedBefore) this.terminal.focus();
+    if (hasTouchScreen() && document.activeElement === this.focusAfter) this.terminal.focus();
   }
 
-  /** Takes no more keys, and gives the focus back. */
+  /** Takes no more keys, and gives up the focus. */
   end(): void {
     const hadFocus = this.element.contains(document.activeElement);
     this.terminal.options.disableStdin = true;
     this.terminal.attachCustomKeyEventHandler(() => false);
     this.terminal.write(HIDE_CURSOR);
     this.keys.remove();
-    if (hadFocus) innermost(this.focusedBefore)?.focus({ preventScroll: true });
+    if (hadFocus) innermost(this.focusAfter)?.focus({ preventScroll: true });
   }
 
   dispose(): void {
