@@ -66,7 +66,8 @@ def cpu_percent(engine: Engine, backend: str, seconds: float) -> float:
     """Of cee, its nginx, its Redis and its sandboxes, by the scheduler's own count."""
     processes = engine.processes()
     if backend == DOCKER:
-        pids = docker("inspect", "--format={{.State.Pid}}", *containers_of(engine, "status=running"))
+        containers = containers_of(engine, "status=running")
+        pids = docker("inspect", "--format={{.State.Pid}}", *containers)
         shims = [psutil.Process(int(pid)).parent() for pid in pids.split()]
         processes += [each for shim in shims if shim for each in (shim, *shim.children(True))]
     paths = [f"/proc/{each.pid}/task/{thread.id}/schedstat"

@@ -25,6 +25,7 @@ wait_for_job() {
 	CEE_ENTRY=${1##*/} compile || exit
 	find . -mindepth 1 -delete
 	kill -STOP 0
+	# shellcheck disable=SC2034 # for the script
 	IFS= read -r -d '' CEE_ENTRY </tmp/.cee-wait
 	rm /tmp/.cee-wait
 }

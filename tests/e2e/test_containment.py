@@ -116,7 +116,8 @@ def test_the_probe_is_refused(answers, control, facts, probe):
 @pytest.mark.slow
 def test_the_probes_are_refused_in_an_interpreter_that_was_waiting(facts):
     runtimes = Runtimes({"python": PYTHON})
-    with limited_engine(languages=runtimes.languages, SOME_HOST_VARIABLE=SECRET, **NO_GVISOR) as engine:
+    with limited_engine(languages=runtimes.languages, SOME_HOST_VARIABLE=SECRET,
+                        **NO_GVISOR) as engine:
         runtimes.ask_for(engine, "python")
         for probe in (*BREACHES, "setuid", "network"):
             result = runtimes.run(engine, language="python", code=PROBE, args=[probe],

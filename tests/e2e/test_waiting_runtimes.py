@@ -185,13 +185,15 @@ def test_the_start_is_charged_to_the_job_and_the_wait_is_not():
 
 @pytest.mark.parametrize("fields", [
     {"env": {"A": "b"}}, {"interpreter_args": ["-O"]}, {"memory_mb": 16}, {"stack_mb": 2},
-    {"line_buffered": False}, {"merge_stderr": True}, {"max_processes": 2}, {"max_file_bytes": 99999},
-    {"address_space_mb": 200}, {"run_command": "python3 -S solution.py"}], ids=lambda f: [*f][0])
+    {"line_buffered": False}, {"merge_stderr": True}, {"max_processes": 2},
+    {"max_file_bytes": 99999}, {"address_space_mb": 200},
+    {"run_command": "python3 -S solution.py"}], ids=lambda f: [*f][0])
 def test_a_job_that_needs_another_start_gets_one(python, fields):
     runtimes, ahead, fresh = python
     request = {"language": "python", **fields, "code": """import os, sys
 print(sys.flags, sys.stdout.line_buffering, open("/proc/self/limits").read(), os.environ,
-      os.path.sameopenfile(1, 2), os.listdir("/tmp"), sum(map(str.isdigit, os.listdir("/proc"))))"""}
+      os.path.sameopenfile(1, 2), os.listdir("/tmp"),
+      sum(map(str.isdigit, os.listdir("/proc"))))"""}
     runtimes.wait(ahead, "python")
     result = ahead.run(**request)
     assert not ahead.record(result["id"]).get("warnings")

@@ -12,7 +12,7 @@ from harness.engine import free_port
 from harness.wait import wait_for
 
 
-def image_id(image):
+def image_id(image: str) -> str:
     """Empty if there is no such image."""
     return docker("image", "inspect", "--format={{.Id}}", image, check=False).strip()
 

@@ -122,8 +122,8 @@ class UserTerminal:
     def expect(self, text: str) -> None:
         deadline = time.monotonic() + 120
         while text not in self.text[self.seen:]:
-            assert self.read(0.2) or (self.process.poll() is None and time.monotonic() < deadline), (
-                f"no {text!r} in {self.text!r}")
+            may_come = self.process.poll() is None and time.monotonic() < deadline
+            assert self.read(0.2) or may_come, f"no {text!r} in {self.text!r}"
         self.seen = self.text.index(text, self.seen) + len(text)
 
     def end(self) -> int:

@@ -166,7 +166,7 @@ void test("the menu groups languages by family, and finds them by the start of a
     ["c", "csharp-mono", "python", undefined]);
 });
 
-test("a line is written over, however the output is cut into pieces", () => {
+void test("a line is written over, however the output is cut into pieces", () => {
   const cases = [
     ["10%\r20%\r100%\ndone\r\n", "100%\ndone\n"],
     ["kept\r", "kept"],
@@ -190,7 +190,7 @@ test("a line is written over, however the output is cut into pieces", () => {
   }
 });
 
-test("colours last until they are reset", () => {
+void test("colours last until they are reset", () => {
   const output = "\x1b[91ma\x1b[1mb\x1b[38;5;208mc\x1b[38;5;244md\x1b[38;2;1;2;3me\x1b[0mf";
   const colours = new EscapeReader().read(output).stretches
     .map(({ look }) => look && cssColour(look.fg, look.fg_truecolor));
@@ -198,7 +198,7 @@ test("colours last until they are reset", () => {
     "rgb(1, 2, 3)", undefined]);
 });
 
-test("a terminal's output is plain unless it draws on the screen", () => {
+void test("a terminal's output is plain unless it draws on the screen", () => {
   assert.equal(asPlainOutput("? a😀b\b \b\b \bl\r\n\x1b[1mHi\r\n"), "? al\r\n\x1b[1mHi\r\n");
   assert.equal(asPlainOutput("\x1b[H\x1b[2Jboard"), undefined);
 });

@@ -149,7 +149,8 @@ export class OutputPanel {
     const last = this.live.at(-1);
     if (last?.stream === stream) last.text += text;
     else this.live.push({ stream, text });
-    if (this.terminal) return this.terminal.write(text);
+    this.terminal?.write(text);
+    if (this.terminal) return;
     if (!last) fill(this.body, this.view.element);
     this.keepAtEnd(() => this.view.append(stream, text, true));
   }

@@ -10,7 +10,7 @@ export interface Stretch {
 }
 
 /* eslint-disable no-control-regex */
-/** A colour, the erasing of a line, a return, or the cursor's or pasting's mode, which is dropped. */
+/** A colour, the erasing of a line, a return, or a mode of the cursor or of pasting. */
 const DRAWN = /(\x1b\[[\d;]{0,60}[mK]|\x1b\[\?(?:25|2004)[hl]|\r)/;
 const UNFINISHED = /\x1b(\[[\d;?]{0,60})?$/;
 /* eslint-enable no-control-regex */
@@ -46,7 +46,8 @@ export class EscapeReader {
   }
 
   private lookAfter(escape: string): Look | undefined {
-    const look = this.colours.processChunk(escape.slice(2), { json: true, use_classes: true }, true);
+    const options = { json: true, use_classes: true } as const;
+    const look = this.colours.processChunk(escape.slice(2), options, true);
     return look.was_processed ? look : undefined;
   }
 }

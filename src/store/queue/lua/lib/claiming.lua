@@ -3,7 +3,7 @@
 local TURNS_AT_ONCE = 16
 -- Among several tenants, one takes no more than this part of a worker's memory with a second job.
 local MEMORY_SHARE = 0.75
--- A worker's interactive slots give its instance with this after it: INTERACTIVE_SUFFIX in leases.h.
+-- A worker's interactive slots add this to its instance: INTERACTIVE_SUFFIX in leases.h.
 local INTERACTIVE_SUFFIX = '/interactive'
 
 local function slot_args()
