@@ -157,6 +157,14 @@ class Store:
                          int(wants_next), status, verdict, error, cpu_ns, brief, result, **settings)
         return reply[0], self.read_claim(reply[1], slot) if len(reply) > 1 else None
 
+    def input(self, job, text, offset=-1, closes=False, viewer="", max_held=2**20, **settings):
+        """Gives the outcome and the input's length; None if the viewer has no such job."""
+        return self.run("input", job, viewer, offset, int(closes), max_held, text, **settings)
+
+    def fetch_input(self, claim, fetched=0, taken=0, window=2**17, idle_ms=HOUR_MS):
+        """Gives the text, whether it is the last, and whether the job is cancelled."""
+        return self.run("fetch_input", claim.id, claim.lease, fetched, taken, window, idle_ms)
+
     def result_room(self, claim, **settings):
         return bool(self.run("result_room", claim.id, claim.lease, **settings))
 
