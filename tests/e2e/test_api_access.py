@@ -53,7 +53,9 @@ def test_every_route_checks_the_key(api):
                 refusal(response, 401, "unauthorized")
         assert (call(member, route, job_id).status_code == 403) == (route.access == "OPERATOR")
         response = call(api, route, job_id)
-        assert response.status_code not in (401, 403), route
+        assert response.status_code != 401, route
+        # Not even the operator types into another tenant's job.
+        assert (response.status_code == 403) == route.path.endswith("/stdin"), route
         assert response.status_code != 404 or route.path.startswith(("/blobs/", "/problems/"))
 
 

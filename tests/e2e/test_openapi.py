@@ -74,6 +74,8 @@ def test_every_route_answers_as_described(start_engine):
     running = call("POST", "/submit", 202, json=SLEEPER | {"typo": 1})["id"]
     engine.wait_status(running, "running")
     queued = call("POST", "/submit", 202, client=member, json=job)["id"]
+    call("POST", "/jobs/{id}/stdin", 403, queued, data=b"x")
+    call("POST", "/jobs/{id}/stdin", 409, running, data=b"x")
     call("POST", "/submit", 503, json=job)
     call("POST", "/submit", 400, json={})
     call("POST", "/submit", 413, json=job | {"args": [""] * 257})
@@ -92,6 +94,9 @@ def test_every_route_answers_as_described(start_engine):
     kill_slots(engine)
     engine.wait_status(running, "failed")
     assert len(call("GET", "/dashboard/dead-letters", 200)) == 1
+    asking = call("POST", "/submit", 202, json=job | {"code": "input()", "terminal": True})["id"]
+    call("POST", "/jobs/{id}/stdin", 204, asking, params={"offset": 0}, data=b"x\r")
+    call("GET", "/result/{id}", 200, asking)
 
     for status, body in (400, b"wrong"), (201, b"blob"), (200, b"blob"):
         call("PUT", "/blobs/{sha256}", status, digest_of(b"blob"), data=body)

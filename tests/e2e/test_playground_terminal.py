@@ -134,6 +134,8 @@ def test_ctrl_c_interrupts_and_the_traceback_leads_to_its_line(page, engine):
 
 
 def test_a_drawn_screen_stays_and_sets_no_title_clipboard_or_link(page, engine):
+    # The terminal answers the program's query, perhaps after its end.
+    page.tolerated += ["status of 409"]
     page.open(f"{engine.url}/playground/").paste(
         r"print('\033[2J\033[3;5H\033[38;2;0;0;200mblue\033[0m \033]0;title\a\033]52;c;aGk=\a'"
         r"'\033]8;;http://127.0.0.1/\033\\link\033]8;;\033\\ \033[?2026$p', end='')"

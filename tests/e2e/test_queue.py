@@ -154,7 +154,7 @@ def test_lists_page_and_filter_past_one_batch(start_engine):
 
 
 def test_a_job_costs_one_call_to_accept_and_wakes_a_waiting_slot(start_engine):
-    engine = start_engine(**small(API_PROCESSES=1, SPARE_SLOTS=0))
+    engine = start_engine(**small(API_PROCESSES=1, SPARE_SLOTS=0, MAX_INTERACTIVE_JOBS=0))
     assert engine.result(bash(engine))["verdict"] == "ok"
     store = private_redis(engine)
     [waiting] = wait_for(lambda: [c for c in store.client_list() if "b" in c["flags"]], "a slot")
