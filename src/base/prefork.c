@@ -78,27 +78,22 @@ bool prefork_sleep_ms(int64_t ms)
 	return !stop_requested;
 }
 
-static void follow_parent(pid_t parent_pid)
-{
-	close_fd(&stop_fd);
-	stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (stop_fd < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent_pid)
-		_exit(1);
-}
-
 pid_t prefork_fork(void)
 {
 	pid_t parent_pid = getpid();
 	fflush(NULL);
 	pid_t pid = fork();
-	if (pid == 0)
-		follow_parent(parent_pid);
-	return pid;
+	if (pid != 0)
+		return pid;
+	close_fd(&stop_fd);
+	stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (stop_fd < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent_pid)
+		_exit(1);
+	return 0;
 }
 
-static _Noreturn void run_child(const struct child *child, pid_t master_pid)
+static _Noreturn void run_child(const struct child *child)
 {
-	follow_parent(master_pid);
 	/* In a new session Ctrl-C cannot reach it, even once an exec has reset its signals. */
 	setsid();
 	unsetenv("NOTIFY_SOCKET");
@@ -122,11 +117,9 @@ static _Noreturn void run_child(const struct child *child, pid_t master_pid)
 
 static void start_child(struct child *child)
 {
-	pid_t master_pid = getpid();
-	fflush(NULL);
-	pid_t pid = fork();
+	pid_t pid = prefork_fork();
 	if (pid == 0)
-		run_child(child, master_pid);
+		run_child(child);
 	if (pid < 0) {
 		log_error("cannot start %s: %s", child->group->name, strerror(errno));
 		child->due_ms = clock_ms() + MAX_RESTART_DELAY_MS;

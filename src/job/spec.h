@@ -130,13 +130,13 @@ struct spec_problem {
 	bool hides_tests;
 };
 
-/* Starts zeroed. */
 #define SPEC_MAX_TERMINAL_SIZE 1000
 
 struct terminal_size {
 	int64_t rows, columns;
 };
 
+/* Starts zeroed. */
 struct job_spec {
 	/* What a worker must have: see features.h. In order, without repeats. */
 	struct strv features;

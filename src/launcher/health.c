@@ -180,10 +180,7 @@ struct health *health_start(const struct settings *settings, const struct langua
 
 bool health_stop(struct health *health)
 {
-	monitor_lock(&health->monitor);
-	health->stopping = true;
-	monitor_notify(&health->monitor);
-	monitor_unlock(&health->monitor);
+	monitor_set_flag(&health->monitor, &health->stopping);
 	pthread_join(health->check_thread, NULL);
 
 	if (health_ready(health, NULL) == 0)

@@ -29,6 +29,13 @@ void monitor_notify(struct monitor *monitor)
 	pthread_cond_broadcast(&monitor->changed);
 }
 
+void monitor_set_flag(struct monitor *monitor, bool *flag)
+{
+	MONITOR_HOLD(monitor);
+	*flag = true;
+	monitor_notify(monitor);
+}
+
 pthread_t thread_start(void *(*run)(void *), void *context)
 {
 	pthread_attr_t attributes;

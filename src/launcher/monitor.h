@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/cleanup.h"
@@ -21,6 +22,8 @@ void monitor_unlock(struct monitor *monitor);
 /* Returns at the deadline, after monitor_notify(), or for no reason. */
 void monitor_wait(struct monitor *monitor, int64_t deadline_ms);
 void monitor_notify(struct monitor *monitor);
+/* Takes the lock to set a flag that it guards, and wakes those who wait. */
+void monitor_set_flag(struct monitor *monitor, bool *flag);
 
 static inline void monitor_leave(struct monitor **held)
 {

@@ -144,10 +144,7 @@ struct shared_core *shared_core_start(const struct settings *settings, struct ba
 
 void shared_core_stop(struct shared_core *core)
 {
-	monitor_lock(&core->monitor);
-	core->stopping = true;
-	monitor_notify(&core->monitor);
-	monitor_unlock(&core->monitor);
+	monitor_set_flag(&core->monitor, &core->stopping);
 	pthread_join(core->thread, NULL);
 	free(core);
 }

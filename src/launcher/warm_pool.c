@@ -530,10 +530,7 @@ struct warm_pool *warm_pool_start(const struct settings *settings,
 
 void warm_pool_stop(struct warm_pool *pool)
 {
-	monitor_lock(&pool->monitor);
-	pool->stopping = true;
-	monitor_notify(&pool->monitor);
-	monitor_unlock(&pool->monitor);
+	monitor_set_flag(&pool->monitor, &pool->stopping);
 	for (size_t i = 0; i < THREADS; i++)
 		pthread_join(pool->threads[i], NULL);
 	free(pool);

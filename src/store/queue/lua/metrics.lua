@@ -41,11 +41,6 @@ for _, store in ipairs(call('ZRANGE', 'cee:blob_stores', 0, -1)) do
 	end
 end
 
-local interactive = 0
-for _, count in ipairs(call('HVALS', 'cee:running:interactive')) do
-	interactive = interactive + count
-end
-
 local bounds = {}
 for name, seconds in pairs(HISTOGRAMS) do
 	bounds[#bounds + 1] = name
@@ -60,7 +55,7 @@ return {
 		'running', call('ZCARD', 'cee:leases'),
 		'workers', #workers, 'workers_ready', ready, 'slots', slots, 'slots_busy', busy,
 		'spare_slots_busy', spare_busy, 'waiting_for_memory', waiting_for_memory,
-		'interactive', interactive,
+		'interactive', sum_of_values('cee:running:interactive'),
 		'dead_letters_listed', call('ZCARD', 'cee:index:dead'),
 		'outbox', call('ZCARD', 'cee:outbox'), 'outbox_age', age_of_first('cee:outbox'),
 		'stored', stored_bytes(), 'max_stored', settings.max_stored,

@@ -53,11 +53,7 @@ local function disk_room(part)
 end
 
 local function total_excess()
-	local total = 0
-	for _, bytes in ipairs(call('HVALS', 'cee:excess')) do
-		total = total + bytes
-	end
-	return total
+	return sum_of_values('cee:excess')
 end
 
 -- Nil if the tenant may store `bytes` more. Else the cause of the refusal, and its limit in MB.

@@ -134,6 +134,14 @@ local function record_reply(id, result)
 	return { id, call('HGETALL', 'cee:job:' .. id), result or '' }
 end
 
+local function sum_of_values(key)
+	local sum = 0
+	for _, value in ipairs(call('HVALS', key)) do
+		sum = sum + value
+	end
+	return sum
+end
+
 -- Whether a lane's jobs take live input: see lib/queue.lua for its name.
 local function is_interactive(lane)
 	return lane:find('[|,]live_input[|,]') ~= nil
