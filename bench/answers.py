@@ -5,10 +5,7 @@ import statistics
 import time
 from typing import NamedTuple
 
-import psutil
-
-from engines import DOCKER, NATIVE, engine_for, short_name
-from harness.control import containers_of, docker
+from engines import DOCKER, NATIVE, engine_for, sandbox_processes, short_name
 from harness.engine import Engine, default_settings
 from harness.images import image_id
 from load import latencies_ms
@@ -61,11 +58,8 @@ def plain(case: Case, job: Program) -> Program:
 
 def pool_mb(engine: Engine) -> float:
     """The private memory of the processes in a Docker engine's sandboxes, and of their shims."""
-    pids = docker("inspect", "--format={{.State.Pid}}", *containers_of(engine, "status=running"))
-    shims = [psutil.Process(int(pid)).parent() for pid in pids.split()]
-    anonymous_kib = [
-        int(line.split()[1]) for shim in shims if shim for each in (shim, *shim.children(True))
-        for line in open(f"/proc/{each.pid}/status") if line.startswith("RssAnon:")]
+    anonymous_kib = [int(line.split()[1]) for each in sandbox_processes(engine)
+                     for line in open(f"/proc/{each.pid}/status") if line.startswith("RssAnon:")]
     return sum(anonymous_kib) / 1024
 
 

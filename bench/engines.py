@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import psutil
+
+from harness.control import containers_of, docker
 from harness.engine import Engine, cee, shipped_languages
 from ways import connect_to_docker
 
@@ -38,6 +41,13 @@ def engine_for(backend: str, *languages: str, **settings: Any) -> Engine:
         "DOCKER_RUNTIME": None, "API_PROCESSES": None, "WARM_POOL_SIZE": None,
         "FLOOD_LIMIT_RPS": 0, "FLOOD_LIMIT_CONNECTIONS": 0, "MAX_QUEUE_DEPTH": 1000000}
     return Engine(languages=entries, **(defaults | BACKENDS[backend] | settings))
+
+
+def sandbox_processes(engine: Engine) -> list[psutil.Process]:
+    """Those in a Docker engine's sandboxes, and their shims."""
+    pids = docker("inspect", "--format={{.State.Pid}}", *containers_of(engine, "status=running"))
+    shims = [psutil.Process(int(pid)).parent() for pid in pids.split()]
+    return [each for shim in shims if shim for each in (shim, *shim.children(True))]
 
 
 def hold_queue(engine: Engine) -> str:

@@ -122,6 +122,12 @@ def built_languages(engine: Engine) -> dict[str, Any]:
     return {name: entry for name, entry in shipped_languages().items() if name not in missing}
 
 
+def over_or_worst(figures: dict[str, float], limit: float) -> list[str]:
+    """The names of those over the limit, or else of the highest."""
+    return ([name for name in figures if figures[name] > limit]
+            or [max(figures, key=figures.__getitem__)])
+
+
 def run(report: Report) -> None:
     rows, time_shares, memory_shares, against_bare = [], {}, {}, {}
     count = 1 + report.size(3, 1)
@@ -145,12 +151,10 @@ def run(report: Report) -> None:
     report.table("Hello world at the default limits, on Docker (and bare)",
                  ("Language", "Answer, ms", "Compile, ms", "Compile, MB", "Run, ms", "Run, MB"),
                  rows)
-    slowest = max(against_bare, key=against_bare.__getitem__)
-    for name in [name for name in against_bare if against_bare[name] > 1.2] or [slowest]:
+    for name in over_or_worst(against_bare, 1.2):
         report.target(f"Hello world's answer, less 10 ms, against bare ({name})",
                       [against_bare[name]], at_most=1.2)
     for limit, shares in (("time", time_shares), ("memory", memory_shares)):
-        worst = max(shares, key=shares.__getitem__)
-        for name in [name for name in shares if shares[name] > 0.5] or [worst]:
+        for name in over_or_worst(shares, 0.5):
             report.target(f"Hello world's largest share of a {limit} limit ({name})",
                           [shares[name] * 100], at_most=50, unit="%")

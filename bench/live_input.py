@@ -4,10 +4,7 @@ import os
 import statistics
 import time
 
-import psutil
-
-from engines import DOCKER, NATIVE, engine_for, hold_queue, short_name
-from harness.control import containers_of, docker
+from engines import DOCKER, NATIVE, engine_for, hold_queue, sandbox_processes, short_name
 from harness.engine import Engine
 from harness.live import Session
 from load import latencies_ms
@@ -66,10 +63,7 @@ def cpu_percent(engine: Engine, backend: str, seconds: float) -> float:
     """Of cee, its nginx, its Redis and its sandboxes, by the scheduler's own count."""
     processes = engine.processes()
     if backend == DOCKER:
-        containers = containers_of(engine, "status=running")
-        pids = docker("inspect", "--format={{.State.Pid}}", *containers)
-        shims = [psutil.Process(int(pid)).parent() for pid in pids.split()]
-        processes += [each for shim in shims if shim for each in (shim, *shim.children(True))]
+        processes += sandbox_processes(engine)
     paths = [f"/proc/{each.pid}/task/{thread.id}/schedstat"
              for each in processes for thread in each.threads()]
 
