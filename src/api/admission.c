@@ -38,14 +38,20 @@ static const char *rate_holder(const struct caller *caller)
 	return caller->is_operator ? "address" : "tenant";
 }
 
+int64_t default_rate_limit(const struct exchange *exchange)
+{
+	const struct settings *settings = exchange->api->settings;
+	bool applies = !exchange->caller.api_is_open || settings->rate_limit_open_api;
+	return applies ? settings->rate_limit_rpm : 0;
+}
+
 /* A tenant has one allowance wherever it calls from. Anyone else has that of their address. */
 static struct rate rate_for_caller(const struct exchange *exchange, struct buf *subject)
 {
 	const struct caller *caller = &exchange->caller;
-	const struct settings *settings = exchange->api->settings;
 	int64_t limit = caller->limits.rate_limit_rpm ? caller->limits.rate_limit_rpm
-						      : settings->rate_limit_rpm;
-	if (!limit || (caller->api_is_open && !settings->rate_limit_open_api))
+						      : default_rate_limit(exchange);
+	if (!limit)
 		return (struct rate){ 0 };
 	buf_printf(subject, "%s:", rate_holder(caller));
 	if (caller->is_operator)

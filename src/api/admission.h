@@ -39,3 +39,6 @@ int add_to_batch(const struct exchange *exchange, struct batch *batch, struct su
 		 struct error *err);
 /* Offers the jobs within the caller's rate. False if a store failed, and it has answered. */
 bool offer_batch(struct exchange *exchange, struct batch *batch);
+
+/* The submissions a minute that a caller without a rate of its own may make. 0 is no limit. */
+int64_t default_rate_limit(const struct exchange *exchange);

@@ -54,9 +54,10 @@ bool origin_admit(struct exchange *exchange, bool is_read)
 		struct slice granted =
 			admits_any || strv_contains(allowed, "*") ? SLICE("*") : origin;
 		exchange_header(exchange, "Access-Control-Allow-Origin: %.*s", SLICE_ARGS(granted));
-		exchange_header(exchange, "Access-Control-Expose-Headers: Location, Retry-After, "
-					  "RateLimit-Limit, RateLimit-Remaining, RateLimit-Reset, "
-					  "Idempotency-Replayed");
+		exchange_header(exchange,
+				"Access-Control-Expose-Headers: Location, Retry-After, "
+				"RateLimit-Limit, RateLimit-Remaining, RateLimit-Reset, "
+				"Idempotency-Replayed, History-Unavailable, Input-Length");
 		return true;
 	}
 	if (is_read || !is_foreign(exchange, origin))

@@ -67,8 +67,15 @@ struct record_filter {
 	const char *status;
 	const char *verdict;
 	const char *language;
+	/* The start of an id, in lower case. */
+	const char *id_prefix;
+	bool dead_letters_only;
 	/* A job id: only jobs older than that one. */
 	const char *before;
+	/* When that job was created. If this is 0, Redis looks it up. */
+	int64_t before_us;
+	/* Jobs that were created earlier than this need not be looked for. */
+	int64_t since_us;
 	/* The tenant who asks, if it is not the operator: `before` must be a job of its own. */
 	const char *viewer;
 	size_t limit;

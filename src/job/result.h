@@ -33,6 +33,13 @@ enum passed_limit {
 	PASSED_JOB,
 };
 
+/* Those that a program's run had. All are 0 for any other step, and `cpu_ms` if it had none. */
+struct run_limits {
+	int64_t wall_ms;
+	int64_t cpu_ms;
+	int64_t memory_mb;
+};
+
 /* One compilation, run or test. Starts zeroed. */
 struct run_result {
 	enum verdict verdict;
@@ -44,6 +51,7 @@ struct run_result {
 	int64_t wall_ns;
 	int64_t cpu_ns;
 	int64_t memory_bytes;
+	struct run_limits limits;
 	/* PASSED_NONE also in the first release's results, which have only the two flags. */
 	enum passed_limit limit;
 	bool timeout;

@@ -37,6 +37,15 @@ static void add_stream_order(cJSON *object, const struct buf *order)
 	}
 }
 
+static void add_limits(cJSON *object, const struct run_limits *limits)
+{
+	cJSON *json = cJSON_AddObjectToObject(object, "limits");
+	json_add_int(json, "timeout_ms", limits->wall_ms);
+	if (limits->cpu_ms)
+		json_add_int(json, "cpu_time_ms", limits->cpu_ms);
+	json_add_int(json, "memory_mb", limits->memory_mb);
+}
+
 static void add_run(cJSON *object, const struct run_result *run)
 {
 	json_add_bytes(object, "stdout", "stdout_base64", buf_slice(&run->stdout_bytes));
@@ -49,6 +58,8 @@ static void add_run(cJSON *object, const struct run_result *run)
 	json_add_int(object, "time_used", run->wall_ns);
 	json_add_int(object, "cpu_time_used", run->cpu_ns);
 	json_add_int(object, "memory_used_bytes", run->memory_bytes);
+	if (run->limits.wall_ms)
+		add_limits(object, &run->limits);
 	if (run->limit)
 		json_add_text(object, "limit", limit_names[run->limit]);
 	cJSON_AddBoolToObject(object, "timeout", run->timeout);
@@ -200,6 +211,10 @@ static void read_run(const cJSON *object, struct run_result *out)
 	out->wall_ns = json_get_int(object, "time_used", 0);
 	out->cpu_ns = json_get_int(object, "cpu_time_used", 0);
 	out->memory_bytes = json_get_int(object, "memory_used_bytes", 0);
+	const cJSON *limits = json_get(object, "limits");
+	out->limits = (struct run_limits){ json_get_int(limits, "timeout_ms", 0),
+					   json_get_int(limits, "cpu_time_ms", 0),
+					   json_get_int(limits, "memory_mb", 0) };
 	for (size_t i = PASSED_NONE + 1; i < ARRAY_SIZE(limit_names); i++)
 		if (strcmp(json_get_text(object, "limit", ""), limit_names[i]) == 0)
 			out->limit = (enum passed_limit)i;

@@ -85,3 +85,9 @@ uint32_t memory_budget_waiting(struct memory_budget *budget)
 		count++;
 	return count;
 }
+
+uint64_t memory_budget_taken(struct memory_budget *budget)
+{
+	MONITOR_HOLD(&budget->monitor);
+	return budget->taken_bytes;
+}

@@ -44,3 +44,4 @@ bool memory_budget_admit(struct memory_budget *budget, struct memory_waiter *wai
 /* For a job that gives up waiting. */
 void memory_budget_leave(struct memory_budget *budget, struct memory_waiter *waiter);
 uint32_t memory_budget_waiting(struct memory_budget *budget);
+uint64_t memory_budget_taken(struct memory_budget *budget);

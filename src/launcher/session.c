@@ -56,6 +56,7 @@ static int handle_status(struct session *session)
 	health_status(session->shared->health, status);
 	language_states_status(session->shared->states, status);
 	warm_pool_status(session->shared->pool, status);
+	status->memory_taken_bytes = memory_budget_taken(&session->shared->budget);
 	status->jobs_waiting_for_memory = memory_budget_waiting(&session->shared->budget);
 	return packet_send(session->fd, status, sizeof(*status), -1);
 }

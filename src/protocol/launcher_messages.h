@@ -71,6 +71,7 @@ struct launcher_status {
 	bool images_checked; /* `languages` has been filled in; it is kept while not ready */
 	char reason[512];    /* why it is not ready */
 	uint64_t pool_hits, pool_misses, runtime_hits; /* since this launcher started */
+	uint64_t memory_taken_bytes;
 	uint32_t jobs_waiting_for_memory;
 	uint32_t language_count;
 	struct launcher_language languages[LANGUAGES_MAX]; /* in the configured order */

@@ -25,6 +25,3 @@ struct store_args script_args(const struct store *store);
 int record_from_reply(const redisReply *reply, struct job_record *out, struct error *err);
 /* The same without the result. */
 void record_fields_from_reply(const redisReply *reply, struct job_record *out);
-/* As store_list_jobs(), of all jobs or of dead letters only. */
-int store_list_records(struct store *store, const struct record_filter *filter, bool dead_only,
-		       struct record_list *out, struct error *err);

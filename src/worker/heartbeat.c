@@ -137,6 +137,7 @@ static int send_beat(struct heartbeat_state *state, const struct readiness *read
 		.spare_slots = settings->spare_slots,
 		.features = &features,
 		.memory_mb = settings->worker_memory_mb,
+		.memory_taken_mb = (int64_t)(status->memory_taken_bytes / MIB),
 		.jobs_waiting_for_memory = status->jobs_waiting_for_memory,
 		.ready = readiness->ready,
 		.reason = readiness->reason.message,

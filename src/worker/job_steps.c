@@ -89,6 +89,11 @@ static enum sandbox_status collect_files(struct job *job, const struct strv *glo
 }
 
 /* The one run of a job without tests. */
+static void note_limits(struct run_result *run, const struct limits *limits)
+{
+	run->limits = (struct run_limits){ limits->wall_ms, limits->cpu_ms, limits->memory_mb };
+}
+
 static enum sandbox_status run_once(struct job *job)
 {
 	struct job_result *result = job->result;
@@ -100,6 +105,7 @@ static enum sandbox_status run_once(struct job *job)
 	struct step_report report;
 	enum sandbox_status status =
 		run_program(job, NULL, &job->spec->limits, &result->run, &report);
+	note_limits(&result->run, &job->spec->limits);
 	if (status != SANDBOX_OK || !job->spec->report)
 		return status;
 	CLEANUP(result_files_free) struct result_files files = { 0 };
@@ -127,6 +133,7 @@ static enum sandbox_status run_within_job_time(struct job *job, const struct spe
 			status = run_program(job, test, &limits, run, report);
 	}
 	job->has_run = true;
+	note_limits(run, &test->limits);
 	if (run->limit == PASSED_WALL && limits.wall_ms < test->limits.wall_ms)
 		run->limit = PASSED_JOB;
 	return status;

@@ -254,7 +254,7 @@ TEST(a_problem_needs_its_blobs_and_keeps_them)
 	assert_int_equal(blobs_find_sizes(blobs, "a", &digests, sizes, &missing, &err), 0);
 	assert_memory_equal(sizes, ((int64_t[]){ -1, 5, -1 }), sizeof(sizes));
 
-	struct problem_upload upload = { "a", "sum", SLICE("a\0b"), &digests, &missing };
+	struct problem_upload upload = { "a", "sum", SLICE("a\0b"), &digests, &missing, 1 };
 	struct storing_outcome outcome;
 	int64_t version = 0;
 	assert_int_equal(problem_put(blobs, &upload, &version, &outcome, &err), 0);

@@ -11,6 +11,7 @@ static void answer(struct exchange *exchange, enum input_outcome outcome, int64_
 {
 	switch (outcome) {
 	case INPUT_ADDED:
+		exchange_header(exchange, "Input-Length: %" PRId64, total_bytes);
 		exchange_reply(exchange, 204, NULL);
 		break;
 	case INPUT_JOB_ENDED:

@@ -203,3 +203,11 @@ int problem_to_json(struct slice stored, cJSON **out, struct error *err)
 		cJSON_DeleteItemFromObjectCaseSensitive(fields.items[i].value, BLOB_CLEAN_MARK);
 	return 0;
 }
+
+size_t problem_count_tests(struct slice stored)
+{
+	auto_json cJSON *json = NULL;
+	if (problem_decode(stored, &json, NULL) < 0)
+		return 0;
+	return (size_t)cJSON_GetArraySize(json_get(json, "tests"));
+}

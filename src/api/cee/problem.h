@@ -14,3 +14,4 @@ int problem_prepare(struct slice body, const struct request_rules *rules, struct
 
 /* A stored problem as a body that PUT would take again, with a "size" beside each "blob". */
 int problem_to_json(struct slice stored, cJSON **out, struct error *err);
+size_t problem_count_tests(struct slice stored);

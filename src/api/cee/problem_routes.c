@@ -4,6 +4,7 @@
 #include "api/cee/handlers.h"
 #include "api/cee/problem.h"
 #include "api/cee/record_json.h"
+#include "api/cee/report_query.h"
 #include "base/clock.h"
 #include "store/blobs/problems.h"
 
@@ -32,12 +33,27 @@ static void add_summary(cJSON *json, const struct problem_summary *summary)
 	json_add_text(json, "updated_at", time);
 }
 
+static void add_listed(cJSON *json, const struct problem_summary *summary)
+{
+	add_summary(json, summary);
+	json_add_int(json, "size", summary->document_bytes + summary->blob_bytes);
+	json_add_int(json, "test_count", summary->test_count);
+	cJSON *verdicts = cJSON_AddObjectToObject(json, "verdicts");
+	for (enum verdict verdict = 0; verdict < JOB_VERDICT_COUNT; verdict++)
+		if (summary->verdicts[verdict])
+			json_add_int(verdicts, verdict_name(verdict), summary->verdicts[verdict]);
+}
+
 static void store_problem(struct exchange *exchange, struct caller_store *caller,
 			  struct slice document, const struct strv *warnings)
 {
 	auto_free char *name = slice_dup(exchange->path_value);
-	const struct problem_upload upload = { exchange->caller.tenant, name, document,
-					       &caller->store.named, &caller->store.missing };
+	const struct problem_upload upload = { exchange->caller.tenant,
+					       name,
+					       document,
+					       &caller->store.named,
+					       &caller->store.missing,
+					       problem_count_tests(document) };
 	struct error err;
 	struct storing_outcome outcome;
 	int64_t version = 0;
@@ -86,16 +102,22 @@ void handle_problem_list(struct exchange *exchange)
 	if (!take_turn(exchange))
 		return;
 	struct error err;
+	auto_free char *named = NULL;
+	int r = read_tenant(exchange, &named, &err);
+	if (r < 0) {
+		fail_query(exchange, r, &err);
+		return;
+	}
+	const char *tenant = named ? named : exchange->caller.tenant;
 	auto_free struct problem_summary *problems = NULL;
 	size_t count = 0;
-	if (problem_list(exchange->api->store, exchange->caller.tenant, &problems, &count, &err) <
-	    0) {
+	if (problem_list(exchange->api->store, tenant, &problems, &count, &err) < 0) {
 		exchange_fail_away(exchange, API_STORE_UNAVAILABLE, &err);
 		return;
 	}
 	auto_json cJSON *json = cJSON_CreateArray();
 	for (size_t i = 0; i < count; i++)
-		add_summary(json_append_object(json), &problems[i]);
+		add_listed(json_append_object(json), &problems[i]);
 	exchange_reply_json(exchange, json);
 }
 

@@ -28,9 +28,9 @@ static void add_series(cJSON *json, const struct stats *stats)
 		append_int(times, interval->start_seconds);
 		append_int(depths, interval->queue_depth);
 		append_int(finished, interval->finished);
-		append_latency(p50, interval->latency_p50_ms);
-		append_latency(p95, interval->latency_p95_ms);
-		append_latency(p99, interval->latency_p99_ms);
+		append_latency(p50, interval->latency.p50_ms);
+		append_latency(p95, interval->latency.p95_ms);
+		append_latency(p99, interval->latency.p99_ms);
 	}
 	cJSON *verdicts = cJSON_AddObjectToObject(series, "verdicts");
 	for (enum verdict verdict = 0; verdict < JOB_VERDICT_COUNT; verdict++) {
@@ -57,6 +57,8 @@ static void append_worker(cJSON *array, const struct live_worker *worker)
 		json_add_strings(json, "features", &worker->features);
 	if (worker->memory_mb >= 0)
 		json_add_int(json, "memory_mb", worker->memory_mb);
+	if (worker->memory_taken_mb >= 0)
+		json_add_int(json, "memory_taken_mb", worker->memory_taken_mb);
 	json_add_int(json, "busy", worker->busy_slots);
 }
 
@@ -88,6 +90,26 @@ cJSON *stats_to_json(const struct stats *stats, const char *range, const struct 
 		json_add_int(json, "dead_letters", stats->dead_letters);
 		add_workers(json, workers);
 	}
+	if (stats->latency.p50_ms >= 0) {
+		cJSON *latency = cJSON_AddObjectToObject(json, "latency_ms");
+		json_add_int(latency, "p50", stats->latency.p50_ms);
+		json_add_int(latency, "p95", stats->latency.p95_ms);
+		json_add_int(latency, "p99", stats->latency.p99_ms);
+	}
 	add_series(json, stats);
 	return json;
+}
+
+void stats_add_storage(cJSON *json, const struct metrics *metrics)
+{
+	const struct named_counts *stores = &metrics->blob_bytes_by_store;
+	int64_t blob_bytes = 0;
+	for (size_t i = 0; i < stores->count; i++)
+		blob_bytes += stores->items[i].value;
+	cJSON *storage = cJSON_AddObjectToObject(json, "storage");
+	json_add_int(storage, "stored_bytes", metrics->stored_bytes);
+	json_add_int(storage, "max_stored_bytes", metrics->max_stored_bytes);
+	json_add_int(storage, "blobs", metrics->blobs);
+	json_add_int(storage, "blob_bytes", blob_bytes);
+	json_add_int(storage, "max_blob_bytes", metrics->max_blob_store_bytes);
 }

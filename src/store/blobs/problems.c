@@ -51,6 +51,7 @@ int problem_put(struct blobs *blobs, const struct problem_upload *upload, int64_
 	store_arg_int(&args, PROBLEMS_MAX_PER_TENANT);
 	auto_reply redisReply *reply = NULL;
 	r = blobs_add_pin_args(blobs, upload->digests, &args, err);
+	store_arg_int(&args, (int64_t)upload->test_count);
 	if (r == 0)
 		r = store_run(blobs->store, &script_problem_put, &args, &reply, err);
 	if (r == 0)
@@ -118,11 +119,23 @@ static int compare_names(const void *a, const void *b)
 		      ((const struct problem_summary *)b)->name);
 }
 
+static struct problem_summary read_listed(const redisReply *reply)
+{
+	struct problem_summary summary = read_summary(reply);
+	summary.blob_bytes = reply_int(reply_at(reply, 4));
+	summary.test_count = reply_int(reply_at(reply, 5));
+	for (size_t i = 0; i < JOB_VERDICT_COUNT; i++)
+		summary.verdicts[i] = reply_int(reply_at(reply, 6 + i));
+	return summary;
+}
+
 int problem_list(struct store *store, const char *tenant, struct problem_summary **out,
 		 size_t *count, struct error *err)
 {
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, tenant);
+	for (enum verdict verdict = 0; verdict < JOB_VERDICT_COUNT; verdict++)
+		store_arg(&args, verdict_name(verdict));
 	auto_reply redisReply *reply = NULL;
 	int r = store_run(store, &script_problem_list, &args, &reply, err);
 	if (r < 0)
@@ -130,7 +143,7 @@ int problem_list(struct store *store, const char *tenant, struct problem_summary
 	*count = reply_count(reply);
 	*out = xcalloc(*count + 1, sizeof(**out));
 	for (size_t i = 0; i < *count; i++)
-		(*out)[i] = read_summary(reply_at(reply, i));
+		(*out)[i] = read_listed(reply_at(reply, i));
 	qsort(*out, *count, sizeof(**out), compare_names);
 	return 0;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "job/verdict.h"
 #include "store/blobs/blobs.h"
 #include "store/blobs/outcome.h"
 
@@ -24,6 +25,8 @@ struct problem_upload {
 	const struct strv *digests;
 	/* May be NULL. With STORING_MISSING_BLOBS, the digests are added to it. */
 	struct strv *missing;
+	/* For lists. */
+	size_t test_count;
 };
 
 /*
@@ -39,6 +42,10 @@ struct problem_summary {
 	/* When it was last stored. */
 	int64_t updated_us;
 	int64_t document_bytes;
+	/* Only problem_list() gives the rest. The verdicts are of the jobs on this version. */
+	int64_t blob_bytes;
+	int64_t test_count;
+	int64_t verdicts[JOB_VERDICT_COUNT];
 };
 
 /* Starts zeroed. */

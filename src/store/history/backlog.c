@@ -22,6 +22,7 @@ static void read_entry(const redisReply *reply, struct backlog_entry *out)
 	record_fields_from_reply(reply_at(reply, 0), &out->record);
 	out->withdrawn = reply_count(fields) == 0;
 	out->callback_only = reply_field(fields, "callback_only");
+	out->dead_letter = reply_field(fields, "dead");
 	out->version = reply_int(reply_field(fields, "version"));
 	out->cpu_ns = reply_int(reply_field(fields, "cpu_ns"));
 	out->result = reply_slice(reply_at(reply_at(reply, 0), 2));

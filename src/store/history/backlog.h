@@ -19,6 +19,7 @@ struct backlog_entry {
 	bool withdrawn;
 	/* The row is written, and only `record.callback` has changed since. No more is set. */
 	bool callback_only;
+	bool dead_letter;
 	/* The body as submitted. Empty once an entry with it has been acknowledged. */
 	struct slice request;
 	/* Once the job has ended: its stored result, and the same as lists show it. */

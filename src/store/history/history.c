@@ -1,6 +1,7 @@
 #include "store/history/history.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/utf8.h"
@@ -162,20 +163,64 @@ int history_get_request(struct history *history, const char *id, size_t max_byte
 	return 0;
 }
 
-static int add_cursor(struct history *history, const struct record_filter *filter,
-		      struct buf *conditions, struct sql_params *params, struct error *err)
+int history_find_cursor(struct history *history, const struct record_filter *filter,
+			int64_t *created_us, struct error *err)
 {
 	auto_rows PGresult *rows = NULL;
 	int r = query_job(history,
 			  "SELECT created_at FROM cee_jobs"
 			  " WHERE id = $1 AND tenant = coalesce($2, tenant)",
 			  filter->before, &filter->viewer, &rows, err);
-	if (r < 0)
-		return r;
-	int time = sql_param_time(params, sql_time_us(rows, 0, 0));
-	int id = sql_param_text(params, filter->before);
-	buf_printf(conditions, " AND (created_at, id) < ($%d::timestamptz, $%d::uuid)", time, id);
-	return 0;
+	if (r == 0)
+		*created_us = sql_time_us(rows, 0, 0);
+	return r;
+}
+
+int history_count_dead_letters(struct history *history, int64_t before_us, int64_t *count,
+			       struct error *err)
+{
+	auto_params struct sql_params params = { 0 };
+	sql_param_time(&params, before_us);
+	auto_rows PGresult *rows = NULL;
+	int r = query(history,
+		      "SELECT count(*) FROM cee_jobs"
+		      " WHERE dead_letter AND created_at < coalesce($1::timestamptz, 'infinity')",
+		      &params, &rows, err);
+	if (r == 0)
+		*count = sql_int(rows, 0, 0);
+	return r;
+}
+
+/* Adds `prefix`, made up to a whole id with the rest of `filler`. */
+static int param_padded_id(struct sql_params *params, const char *prefix, const char *filler)
+{
+	auto_free char *id = xasprintf("%s%s", prefix, filler + strlen(prefix));
+	return sql_param_text(params, id);
+}
+
+static void add_conditions(const struct record_filter *filter, struct buf *conditions,
+			   struct sql_params *params)
+{
+	if (filter->tenant)
+		buf_printf(conditions, " AND tenant = $%d", sql_param_text(params, filter->tenant));
+	if (filter->language)
+		buf_printf(conditions, " AND language = $%d",
+			   sql_param_text(params, filter->language));
+	if (filter->dead_letters_only)
+		buf_add_text(conditions, " AND dead_letter");
+	if (filter->id_prefix) {
+		int low = param_padded_id(params, filter->id_prefix,
+					  "00000000-0000-0000-0000-000000000000");
+		int high = param_padded_id(params, filter->id_prefix,
+					   "ffffffff-ffff-ffff-ffff-ffffffffffff");
+		buf_printf(conditions, " AND id BETWEEN $%d::uuid AND $%d::uuid", low, high);
+	}
+	if (filter->before) {
+		int time = sql_param_time(params, filter->before_us);
+		int id = sql_param_text(params, filter->before);
+		buf_printf(conditions, " AND (created_at, id) < ($%d::timestamptz, $%d::uuid)",
+			   time, id);
+	}
 }
 
 int history_list(struct history *history, const struct record_filter *filter,
@@ -188,15 +233,7 @@ int history_list(struct history *history, const struct record_filter *filter,
 	sql_param_int(&params, possible ? (int64_t)filter->limit : 0);
 
 	auto_buf struct buf conditions = { 0 };
-	if (filter->tenant)
-		buf_printf(&conditions, " AND tenant = $%d",
-			   sql_param_text(&params, filter->tenant));
-	if (filter->language)
-		buf_printf(&conditions, " AND language = $%d",
-			   sql_param_text(&params, filter->language));
-	int r = filter->before ? add_cursor(history, filter, &conditions, &params, err) : 0;
-	if (r < 0)
-		return r;
+	add_conditions(filter, &conditions, &params);
 
 	/* The page is chosen in an index (see 001_jobs.sql), and only then are its rows read. */
 	auto_buf struct buf sql = { 0 };
@@ -213,7 +250,7 @@ int history_list(struct history *history, const struct record_filter *filter,
 		   " ORDER BY job.created_at DESC, job.id DESC",
 		   length_limit(filter->max_bytes), buf_text(&conditions));
 	auto_rows PGresult *rows = NULL;
-	r = query(history, buf_text(&sql), &params, &rows, err);
+	int r = query(history, buf_text(&sql), &params, &rows, err);
 	if (r == 0 && PQntuples(rows) &&
 	    sql_int(rows, 0, COLUMN_AFTER_RESULT) > length_limit(filter->max_bytes))
 		r = error_set(err, EFBIG, "the list is too large");

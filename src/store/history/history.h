@@ -37,9 +37,13 @@ int history_get_records(struct history *history, const struct strv *ids, const c
 int history_get_request(struct history *history, const char *id, size_t max_bytes, struct buf *out,
 			struct error *err);
 
-/*
- * Newest first, with abridged results. -ENOENT if `before` names no
- * job that the viewer may see. `out` stays empty on failure.
- */
+/* When the filter's `before` was created. -ENOENT if the viewer may see no such job. */
+int history_find_cursor(struct history *history, const struct record_filter *filter,
+			int64_t *created_us, struct error *err);
+/* Of those that were created before that time, unless it is 0. */
+int history_count_dead_letters(struct history *history, int64_t before_us, int64_t *count,
+			       struct error *err);
+
+/* Newest first, with abridged results. `before` needs `before_us`. `out` stays empty on failure. */
 int history_list(struct history *history, const struct record_filter *filter,
 		 struct record_list *out, struct error *err);

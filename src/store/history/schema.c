@@ -14,9 +14,11 @@ EMBED(jobs_sql, "src/store/history/sql/001_jobs.sql");
 EMBED(warnings_sql, "src/store/history/sql/002_warnings.sql");
 EMBED(callback_sql, "src/store/history/sql/003_callback.sql");
 EMBED(api_sql, "src/store/history/sql/004_api.sql");
+EMBED(dead_letters_sql, "src/store/history/sql/005_dead_letters.sql");
 
 /* Only ever add to the end. */
-static struct slice (*const migrations[])(void) = { jobs_sql, warnings_sql, callback_sql, api_sql };
+static struct slice (*const migrations[])(void) = { jobs_sql, warnings_sql, callback_sql, api_sql,
+						    dead_letters_sql };
 
 #define LATEST_VERSION ((int64_t)ARRAY_SIZE(migrations))
 

@@ -58,6 +58,7 @@ static int write_entry(struct history *history, const struct backlog_entry *entr
 	sql_param_bytes(&params, buf_slice(&warnings));
 	sql_param_bytes(&params, slice_of(record->callback));
 	sql_param_text(&params, record->api);
+	sql_param_text(&params, entry->dead_letter ? "true" : NULL);
 	return sql_run(history, write_job_sql().data, &params, NULL, err);
 }
 
@@ -87,4 +88,20 @@ int history_prune(struct history *history, int64_t days, struct error *err)
 	int64_t deleted = 0;
 	slice_to_int(slice_of(PQcmdTuples(rows)), 0, INT_MAX, &deleted);
 	return (int)deleted;
+}
+
+int history_purge_dead_letter(struct history *history, const char *id, bool known_letter,
+			      struct error *err)
+{
+	auto_params struct sql_params params = { 0 };
+	sql_param_text(&params, id);
+	sql_param_text(&params, known_letter ? "true" : "false");
+	auto_rows PGresult *rows = NULL;
+	int r = history_check(history, err);
+	if (r == 0)
+		r = sql_run(history,
+			    "UPDATE cee_jobs SET dead_letter = false"
+			    " WHERE id = $1 AND (dead_letter OR $2) RETURNING id",
+			    &params, &rows, err);
+	return r < 0 ? r : PQntuples(rows);
 }

@@ -5,22 +5,6 @@
 #include "store/queue/jobs.h"
 #include "store/scripts.h"
 
-int store_list_dead_letters(struct store *store, size_t limit, struct record_list *out,
-			    struct error *err)
-{
-	return store_list_records(store, &(struct record_filter){ .limit = limit }, true, out, err);
-}
-
-int store_dead_letter_ids(struct store *store, struct strv *out, struct error *err)
-{
-	auto_args struct store_args args = { 0 };
-	store_arg(&args, "ZRANGE");
-	store_arg(&args, "cee:index:dead");
-	store_arg_int(&args, 0);
-	store_arg_int(&args, -1);
-	return store_get_strings(store, &args, out, err);
-}
-
 static int not_a_letter(const char *id, struct error *err)
 {
 	return error_set(err, ENOENT, "%s is no dead letter", id);

@@ -24,6 +24,7 @@ static void describe(struct buf *out, const char *id, const struct heartbeat *be
 	json_add_int(worker, "slots", beat->slots);
 	json_add_int(worker, "spare_slots", beat->spare_slots);
 	json_add_int(worker, "memory_mb", beat->memory_mb);
+	json_add_int(worker, "memory_taken_mb", beat->memory_taken_mb);
 	json_add_int(worker, "waiting_for_memory", beat->jobs_waiting_for_memory);
 	json_add_strings(worker, "features", beat->features);
 	cJSON_AddBoolToObject(worker, "ready", beat->ready);

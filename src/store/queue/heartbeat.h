@@ -16,6 +16,7 @@ struct heartbeat {
 	const struct strv *features;
 	/* The highest memory limit that it can give a job. */
 	int64_t memory_mb;
+	int64_t memory_taken_mb;
 	int64_t jobs_waiting_for_memory;
 	/* Its slots get jobs only while it is ready. */
 	bool ready;

@@ -209,19 +209,23 @@ int store_cancel(struct store *store, const char *id, const char *tenant, struct
 	return r;
 }
 
-static int list_batch(struct store *store, const struct record_filter *filter, bool dead_only,
-		      const char *from, size_t limit, redisReply **out, struct error *err)
+static int list_batch(struct store *store, const struct record_filter *filter, int64_t from_us,
+		      size_t limit, redisReply **out, struct error *err)
 {
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, filter->viewer);
 	store_arg(&args, filter->before);
-	store_arg(&args, from);
+	if (from_us)
+		store_arg_int(&args, from_us);
+	else
+		store_arg(&args, "");
 	store_arg_int(&args, (int64_t)limit);
 	store_arg(&args, filter->tenant);
 	store_arg(&args, filter->status);
 	store_arg(&args, filter->verdict);
 	store_arg(&args, filter->language);
-	store_arg(&args, dead_only ? "1" : "");
+	store_arg(&args, filter->dead_letters_only ? "1" : "");
+	store_arg(&args, filter->id_prefix);
 	return run_on_job(store, &script_list, &args, out, err);
 }
 
@@ -231,11 +235,11 @@ static size_t result_and_warnings_bytes(const redisReply *record)
 	       reply_slice(reply_field(reply_at(record, 1), "warnings")).len;
 }
 
-int store_list_records(struct store *store, const struct record_filter *filter, bool dead_only,
-		       struct record_list *out, struct error *err)
+int store_list_jobs(struct store *store, const struct record_filter *filter,
+		    struct record_list *out, struct error *err)
 {
 	int64_t deadline_ms = clock_ms() + LIST_TIMEOUT_MS;
-	auto_buf struct buf from = { 0 };
+	int64_t from_us = filter->before_us;
 	size_t bytes = 0;
 	int scripts = 0;
 	do {
@@ -245,7 +249,7 @@ int store_list_records(struct store *store, const struct record_filter *filter, 
 			return error_set(err, EFBIG, "the list needs a long search");
 		auto_reply redisReply *reply = NULL;
 		size_t wanted = MIN(filter->limit - out->count, RECORDS_PER_SCRIPT);
-		int r = list_batch(store, filter, dead_only, buf_text(&from), wanted, &reply, err);
+		int r = list_batch(store, filter, from_us, wanted, &reply, err);
 		const redisReply *records = reply_at(reply, 0);
 		for (size_t i = 0; r == 0 && i < reply_count(records); i++) {
 			bytes += result_and_warnings_bytes(reply_at(records, i));
@@ -255,21 +259,12 @@ int store_list_records(struct store *store, const struct record_filter *filter, 
 		}
 		if (r < 0)
 			return r;
-		buf_truncate(&from, 0);
-		/* With all that was wanted, the script may have stopped short of its batch's end.
-		 */
-		if (wanted && reply_count(records) == wanted)
-			buf_printf(&from, "%" PRId64, out->items[out->count - 1].created_us);
-		else
-			buf_add_slice(&from, reply_slice(reply_at(reply, 1)));
-	} while (from.len > 0 && out->count < filter->limit);
+		/* A script that found all that was wanted may have stopped within its batch. */
+		from_us = wanted && reply_count(records) == wanted
+				  ? out->items[out->count - 1].created_us
+				  : reply_int(reply_at(reply, 1));
+	} while (from_us > filter->since_us && out->count < filter->limit);
 	return 0;
-}
-
-int store_list_jobs(struct store *store, const struct record_filter *filter,
-		    struct record_list *out, struct error *err)
-{
-	return store_list_records(store, filter, false, out, err);
 }
 
 void job_progress_free(struct job_progress *progress)

@@ -22,10 +22,11 @@ static int compare_buckets(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-static int64_t percentile_ms(const struct latency_bucket *sorted, size_t count, int64_t jobs,
-			     int percent)
+static int64_t percentile_ms(const struct latency_bucket *sorted, size_t count, int percent)
 {
-	int64_t seen = 0;
+	int64_t jobs = 0, seen = 0;
+	for (size_t i = 0; i < count; i++)
+		jobs += sorted[i].jobs;
 	for (size_t i = 0; i < count; i++) {
 		seen += sorted[i].jobs;
 		if (seen * 100 >= jobs * percent)
@@ -34,18 +35,27 @@ static int64_t percentile_ms(const struct latency_bucket *sorted, size_t count, 
 	return -1;
 }
 
+static struct latency latency_of(struct latency_bucket *buckets, size_t count)
+{
+	qsort(buckets, count, sizeof(*buckets), compare_buckets);
+	return (struct latency){ percentile_ms(buckets, count, 50),
+				 percentile_ms(buckets, count, 95),
+				 percentile_ms(buckets, count, 99) };
+}
+
 /*
  * `reply` is the interval's start and its fields: "depth", and counts of jobs named "VERDICT:MS".
+ * Its buckets are added to `buckets`, which has room for them.
  */
-static struct stats_interval read_interval(const redisReply *reply)
+static struct stats_interval read_interval(const redisReply *reply, struct latency_bucket *buckets,
+					   size_t *count)
 {
 	const redisReply *fields = reply_at(reply, 1);
 	struct stats_interval interval = {
 		.start_seconds = reply_int(reply_at(reply, 0)),
 		.queue_depth = reply_field_int(fields, "depth"),
 	};
-	auto_free struct latency_bucket *buckets = xcalloc(reply_count(fields), sizeof(*buckets));
-	size_t count = 0;
+	size_t first = *count;
 	for (size_t i = 0; i + 1 < reply_count(fields); i += 2) {
 		struct slice rest = reply_slice(reply_at(fields, i));
 		struct slice name;
@@ -56,13 +66,21 @@ static struct stats_interval read_interval(const redisReply *reply)
 			continue;
 		interval.finished += bucket.jobs;
 		interval.verdicts[verdict] += bucket.jobs;
-		buckets[count++] = bucket;
+		buckets[(*count)++] = bucket;
 	}
-	qsort(buckets, count, sizeof(*buckets), compare_buckets);
-	interval.latency_p50_ms = percentile_ms(buckets, count, interval.finished, 50);
-	interval.latency_p95_ms = percentile_ms(buckets, count, interval.finished, 95);
-	interval.latency_p99_ms = percentile_ms(buckets, count, interval.finished, 99);
+	interval.latency = latency_of(buckets + first, *count - first);
 	return interval;
+}
+
+static void read_intervals(const redisReply *intervals, struct stats *out)
+{
+	size_t room = 1, count = 0;
+	for (size_t i = 0; i < out->interval_count; i++)
+		room += reply_count(reply_at(reply_at(intervals, i), 1)) / 2;
+	auto_free struct latency_bucket *buckets = xcalloc(room, sizeof(*buckets));
+	for (size_t i = 0; i < out->interval_count; i++)
+		out->intervals[i] = read_interval(reply_at(intervals, i), buckets, &count);
+	out->latency = latency_of(buckets, count);
 }
 
 int store_get_stats(struct store *store, const char *tenant, enum stats_range range,
@@ -83,12 +101,12 @@ int store_get_stats(struct store *store, const char *tenant, enum stats_range ra
 		.queue_depth = reply_field_int(reply, "queue_depth"),
 		.running = reply_field_int(reply, "running"),
 		.dead_letters = reply_field_int(reply, "dead_letters"),
+		.oldest_dead_letter_us = reply_field_int(reply, "oldest_dead_letter"),
 		.interval_seconds = reply_field_int(reply, "step_seconds"),
 		.intervals = xcalloc(count, sizeof(struct stats_interval)),
 		.interval_count = count,
 	};
-	for (size_t i = 0; i < count; i++)
-		out->intervals[i] = read_interval(reply_at(intervals, i));
+	read_intervals(intervals, out);
 	/* Only the sweep records depths, so the current interval may lack the present one. */
 	if (count > 0 && out->intervals[count - 1].queue_depth < out->queue_depth)
 		out->intervals[count - 1].queue_depth = out->queue_depth;

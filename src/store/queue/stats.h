@@ -9,6 +9,13 @@ enum stats_range {
 	STATS_DAY
 };
 
+/* Percentiles of jobs' time from acceptance to end. Negative if there were no jobs. */
+struct latency {
+	int64_t p50_ms;
+	int64_t p95_ms;
+	int64_t p99_ms;
+};
+
 struct stats_interval {
 	/* Since the epoch. */
 	int64_t start_seconds;
@@ -17,12 +24,7 @@ struct stats_interval {
 	/* The jobs that ended in the interval: in all, and by verdict. */
 	int64_t finished;
 	int64_t verdicts[JOB_VERDICT_COUNT];
-	/*
-	 * Percentiles of those jobs' time from acceptance to end. Negative if there were no jobs.
-	 */
-	int64_t latency_p50_ms;
-	int64_t latency_p95_ms;
-	int64_t latency_p99_ms;
+	struct latency latency;
 };
 
 struct stats {
@@ -32,6 +34,10 @@ struct stats {
 	int64_t running;
 	/* Of all tenants, whoever was asked about. */
 	int64_t dead_letters;
+	/* When the oldest of those was created, or 0. */
+	int64_t oldest_dead_letter_us;
+	/* Over all of the intervals. */
+	struct latency latency;
 	int64_t interval_seconds;
 	/* Oldest first. The last one is still going on. */
 	struct stats_interval *intervals;

@@ -67,6 +67,7 @@ static struct live_worker read_worker(const cJSON *description, int64_t busy_slo
 		.announces_features = json_get(description, "features") != NULL,
 		.features = read_strings(json_get(description, "features")),
 		.memory_mb = json_get_int(description, "memory_mb", -1),
+		.memory_taken_mb = json_get_int(description, "memory_taken_mb", -1),
 	};
 }
 

@@ -25,6 +25,8 @@ struct live_worker {
 	struct strv features;
 	/* Negative if it announces none. */
 	int64_t memory_mb;
+	/* What its jobs and its warm pool hold of that. Negative likewise. */
+	int64_t memory_taken_mb;
 };
 
 struct workers {

@@ -6,6 +6,7 @@ local OVERHEAD_BYTES = 1024
 
 local tenant, name, document, max_problems = text_arg(), text_arg(), text_arg(), number_arg()
 local pins = { tenant = tenant, store = text_arg(), digests = text_arg() }
+local tests = number_arg() or 0
 local bytes = #document + #pins.digests + OVERHEAD_BYTES
 
 local problems = 'cee:problems:' .. tenant
@@ -27,12 +28,18 @@ if cause then
 	return refuse_storage(cause, limit_mb)
 end
 
+local blob_bytes = 0
+for digest in each_digest(pins.digests) do
+	blob_bytes = blob_bytes + number_at(blob_key(pins.store, blob_name(tenant, digest)), 'size')
+end
+
 -- A name never gets the same version twice, even after it was deleted: a job that was made from the
 -- earlier one would pin the wrong blobs.
 local version = (old_version or number_at('cee:deleted_versions', tenant)) + 1
 call('HSET', problem_key(tenant, name, version), 'format', BLOBS_FORMAT, 'tenant', tenant,
 	'document', document, 'size', #document, 'store', pins.store, 'digests', pins.digests,
-	'bytes', bytes, 'pins', 1, 'updated', digits(now))
+	'bytes', bytes, 'pins', 1, 'updated', digits(now), 'tests', tests,
+	'blob_bytes', digits(blob_bytes))
 call('HSET', problems, name, version)
 call('SADD', 'cee:tenants', tenant)
 pin_blobs(pins)

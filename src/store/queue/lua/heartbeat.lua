@@ -46,8 +46,21 @@ local function merge_announcements()
 	end
 end
 
+-- A worker that was killed did not retire. Should one of the same id be alive after all, its next
+-- heartbeat lists it again.
+local function forget_predecessors()
+	for _, other in ipairs(call('ZRANGE', 'cee:workers', 0, -1)) do
+		if call('HGET', 'cee:worker:' .. other, 'id') == id then
+			call('ZREM', 'cee:workers', other)
+		end
+	end
+end
+
 allow_when_full()
 local key = 'cee:worker:' .. instance
+if call('EXISTS', key) == 0 then
+	forget_predecessors()
+end
 if call('HGET', key, 'takes') ~= takes or call('HGET', key, 'features') ~= features then
 	wake_worker(instance, slots + spare_slots)
 end

@@ -6,6 +6,7 @@ local BATCH = 500
 local viewer, before, from, limit = text_arg(), text_arg(), text_arg(), number_arg()
 local FIELDS = { 'tenant', 'status', 'verdict', 'language', 'dead' }
 local wanted = other_args()
+local id_prefix = wanted[#FIELDS + 1] or ''
 
 -- Nearly every job has these values, so they have no index.
 local UNINDEXED = { status = 'completed', verdict = 'ok' }
@@ -30,6 +31,9 @@ local function smallest_index()
 end
 
 local function matches(id)
+	if id:sub(1, #id_prefix) ~= id_prefix then
+		return false
+	end
 	local values = call('HMGET', 'cee:job:' .. id, unpack(FIELDS))
 	for i = 1, #FIELDS do
 		if wanted[i] ~= '' and wanted[i] ~= values[i] then

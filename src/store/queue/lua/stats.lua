@@ -12,4 +12,5 @@ return {
 	'queue_depth', whole and call('LLEN', 'cee:job_queue') or number_at('cee:queued', scope),
 	'running', whole and call('ZCARD', 'cee:leases') or number_at('cee:running', scope),
 	'dead_letters', call('ZCARD', 'cee:index:dead'), 'steps', steps,
+	'oldest_dead_letter', call('ZRANGE', 'cee:index:dead', 0, 0, 'WITHSCORES')[2] or 0,
 }

@@ -101,3 +101,11 @@ local function unpin_job(id)
 		end
 	end
 end
+
+-- Counts a job's verdict for the version of the problem that it pins, if any.
+local function count_for_problem(id, verdict)
+	local version = call('HGET', 'cee:pins:' .. id, 'problem')
+	if version and version ~= '' then
+		call('HINCRBY', version, 'verdict:' .. verdict, 1)
+	end
+end

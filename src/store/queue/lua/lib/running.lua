@@ -75,6 +75,9 @@ end
 -- The one place where a job ends. It has left the queue, or dropped its lease.
 local function end_job(job, ending)
 	drop_input(job, math.huge)
+	if job.lane then
+		count_for_problem(job.id, ending.verdict)
+	end
 	if not job.dead then
 		call('DEL', 'cee:spec:' .. job.id)
 		unpin_job(job.id)
