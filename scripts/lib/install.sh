@@ -48,17 +48,19 @@ ensure_user() {
 		--shell /usr/sbin/nologin "$user"
 }
 
-# Debian has no S3 server. Without one, the tests that need it skip.
-install_s3_server() {
-	local folder=$PWD/build/seaweedfs
-	if [[ -x $folder/bin/weed ]] || command -v weed >/dev/null; then
+# install_from_conda_forge PACKAGE=VERSION FILE: into build/PACKAGE, unless that has the file. It is
+# for what Debian lacks. Without it, the tests that need it skip.
+install_from_conda_forge() {
+	local package=${1%%=*}
+	local folder=$PWD/build/$package
+	if [[ -e $folder/${2:?} ]]; then
 		return 0
 	elif ! command -v micromamba >/dev/null; then
-		say "The tests of S3 are skipped: SeaweedFS needs micromamba, which is not installed"
+		say "The tests that need $package are skipped: it needs micromamba, which is not installed"
 		return 0
 	fi
 	rm -rf "$folder"
-	step "Installing SeaweedFS from conda-forge" micromamba create --yes --quiet \
-		--prefix "$folder" --override-channels --channel conda-forge seaweedfs=4.18 ||
-		say "SeaweedFS could not be installed, so the tests of S3 are skipped"
+	step "Installing $package from conda-forge" micromamba create --yes --quiet \
+		--prefix "$folder" --override-channels --channel conda-forge "$1" ||
+		say "$package could not be installed, so the tests that need it are skipped"
 }

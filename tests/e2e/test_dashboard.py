@@ -5,6 +5,7 @@ import pytest
 from harness.api import OPERATOR_KEY, UNKNOWN_ID, tenant
 from harness.browser import HOSTILE, Keys, chromium_fixture, page_fixture  # noqa: F401
 from harness.front_ends import FRONT_ENDS
+from harness.pages import listed, sign_in, tiles
 from harness.patient import SLEEPER, patient_languages
 from harness.processes import kill_slots
 from harness.wait import wait_for
@@ -16,23 +17,6 @@ pytestmark = pytest.mark.slow
 def own_engine(start_engine):
     return lambda **settings: start_engine(languages=patient_languages("python"), MAX_WORKERS=1,
                                            **settings)
-
-
-def listed(page, count):
-    wait_for(lambda: len(page.all("tbody tr")) == count, lambda: f"{count} rows: {page.text()}")
-    return page.texts("tbody td:first-child")
-
-
-def tiles(page):
-    return dict(zip(page.texts(".tile span"), page.texts(".tile strong")))
-
-
-def sign_in(page, engine, key):
-    page.tolerated.append("status of 401")
-    page.forget()
-    page.open(f"{engine.url}/dashboard/")
-    page.fill("API key", key + Keys.ENTER)
-    page.find(".tile")
 
 
 def test_from_an_empty_engine_to_a_full_queue(page, own_engine):
@@ -81,7 +65,7 @@ def test_a_job_shows_its_source_and_opens_in_the_playground(page, engine):
                         files={"data": {"base64": "/wA="}, HOSTILE: ""},
                         tests=[{"name": HOSTILE, "expected_stdout": HOSTILE}])["id"]
     page.open(f"{engine.url}/dashboard/#/jobs/{job_id}").sees("0 of 1 test passed")
-    page.sees(f"−{HOSTILE}+b'\\xff\\x00'", ".diff")
+    page.sees(f"−{HOSTILE.replace(' ', '·')}+b'\\xff\\x00'", ".diff")
     assert page.source().startswith(f"# {HOSTILE}")
     assert page.texts(".test .name") == [HOSTILE]
     assert not page.all("[onerror], [onload]")
@@ -107,7 +91,7 @@ def test_a_tenant_sees_its_own_part_and_the_operator_all(page, own_engine):
 
     sign_in(page, engine, keys["maths"])
     assert tiles(page) == {"Waiting": "0", "Running": "0", "Finished": "1"}
-    assert page.texts(".sections a") == ["Overview", "Jobs", "Usage"]
+    assert page.texts(".sections a") == ["Overview", "Jobs", "Problems", "Usage"]
     assert "Workers" not in page.text()
     page.click("Jobs")
     assert listed(page, 1) == [jobs["maths"]]
@@ -119,7 +103,8 @@ def test_a_tenant_sees_its_own_part_and_the_operator_all(page, own_engine):
     page.click("Usage")
     page.click(HOSTILE)
     page.sees(f"{HOSTILE}, by day")
-    assert "maths" in page.texts("[aria-label=Tenants] td:first-child")
+    page.click("All tenants")
+    page.sees("maths", "[aria-label=Tenants]")
     assert not page.all("[onerror], [onload]")
     assert page.accessibility_faults() == []
     page.click("CSV")
@@ -147,6 +132,7 @@ def test_dead_letters_and_an_outage_that_ends(page, own_engine):
     page.tolerated += ["net::ERR_", "status of 50"]
     engine.stop()
     page.sees("The server cannot be reached", ".notice")
+    page.sees("These figures are stale", ".notice")
     engine.start()
     wait_for(lambda: not page.all(".notice"), "the notice to go")
 

@@ -11,12 +11,13 @@ from harness.client import Client
 from harness.engine import free_port, shipped_languages
 from harness.language_checks import starter
 from harness.language_choice import CORE_LANGUAGES
+from harness.pages import add_file, add_test, playground, run
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
 
 PAGES = {"playground": ".editor", "dashboard": ".tile"}
-MAX_FIRST_LOAD_BYTES = 250_000
+MAX_FIRST_LOAD_BYTES = 245_000
 
 PROXY = """
 daemon off; master_process off; pid nginx.pid; events {{}}
@@ -163,3 +164,25 @@ def test_both_pages_work_under_a_path_prefix(page, engine, tmp_path):
             page.forget()
         finally:
             proxy.terminate()
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_every_screen_fits_a_phone_and_a_finger(page, engine, width):
+    engine.request("PUT", "/problems/with-a-name-that-is-rather-long", json={"tests": [{}]})
+    page.resize(width, 700)
+    playground(page, engine)
+    add_file(page, "a-second-file.py", "")
+    page.click("Tests")
+    add_test(page, "1", "x" * 200)
+    run(page, "0 of 1 test passed")
+    for tab in "Tests (1)", "Input", "Problem", "Options":
+        page.click(tab)
+        assert page.layout_faults() == [], tab
+    page.click("View on the dashboard")
+    page.find(".diff")
+    assert page.layout_faults() == []
+    for tab in "Overview", "Jobs", "Problems", "Usage":
+        page.click(tab)
+        page.sees(tab, "h1")
+        page.find("tbody")
+        assert page.layout_faults() == [] and page.accessibility_faults() == [], tab

@@ -3,13 +3,13 @@
 import base64
 import json
 import subprocess
-import time
 
 import pytest
 
 from harness.api import OPERATOR_KEY
 from harness.browser import HOSTILE, Keys, chromium_fixture, page_fixture  # noqa: F401
 from harness.engine import ROOT, environment
+from harness.pages import add_file, add_test, leave_out_the_terminal, playground, run
 from harness.patient import SLEEPER, patient_languages
 from harness.wait import wait_for
 
@@ -17,36 +17,6 @@ pytestmark = pytest.mark.slow
 
 PIXEL = ("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5"
          "ErkJggg==")
-
-
-def playground(page, engine, code=None, language=None):
-    page.open(f"{engine.url}/playground/")
-    if language:
-        page.choose_language(language)
-    if code is not None:
-        page.paste(code)
-
-
-def leave_out_the_terminal(page):
-    page.fill("Standard input", "given")
-
-
-def run(page, expected_summary):
-    page.find(".run.primary").click()
-    page.sees(expected_summary, ".summary")
-
-
-def add_file(page, name, text):
-    page.click("Add a file")
-    page.fill("File name", name + Keys.ENTER)
-    page.sees(name, ".file-tabs")
-    page.paste(text)
-
-
-def add_test(page, stdin, expected):
-    page.click("Add test")
-    page.fill("Input", stdin)
-    page.fill("Expected output", expected)
 
 
 def test_a_typed_program_runs_and_is_found_on_the_dashboard(page, engine):
@@ -73,11 +43,10 @@ def test_a_typed_program_runs_and_is_found_on_the_dashboard(page, engine):
 def test_output_shows_before_the_end_and_stop_cancels(page, start_engine):
     engine = start_engine(languages=patient_languages("python"))
     playground(page, engine, SLEEPER["code"])
-    page.click("Run")
+    page.double_click("Run")
     page.sees("so far", ".result")
     [job] = engine.get_json("/dashboard/jobs")
     assert job["status"] == "running"
-    time.sleep(0.3)  # Until then, Stop takes a press for the second half of a double click.
     page.click("Stop")
     page.sees("The job was stopped before it ended", ".summary")
     assert page.text(".result") == "so far\n"
@@ -214,7 +183,7 @@ def test_a_share_link_holds_the_program_and_spares_the_draft(page, engine):
 
     playground(page, engine, "# my own draft")
     page.open("about:blank").open(link)
-    page.sees("Nothing has run yet")
+    page.sees("A shared program")
     run(page, "finished normally")
     assert page.text(".result") == "naïve 😀 shared\n"
     playground(page, engine)
@@ -274,7 +243,7 @@ def test_the_keyboard_reaches_everything_and_leaves_the_editor(page, engine):
     page.editor().send_keys(Keys.ESCAPE, Keys.TAB)
     assert page.driver.switch_to.active_element.text == "Input"
     page.press(Keys.TAB, Keys.ENTER)
-    page.press(Keys.TAB, Keys.TAB, Keys.ENTER)
+    page.press(Keys.TAB, Keys.TAB, Keys.TAB, Keys.ENTER)
     assert page.driver.switch_to.active_element == page.control("Input")
 
 
@@ -298,7 +267,9 @@ def test_it_asks_for_a_key_and_explains_limits_and_outages(page, start_engine):
     wait_for(lambda: engine.post("/submit", json=job).status_code == 429, "the rate limit")
     page.click("Run")
     page.sees("A limit was reached", ".notice")
-    assert "Try again in" in page.text(".notice")
+    said = page.text(".notice")
+    assert said.lower().count("try again in") == 1 and "RATE_LIMIT" not in said
+    wait_for(lambda: page.text(".notice") != said, "the wait to count down", timeout=5)
     engine.stop()
     page.click("Run")
     page.sees("The server cannot be reached", ".notice")

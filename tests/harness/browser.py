@@ -1,4 +1,4 @@
-"""Chromium, driven as a person would drive it: by what the page shows and by its labels."""
+"""Chromium and Firefox, driven as a person would drive it: by what the page shows and by its labels."""
 
 import os
 import shutil
@@ -15,6 +15,7 @@ try:
     from selenium.common.exceptions import StaleElementReferenceException
     from selenium.webdriver.chrome.service import Service
     from selenium.webdriver.common.keys import Keys
+    from selenium.webdriver.firefox.service import Service as FirefoxService
 except ImportError:
     pytest.skip("python3-selenium is not installed", allow_module_level=True)
 
@@ -28,12 +29,34 @@ DESKTOP, PHONE = (1280, 800), (360, 740)
 HOSTILE = "<img src=x onerror=document.title=1><svg onload=alert(1)>"
 
 
+def require_pages():
+    if not (ROOT / "web/dist").exists():
+        pytest.skip("the pages are not built: run `npm ci && npm run build` in web/")
+
+
+def start_firefox(folder):
+    browser = shutil.which("firefox-esr")
+    driver = shutil.which("geckodriver", path=f"{ROOT}/build/geckodriver/bin:{os.environ['PATH']}")
+    if not browser or not driver:
+        pytest.skip("firefox-esr and geckodriver are not installed")
+    require_pages()
+    options = webdriver.FirefoxOptions()
+    options.binary_location = browser
+    for flag in "--headless", f"--width={DESKTOP[0]}", f"--height={DESKTOP[1] + 100}":
+        options.add_argument(flag)
+    for name, value in {"network.dns.disabled": True, "network.proxy.type": 0,
+                        "browser.download.folderList": 2,
+                        "browser.download.dir": str(folder)}.items():
+        options.set_preference(name, value)
+    service = FirefoxService(driver, log_path=os.devnull, env=os.environ | {"HOME": str(folder)})
+    return webdriver.Firefox(service=service, options=options)
+
+
 def start_chromium(downloads):
     browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not browser or not driver:
         pytest.skip("chromium and chromedriver are not on PATH")
-    if not (ROOT / "web/dist").exists():
-        pytest.skip("the pages are not built: run `npm ci && npm run build` in web/")
+    require_pages()
     options = webdriver.ChromeOptions()
     options.binary_location = browser
     for flag in FLAGS + (("--no-sandbox",) if os.geteuid() == 0 else ()):
@@ -48,8 +71,6 @@ class Page:
         self.driver = driver
         self.downloads = downloads
         self.tolerated = []
-        self.resize(*DESKTOP)
-        self.prefer("light")
 
     def resize(self, width, height):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
@@ -66,8 +87,27 @@ class Page:
     def forget(self):
         """As if the next page were opened on another device."""
         if self.driver.current_url.startswith("http"):
-            self.script("localStorage.clear(); sessionStorage.clear()")
+            # A page saves as it is left.
+            self.script("""localStorage.clear();
+                addEventListener("pagehide", () => sessionStorage.clear());""")
         self.driver.get("about:blank")
+
+    def open_tab(self, url):
+        """Gives the tab that it leaves, for go_to_tab()."""
+        left = self.driver.current_window_handle
+        self.driver.switch_to.new_window("tab")
+        self.open(url)
+        return left
+
+    def go_to_tab(self, tab):
+        self.driver.switch_to.window(tab)
+
+    def close_other_tabs(self):
+        first, *others = self.driver.window_handles
+        for tab in others:
+            self.go_to_tab(tab)
+            self.driver.close()
+        self.go_to_tab(first)
 
     def script(self, source, *args):
         return self.driver.execute_script(source, *args)
@@ -89,13 +129,25 @@ class Page:
         wait_for(lambda: words in self.text(css),
                  lambda: f"{words!r} in {css}; the page says:\n{self.text()[:2000]}")
 
+    def named(self, name):
+        """The button, link or row with this name, in the dialog if one is open. Or None."""
+        return self.script("""
+            const scope = document.querySelector("dialog[open]") ?? document;
+            return [...scope.querySelectorAll("button, a, summary .name")].find((element) =>
+                (element.ariaLabel ?? element.textContent) === arguments[0]);""", name)
+
+    def double_click(self, name):
+        target = wait_for(lambda: self.named(name), name)
+        webdriver.ActionChains(self.driver, duration=0).double_click(target).perform()
+
+    def focused(self):
+        """The name of what has the keyboard's focus."""
+        return self.script("const at = document.activeElement; "
+                           "return at.ariaLabel ?? at.dataset.key ?? at.tagName")
+
     def click(self, name):
-        """Presses the button, link or row with this name, in the dialog if one is open."""
         def attempt():
-            found = self.script("""
-                const scope = document.querySelector("dialog[open]") ?? document;
-                return [...scope.querySelectorAll("button, a, summary .name")].find((element) =>
-                    (element.ariaLabel ?? element.textContent) === arguments[0]);""", name)
+            found = self.named(name)
             try:
                 return found and (found.click() or True)
             except StaleElementReferenceException:
@@ -109,11 +161,17 @@ class Page:
                 (element.ariaLabel ?? element.labels[0].textContent).startsWith(arguments[0]));
             """, label), f"a control named {label!r}")
 
+    def value(self, label):
+        return self.control(label).get_property("value")
+
     def fill(self, label, text):
-        self.control(label).send_keys(Keys.CONTROL, "a", Keys.NULL, text)
+        control = self.control(label)
+        control.send_keys(Keys.CONTROL, "a")
+        control.send_keys(text)
 
     def choose(self, label, value):
-        self.control(label).find_element("css selector", f"[value='{value}']").click()
+        wait_for(lambda: self.control(label).find_elements("css selector", f"[value='{value}']"),
+                 f"{value} among the choices")[0].click()
 
     def choose_language(self, language):
         self.find(".language-menu button").click()
@@ -123,7 +181,8 @@ class Page:
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
 
     def editor(self):
-        return self.find(".editor").shadow_root.find_element("css selector", ".cm-content")
+        return self.script("return arguments[0].shadowRoot.querySelector('.cm-content')",
+                           self.find(".editor"))
 
     def source(self):
         return self.script("return [...arguments[0].querySelectorAll('.cm-line')]"
@@ -136,8 +195,38 @@ class Page:
         self.script("""
             const clipboardData = new DataTransfer();
             clipboardData.setData("text/plain", arguments[1]);
-            arguments[0].dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+            // Firefox ignores the data that an event is made with.
+            const event = Object.defineProperty(new Event("paste"), "clipboardData",
+                { value: clipboardData });
+            arguments[0].dispatchEvent(event);
             """, editor, code)
+
+    def drop(self, files):
+        """Drops {name: bytes} on the editor."""
+        self.script("""
+            const dataTransfer = new DataTransfer();
+            for (const [name, bytes] of arguments[1]) {
+                dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+            }
+            arguments[0].dispatchEvent(new DragEvent("drop",
+                { dataTransfer, bubbles: true, composed: true, cancelable: true }));
+            """, self.editor(), [[name, list(content)] for name, content in files.items()])
+
+    def layout_faults(self):
+        """What reaches past the screen or its box, and the controls too small for a finger."""
+        return self.script("""
+            const name = (element) => element.outerHTML.slice(0, 120);
+            const shown = (css) => [...document.querySelectorAll(css)].filter((element) =>
+                element.checkVisibility());
+            const wide = shown("html, .card, .table, .switcher, .result").filter((element) =>
+                element.scrollWidth > element.clientWidth + 1);
+            const small = shown("button, select, summary, nav a, td > a, .card-head > a, .check, "
+                + "input:not([type=checkbox])").filter((element) => {
+                    const { width, height } = element.getBoundingClientRect();
+                    return Math.min(width, height) < 43.5;
+                });
+            return [...wide.map((element) => "clipped: " + name(element)),
+                ...small.map((element) => "small: " + name(element))];""")
 
     def downloaded(self, name):
         path = self.downloads / name
@@ -173,13 +262,24 @@ def chromium_fixture():
 
 
 @pytest.fixture(name="page")
-def page_fixture(chromium):
+def page_fixture(chromium, start_engine):
     """
     A blank page. The test fails on any console error, a breach of the Content-Security-Policy
-    included, unless it holds words that are in `page.tolerated`.
+    included, unless it holds words that are in `page.tolerated`. It asks for `start_engine` so that
+    the page is left before the test's engines stop.
     """
     page = Page(*chromium)
+    page.resize(*DESKTOP)
+    page.prefer("light")
     yield page
+    page.close_other_tabs()
     page.forget()
     errors = page.console_errors()
     assert not errors, errors
+
+
+@pytest.fixture(scope="module", name="firefox")
+def firefox_fixture():
+    """A page, whose screen and theme cannot be changed, and whose console cannot be read."""
+    with tempfile.TemporaryDirectory() as folder, start_firefox(folder) as driver:
+        yield Page(driver, Path(folder))

@@ -4,11 +4,9 @@ import { test } from "node:test";
 import { findFamilies, likeliest } from "../src/playground/language-search";
 import { findPlaces } from "../src/playground/places";
 import { pack, unpack } from "../src/playground/share";
-import { diffRows } from "../src/shared/diff";
 import { asPlainOutput, cssColour, EscapeReader, withoutEscapes } from "../src/shared/escapes";
 import { duration, size, visibleName, visibleText } from "../src/shared/format";
-import { fromRequest, lostFields, toRequest } from "../src/shared/program";
-import { comparedOutputs } from "../src/shared/tests-view";
+import { fromRequest, lostFields, toRequest, toSaved } from "../src/shared/program";
 import type { Language, TestResult } from "../src/shared/types";
 import { explainRun } from "../src/shared/verdict";
 import { joinWords, quote, splitWords } from "../src/shared/words";
@@ -63,29 +61,25 @@ void test("each toolchain's way to name a place is found", () => {
   assert.deepEqual(findPlaces("/usr/lib/util.py:3 mysolution.c:4 solutionxc:5", files), []);
 });
 
-const changed = (expected: string, actual: string, exact = false) =>
-  diffRows(expected, actual, exact).filter((row) => row.kind === "expected" ||
-    row.kind === "actual").map((row) => row.text.slice(-4));
-
-void test("a diff shows the first difference wherever it lies", () => {
-  const same = "line\n".repeat(50_000);
-  assert.deepEqual(changed(`${same}a\n${same}`, `${same}b\n${same}`), ["a", "b"]);
-  assert.deepEqual(changed(`${"x".repeat(1e6)}1`, `${"x".repeat(1e6)}2`), ["xxx1", "xxx2"]);
-});
-
-void test("a diff ignores what the server ignores, and no more", () => {
-  assert.deepEqual(changed("\ufeffa \r\nb\rc\t\n\n", "a\nb\nc"), []);
-  assert.deepEqual(changed("a", "a\u00a0"), ["a", "a\u00a0"]);
-  assert.deepEqual(changed("a\n", "a ", true), ["a↵", "a·"]);
-});
-
 void test("a request keeps every field through the playground", () => {
   const request: unknown = JSON.parse(`{
     "language": "python", "code": "x", "files": {"__proto__": "y", "b": {"base64": "/w=="}},
     "stdin": {"base64": "/wA="}, "args": ["a b"], "compare": "float", "tolerance": 0,
     "tests": [{"name": "t", "stdin": "1", "args": [], "expected_stdout": ""}, {}],
-    "stop_on_failure": true, "output_files": ["*.png"], "timeout_ms": 9, "memory_mb": 32}`);
-  assert.deepEqual(roundTrip(request), request);
+    "stop_on_failure": true, "output_files": ["*.png"], "timeout_ms": 9, "memory_mb": 32,
+    "cpu_time_ms": 5, "compile_args": ["-O"], "ignore_case": true, "problem": "p",
+    "run_with": "input"}`);
+  assert.deepEqual(JSON.parse(JSON.stringify(toSaved(fromRequest(request, [python])))), request);
+});
+
+void test("a run is sent only the input that was chosen", () => {
+  const all = { language: "py", code: "x", stdin: "s", tests: [{}], problem: "p", memory_mb: 9 };
+  const sent = (run_with?: string) => Object.keys(roundTrip({ ...all, run_with }) as object).join();
+  assert.equal(sent("input"), "language,code,stdin,memory_mb");
+  assert.equal(sent("tests"), "language,code,tests,memory_mb");
+  assert.equal(sent(), "language,code,problem");
+  assert.deepEqual(roundTrip({ language: "py", code: "x", entry: "a.py", stdin: { blob: "0" } }),
+    { language: "python", files: { "a.py": "x" }, entry: "a.py", stdin: { blob: "0" } });
 });
 
 void test("loose and wrongly typed requests are read without harm", () => {
@@ -128,24 +122,10 @@ void test("a run's explanation names the limit that it passed", () => {
   assert.match(explainRun({ ...run, verdict: "output_limit", limit: "output" }), /printed more/);
 });
 
-void test("output that was not returned is not shown as empty", () => {
-  const compared = (stdout: string, line: number, expected: string, actual: string) =>
-    comparedOutputs({
-      ...run, verdict: "wrong_answer", stdout,
-      difference: { line, column: 1, expected, actual, message: "" },
-    }, { expected_stdout: "a\nb" });
-  assert.deepEqual(compared("a\nc", 2, "b", "c"), ["a\nb", "a\nc"]);
-  assert.deepEqual(compared("", 1, "a", ""), ["a\nb", ""]);
-  assert.deepEqual(compared("", 1, "a", "x"), ["a", "x"]);
-  assert.deepEqual(compared("", 2, "b", ""), ["b", ""]);
-  const checked: TestResult = { ...run, verdict: "wrong_answer", stdout: "b" };
-  assert.equal(comparedOutputs(checked, { expected_stdout: "a" }), undefined);
-});
-
 void test("the fields that the playground would drop are named", () => {
   assert.deepEqual(lostFields({ language: "py", code: "1", env: null, tests: [{ args: [] }] }), []);
-  assert.deepEqual(lostFields({ cpu_time_ms: 1, tests: [{ files: {} }, { files: {} }] }),
-    ["cpu_time_ms", "tests[].files"]);
+  assert.deepEqual(lostFields({ stack_mb: 1, tests: [{ files: {} }, { files: {} }] }),
+    ["stack_mb", "tests[].files"]);
 });
 
 void test("the menu groups languages by family, and finds them by the start of any name", () => {

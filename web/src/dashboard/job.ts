@@ -3,18 +3,19 @@ import { fileTabs } from "../editor/tabs";
 import { cancel, get, hasStatus, jobPath } from "../shared/api";
 import { asText } from "../shared/content";
 import { type Child, fill, h } from "../shared/dom";
-import { duration, moment, visibleName } from "../shared/format";
+import { duration, mebibytes, moment, plural, visibleName } from "../shared/format";
 import { icon } from "../shared/icons";
 import { apiTitle, hasOwnRequest, toShow } from "../shared/other-apis";
 import { excerpt } from "../shared/output";
 import { messageOf } from "../shared/problem";
 import { fromRequest, type Program, type SourceFile } from "../shared/program";
 import { resultBody } from "../shared/result-view";
-import type { JobRecord, Language } from "../shared/types";
+import { requestedTestRows } from "../shared/tests-view";
+import type { Callback, JobRecord, Language } from "../shared/types";
 import { badge, summary } from "../shared/verdict";
-import { button, card, empty, toast } from "../shared/widgets";
+import { button, card, empty, remark, toast } from "../shared/widgets";
 import { joinWords } from "../shared/words";
-import { heading, type View, whenChanged } from "./view";
+import { heading, loading, type Server, type View, whenChanged } from "./view";
 
 const hasEnded = (job: JobRecord) => job.status === "completed" || job.status === "failed";
 
@@ -31,14 +32,36 @@ function timeline(job: JobRecord): HTMLElement {
     step("Finished", job.finished_at, job.started_at, "took"));
 }
 
-function facts(job: JobRecord): HTMLElement {
+function callbackState({ state, attempts, last_status, last_error }: Callback): string {
+  const tries = attempts === 1 ? "1 try" : `${attempts} tries`;
+  const last = last_status === null ? last_error : `status ${last_status}`;
+  const words = { pending: "Pending", delivered: "Delivered", abandoned: "Given up" }[state];
+  return attempts ? `${words} after ${tries}${last ? ` (${last})` : ""}` : words;
+}
+
+function limits({ result, timeout_ms, memory_limit_mb }: JobRecord, program?: Program): string {
+  const cpuMs = result?.limits ? result.limits.cpu_time_ms : program?.cpuMs;
+  const cpu = cpuMs ? `, ${duration(cpuMs)} of CPU` : "";
+  return `${duration(result?.limits?.timeout_ms ?? timeout_ms)}${cpu}, ${
+    mebibytes(result?.limits?.memory_mb ?? memory_limit_mb)}`;
+}
+
+const LIMITS = {
+  cpu: "CPU time", wall: "Wall time", memory: "Memory", output: "Output",
+  job: "The time for all tests",
+};
+
+function facts(job: JobRecord, program?: Program): HTMLElement {
   const rows: [string, string | undefined][] = [
     ["Language", job.language],
     ["Tenant", job.tenant],
     ["API", apiTitle(job)],
-    ["Limits", `${duration(job.timeout_ms)}, ${job.memory_limit_mb} MiB`],
+    ["Problem", program?.problem],
+    ["Limits", limits(job, program)],
+    ["Limit hit", job.result?.limit && LIMITS[job.result.limit]],
     ["Attempts", job.attempts?.toString()],
     ["Worker", job.worker_id],
+    ["Callback", job.callback && callbackState(job.callback)],
     ["Id", job.id],
     ["Error", job.error],
   ];
@@ -48,13 +71,16 @@ function facts(job: JobRecord): HTMLElement {
 
 function output(job: JobRecord, program?: Program): Child[] {
   const { result, warnings } = job;
+  const requested = program && !result?.tests ? requestedTestRows(program) : [];
+  const tests = requested.length > 0 && h("div", { class: "result" },
+    remark(`The request has ${plural(requested.length, "test")}.`), ...requested);
   if (result) {
-    const body = resultBody(result, { program, warnings });
-    return [summary(result), h("div", { class: "result" }, ...body)];
+    const body = resultBody(result, { program, warnings, abridged: job.result_abridged });
+    return [summary(result), h("div", { class: "result" }, ...body), tests];
   }
   return [hasEnded(job)
     ? empty("The output is no longer kept", "Open the job in the playground to run it again.")
-    : empty("No result yet", "It appears here when the job ends.")];
+    : empty("No result yet", "It appears here when the job ends."), tests];
 }
 
 async function source(program: Program): Promise<Child[]> {
@@ -86,31 +112,37 @@ async function loadProgram(job: JobRecord, languages: Language[]): Promise<Progr
   }
 }
 
-export function job(id: string, languages: Language[]): View {
-  const title = `Job ${id.slice(0, 8)}`;
-  const [state, tools, body] = [h("span"), h("div", { class: "actions" }), h("div")];
+export function job(id: string): View {
+  const [state, tools] = [h("span"), h("div", { class: "actions" })];
+  const body = h("div", {}, loading());
   const code = h("section", { class: "card", "aria-label": "Source" });
   const [progress, result] = [h("div", { class: "card" }), h("div")];
   let program: Program | string | undefined;
-  let ended = false;
+  let isFinal = false;
 
+  const known = (record: JobRecord) =>
+    (typeof program === "object" && hasOwnRequest(record) ? program : undefined);
+  const drawOutput = whenChanged((record: JobRecord) =>
+    fill(result, card("Output", false, ...output(record, known(record)))));
   const draw = whenChanged((record: JobRecord) => {
-    const known = typeof program === "object" && hasOwnRequest(record) ? program : undefined;
     const stop = () => {
-      cancel(id).then(refresh).catch((error: unknown) => toast(messageOf(error)));
+      cancel(id).then(() => get<JobRecord>(jobPath(id))).then(draw)
+        .catch((error: unknown) => toast(messageOf(error)));
     };
-    ended = hasEnded(record);
+    isFinal = hasEnded(record) && record.callback?.state !== "pending";
     fill(state, badge(record.result?.verdict ?? record.status));
-    fill(tools, !ended && button("Cancel job", stop, "stop", "danger"),
-      known && h("a", { class: "button to-playground", href: `../playground/#job=${record.id}` },
-        icon("terminal"), "Open in playground"));
-    fill(progress, timeline(record), facts(record));
-    fill(result, card("Output", false, ...output(record, known)));
+    fill(tools, !hasEnded(record) && button("Cancel job", stop, "stop", "danger"),
+      known(record) && h("a", {
+        class: "button to-playground", href: `../playground/#job=${record.id}`, "data-key": "open",
+      }, icon("terminal"), "Open in playground"));
+    fill(progress, timeline(record), facts(record, known(record)));
+    // A callback's progress must not close the tests that the reader has opened.
+    drawOutput({ ...record, callback: undefined });
   });
 
-  async function refresh(): Promise<void> {
-    if (ended) return;
-    const record = await get<JobRecord>(jobPath(id));
+  async function refresh({ languages }: Server, signal: AbortSignal): Promise<void> {
+    if (isFinal) return;
+    const record = await get<JobRecord>(jobPath(id), signal);
     if (program === undefined) {
       const found = await loadProgram(record, languages);
       if (typeof found === "string") fill(code, empty("No source", found));
@@ -122,5 +154,12 @@ export function job(id: string, languages: Language[]): View {
   }
 
   const name = h("span", {}, "Job ", h("span", { class: "mono" }, id.slice(0, 8)), " ", state);
-  return { title, element: h("div", { class: "view" }, heading(name, tools), body), refresh };
+  return {
+    title: `Job ${id.slice(0, 8)}`,
+    element: h("div", { class: "view" }, heading(name, tools), body),
+    refresh,
+    refused() {
+      if (program === undefined) fill(body);
+    },
+  };
 }

@@ -16,8 +16,7 @@ interface PlotSpec {
   kind: "area" | "lines" | "stack";
   series: Series[];
   format: (value: number) => string;
-  /** What the legend says of a series while the pointer is elsewhere, and what that is. */
-  summarise: (samples: Samples) => number | null;
+  /** What the legend's figures are while the pointer is elsewhere. */
   caption: string;
 }
 
@@ -75,11 +74,13 @@ export class Plot {
   private readonly chart: uPlot;
   private readonly resizes: ResizeObserver;
   private readonly repaint = () => this.chart.redraw(false, true);
+  private readonly about = h("span", { class: "muted" });
   private columns: Samples[] = [];
+  private summaries: Samples = [];
 
   constructor(private readonly spec: PlotSpec) {
-    this.element = card(spec.title, h("span", { class: "muted" }, spec.about),
-      this.canvas, this.legend);
+    this.element = card(spec.title, this.about, this.canvas, this.legend);
+    this.describe(spec.about);
     this.canvas.setAttribute("aria-label", `${spec.title} over time; the figures follow`);
     this.chart = new uPlot(this.options(), [[], ...spec.series.map(() => [])], this.canvas);
     this.resizes = new ResizeObserver(() => {
@@ -89,7 +90,13 @@ export class Plot {
     addEventListener("themechange", this.repaint);
   }
 
-  update(time: number[], columns: Samples[]): void {
+  describe(about: string): void {
+    this.about.textContent = about;
+  }
+
+  /** `summaries` has one figure for each series, over all of the time. */
+  update(time: number[], columns: Samples[], summaries: Samples): void {
+    this.summaries = summaries;
     this.columns = columns;
     this.chart.setData([time, ...(this.spec.kind === "stack" ? stack(columns) : columns)]);
     this.drawLegend(this.chart.cursor.idx);
@@ -140,7 +147,7 @@ export class Plot {
     fill(this.legend, h("li", {}, caption), ...spec.series.map(({ label, colour }, i) => {
       const samples = this.columns[i] ?? [];
       if (spec.kind === "stack" && i > 0 && !samples.some(Boolean)) return false;
-      const value = index == null ? spec.summarise(samples) : samples[index];
+      const value = index == null ? this.summaries[i] : samples[index];
       const swatch = h("i");
       swatch.style.background = colour;
       return h("li", {}, swatch, `${label} `, h("b", {}, value == null ? "–" : spec.format(value)));

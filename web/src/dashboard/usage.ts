@@ -1,17 +1,18 @@
 import { get, request } from "../shared/api";
-import { download, fill, h } from "../shared/dom";
+import { type Child, download, fill, h } from "../shared/dom";
 import { count, duration, size, sum, visibleName } from "../shared/format";
 import { messageOf } from "../shared/problem";
-import { type TenantUsage, type UsageDay, VERDICTS } from "../shared/types";
+import { type TenantUsage, type Usage, type UsageDay, VERDICTS } from "../shared/types";
 import { stateLabel } from "../shared/verdict";
-import { button, card, empty, switcher, toast } from "../shared/widgets";
-import { heading, href, meter, table, type View, whenChanged } from "./view";
+import { button, card, empty, gauge, switcher, toast } from "../shared/widgets";
+import { findTenant } from "./filters";
+import { table } from "./table";
+import { heading, href, loading, navigate, update, type View } from "./view";
 
 const cpu = (seconds: number) => duration(seconds * 1000);
 
 function against(label: string, value: number, quota: number, format = count) {
-  if (!quota) return format(value);
-  return meter(label, value, quota, `${format(value)} of ${format(quota)}`);
+  return quota ? gauge(label, value, quota, format) : format(value);
 }
 
 function cpuToday({ days }: TenantUsage): number {
@@ -19,12 +20,15 @@ function cpuToday({ days }: TenantUsage): number {
   return days.find((day) => day.date === today)?.cpu_seconds ?? 0;
 }
 
-function tenantTable(tenants: TenantUsage[], days: string): HTMLElement {
+function tenantTable(tenants: TenantUsage[], days: string, defaultRate: number): HTMLElement {
   const link = ({ tenant }: TenantUsage) => h("a", {
     href: href("#/usage", { days, tenant }), "data-key": `tenant:${tenant}`,
   }, visibleName(tenant));
-  const rate = ({ quotas }: TenantUsage) =>
-    quotas.rate_limit_rpm ? `${count(quotas.rate_limit_rpm)} a minute` : "None";
+  const rate = ({ tenant, quotas }: TenantUsage) => {
+    const limit = quotas.rate_limit_rpm || defaultRate;
+    const holder = tenant === "default" ? " from each address" : "";
+    return limit ? `${count(limit)} a minute${holder}` : "None";
+  };
   return table("Tenants", [
     { title: "Tenant", kind: "prose", cell: link },
     { title: "Jobs", kind: "number", cell: (t) => count(sum(t.days.map((day) => day.jobs))) },
@@ -39,7 +43,7 @@ function tenantTable(tenants: TenantUsage[], days: string): HTMLElement {
       title: "Stored",
       cell: (t) => against("Stored", t.stored_bytes, t.quotas.max_stored_mb * 2 ** 20, size),
     },
-    { title: "Rate limit", cell: rate },
+    { title: "Rate limit", kind: "prose", cell: rate },
   ], tenants);
 }
 
@@ -60,30 +64,49 @@ function dayCard({ tenant, days }: TenantUsage): HTMLElement {
     ], active) : empty("No jobs in this period", "Choose a longer one, or another tenant."));
 }
 
-export function usage(query: URLSearchParams): View {
-  const days = query.get("days") ?? "30";
-  const chosen = query.get("tenant") ?? undefined;
-  const body = h("div", { class: "view" });
-  const draw = whenChanged((tenants: TenantUsage[]) => {
-    const shown = tenants.find(({ tenant }) => tenant === chosen) ?? tenants[0];
-    fill(body, h("div", { class: "card" }, shown
-      ? tenantTable(tenants, days)
-      : empty("No usage yet", "Each job is counted here when it ends.")), shown && dayCard(shown));
-  });
+function draw(answer: Usage, days: string, typed: string, chosen?: TenantUsage): Child[] {
+  const { tenants, default_rate_limit_rpm: rate } = answer;
+  const all = h("a", { href: href("#/usage", { days }), "data-key": "all" }, "All tenants");
+  if (typed && !chosen) {
+    return [h("div", { class: "card" },
+      empty(`No tenant is called “${visibleName(typed)}”`, "See ", all, "."))];
+  }
+  if (!tenants.length) {
+    return [h("div", { class: "card" }, empty("No usage yet", "A job is counted when it ends."))];
+  }
+  const only = tenants.length === 1 ? tenants[0] : chosen;
+  return [
+    card(chosen ? "Quotas" : "Tenants", chosen && tenants.length > 1 && all,
+      tenantTable(chosen ? [chosen] : tenants, days, rate)),
+    only && dayCard(only),
+  ];
+}
+
+export function usage(): View {
+  const [periods, body] = [h("div"), h("div", { class: "view" })];
+  let [days, typed, tenant] = ["", "", ""];
   const saveCsv = () => {
-    request(href("usage", { days, format: "csv" }))
+    request(href("usage", { days, tenant: tenant || typed, format: "csv" }))
       .then(async (response) => download("cee-usage.csv", await response.blob()))
       .catch((error: unknown) => toast(messageOf(error)));
   };
-  const periods = switcher("Period", [["1", "Today"], ["7", "7 days"], ["30", "30 days"]], days,
-    (period) => (location.hash = href("#/usage", { days: period, tenant: chosen })));
   return {
     title: "Usage",
     slow: true,
     element: h("div", { class: "view" },
       heading("Usage", periods, button("CSV", saveCsv, "download")), body),
-    async refresh() {
-      draw((await get<{ tenants: TenantUsage[] }>(href("usage", { days }))).tenants);
+    go(query) {
+      [days, typed, tenant] = [query.get("days") ?? "30", query.get("tenant") ?? "", ""];
+      fill(periods, switcher("Period", [["1", "Today"], ["7", "7 days"], ["30", "30 days"]], days,
+        (period) => navigate({ days: period })));
+      fill(body, loading());
     },
+    async refresh(_, signal) {
+      const answer = await get<Usage>(href("usage", { days }), signal);
+      tenant = findTenant(typed, answer.tenants.map((each) => each.tenant)) ?? "";
+      const chosen = answer.tenants.find((each) => each.tenant === tenant);
+      update(body, ...draw(answer, days, typed, chosen));
+    },
+    refused: () => fill(body),
   };
 }

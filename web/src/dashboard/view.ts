@@ -1,15 +1,39 @@
 // What the dashboard's views have in common.
 import { type Child, fill, h } from "../shared/dom";
-import type { Stats } from "../shared/types";
+import type { Language, Stats } from "../shared/types";
+import { notice } from "../shared/widgets";
+
+/** What every view may need to know, and what seldom changes. */
+export interface Server {
+  operator: boolean;
+  languages: Language[];
+}
 
 export interface View {
   title: string;
   element: HTMLElement;
-  /** Fetches and redraws. Called at once, then every few seconds while the page is visible. */
-  refresh(stats: Stats): Promise<void> | void;
+  /** Called at once, and whenever the address's parameters change. The view stays on the page. */
+  go?(query: URLSearchParams): void;
+  /** Fetches and redraws. Called after `go`, then every few seconds while the page is visible. */
+  refresh?(server: Server, signal: AbortSignal): Promise<void>;
+  /** The server has refused what the address asks for, so what is shown is not that. */
+  refused?(): void;
+  showStats?(stats: Stats, lacksHistory: boolean): void;
   /** Whether it would show nothing new for a long while, and is costly to fetch. */
   slow?: boolean;
   close?(): void;
+}
+
+export function address() {
+  const [path = "", ...query] = location.hash.replace(/^#\/?/, "").split("?");
+  const [section = "", id] = path.split("/");
+  return { section, id, query: new URLSearchParams(query.join("?")) };
+}
+
+/** Changes these parameters of the address, and keeps the others as they are at this moment. */
+export function navigate(changes: Record<string, string | undefined>): void {
+  const { section, query } = address();
+  location.hash = href(`#/${section}`, { ...Object.fromEntries(query), ...changes });
 }
 
 /** The address of a view. Parameters without a value are left out. */
@@ -25,17 +49,17 @@ export function heading(title: Child, ...tools: Child[]): HTMLElement {
 }
 
 /** Wraps `draw` to skip data that it has just drawn, which keeps the reader's selection. */
-export function whenChanged<T>(draw: (data: T) => void): (data: T) => void {
+export function whenChanged<T extends unknown[]>(draw: (...data: T) => void): (...data: T) => void {
   let drawn: string | undefined;
-  return (data) => {
+  return (...data) => {
     const json = JSON.stringify(data);
-    if (json !== drawn) draw(data);
+    if (json !== drawn) draw(...data);
     drawn = json;
   };
 }
 
 /** Like `fill`, but leaves equal links alone: one replaced under the pointer loses its click. */
-export function update(parent: Element, ...links: Child[]): void {
+export function update(parent: HTMLElement, ...links: Child[]): void {
   const wanted = h("div", {}, ...links).childNodes;
   const shown = parent.childNodes;
   const same = wanted.length === shown.length &&
@@ -43,23 +67,7 @@ export function update(parent: Element, ...links: Child[]): void {
   if (!same) fill(parent, ...wanted);
 }
 
-export interface Column<T> {
-  title: string;
-  cell(row: T): Child;
-  /** `number` aligns right; `wide` is left out on a phone. */
-  kind?: string;
-}
+export const loading = () => h("p", { class: "remark" }, "Loading…");
 
-export function table<T>(label: string, columns: (Column<T> | false)[], rows: T[]): HTMLElement {
-  const shown = columns.filter((column) => column !== false);
-  const head = shown.map(({ title, kind }) => h("th", { scope: "col", class: kind }, title));
-  const line = (row: T) =>
-    h("tr", {}, ...shown.map((column) => h("td", { class: column.kind }, column.cell(row))));
-  const names = { "aria-label": label, "data-key": label };
-  return h("div", { class: "table", role: "group", tabindex: 0, ...names },
-    h("table", {}, h("thead", {}, h("tr", {}, ...head)), h("tbody", {}, ...rows.map(line))));
-}
-
-export function meter(label: string, value: number, max: number, text: string): HTMLElement {
-  return h("span", { class: "gauge" }, h("progress", { value, max, "aria-label": label }), text);
-}
+export const historyIsAway = (what: string) => notice("warn", "The history cannot be read",
+  `Postgres is away, so older ${what} are missing here. “cee doctor” finds the cause.`);

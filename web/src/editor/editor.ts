@@ -1,5 +1,5 @@
 import { closeBrackets, closeBracketsKeymap, insertBracket } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { defaultKeymap, indentWithTab } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
@@ -46,20 +46,19 @@ const tabColumns = (file: string) => (/\.(c|cc|cpp|cxx|h|hh|hpp|hs)$/.test(file)
 
 const writing: Extension = [
   typeOverSelection,
-  history(),
   indentOnInput(),
   bracketMatching(),
   closeBrackets(),
   cm.highlightActiveLine(),
   cm.highlightActiveLineGutter(),
-  cm.keymap.of([...historyKeymap, indentWithTab]),
+  cm.keymap.of([indentWithTab]),
 ];
 
-/** Shows one file at a time. Each keeps its own cursor and undo history. */
+/** Shows one file at a time. Each keeps its own cursor. Undoing is left to the owner. */
 export class Editor {
   readonly element = h("div", { class: "editor" });
   private readonly view: cm.EditorView;
-  private readonly states = new WeakMap<SourceFile, EditorState>();
+  private readonly states = new Map<string, EditorState>();
   private file: SourceFile | undefined;
   private marks: Mark[] = [];
 
@@ -71,10 +70,18 @@ export class Editor {
     this.view = new cm.EditorView({ root, parent: root });
   }
 
+  /** If it has shown a file of this name with other text, the cursor goes to the change. */
   open(file: SourceFile): void {
-    if (this.file) this.states.set(this.file, this.view.state);
+    if (this.file) this.states.set(this.file.name, this.view.state);
+    this.file = undefined;
+    const known = this.states.get(file.name);
+    if (known && !known.readOnly && typeof file.content === "string") {
+      if (known !== this.view.state) this.view.setState(known);
+      this.changeTo(file.content);
+    } else {
+      this.view.setState(this.newState(file));
+    }
     this.file = file;
-    this.view.setState(this.states.get(file) ?? this.newState(file));
     this.drawMarks();
     void modeFor(file.name, this.family).then((extension) => {
       if (this.file === file) this.view.dispatch({ effects: mode.reconfigure(extension) });
@@ -94,6 +101,23 @@ export class Editor {
   mark(marks: Mark[]): void {
     this.marks = marks;
     this.drawMarks();
+  }
+
+  private changeTo(content: string): void {
+    const { state } = this.view;
+    const [old, text] = [state.doc.toString(), state.toText(content).toString()];
+    if (old === text) return;
+    const shorter = Math.min(old.length, text.length);
+    let [from, tail] = [0, 0];
+    while (from < shorter && old[from] === text[from]) from++;
+    while (from + tail < shorter && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+    const end = text.length - tail;
+    this.marks = [];
+    this.view.dispatch({
+      changes: { from, to: old.length - tail, insert: text.slice(from, end) },
+      selection: { anchor: end },
+      effects: cm.EditorView.scrollIntoView(end),
+    });
   }
 
   private range(place: Mark): { from: number; to: number } {
@@ -119,8 +143,8 @@ export class Editor {
       return EditorState.create({ doc, extensions: [reading, EditorState.readOnly.of(true)] });
     }
     const onEdit = cm.EditorView.updateListener.of((update) => {
-      if (!update.docChanged) return;
-      file.content = update.state.doc.toString();
+      if (!update.docChanged || !this.file) return;
+      this.file.content = update.state.doc.toString();
       if (this.marks.length) queueMicrotask(() => this.mark([]));
       changed();
     });

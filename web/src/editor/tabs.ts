@@ -10,5 +10,6 @@ export function fileTabs(files: SourceFile[], shown: SourceFile, open: (file: So
     "data-key": `file:${file.name}`,
     onclick: () => open(file),
   }, visibleName(file.name)));
-  return h("div", { class: "file-tabs", role: "group", "aria-label": "Files" }, ...tabs);
+  const names = { "aria-label": "Files", "data-key": "Files", "data-scrolls": true };
+  return h("div", { class: "file-tabs", role: "group", ...names }, ...tabs);
 }

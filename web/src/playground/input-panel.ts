@@ -1,147 +1,142 @@
-// What the program is given: stdin and arguments, or test cases; and its limits.
-import { describeBinary } from "../shared/content";
-import { type Child, fill, h } from "../shared/dom";
-import type { Program } from "../shared/program";
-import type { Content, Test } from "../shared/types";
-import { button, type Choices, field, iconButton, select, switcher } from "../shared/widgets";
-import { joinWords, splitWords } from "../shared/words";
+// What the program is given: stdin and arguments, test cases, or a stored problem; and its options.
+import { type Child, fill, findByKey, h } from "../shared/dom";
+import { type Program, runsTests } from "../shared/program";
+import type { Test } from "../shared/types";
+import { button, type Choices, field, iconButton, switcher } from "../shared/widgets";
+import { contentBox, wordsBox } from "./boxes";
+import type { Draft } from "./draft";
+import { options } from "./options";
+import { problemPicker, testCountOf } from "./problem-picker";
+import { LABELS } from "./wording";
 
-const COMPARISONS: Choices = [
-  ["lines", "Line by line"],
-  ["tokens", "Word by word"],
-  ["float", "Within a tolerance"],
-  ["exact", "Byte for byte"],
-];
+type Tab = Program["runWith"] | "options";
 
-function contentBox(value: Content, placeholder: string, set: (text: string) => void) {
-  const box: HTMLTextAreaElement = h("textarea", {
-    rows: 2, spellcheck: "false", wrap: "off", placeholder, oninput: () => set(box.value),
-  });
-  if (typeof value === "string") box.value = value;
-  else box.placeholder = `${describeBinary(value)}; typing replaces it`;
-  return box;
-}
-
-function wordsBox(words: string[], placeholder: string, set: (words: string[]) => void) {
-  const box: HTMLInputElement = h("input", {
-    class: "mono", value: joinWords(words), spellcheck: "false", autocapitalize: "off", placeholder,
-    oninput: () => set(splitWords(box.value)),
-  });
-  return box;
-}
-
-function numberBox(value: number | undefined, usual: number, set: (value?: number) => void) {
-  const box: HTMLInputElement = h("input", {
-    type: "number", min: 0, step: "any", value, placeholder: usual,
-    oninput: () => set(box.value ? box.valueAsNumber : undefined),
-  });
-  return box;
-}
+const fileNames = (program: Program) => JSON.stringify(program.files.map((file) => file.name));
 
 export class InputPanel {
   readonly element = h("section", { class: "card input", "aria-label": "Input" });
-  private testsChosen: boolean;
+  private showsOptions = false;
+  private drawnNames = "";
 
-  constructor(private readonly program: Program, private readonly changed: () => void) {
-    this.testsChosen = program.tests.length > 0;
+  constructor(private readonly draft: Draft) {
     // These bubble up from the controls, after their own listeners have stored the value.
-    this.element.addEventListener("input", changed);
-    this.element.addEventListener("change", changed);
-    this.show(this.testsChosen ? "tests" : "input");
+    for (const type of ["input", "change"]) {
+      this.element.addEventListener(type,
+        ({ target }) => draft.commit((target as HTMLElement).dataset.key));
+    }
+    this.draw();
   }
 
-  /** The program as it is to run: with its stdin or with its tests, whichever was shown last. */
-  selection(): Program {
-    const { program } = this;
-    return this.testsChosen && program.tests.length
-      ? { ...program, stdin: "" }
-      : { ...program, tests: [], compare: "lines", stopOnFailure: false };
+  /** After a change of the draft. The options name the files, which are changed elsewhere. */
+  update(replaced: boolean): void {
+    const hasOtherFiles = this.showsOptions && this.drawnNames !== fileNames(this.draft.program);
+    if (replaced || hasOtherFiles) this.draw();
   }
 
-  private show(tab: string): void {
-    if (tab !== "options") this.testsChosen = tab === "tests";
-    const total = this.program.tests.length;
+  /** How many a run will have, as far as is known. */
+  testCount(): number {
+    const { program } = this.draft;
+    if (program.runWith === "problem") return testCountOf(program.problem);
+    return runsTests(program) ? program.tests.length : 0;
+  }
+
+  chooseReturnedFiles(): void {
+    this.choose("options");
+    findByKey(this.element, LABELS.output_files)?.focus();
+  }
+
+  private choose(tab: Tab): void {
+    this.showsOptions = tab === "options";
+    if (tab !== "options" && tab !== this.draft.program.runWith) {
+      this.draft.program.runWith = tab;
+      this.draft.commitChoice();
+    }
+    this.draw();
+  }
+
+  private draw(): void {
+    const { program } = this.draft;
+    const tab = this.showsOptions ? "options" : program.runWith;
+    const total = program.tests.length;
     const tabs: Choices = [
-      ["input", "Input"], ["tests", total ? `Tests (${total})` : "Tests"], ["options", "Options"],
+      ["input", "Input"], ["tests", total ? `Tests (${total})` : "Tests"], ["problem", "Problem"],
+      ["options", "Options"],
     ];
-    const body = tab === "input" ? this.input() : tab === "tests" ? this.tests() : this.options();
-    const choose = (chosen: string) => {
-      this.show(chosen);
-      this.element.dispatchEvent(new Event("tabchange"));
-    };
+    const body = {
+      input: () => this.input(),
+      tests: () => this.tests(),
+      problem: () => [problemPicker(program)],
+      options: () => options(program),
+    }[tab]();
+    this.drawnNames = fileNames(program);
     fill(this.element,
-      h("div", { class: "card-head" }, switcher("Kind of input", tabs, tab, choose),
+      h("div", { class: "card-head" },
+        switcher("Kind of input", tabs, tab, (chosen) => this.choose(chosen as Tab)),
         tab === "tests" && button("Add test", () => this.addTest(), "plus", "quiet tool")),
-      h("div", { class: `input-body ${tab}-tab` }, ...body));
+      h("div", { class: `input-body ${tab}-tab`, "data-key": tab, "data-scrolls": true }, ...body));
+  }
+
+  private argumentsBox(): HTMLElement {
+    const { program } = this.draft;
+    return wordsBox(program.args, '--name "two words"', (words) => (program.args = words));
   }
 
   private input(): Child[] {
-    const { program } = this;
+    const { program } = this.draft;
     return [
-      field("Standard input",
+      field(LABELS.stdin,
         contentBox(program.stdin, "Empty, to answer as it runs", (text) => (program.stdin = text))),
-      field("Arguments",
-        wordsBox(program.args, '--name "two words"', (words) => (program.args = words))),
+      field(LABELS.args, this.argumentsBox()),
     ];
   }
 
   private addTest(): void {
-    this.program.tests.push({ stdin: "", expected_stdout: "" });
-    this.show("tests");
+    this.draft.program.tests.push({ stdin: "", expected_stdout: "" });
+    this.draft.commit();
+    this.draw();
     this.element.querySelector<HTMLElement>(".case:last-child textarea")?.focus();
-    this.changed();
+  }
+
+  private removeTest(index: number): void {
+    this.draft.apply(`Deleted test ${index + 1}.`, (program) => {
+      program.tests.splice(index, 1);
+      return program;
+    });
+    const left = this.draft.program.tests.length;
+    findByKey(this.element, left ? `Delete Test ${Math.min(index + 1, left)}` : "Add test")
+      ?.focus({ preventScroll: true });
   }
 
   private tests(): Child[] {
-    const { tests } = this.program;
-    if (tests.length) return tests.map((test, index) => this.testCase(test, index));
-    return [h("p", { class: "muted" }, "No tests yet. Each test runs the program on its own " +
-      "input, and compares what it prints with what you expect.")];
+    const { tests, args } = this.draft.program;
+    if (!tests.length) {
+      return [h("p", { class: "muted" }, "No tests yet. Each test runs the program on its own " +
+        "input, and compares what it prints with what you expect.")];
+    }
+    return [
+      args.length > 0 && field("Arguments of every test", this.argumentsBox(),
+        "The same as under “Input”."),
+      ...tests.map((test, index) => this.testCase(test, index)),
+    ];
   }
 
   private testCase(test: Test, index: number): HTMLElement {
     const label = `Test ${index + 1}`;
+    const own = (title: string, control: HTMLElement) => {
+      control.dataset.key = `${title} of ${label}`;
+      return field(title, control);
+    };
     const name: HTMLInputElement = h("input", {
-      value: test.name, placeholder: label, "aria-label": `Name of ${label}`,
+      value: test.name, placeholder: label, "aria-label": `Name of ${label}`, "data-key": label,
       oninput: () => (test.name = name.value || undefined),
     });
-    const remove = () => {
-      this.program.tests.splice(index, 1);
-      this.show("tests");
-      this.changed();
-    };
     const unchecked = test.expected_stdout === undefined ? "Not checked" : "";
     return h("div", { class: "case", role: "group", "aria-label": label },
-      h("div", { class: "case-head" }, name, iconButton(`Delete ${label}`, remove, "trash")),
-      field("Input", contentBox(test.stdin ?? "", "", (text) => (test.stdin = text))),
-      field("Expected output",
+      h("div", { class: "case-head" }, name,
+        iconButton(`Delete ${label}`, () => this.removeTest(index), "trash")),
+      own("Input", contentBox(test.stdin ?? "", "", (text) => (test.stdin = text))),
+      own(LABELS.expected_stdout,
         contentBox(test.expected_stdout ?? "", unchecked, (text) => (test.expected_stdout = text))),
-      test.args && field("Arguments", wordsBox(test.args, "", (words) => (test.args = words))));
-  }
-
-  private options(): Child[] {
-    const { program } = this;
-    const { language } = program;
-    const tolerance = numberBox(program.tolerance, 1e-6, (value) => (program.tolerance = value));
-    const setCompare = (compare: string) => {
-      program.compare = compare;
-      tolerance.disabled = compare !== "float";
-    };
-    setCompare(program.compare);
-    const stop: HTMLInputElement = h("input", {
-      type: "checkbox", checked: program.stopOnFailure,
-      onchange: () => (program.stopOnFailure = stop.checked),
-    });
-    return [
-      field(`Time limit (ms, up to ${language.max_timeout_ms})`,
-        numberBox(program.timeoutMs, language.timeout_ms, (value) => (program.timeoutMs = value))),
-      field(`Memory (MiB, up to ${language.max_memory_mb})`,
-        numberBox(program.memoryMb, language.memory_mb, (value) => (program.memoryMb = value))),
-      field("Tests compare", select(COMPARISONS, program.compare, setCompare)),
-      field("Tolerance", tolerance),
-      field("Files to return",
-        wordsBox(program.outputFiles, "*.png out/*", (words) => (program.outputFiles = words))),
-      h("label", { class: "check" }, stop, "Stop at the first failed test"),
-    ];
+      test.args && own("Its own arguments", wordsBox(test.args, "", (args) => (test.args = args))));
   }
 }

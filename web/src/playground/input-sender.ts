@@ -8,13 +8,14 @@ const RETRY_MS = 500;
 
 export class InputSender {
   private unsent = new Blob();
-  private sentBytes = 0;
+  private sentBytes: number | undefined;
   private jobId: string | undefined;
   private busy = false;
 
-  /** What was typed before the job had an id is sent now. */
-  start(jobId: string): void {
+  /** What was typed before the job had an id is sent now. `sentBytes` is unknown after a reload. */
+  start(jobId: string, sentBytes?: number): void {
     this.jobId = jobId;
+    this.sentBytes = sentBytes;
     void this.flush();
   }
 
@@ -31,12 +32,13 @@ export class InputSender {
     if (this.busy) return;
     this.busy = true;
     while (this.jobId && this.unsent.size) {
-      const body = this.unsent.slice(0, MAX_CALL_BYTES);
+      // An empty call asks where the input ends.
+      const body = this.unsent.slice(0, this.sentBytes === undefined ? 0 : MAX_CALL_BYTES);
       try {
         // The offset lets the server skip what it took from a call whose answer was lost.
-        await request(`${jobPath(this.jobId)}/stdin?offset=${this.sentBytes}`,
-          { method: "POST", body });
-        this.sentBytes += body.size;
+        const path = `${jobPath(this.jobId)}/stdin?offset=${this.sentBytes ?? ""}`;
+        const { headers } = await request(path, { method: "POST", body });
+        this.sentBytes = Number(headers.get("Input-Length"));
         this.unsent = this.unsent.slice(body.size);
       } catch (error) {
         if (isPassing(error)) await pause(RETRY_MS);

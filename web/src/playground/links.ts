@@ -9,9 +9,11 @@ import { findPlaces, type Place } from "./places";
 const MAX_LINKS = 1000;
 const MAX_LISTED_LINKS = 10;
 
+/** What an output leads to. Places are in `ran`, the program as it was when it ran. */
 export interface Source {
-  goTo(place: Mark): void;
-  mark(marks: Mark[]): void;
+  goTo(place: Mark, ran: Program): void;
+  mark(marks: Mark[], ran: Program): void;
+  chooseReturnedFiles(): void;
 }
 
 /** The server gives a lone source file the language's file name, so messages use that one. */
@@ -23,11 +25,11 @@ export function placesIn(text: string, { files, language }: Program): Place[] {
     place.file === language.filename && entry ? { ...place, file: entry } : place);
 }
 
-function linkTo(place: Place, text: string, source: Source): HTMLElement {
+function linkTo(place: Place, text: string, ran: Program, source: Source): HTMLElement {
   const link = h("a", { href: "#", title: "Go to this line" }, text);
   link.addEventListener("click", (event) => {
     event.preventDefault();
-    source.goTo(place);
+    source.goTo(place, ran);
   });
   return link;
 }
@@ -39,7 +41,7 @@ export function linker(program: Program, source: Source): Decorate {
     let done = 0;
     for (const place of links < MAX_LINKS ? placesIn(text, program) : []) {
       nodes.push(text.slice(done, place.start),
-        linkTo(place, text.slice(place.start, place.end), source));
+        linkTo(place, text.slice(place.start, place.end), program, source));
       done = place.end;
       links++;
     }
@@ -48,9 +50,10 @@ export function linker(program: Program, source: Source): Decorate {
 }
 
 /** For a terminal's output, in which colours cut a place's name into pieces. */
-export function linkList(places: Place[], source: Source): Child {
+export function linkList(places: Place[], ran: Program, source: Source): Child {
   const named = new Map(places.map((place) =>
     [`${visibleName(place.file)}, line ${place.line}`, place]));
   return named.size > 0 && h("p", { class: "remark places" }, "Go to",
-    ...[...named].slice(0, MAX_LISTED_LINKS).map(([name, place]) => linkTo(place, name, source)));
+    ...[...named].slice(0, MAX_LISTED_LINKS)
+      .map(([name, place]) => linkTo(place, name, ran, source)));
 }

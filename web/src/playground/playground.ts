@@ -1,138 +1,164 @@
-// Ties the toolbar and the three panels to the program that is open.
+// The toolbar, and the choice of which draft is on show.
 import { apiUrl } from "../shared/api";
-import { fill, h } from "../shared/dom";
+import { fill, h, ignoreRestOfDoubleClick } from "../shared/dom";
 import { plural } from "../shared/format";
 import { icon } from "../shared/icons";
 import { currentKey } from "../shared/key";
-import { type Program, toRequest } from "../shared/program";
+import { type Program, runsTests, toRequest, toSaved } from "../shared/program";
 import type { Language } from "../shared/types";
-import { button, notice, toast } from "../shared/widgets";
+import { button, iconButton, notice, setUsable } from "../shared/widgets";
 import { offerCopy } from "./copy";
 import { curlCommand } from "./curl";
-import { loadDraft, rememberLanguage, saveDraft, starter } from "./drafts";
-import { InputPanel } from "./input-panel";
+import {
+  linkDraftName, noteEditedLink, ownDraftName, rememberLanguage, starter,
+} from "./draft-names";
+import { acceptDrops } from "./drop";
 import { LanguageMenu } from "./language-menu";
-import { OutputPanel } from "./output-panel";
 import { pack } from "./share";
-import { SourcePanel } from "./source-panel";
+import { Workspace } from "./workspace";
 
-/** Run turns into Stop, and the second half of a double click must not press that. */
-const DOUBLE_CLICK_MS = 300;
-
-/** Once the program differs from what a link held, a reload must not bring that back. */
-function dropLink(): void {
-  if (location.hash) history.replaceState(null, "", location.pathname);
-}
+/** Where Ctrl+Z and Ctrl+Y mean something else. */
+const OWN_KEYS = ".terminal-view, .language-menu, .cm-panels";
 
 export class Playground {
   readonly element: HTMLElement;
   private readonly menu: LanguageMenu;
   private readonly runButton = button("Run", () => this.runOrStop(), "play", "run primary");
+  private readonly undoButton =
+    iconButton("Undo the last change", () => this.shown.draft.undo(), "undo");
+  private readonly redoButton = iconButton("Redo", () => this.shown.draft.redo(), "redo");
   private readonly warning = h("div", { class: "warning" });
-  private readonly panels = h("div", { class: "panels" });
-  private program!: Program;
-  private input!: InputPanel;
-  private output!: OutputPanel;
-  private saved = true;
-  private startedAtMs = 0;
+  private readonly stage = h("div", { class: "stage" });
+  private readonly workspaces = new Map<string, Workspace>();
+  private shown!: Workspace;
 
-  constructor(languages: Language[], program: Program) {
-    this.menu = new LanguageMenu(languages, (language) => this.switchTo(language));
-    const toolbar = h("div", { class: "toolbar" }, this.menu.element, this.runButton,
-      h("span", { class: "spacer" }),
-      button("Share", () => void this.share(), "link", "tool"),
-      button("Copy as curl", () => this.copyAsCurl(), "terminal", "tool"),
-      button("Reset", () => this.reset(), "reset", "tool"));
-    this.element = h("div", { class: "playground" }, toolbar, this.warning, this.panels);
-    this.open(program);
+  /** It is hidden until a draft is opened. `language` is that of the user's own. */
+  constructor(languages: Language[], private language: Language) {
+    this.menu = new LanguageMenu(languages, (chosen) => this.leaveFor(chosen));
+    const bars = h("div", { class: "bars" },
+      h("div", { class: "toolbar" }, this.menu.element, this.runButton),
+      h("div", { class: "tools" }, this.undoButton, this.redoButton,
+        button("Share", () => void this.share(), "link", "tool"),
+        button("Copy as curl", () => this.copyAsCurl(), "terminal", "tool"),
+        button("Reset", () => this.reset(), "reset", "tool")));
+    this.element = h("div", { class: "playground", hidden: true }, bars, this.warning, this.stage);
     addEventListener("keydown", (event) => this.onKey(event), { capture: true });
+    acceptDrops((files) => void this.shown.source.addFiles(files));
   }
 
-  /** Shows a program. It replaces the saved draft of its language only once it is edited. */
-  open(program: Program): void {
+  openOwn(): void {
+    const { language } = this;
+    const workspace = this.workspace(ownDraftName(language), starter(language),
+      () => this.leaveFor(language));
+    this.show(workspace);
+  }
+
+  /** `lost` has the fields of the link's request that the playground does not hold. */
+  openLinked(fragment: string, program: Program, lost: string[]): void {
     const { language } = program;
-    if (this.panels.hasChildNodes()) this.output.close();
-    const source = new SourcePanel(program, () => this.changed());
-    this.program = program;
-    this.input = new InputPanel(program, () => this.changed());
-    this.input.element.addEventListener("tabchange", () => this.drawRunButton());
-    this.output = new OutputPanel({
-      goTo: (place) => source.goTo(place),
-      mark: (marks) => source.editor.mark(marks),
+    const reopen = () => {
+      if (location.hash !== fragment) history.pushState(null, "", fragment);
+      this.openLinked(fragment, program, lost);
+    };
+    const workspace = this.workspace(linkDraftName(fragment), program, reopen);
+    const adopt = () => {
+      this.leaveFor(language);
+      this.shown.draft.apply(`This is now your ${language.name} draft.`,
+        () => structuredClone(workspace.draft.program));
+    };
+    this.show(workspace,
+      notice("busy", fragment.startsWith("#job=") ? "A job’s program" : "A shared program",
+        `Your changes to it are kept apart from your own ${language.name} draft.`,
+        button("Make it my draft", adopt),
+        button("Back to my draft", () => this.leaveFor(language))),
+      lost.length > 0 && notice("warn", "The program may run differently here",
+        `The playground leaves out these fields of its request: ${lost.join(", ")}.`));
+  }
+
+  private workspace(name: string, original: Program, reveal: () => void): Workspace {
+    const workspace = this.workspaces.get(name) ?? new Workspace(name, original, {
+      reveal,
+      saved: () => {
+        if (name !== ownDraftName(original.language)) noteEditedLink(name);
+        this.drawButtons();
+      },
+      runChanged: () => this.drawButtons(),
     });
+    this.workspaces.set(name, workspace);
+    return workspace;
+  }
+
+  private show(workspace: Workspace, ...notices: (HTMLElement | false)[]): void {
+    const { language } = workspace.draft.program;
+    this.element.hidden = false;
+    this.shown = workspace;
     this.menu.show(language);
-    fill(this.panels, source.element, this.input.element, this.output.element);
-    fill(this.warning, !language.available && notice("warn", `No worker runs ${language.name} now`,
-      `The operator can add it with “cee images build ${language.id}”, or start a worker.`));
-    this.drawRunButton();
+    if (!workspace.element.isConnected) fill(this.stage, workspace.element);
+    fill(this.warning, ...notices,
+      !language.available && notice("warn", `No worker runs ${language.name} now`,
+        `The operator can add it with “cee images build ${language.id}”, or start a worker.`));
+    workspace.restoreRun();
+    this.drawButtons();
   }
 
-  private switchTo(language: Language): void {
-    dropLink();
+  /** Shows the user's own draft. The browser's Back button leads to the link again. */
+  private leaveFor(language: Language): void {
+    if (location.hash) history.pushState(null, "", location.pathname);
+    this.language = language;
     rememberLanguage(language);
-    this.open(loadDraft(language));
-  }
-
-  private changed(): void {
-    if (location.hash) this.offerOldDraft();
-    dropLink();
-    rememberLanguage(this.program.language);
-    const saved = saveDraft(this.program);
-    if (this.saved && !saved) toast("This browser cannot save your work. Use Share to keep it.");
-    this.saved = saved;
-    this.drawRunButton();
-  }
-
-  private offerOldDraft(): void {
-    const { language } = this.program;
-    const old = loadDraft(language);
-    if (JSON.stringify(old) === JSON.stringify(starter(language))) return;
-    toast(`This replaces your earlier ${language.name} draft.`, () => this.replace(old));
-  }
-
-  private replace(program: Program): void {
-    dropLink();
-    this.open(program);
-    this.changed();
+    this.openOwn();
   }
 
   private reset(): void {
-    const old = this.program;
-    this.replace(starter(old.language));
-    toast("Back to the starter program.", () => this.replace(old));
+    const { draft } = this.shown;
+    draft.apply(location.hash ? "Back to the program in the link." : "Back to the starter program.",
+      () => structuredClone(draft.original));
   }
 
-  private drawRunButton(): void {
-    const { running } = this.output;
-    const tests = this.input.selection().tests.length;
-    const object = !running && tests ? ` ${plural(tests, "test")}` : "";
-    const label = h("span", {}, running ? "Stop" : "Run", h("span", { class: "tests" }, object));
+  private drawButtons(): void {
+    const { running, draft } = this.shown;
+    const { program } = draft;
+    setUsable(this.undoButton, draft.canUndo);
+    setUsable(this.redoButton, draft.canRedo);
+    const verb = running ? "Stop" : program.runWith === "problem" ? "Submit" : "Run";
+    const object = !running && runsTests(program) ? ` ${plural(program.tests.length, "test")}` : "";
+    const label = h("span", {}, verb, h("span", { class: "tests" }, object));
     if (this.runButton.textContent === label.textContent) return;
     this.runButton.className = `button run ${running ? "danger" : "primary"}`;
     fill(this.runButton, icon(running ? "stop" : "play"), label);
   }
 
   private onKey(event: KeyboardEvent): void {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    const isPlain = !(event.ctrlKey || event.metaKey) || event.altKey;
+    if (isPlain || this.element.hidden || document.querySelector("dialog")) return;
+    const { draft, running } = this.shown;
+    // On a layout without Latin letters, the key's place tells.
+    const key = /^[ -~]+$/.test(event.key) ? event.key.toLowerCase()
+      : event.code.replace("Key", "").toLowerCase();
+    const hasOwnKeys = event.composedPath()
+      .some((target) => target instanceof Element && target.matches(OWN_KEYS));
+    if (key === "enter") {
+      if (!running) this.runOrStop();
+    } else if (hasOwnKeys || (key !== "z" && key !== "y")) {
+      return;
+    } else if (key === "y" || event.shiftKey) {
+      draft.redo();
+    } else {
+      draft.undo();
+    }
     event.preventDefault();
     event.stopPropagation();
-    if (!this.output.running && !document.querySelector("dialog")) this.runOrStop();
   }
 
   private runOrStop(): void {
-    if (this.output.running) {
-      if (performance.now() - this.startedAtMs > DOUBLE_CLICK_MS) this.output.stop();
-      return;
-    }
-    this.startedAtMs = performance.now();
-    // A copy, so that the result is held against the tests that ran, whatever is edited since.
-    void this.output.run(structuredClone(this.input.selection())).then(() => this.drawRunButton());
-    this.drawRunButton();
-    this.output.element.scrollIntoView({ block: "nearest" });
+    ignoreRestOfDoubleClick();
+    if (this.shown.running) this.shown.stop();
+    else this.shown.start();
+    this.drawButtons();
   }
 
   private async share(): Promise<void> {
-    const link = `${apiUrl("playground/")}#v1=${await pack(toRequest(this.program))}`;
+    const link = `${apiUrl("playground/")}#v1=${await pack(toSaved(this.shown.draft.program))}`;
     offerCopy("Share this program",
       "The link holds the files, the input and the tests. Nothing is stored on the server.",
       link, 4);
@@ -140,9 +166,8 @@ export class Playground {
 
   private copyAsCurl(): void {
     const needsKey = currentKey() !== "";
-    const request = toRequest(this.input.selection());
     offerCopy("Copy as curl",
       `This runs the same job from a shell.${needsKey ? " Set CEE_API_KEY to your key." : ""}`,
-      curlCommand(apiUrl("submit?wait=true"), request, needsKey), 12);
+      curlCommand(apiUrl("submit?wait=true"), toRequest(this.shown.draft.program), needsKey), 12);
   }
 }

@@ -5,6 +5,8 @@ import type { Accepted, Result } from "./types";
 
 const ANSWER_DEADLINE_MS = 30_000;
 const RECONNECT_MS = 1500;
+/** A stream that is alive sends at least a comment every 15 s. */
+const SILENCE_MS = 20_000;
 
 /** `status` is 0 when no answer came. */
 export class ApiError extends Error {
@@ -31,14 +33,15 @@ async function refusal(response: Response): Promise<ApiError> {
   return new ApiError(response.status, message, Number(response.headers.get("Retry-After")));
 }
 
-type Options = Pick<RequestInit, "method" | "body"> & { headers?: Record<string, string> };
+type Options =
+  Pick<RequestInit, "method" | "body" | "signal"> & { headers?: Record<string, string> };
 
 async function attempt(path: string, options: Options, key: string): Promise<Response> {
   const headers = { ...options.headers, ...(key ? { "X-API-Key": key } : {}) };
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), ANSWER_DEADLINE_MS);
   try {
-    const signal = deadline.signal;
+    const signal = AbortSignal.any([deadline.signal, options.signal ?? deadline.signal]);
     return await fetch(apiUrl(path), { ...options, headers, signal, cache: "no-store" });
   } catch {
     throw new ApiError(0, "No answer came.");
@@ -58,9 +61,22 @@ export async function request(path: string, options: Options = {}): Promise<Resp
   }
 }
 
-export async function get<T>(path: string): Promise<T> {
-  return (await request(path)).json() as Promise<T>;
+export interface Answer<T> {
+  value: T;
+  /** Postgres is away, so it lacks the jobs that Redis has let go. */
+  lacksHistory: boolean;
 }
+
+export async function getAnswer<T>(path: string, signal?: AbortSignal): Promise<Answer<T>> {
+  const response = await request(path, { signal });
+  const value = await response.json().catch(() => {
+    throw new ApiError(0, "The answer was cut short.");
+  }) as T;
+  return { value, lacksHistory: response.headers.has("History-Unavailable") };
+}
+
+export const get = async <T>(path: string, signal?: AbortSignal) =>
+  (await getAnswer<T>(path, signal)).value;
 
 export async function submit(job: object): Promise<Accepted> {
   const headers = { "Content-Type": "application/json" };
@@ -81,7 +97,9 @@ async function readEvents(response: Response, onEvent: (event: EventSourceMessag
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   const parser = createParser({ onEvent });
   for (;;) {
+    const timer = setTimeout(() => void reader?.cancel(), SILENCE_MS);
     const chunk = await reader?.read().catch(() => undefined);
+    clearTimeout(timer);
     if (!chunk || chunk.done) return;
     parser.feed(chunk.value);
   }

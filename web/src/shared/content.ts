@@ -8,7 +8,11 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
 }
 
 export function toBase64(bytes: Uint8Array): string {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  const parts: string[] = [];
+  for (let at = 0; at < bytes.length; at += 8192) {
+    parts.push(String.fromCharCode(...bytes.subarray(at, at + 8192)));
+  }
+  return btoa(parts.join(""));
 }
 
 export function base64Size(text: string): number {
@@ -18,7 +22,7 @@ export function base64Size(text: string): number {
 
 /** The content as text when its bytes are UTF-8, else unchanged. */
 export function preferText(content: Content): Content {
-  if (typeof content === "string") return content;
+  if (typeof content === "string" || "blob" in content) return content;
   try {
     const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
     return decoder.decode(fromBase64(content.base64));
@@ -27,8 +31,9 @@ export function preferText(content: Content): Content {
   }
 }
 
-export const describeBinary = (content: { base64: string }) =>
-  `${base64Size(content.base64)} bytes of binary data`;
+export const describeBinary = (content: Exclude<Content, string>) => ("blob" in content
+  ? `the blob ${content.blob.slice(0, 12)}`
+  : `${base64Size(content.base64)} bytes of binary data`);
 
 export const asText = (content: Content) =>
   typeof content === "string" ? content : `(${describeBinary(content)})`;

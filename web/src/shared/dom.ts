@@ -21,14 +21,39 @@ export function h<K extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-/** Replaces the children. Keyboard focus moves to the new element with the same `data-key`. */
-export function fill(parent: Element, ...children: Child[]): void {
-  const focused = document.activeElement;
-  const key = parent.contains(focused) ? focused?.getAttribute("data-key") : null;
+export const findByKey = (parent: ParentNode, key: string | undefined) => (key === undefined
+  ? null : parent.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`));
+
+/**
+ * Replaces the children. A new element takes over the keyboard's focus and the scroll position of
+ * the old one with the same `data-key`. Focus that has no such heir goes to `parent`.
+ */
+export function fill(parent: HTMLElement, ...children: Child[]): void {
+  const focused = parent.contains(document.activeElement) && document.activeElement as HTMLElement;
+  const scrolled = [...parent.querySelectorAll<HTMLElement>("[data-scrolls]")]
+    .map(({ dataset, scrollLeft, scrollTop }) => [dataset.key, scrollLeft, scrollTop] as const);
   parent.replaceChildren(...present(children));
-  if (key == null) return;
-  const twin = parent.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
-  twin?.focus({ preventScroll: true });
+  for (const [key, left, top] of scrolled) findByKey(parent, key)?.scrollTo(left, top);
+  if (!focused || focused === parent) return;
+  const heir = focused.isConnected ? focused : findByKey(parent, focused.dataset.key);
+  if (!heir) parent.tabIndex = -1;
+  (heir ?? parent).focus({ preventScroll: true });
+}
+
+/** For an action that must happen once, or that moves something else under the pointer. */
+export function ignoreRestOfDoubleClick(): void {
+  const done = new AbortController();
+  const ignore = (event: MouseEvent) => {
+    if (event.detail < 2) {
+      done.abort();
+    } else {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  };
+  for (const type of ["mousedown", "click"] as const) {
+    addEventListener(type, ignore, { capture: true, signal: done.signal });
+  }
 }
 
 export function download(name: string, data: BlobPart): void {

@@ -3,7 +3,7 @@ import { base64Size, fromBase64 } from "./content";
 import { type Child, download, h } from "./dom";
 import { size, visibleName } from "./format";
 import type { ReturnedFiles } from "./types";
-import { iconButton } from "./widgets";
+import { iconButton, remark } from "./widgets";
 
 // In an <img> the browser runs no script of an SVG and fetches nothing for it.
 const IMAGE_TYPES = new Map([
@@ -33,7 +33,6 @@ export function returnedFiles({ files = {}, files_truncated }: ReturnedFiles): C
   const views = Object.entries(files).map(([path, { base64 }]) => returnedFile(path, base64));
   return [
     views.length > 0 && h("div", { class: "files" }, ...views),
-    files_truncated
-      && h("p", { class: "remark" }, "Some files were left out: together they pass the size cap."),
+    files_truncated && remark("Some files were left out: together they pass the size cap."),
   ];
 }

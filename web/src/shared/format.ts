@@ -12,8 +12,13 @@ export const nanoseconds = (ns: number) => duration(ns / 1e6);
 export function size(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
   if (bytes < 1024 ** 2) return `${threeDigits(bytes / 1024)} KiB`;
-  return `${threeDigits(bytes / 1024 ** 2)} MiB`;
+  if (bytes < 1000 * 1024 ** 2) return `${threeDigits(bytes / 1024 ** 2)} MiB`;
+  return `${threeDigits(bytes / 1024 ** 3)} GiB`;
 }
+
+export const mebibytes = (mb: number) => size(mb * 1024 ** 2);
+
+export const score = (value: number) => String(Number(value.toPrecision(10)));
 
 export const count = (value: number) => value.toLocaleString("en", { maximumFractionDigits: 1 });
 
@@ -30,8 +35,9 @@ export function moment(time: string | number): string {
 }
 
 function spellOut(character: string): string {
-  const code = character.charCodeAt(0);
-  return code > 0xff ? `\\u${code.toString(16)}` : `\\x${code.toString(16).padStart(2, "0")}`;
+  const code = character.codePointAt(0) ?? 0;
+  const [prefix, digits] = code > 0x9f ? ["\\u", 4] : ["\\x", 2];
+  return prefix + code.toString(16).padStart(digits, "0");
 }
 
 /** Output, with control characters spelt out, such as the one that starts a terminal escape. */
@@ -40,3 +46,8 @@ export const visibleText = (text: string) => text.replace(/[^\P{Cc}\t\n\r]/gu, s
 /** A name, also with line ends and the marks that reverse text spelt out. */
 export const visibleName = (name: string) =>
   name.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, spellOut);
+
+/** Characters that are in question: also those that look like a space, or like nothing. */
+export const visibleCharacters = (text: string) =>
+  visibleText(text).replace(/[^\P{Z} ]|\p{DI}/gu, spellOut).replaceAll(" ", "·")
+    .replaceAll("\t", "→").replaceAll("\r", "\\r").replaceAll("\n", "↵");

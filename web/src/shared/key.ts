@@ -23,6 +23,7 @@ function ask(reason: string): Promise<boolean> {
     key = input.value.trim();
     save("key", key || null, "sessionStorage");
     save("key", remember.checked && key ? key : null);
+    dispatchEvent(new Event("keychange"));
     return true;
   });
 }

@@ -7,17 +7,27 @@ export interface SourceFile {
   content: Content;
 }
 
+const INPUTS = ["input", "tests", "problem"] as const;
+
 export interface Program {
   language: Language;
   files: [SourceFile, ...SourceFile[]];
+  /** The main file's name, or "" to let the server find it. */
+  entry: string;
+  compileArgs: string[];
+  /** Which of `stdin`, `tests` and `problem` a run uses. The others are kept for later. */
+  runWith: (typeof INPUTS)[number];
+  problem: string;
   stdin: Content;
   args: string[];
   tests: Test[];
   compare: string;
   tolerance: number | undefined;
+  ignoreCase: boolean;
   stopOnFailure: boolean;
   outputFiles: string[];
   timeoutMs: number | undefined;
+  cpuMs: number | undefined;
   memoryMb: number | undefined;
 }
 
@@ -28,6 +38,8 @@ export const fields = (value: unknown): Fields =>
 export const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const strings = (value: unknown) => list(value).filter((item) => typeof item === "string");
 
+const text = (value: unknown) => (typeof value === "string" ? value : "");
+
 function amount(value: unknown): number | undefined {
   const number = typeof value === "string" ? parseFloat(value) : value;
   return typeof number === "number" && number >= 0 ? number : undefined;
@@ -35,7 +47,8 @@ function amount(value: unknown): number | undefined {
 
 function content(value: unknown): Content | undefined {
   if (typeof value === "string") return value;
-  const { base64 } = fields(value);
+  const { base64, blob } = fields(value);
+  if (typeof blob === "string") return { blob };
   return typeof base64 === "string" ? preferText({ base64 }) : undefined;
 }
 
@@ -68,27 +81,39 @@ export function fromRequest(request: unknown, languages: Language[]): Program {
   if (given.archive && code === "" && !files.length) {
     throw new Error("Its files came as an archive, which this page cannot open.");
   }
-  const main = { name: language.filename, content: code };
+  const main = { name: text(given.entry) || language.filename, content: code };
   const others = files.filter((file) => file.name !== main.name);
   const [first = main, ...rest] = files;
   const hasMain = code !== "" || (given.code === "" && others.length === files.length);
+  const isOneTest = content(given.expected_stdout ?? given.expected_output) !== undefined;
+  const tests = (isOneTest ? [{ ...given, args: undefined }] : list(given.tests)).map(test);
+  const problem = text(given.problem);
   return {
     language,
     files: hasMain ? [main, ...others] : [first, ...rest],
+    entry: text(given.entry),
+    compileArgs: strings(given.compile_args),
+    runWith: INPUTS.find((name) => name === given.run_with)
+      ?? (problem ? "problem" : tests.length ? "tests" : "input"),
+    problem,
     stdin: content(given.stdin) ?? "",
     args: strings(given.args),
-    tests: list(given.tests).map(test),
-    compare: typeof given.compare === "string" ? given.compare : "lines",
+    tests,
+    compare: text(given.compare) || "lines",
+    ignoreCase: given.ignore_case === true,
     tolerance: amount(given.tolerance),
     stopOnFailure: given.stop_on_failure === true,
     outputFiles: strings(given.output_files),
     timeoutMs: amount(given.timeout_ms) || undefined,
+    cpuMs: amount(given.cpu_time_ms) || undefined,
     memoryMb: amount(given.memory_mb) || undefined,
   };
 }
 
 const KEPT_FIELDS = ["language", "code", "files", "stdin", "args", "tests", "compare", "tolerance",
-  "stop_on_failure", "output_files", "timeout_ms", "memory_mb", "live"];
+  "stop_on_failure", "output_files", "timeout_ms", "memory_mb", "live", "entry", "compile_args",
+  "cpu_time_ms", "ignore_case", "problem", "run_with", "expected_stdout", "expected_output",
+  "terminal"];
 const KEPT_TEST_FIELDS = ["name", "stdin", "args", "expected_stdout", "expected_output"];
 
 /** The names of the request's fields that a Program cannot hold, and so would run without. */
@@ -101,23 +126,53 @@ export function lostFields(request: unknown): string[] {
 
 const unlessEmpty = <T>(items: T[]) => (items.length ? items : undefined);
 
-/** Whatever is at its default is `undefined`, which JSON leaves out. */
-export function toRequest(program: Program): Fields {
-  const main = program.files.find((file) => file.name === program.language.filename);
-  const others = program.files.filter((file) => file !== main);
+/** The fields that say what is run. Whatever is at its default is left out of the JSON. */
+function sourceFields({ files, entry, language, compileArgs }: Program): Fields {
+  const main = entry ? undefined : files.find((file) => file.name === language.filename);
+  const others = files.filter((file) => file !== main);
   const entries = others.map((file) => [file.name, file.content] as const);
   return {
-    language: program.language.id,
+    language: language.id,
     code: main?.content,
     files: others.length ? Object.fromEntries(entries) : undefined,
-    stdin: program.stdin || undefined,
-    args: unlessEmpty(program.args),
-    tests: unlessEmpty(program.tests),
-    compare: program.compare === "lines" ? undefined : program.compare,
-    tolerance: program.compare === "float" ? program.tolerance : undefined,
-    stop_on_failure: program.stopOnFailure || undefined,
-    output_files: unlessEmpty(program.outputFiles),
-    timeout_ms: program.timeoutMs,
-    memory_mb: program.memoryMb,
+    entry: entry || undefined,
+    compile_args: unlessEmpty(compileArgs),
   };
 }
+
+const runFields = (program: Program): Fields => ({
+  args: unlessEmpty(program.args),
+  output_files: unlessEmpty(program.outputFiles),
+  timeout_ms: program.timeoutMs,
+  cpu_time_ms: program.cpuMs,
+  memory_mb: program.memoryMb,
+});
+
+const testFields = (program: Program): Fields => ({
+  tests: unlessEmpty(program.tests),
+  compare: program.compare === "lines" ? undefined : program.compare,
+  tolerance: program.compare === "float" ? program.tolerance : undefined,
+  ignore_case: program.ignoreCase || undefined,
+  stop_on_failure: program.stopOnFailure || undefined,
+});
+
+export const runsTests = (program: Program) =>
+  program.runWith === "tests" && program.tests.length > 0;
+
+/** What the server is sent. */
+export function toRequest(program: Program): Fields {
+  const source = sourceFields(program);
+  if (program.runWith === "problem") return { ...source, problem: program.problem };
+  const given = runsTests(program) ? testFields(program) : { stdin: program.stdin || undefined };
+  return { ...source, ...given, ...runFields(program) };
+}
+
+/** All of the program, for a draft or a link. `fromRequest` reads it. */
+export const toSaved = (program: Program): Fields => ({
+  ...sourceFields(program),
+  stdin: program.stdin || undefined,
+  ...testFields(program),
+  ...runFields(program),
+  problem: program.problem || undefined,
+  run_with: program.runWith,
+});

@@ -1,6 +1,6 @@
 // The API's shapes, as openapi.json describes them.
 
-export type Content = string | { base64: string };
+export type Content = string | { base64: string } | { blob: string };
 
 export const VERDICTS = [
   "ok", "wrong_answer", "runtime_error", "compile_error",
@@ -8,8 +8,7 @@ export const VERDICTS = [
 ] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-export const STATUSES = ["queued", "running", "completed", "failed"] as const;
-export type Status = (typeof STATUSES)[number];
+export type Status = "queued" | "running" | "completed" | "failed";
 
 export interface Language {
   id: string;
@@ -41,6 +40,7 @@ export interface Run {
   time_used: number;
   cpu_time_used?: number;
   memory_used_bytes: number;
+  limits?: { timeout_ms: number; cpu_time_ms?: number; memory_mb: number };
   /** The limit that the run went past. */
   limit?: "cpu" | "wall" | "memory" | "output" | "job";
   output_truncated: boolean;
@@ -67,6 +67,23 @@ export interface TestResult extends Run, ReturnedFiles {
   /** What the checker said. */
   message?: string;
   score?: number;
+  /** It did not run, but has the result of an earlier test that is the same. */
+  reused?: boolean;
+}
+
+export interface Group {
+  name: string;
+  verdict: Verdict | "skipped";
+  score: number;
+}
+
+/** One unit test. */
+export interface Case {
+  name: string;
+  suite: string;
+  verdict: Verdict | "skipped";
+  message: string;
+  time_used: number;
 }
 
 export interface Result extends Run, ReturnedFiles {
@@ -77,6 +94,9 @@ export interface Result extends Run, ReturnedFiles {
   compile?: { stdout: string; stderr: string; exit_code: number; time_used: number };
   checker?: Run;
   tests?: TestResult[];
+  groups?: Group[];
+  cases?: Case[];
+  report_error?: string;
   score?: number;
   passed?: number;
   total?: number;
@@ -86,6 +106,24 @@ export interface Accepted {
   id: string;
   /** What the server ignored in the request, or lowered. */
   warnings?: string[];
+}
+
+export interface Callback {
+  state: "pending" | "delivered" | "abandoned";
+  attempts: number;
+  last_status: number | null;
+  last_error?: string;
+}
+
+export type VerdictCounts = Partial<Record<Verdict, number>>;
+
+export interface StoredProblem {
+  name: string;
+  version: number;
+  updated_at: string;
+  size: number;
+  test_count: number;
+  verdicts: VerdictCounts;
 }
 
 export interface JobRecord {
@@ -98,6 +136,8 @@ export interface JobRecord {
   started_at?: string;
   finished_at?: string;
   result?: Result;
+  result_abridged?: boolean;
+  callback?: Callback;
   error?: string;
   tenant?: string;
   api?: string;
@@ -114,6 +154,8 @@ export interface Worker {
   busy: number;
   languages: string[];
   withdrawn_languages?: Record<string, string>;
+  memory_mb?: number;
+  memory_taken_mb?: number;
   ready: boolean;
   reason?: string;
 }
@@ -129,6 +171,10 @@ export interface Stats {
   slots?: { busy: number; total: number };
   dead_letters?: number;
   workers?: Worker[];
+  latency_ms?: { p50: number; p95: number; p99: number };
+  storage?: Record<
+    "stored_bytes" | "max_stored_bytes" | "blobs" | "blob_bytes" | "max_blob_bytes", number
+  >;
   series: {
     time: number[];
     queue_depth: Samples;
@@ -144,7 +190,7 @@ export interface UsageDay {
   date: string;
   jobs: number;
   cpu_seconds: number;
-  verdicts: Partial<Record<Verdict, number>>;
+  verdicts: VerdictCounts;
 }
 
 export interface TenantUsage {
@@ -157,4 +203,9 @@ export interface TenantUsage {
   running: number;
   stored_bytes: number;
   days: UsageDay[];
+}
+
+export interface Usage {
+  tenants: TenantUsage[];
+  default_rate_limit_rpm: number;
 }

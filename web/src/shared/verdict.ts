@@ -1,10 +1,13 @@
 // Verdicts in plain words.
 import { h } from "./dom";
-import { nanoseconds, plural, size } from "./format";
+import { duration, mebibytes, nanoseconds, plural, score, size } from "./format";
 import { icon, type IconName } from "./icons";
 import type { Result, Run, Status, TestResult, Verdict } from "./types";
 
-type State = Verdict | Status | "skipped" | "compiling" | "waiting";
+/** What the playground knows of a job that has no result yet. */
+export type Phase =
+  "sending" | "silent" | "queued" | "compiling" | "running" | "waiting" | "stopping";
+type State = Verdict | Status | "skipped" | Phase;
 
 const STATES: Record<State, [label: string, tone: string, glyph: IconName]> = {
   ok: ["OK", "good", "check"],
@@ -18,12 +21,15 @@ const STATES: Record<State, [label: string, tone: string, glyph: IconName]> = {
   internal_error: ["Engine error", "bad", "alert"],
   checker_error: ["Checker error", "bad", "alert"],
   skipped: ["Skipped", "plain", "dash"],
+  sending: ["Connecting", "plain", "clock"],
+  silent: ["No answer", "warn", "alert"],
+  stopping: ["Stopping", "plain", "stop"],
   queued: ["Queued", "plain", "clock"],
   compiling: ["Compiling", "busy", "play"],
   running: ["Running", "busy", "play"],
   waiting: ["Waiting for input", "warn", "terminal"],
-  completed: ["Completed", "plain", "check"],
-  failed: ["Failed", "bad", "cross"],
+  completed: ["Ran to its end", "plain", "check"],
+  failed: ["Cut short", "bad", "cross"],
 };
 
 const SIGNALS: Partial<Record<string, string>> = {
@@ -33,16 +39,24 @@ const SIGNALS: Partial<Record<string, string>> = {
   SIGILL: "reached an illegal instruction",
 };
 
-const TIME_LIMITS: Partial<Record<NonNullable<Run["limit"]>, string>> = {
-  cpu: "The program used up its CPU time. Look for an endless loop or a slow step.",
-  job: "The job’s tests together used up the server’s time for one job, so this one was cut short.",
-};
-
 export const stateLabel = (state: State) => STATES[state][0];
 
-export function badge(state: State): HTMLElement {
-  const [label, tone, glyph] = STATES[state];
+export function badge(state: State, label = stateLabel(state)): HTMLElement {
+  const [, tone, glyph] = STATES[state];
   return h("span", { class: `badge ${tone}` }, icon(glyph), label);
+}
+
+const amount = (value: number | undefined, format: (value: number) => string) =>
+  (value ? ` of ${format(value)}` : "");
+
+function explainTimeout({ limit, limits }: Run): string {
+  if (limit === "job") {
+    return "The job’s tests together used up the server’s time for one job, so one was cut short.";
+  }
+  const passed = limit === "cpu"
+    ? `used up its CPU time${amount(limits?.cpu_time_ms, duration)}`
+    : `reached its time limit${amount(limits?.timeout_ms, duration)}`;
+  return `The program ${passed}. Look for an endless loop or a slow step.`;
 }
 
 export function explainRun(run: Run & Pick<TestResult, "verdict" | "difference">): string {
@@ -60,10 +74,10 @@ export function explainRun(run: Run & Pick<TestResult, "verdict" | "difference">
         ? `At line ${run.difference.line}, ${run.difference.message}.`
         : "The output is not as expected.";
     case "timeout":
-      return TIME_LIMITS[run.limit ?? "wall"]
-        ?? "The program reached its time limit. Look for an endless loop or a slow step.";
+      return explainTimeout(run);
     case "oom":
-      return "The program needed more memory than its limit allows.";
+      return `The program needed more memory than its limit${
+        amount(run.limits?.memory_mb, mebibytes)}.`;
     case "output_limit":
       return "The program printed more than its limit allows.";
     case "cancelled":
@@ -94,11 +108,17 @@ function figures(result: Result): HTMLElement {
     value > 0 && h("div", {}, h("dt", {}, name), h("dd", {}, format(value)))));
 }
 
+function tally(result: Result): string {
+  const { verdict, passed = 0, total, cases } = result;
+  if (!total || verdict === "compile_error") return "";
+  const points = result.score === undefined ? "" : ` Score: ${score(result.score)}.`;
+  return `${passed} of ${plural(total, cases ? "unit test" : "test")} passed.${points} `;
+}
+
 export function summary(result: Result): HTMLElement {
-  const score = result.score === undefined ? "" : ` Score: ${result.score}.`;
-  const text = isGraded(result) && result.verdict !== "checker_error"
-    ? `${result.passed ?? 0} of ${plural(result.total ?? 0, "test")} passed.${score}`
-    : explainRun(result);
-  return h("div", { class: "summary" }, h("p", {}, badge(result.verdict), " ", text),
+  const counted = tally(result);
+  const speaksForItself = counted !== "" && ["ok", "wrong_answer"].includes(result.verdict);
+  return h("div", { class: "summary" },
+    h("p", {}, badge(result.verdict), " ", counted, !speaksForItself && explainRun(result)),
     figures(result));
 }

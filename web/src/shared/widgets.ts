@@ -1,4 +1,4 @@
-import { type Child, h } from "./dom";
+import { type Child, h, ignoreRestOfDoubleClick } from "./dom";
 import { icon, type IconName } from "./icons";
 
 export function button(label: string, onclick: () => void, glyph?: IconName, kind = "") {
@@ -13,6 +13,7 @@ export function iconButton(label: string, onclick: () => void, glyph: IconName) 
 }
 
 export function field(label: string, control: HTMLElement, hint?: string) {
+  control.dataset.key ??= label;
   return h("label", { class: "field" }, h("span", {}, label), control,
     hint && h("small", {}, hint));
 }
@@ -48,9 +49,24 @@ export function empty(title: string, ...advice: Child[]) {
   return h("div", { class: "empty" }, h("strong", {}, title), h("p", {}, ...advice));
 }
 
-export function notice(tone: "bad" | "warn", title: string, detail: string, action?: Child) {
-  return h("div", { class: `notice ${tone}`, role: "alert" }, icon("alert"),
-    h("div", {}, h("strong", {}, title), h("p", {}, detail)), action);
+type Tone = "bad" | "warn" | "busy";
+
+export function notice(tone: Tone, title: string, detail: Child, ...actions: Child[]) {
+  return h("div", { class: `notice ${tone}`, role: tone === "busy" ? "status" : "alert" },
+    icon("alert"), h("div", {}, h("strong", {}, title), h("p", {}, detail)), ...actions);
+}
+
+export const remark = (...text: Child[]) => h("p", { class: "remark" }, ...text);
+
+/** A bar, and the same in words. */
+export function gauge(label: string, value: number, max: number, format: (n: number) => string) {
+  return h("span", { class: value >= max ? "gauge full" : "gauge" },
+    h("progress", { value, max, "aria-label": label }), `${format(value)} of ${format(max)}`);
+}
+
+/** Unlike a disabled button, it keeps the keyboard's focus. Its action must do nothing. */
+export function setUsable(control: HTMLElement, usable: boolean): void {
+  control.ariaDisabled = String(!usable);
 }
 
 /** Opens a modal form. `accept` returns whether to close it; the promise says if it did. */
@@ -74,14 +90,16 @@ export function dialog(
   });
 }
 
-export function toast(message: string, undo?: () => void): void {
+export function toast(message: string, undo?: () => void): HTMLElement {
   document.querySelector(".toast")?.remove();
   const element = h("div", { class: "toast", role: "status" }, h("span", {}, message),
     undo && button("Undo", () => {
+      ignoreRestOfDoubleClick();
       element.remove();
       undo();
     }),
     iconButton("Dismiss", () => element.remove(), "cross"));
   document.body.append(element);
   setTimeout(() => element.remove(), 12_000);
+  return element;
 }
