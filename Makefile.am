@@ -10,7 +10,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -Wa,-I$(srcdir) $(
 	-DCEE_BINDIR='"$(bindir)"' -DCEE_DATADIR='"$(pkgdatadir)"' \
 	-DCEE_LIBEXECDIR='"$(pkglibexecdir)"' -DCEE_SYSCONFDIR='"$(sysconfdir)"'
 AM_CFLAGS = $(WARNING_CFLAGS) $(HARDENING_CFLAGS) $(SANITIZER_CFLAGS) -pthread
-AM_LDFLAGS = -pie $(HARDENING_LDFLAGS) -Wl,--as-needed
+# Under -flto, the assembler runs as the program is linked.
+AM_LDFLAGS = -pie $(HARDENING_LDFLAGS) -Wl,--as-needed -Wa,-I$(srcdir)
 AR_FLAGS = cr
 ARFLAGS = cr
 LDADD = libcee.a $(DEPS_LIBS) $(CMOCKA_LIBS)

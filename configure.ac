@@ -1,4 +1,4 @@
-AC_INIT([cee], [0.1.0])
+AC_INIT([cee], [0.2.0])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([aux])
 AC_CONFIG_HEADERS([config.h])
@@ -21,7 +21,7 @@ PKG_CHECK_EXISTS([libssl >= 3.0],
 
 PKG_CHECK_MODULES([DEPS], [libcjson hiredis libcurl uuid libpq libseccomp libcrypto libsystemd
 	libarchive zlib yaml-0.1 expat])
-PKG_CHECK_MODULES([LAUNCHER], [libcjson libcurl libseccomp libcrypto])
+PKG_CHECK_MODULES([LAUNCHER], [libcjson libcurl libseccomp libcrypto libsystemd])
 AC_CHECK_HEADER([fcgiapp.h], [], [AC_MSG_ERROR([libfcgi's headers are missing (libfcgi-dev or fcgi-devel)])])
 DEPS_LIBS="$($PKG_CONFIG --libs libssl) $DEPS_LIBS -lfcgi -lm"
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

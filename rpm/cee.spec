@@ -1,5 +1,5 @@
 Name:           cee
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Engine that runs untrusted programs in sandboxes
 # The pages bundle libraries under both; see web/dist/assets/licenses.txt.
@@ -148,5 +148,9 @@ fi
 %{_unitdir}/cee-worker.service
 
 %changelog
+* Thu Dec 31 2026 The cee maintainers <maintainers@cee.example> - 0.2.0-1
+- Stored problems, checkers, batches, callbacks, live input, sixty languages,
+  and the APIs of Judge0, Piston, Jobe and MCP.
+
 * Fri Dec 25 2026 The cee maintainers <maintainers@cee.example> - 0.1.0-1
 - First release.

@@ -68,7 +68,9 @@ select_languages() {
 	for id in "${@,,}"; do
 		[[ $id != */* && -d images/$id/starter ]] ||
 			die "there is no language \"$id\"; choose from: $(all_languages | xargs)"
-		if ! command -v micromamba >/dev/null && needs_micromamba "$id"; then
+		if [[ $(uname -m) != x86_64 ]] && grep -qxF "$id" images/x86-only; then
+			say "Skipped, because it is only for x86-64: $id"
+		elif ! command -v micromamba >/dev/null && needs_micromamba "$id"; then
 			skipped_languages+=("$id")
 		else
 			languages+=("$id")

@@ -16,9 +16,31 @@ missing_packages() {
 
 has_candidate() { [[ $(LC_ALL=C apt-cache policy "$1") =~ Candidate:\ [0-9] ]]; }
 
+# refuse_if_old NAME OLDEST PACKAGE COMMAND...: the command prints the version. Where it is not
+# installed, the version that apt-get would install counts.
+refuse_if_old() {
+	local version
+	if command -v "$4" >/dev/null; then
+		version=$("${@:4}" 2>&1)
+	else
+		version=$(LC_ALL=C apt-cache policy "$3" 2>/dev/null | sed -n 's/.*Candidate: //p')
+	fi
+	[[ $version =~ [0-9]+(\.[0-9]+)+ ]] || return 0
+	version=${BASH_REMATCH[0]}
+	sort --version-sort --check=quiet <<<"$2"$'\n'"$version" ||
+		die "$1 $version is too old: cee needs $2 or later. Install a newer one from its" \
+			"makers. Debian 12 and Ubuntu 24.04 have one; Ubuntu 22.04 does not."
+}
+
+refuse_old_programs() {
+	[[ " $* " != *" build "* ]] || refuse_if_old Node.js 18.0 nodejs node --version
+	[[ " $* " != *" nginx "* ]] || refuse_if_old nginx 1.19.5 nginx nginx -v
+}
+
 # install_groups GROUP...: the groups are those of packages.txt.
 install_groups() {
 	local missing package wanted=()
+	refuse_old_programs "$@"
 	if ! command -v apt-get >/dev/null; then
 		say "This is not Debian or Ubuntu: install the equivalents of scripts/lib/packages.txt"
 		return
@@ -30,6 +52,7 @@ install_groups() {
 	as_root true
 	step "Updating the package lists" as_root apt-get update ||
 		say "Some package lists could not be updated; going on with the rest"
+	refuse_old_programs "$@"
 	while read -r package; do
 		if [[ $package != *\? ]] || has_candidate "${package%\?}"; then
 			wanted+=("${package%\?}")
@@ -48,19 +71,18 @@ ensure_user() {
 		--shell /usr/sbin/nologin "$user"
 }
 
-# install_from_conda_forge PACKAGE=VERSION FILE: into build/PACKAGE, unless that has the file. It is
-# for what Debian lacks. Without it, the tests that need it skip.
+# install_from_conda_forge NAME FILE PACKAGE...: into build/NAME, unless that has the file. It is for
+# what Debian lacks. Without it, the tests that need it skip.
 install_from_conda_forge() {
-	local package=${1%%=*}
-	local folder=$PWD/build/$package
+	local folder=$PWD/build/$1
 	if [[ -e $folder/${2:?} ]]; then
 		return 0
 	elif ! command -v micromamba >/dev/null; then
-		say "The tests that need $package are skipped: it needs micromamba, which is not installed"
+		say "The tests that need build/$1 are skipped: it needs micromamba, which is not installed"
 		return 0
 	fi
 	rm -rf "$folder"
-	step "Installing $package from conda-forge" micromamba create --yes --quiet \
-		--prefix "$folder" --override-channels --channel conda-forge "$1" ||
-		say "$package could not be installed, so the tests that need it are skipped"
+	step "Installing build/$1 from conda-forge" micromamba create --yes --quiet \
+		--prefix "$folder" --override-channels --channel conda-forge "${@:3}" ||
+		say "build/$1 could not be installed, so the tests that need it are skipped"
 }

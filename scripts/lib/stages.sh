@@ -110,7 +110,7 @@ stage_unit() {
 	return "$status"
 }
 
-stage_static() { build_plain && run_pytest static/pytest '' tests/static; }
+stage_static() { build_plain && run_pytest static/pytest "$(markers_of docker)" tests/static; }
 
 stage_store() { build_plain && run_pytest store/pytest "$(markers_of docker)" tests/store; }
 
@@ -182,6 +182,8 @@ stage_guest() {
 	local dir=${CEE_GUEST_DIR:-/var/tmp/cee-guest} test_timeout_s=1800
 	wants packages || scripts/packages deb || return
 	step "Making the guest's disk in $dir" as_root tests/guest/make-disk "$dir" &&
+		step "Building the first release's packages" \
+			as_root tests/guest/make-released-packages 0be0a1b "$dir/0be0a1b" &&
 		await_images && run_pytest guest/pytest '' tests/guest CEE_GUEST_DIR="$dir"
 }
 

@@ -7,9 +7,14 @@
  * At file scope, EMBED(claim_lua, "src/store/queue/lua/claim.lua") defines claim_lua(), which
  * returns the file as a slice with a NUL after it. The compiler does not see this dependency, so
  * name the file in the makefile, both in EXTRA_DIST and as a prerequisite of the object.
+ *
+ * The symbols are global, because link-time optimisation may put their users in another object. So
+ * a name must be unique in the program.
  */
 #define EMBED(name, path)                                                                          \
 	__asm__(".pushsection .rodata\n"                                                           \
+		".globl embedded_" #name ", embedded_" #name "_end\n"                              \
+		".hidden embedded_" #name ", embedded_" #name "_end\n"                             \
 		"embedded_" #name ": .incbin \"" path "\"\n"                                       \
 		"embedded_" #name "_end: .byte 0\n"                                                \
 		".popsection\n");                                                                  \

@@ -137,6 +137,7 @@ int process_account(const char *name, struct account *out, struct error *err)
 	if (root && (account.uid == 0 || account.gid == 0))
 		return error_set(err, EPERM, "CEE_USER: \"%s\" has root's user or group id", name);
 	snprintf(account.name, sizeof(account.name), "%s", entry ? entry->pw_name : "");
+	snprintf(account.home, sizeof(account.home), "%s", entry ? entry->pw_dir : "");
 	*out = account;
 	return 0;
 }
@@ -156,9 +157,10 @@ int process_drop_privileges(const char *name, struct error *err)
 	int death_signal = 0;
 	prctl(PR_GET_PDEATHSIG, &death_signal);
 
-	if (geteuid() == 0 &&
-	    (setgroups(0, NULL) < 0 || setresgid(account.gid, account.gid, account.gid) < 0 ||
-	     setresuid(account.uid, account.uid, account.uid) < 0))
+	/* libpq looks for certificates under HOME, and gives up on TLS if it may not look. */
+	if (geteuid() == 0 && (setenv("HOME", account.home, 1) < 0 || setgroups(0, NULL) < 0 ||
+			       setresgid(account.gid, account.gid, account.gid) < 0 ||
+			       setresuid(account.uid, account.uid, account.uid) < 0))
 		return error_errno(err, "cannot become the user %s", account.name);
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return error_errno(err, "cannot give up privileges");

@@ -24,6 +24,7 @@ int process_run(const char *const argv[], struct buf *output, int64_t timeout_ms
 /* The account that the unprivileged processes run as. */
 struct account {
 	char name[64];
+	char home[256];
 	uid_t uid;
 	gid_t gid;
 };
@@ -32,8 +33,8 @@ struct account {
 int process_account(const char *name, struct account *out, struct error *err);
 
 /*
- * As root, becomes that account for good, with its primary group alone. In every case sets
- * no-new-privileges, makes the process undumpable and keeps its parent-death signal.
+ * As root, becomes that account for good, with its primary group alone and its HOME. In every case
+ * sets no-new-privileges, makes the process undumpable and keeps its parent-death signal.
  */
 int process_drop_privileges(const char *name, struct error *err);
 

@@ -1,6 +1,6 @@
 /* The doctor's checks of the way to the API: nginx, the sockets and their SELinux labels. */
 #include <curl/curl.h>
-#include <pwd.h>
+#include <grp.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -9,6 +9,7 @@
 #include "base/folder.h"
 #include "base/io.h"
 #include "diagnose/doctor_checks.h"
+#include "host/nginx_dump.h"
 #include "host/nginx_site.h"
 
 #define HTTP_TIMEOUT_MS 15000L
@@ -24,18 +25,37 @@ static bool is_run_by_serve(const struct settings *settings)
 	return lstat(path, &status) == 0;
 }
 
-static bool system_nginx_can_use(const struct stat *socket)
+/* The name of the group that the system's nginx runs in, or "" if it does not say. */
+static char *system_nginx_group(const struct settings *settings)
 {
-	static const char *const users[] = { "www-data", "nginx" };
-	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
-		const struct passwd *user = getpwnam(users[i]);
-		if (user && user->pw_gid == socket->st_gid && (socket->st_mode & S_IWGRP))
-			return true;
-	}
-	return false;
+	const struct nginx_site site = { settings, NGINX_SYSTEM_DIR };
+	auto_buf struct buf dump = { 0 };
+	bool known = !is_run_by_serve(settings) && nginx_site_test(&site, &dump, NULL) == 0;
+	return slice_dup(known ? nginx_worker_group(buf_slice(&dump)) : SLICE(""));
 }
 
-static void check_socket(struct doctor *doctor, const char *path)
+/* nginx's workers are also in the other groups of their user, who mostly has the group's name. */
+static bool is_open_to(const struct stat *socket, const char *name)
+{
+	const struct group *owner = getgrgid(socket->st_gid);
+	bool is_member = owner && strcmp(owner->gr_name, name) == 0;
+	for (char **member = owner ? owner->gr_mem : NULL; member && *member; member++)
+		is_member |= strcmp(*member, name) == 0;
+	return is_member && (socket->st_mode & S_IWGRP);
+}
+
+static void report_closed_socket(struct doctor *doctor, const char *path, const char *group)
+{
+	auto_free char *remedy = xasprintf(
+		"dpkg-reconfigure cee-api; or set SocketGroup=%s with `systemctl edit` for "
+		"cee-request.socket and cee-stream.socket, and restart them; without systemd, set "
+		"API_SOCKET_GROUP=%s",
+		group, group);
+	doctor_fault(doctor, remedy, "nginx runs in the group %s, which cannot use %s", group,
+		     path);
+}
+
+static void check_socket(struct doctor *doctor, const char *path, const char *nginx_group)
 {
 	struct error err;
 	struct stat status;
@@ -49,20 +69,18 @@ static void check_socket(struct doctor *doctor, const char *path)
 	else if (lstat(path, &status) < 0 || (status.st_mode & S_IWOTH))
 		doctor_fault(doctor, "give it the mode 0660, and nginx's group",
 			     "any user can connect to %s, past nginx's limits", path);
-	else if (!is_run_by_serve(doctor->settings) && !system_nginx_can_use(&status))
-		doctor_warn(doctor,
-			    "set SocketGroup with `systemctl edit cee-request.socket "
-			    "cee-stream.socket`, or API_SOCKET_GROUP without systemd",
-			    "%s is not open to the group of www-data or nginx", path);
+	else if (*nginx_group && !is_open_to(&status, nginx_group))
+		report_closed_socket(doctor, path, nginx_group);
 }
 
 void doctor_check_sockets(struct doctor *doctor)
 {
 	size_t faults = doctor->faults;
+	auto_free char *nginx_group = system_nginx_group(doctor->settings);
 	for (size_t i = 0; i < ARRAY_SIZE(socket_names); i++) {
 		auto_free char *path =
 			xasprintf("%s/%s", doctor->settings->cee_run_dir, socket_names[i]);
-		check_socket(doctor, path);
+		check_socket(doctor, path, nginx_group);
 	}
 	if (doctor->faults == faults)
 		doctor_ok(doctor, "the API listens in %s, closed to other users",

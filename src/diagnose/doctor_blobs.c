@@ -1,10 +1,7 @@
-/* The doctor's check of the blob store. A child makes it as CEE_USER, whose access is what counts.
- */
+/* The doctor's check of the blob store. */
 #include <string.h>
-#include <sys/wait.h>
 
 #include "base/alloc.h"
-#include "base/process.h"
 #include "config/disk.h"
 #include "diagnose/doctor_checks.h"
 #include "store/blobs/objects.h"
@@ -78,16 +75,12 @@ static void check_folders(struct doctor *doctor)
 			    "the cache cannot hold an input and an answer of the largest size");
 }
 
-static void check_as_user(struct doctor *doctor)
+static void check_store(struct doctor *doctor)
 {
 	const struct settings *settings = doctor->settings;
 	struct error err;
 	struct store_id id;
-	/* The files for Redis's TLS may be root's alone. */
-	(void)store_prepare(settings, NULL);
-	if (process_drop_privileges(settings->cee_user, &err) < 0) {
-		doctor_skip(doctor, "%s", err.message);
-	} else if (try_store(settings, &id, &err) < 0) {
+	if (try_store(settings, &id, &err) < 0) {
 		doctor_fault(doctor,
 			     *settings->blob_dir
 				     ? "give that folder to CEE_USER, or correct BLOB_URL"
@@ -110,15 +103,7 @@ void doctor_check_blobs(struct doctor *doctor)
 			    "there is no folder %s", folder);
 		return;
 	}
-	pid_t pid = fork();
-	if (pid == 0) {
-		doctor->faults = 0;
-		check_as_user(doctor);
-		_exit((int)doctor->faults);
-	}
-	int status = 0;
-	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || !WIFEXITED(status))
-		doctor_fault(doctor, "run cee doctor again", "the check did not finish");
-	else
-		doctor->faults += (size_t)WEXITSTATUS(status);
+	/* The files for Redis's TLS may be root's alone. */
+	(void)store_prepare(doctor->settings, NULL);
+	doctor_as_cee_user(doctor, check_store);
 }

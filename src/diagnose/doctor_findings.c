@@ -2,7 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
+#include "base/process.h"
 #include "base/utf8.h"
 
 PRINTF_LIKE(4, 0)
@@ -46,4 +48,23 @@ void doctor_fault(struct doctor *doctor, const char *remedy, const char *format,
 {
 	doctor->faults++;
 	REPORT("FAIL", remedy);
+}
+
+void doctor_as_cee_user(struct doctor *doctor, void (*check)(struct doctor *doctor))
+{
+	pid_t pid = fork();
+	if (pid == 0) {
+		struct error err;
+		doctor->faults = 0;
+		if (process_drop_privileges(doctor->settings->cee_user, &err) < 0)
+			doctor_skip(doctor, "%s", err.message);
+		else
+			check(doctor);
+		_exit((int)doctor->faults);
+	}
+	int status = 0;
+	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || !WIFEXITED(status))
+		doctor_fault(doctor, "run cee doctor again", "the check did not finish");
+	else
+		doctor->faults += (size_t)WEXITSTATUS(status);
 }

@@ -20,3 +20,6 @@ void doctor_warn(struct doctor *doctor, const char *remedy, const char *format, 
 	PRINTF_LIKE(3, 4);
 void doctor_fault(struct doctor *doctor, const char *remedy, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+
+/* Makes a check in a child that has become CEE_USER, whose access is what counts. */
+void doctor_as_cee_user(struct doctor *doctor, void (*check)(struct doctor *doctor));

@@ -115,17 +115,29 @@ void doctor_check_redis(struct doctor *doctor)
 		check_private_socket(doctor);
 }
 
-void doctor_check_postgres(struct doctor *doctor)
+static void check_history(struct doctor *doctor)
 {
 	struct error err;
 	auto_history struct history *history = NULL;
-	if (history_open(doctor->settings, &history, &err) < 0 ||
-	    (history && history_check(history, &err) < 0))
-		doctor_fault(doctor,
-			     "start Postgres, or correct DATABASE_URL; a worker makes the tables",
-			     "%s", err.message);
-	else if (history)
+	if (history_open(doctor->settings, &history, &err) < 0 || history_check(history, &err) < 0)
+		doctor_fault(
+			doctor,
+			"start Postgres, or correct DATABASE_URL, whose files CEE_USER must be "
+			"able to read; a worker makes the tables",
+			"%s", err.message);
+	else if (history_is_unencrypted(history))
+		doctor_warn(doctor,
+			    "unless it is on this host, add sslmode=verify-full and sslrootcert to "
+			    "DATABASE_URL",
+			    "it answers, and has cee's tables, but without TLS");
+	else
 		doctor_ok(doctor, "it answers, and has cee's tables");
+}
+
+void doctor_check_postgres(struct doctor *doctor)
+{
+	if (*doctor->settings->database_url)
+		doctor_as_cee_user(doctor, check_history);
 	else
 		doctor_skip(doctor, "DATABASE_URL is unset, so there is no history");
 }

@@ -6,11 +6,13 @@
 #include "base/io.h"
 #include "base/json.h"
 #include "diagnose/doctor_checks.h"
+#include "diagnose/verifier.h"
 #include "launcher/client.h"
 #include "launcher/docker/client.h"
-#include "launcher/docker/limits.h"
+#include "launcher/docker/daemon.h"
 #include "launcher/spawn.h"
 #include "store/queue/workers.h"
+#include "worker/execute.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
@@ -56,18 +58,17 @@ static void check_daemon(struct doctor *doctor, const cJSON *info)
 	if (docker_check_limits(info, &err) < 0)
 		doctor_fault(doctor, "run the daemon as root, with all cgroup controllers", "%s",
 			     err.message);
-	const char *runtime = doctor->settings->docker_runtime;
-	if (!*runtime)
-		runtime = json_get_text(info, "DefaultRuntime", "its default");
-	else if (!json_get(json_get(info, "Runtimes"), runtime))
-		doctor_fault(doctor,
-			     "add it to \"runtimes\" in /etc/docker/daemon.json and reload Docker, "
-			     "or unset DOCKER_RUNTIME",
-			     "the runtime %s is not registered", runtime);
-	if (doctor->faults == faults)
+	if (docker_refuse_snap(info, &err) < 0)
+		doctor_fault(doctor, "snap remove docker && apt install docker.io", "%s",
+			     err.message);
+	struct docker_runtime runtime;
+	if (docker_find_runtime(info, doctor->settings->docker_runtime, &runtime, &err) < 0)
+		doctor_fault(doctor, "do that in /etc/docker/daemon.json, or unset DOCKER_RUNTIME",
+			     "%s", err.message);
+	else if (doctor->faults == faults)
 		doctor_ok(doctor, "version %s at %s, with %s",
 			  json_get_text(info, "ServerVersion", "unknown"),
-			  doctor->settings->docker_host, runtime);
+			  doctor->settings->docker_host, runtime.name);
 }
 
 void doctor_check_docker(struct doctor *doctor)
@@ -91,12 +92,33 @@ void doctor_check_docker(struct doctor *doctor)
 	docker_close(docker);
 }
 
-static void report_images(struct doctor *doctor, const struct launcher_status *status)
+/* The doctor's last job may run on another host, so this one starts a sandbox of its own. */
+static bool try_sandbox(struct doctor *doctor, struct launcher_client *client,
+			const struct language *language)
+{
+	auto_result struct job_result result = { 0 };
+	struct error err = { 0 };
+	struct executor executor = { client, doctor->settings, language };
+	bool ran = execute_command(&executor, ":", &result, &err) == ATTEMPT_HAS_RESULT;
+	if (ran && result.run.verdict == VERDICT_OK)
+		return true;
+	auto_free char *why = verify_explain_failure(&result.run, ran ? result.cause : err.message);
+	auto_free char *remedy = xasprintf("mend that; cee verify %s tries again", language->id);
+	doctor_fault(doctor, remedy, "no sandbox of %s starts on this host: %s", language->id, why);
+	return false;
+}
+
+static void report_images(struct doctor *doctor, struct launcher_client *client,
+			  const struct launcher_status *status)
 {
 	auto_strv struct strv ids = { 0 };
-	for (size_t i = 0; i < status->language_count; i++)
-		if (status->languages[i].available)
-			strv_add(&ids, status->languages[i].id);
+	for (size_t i = 0; i < status->language_count; i++) {
+		if (!status->languages[i].available)
+			continue;
+		if (!ids.count && !try_sandbox(doctor, client, &doctor->languages.items[i]))
+			return;
+		strv_add(&ids, status->languages[i].id);
+	}
 	auto_free char *list = strv_join(&ids, ", ");
 	if (ids.count)
 		doctor_ok(doctor, "%zu of %zu languages: %s", ids.count, doctor->languages.count,
@@ -125,9 +147,9 @@ void doctor_check_images(struct doctor *doctor)
 	launcher_client_init(&client, launcher.client_fd);
 	auto_free struct launcher_status *status = xcalloc(1, sizeof(*status));
 	launcher_status(&client, status);
+	report_images(doctor, &client, status);
 	launcher_client_close(&client);
 	launcher_stop_private(&launcher);
-	report_images(doctor, status);
 }
 
 static void report_worker(struct doctor *doctor, const struct live_worker *worker)

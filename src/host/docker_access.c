@@ -72,13 +72,16 @@ static void add_postgres_options(struct strv *paths, PQconninfoOption *options)
 }
 
 /* The socket's folder, the certificates and the password file, whether named or by default. */
-static void add_postgres(struct strv *paths, const char *url)
+static void add_postgres(struct strv *paths, const struct settings *settings)
 {
 	static const char *const home_files[] = { ".pgpass", ".pg_service.conf", ".postgresql" };
-	add_postgres_options(paths, PQconninfoParse(url, NULL));
+	add_postgres_options(paths, PQconninfoParse(settings->database_url, NULL));
 	add_postgres_options(paths, PQconndefaults());
 	add_path(paths, "/var/run/postgresql");
-	const char *home = getenv("HOME");
+	struct account account;
+	bool drops_root =
+		geteuid() == 0 && process_account(settings->cee_user, &account, NULL) == 0;
+	const char *home = drops_root ? account.home : getenv("HOME");
 	for (size_t i = 0; home && i < ARRAY_SIZE(home_files); i++) {
 		auto_free char *path = xasprintf("%s/%s", home, home_files[i]);
 		add_path(paths, path);
@@ -125,7 +128,7 @@ static void make_plan(const struct settings *settings, struct confinement *plan)
 	add_program(&plan->readable, "valkey-server");
 	add_redis(&plan->readable, settings);
 	if (*settings->database_url)
-		add_postgres(&plan->readable, settings->database_url);
+		add_postgres(&plan->readable, settings);
 	add_path(&plan->readable, getenv("NOTIFY_SOCKET"));
 	add_path(&plan->writable, settings->cee_state_dir);
 	add_path(&plan->writable, settings->cee_run_dir);

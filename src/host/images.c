@@ -11,6 +11,7 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/utf8.h"
+#include "host/rootfs_export.h"
 #include "launcher/docker/image.h"
 #include "launcher/native/rootfs.h"
 
@@ -101,7 +102,7 @@ static int export_image(const struct images *images, const struct language *lang
 		return skip_or_fail(images, language, why);
 	}
 	if (r >= 0)
-		r = rootfs_export(images->settings, language->image, &err);
+		r = rootfs_export(images->settings, images->docker, language->image, &err);
 	if (r < 0)
 		return report_failure("%s: %s", language->id, err.message);
 	fprintf(stderr, "%s: %s\n", language->id, r ? "exported" : "the export is up to date");

@@ -9,7 +9,7 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "config/settings_load.h"
-#include "host/nginx_listen.h"
+#include "host/nginx_dump.h"
 #include "host/port.h"
 #include "host/private_nginx.h"
 

@@ -219,6 +219,12 @@ def test_a_daemon_that_remaps_users(bare, same_draws, start_engine, tmp_path):
         assert len(uids) == 2 and uids <= set(range(40001, 40100, 2))
         engine.stop()
 
+        (tmp_path / "mine").mkdir()
+        (tmp_path / "mine/Dockerfile").write_text(f"FROM {bare}\nRUN echo built >/mark")
+        engine.cee("images", "build", "--dir", tmp_path, "mine", LANGUAGES_CONFIG=write_languages(
+            tmp_path, {"mine": shell_language("cee-mine:latest")}))
+        assert "cee-mine" in daemon.docker("images").stdout
+
 
 def test_jobs_wait_while_their_files_cannot_be_written(bare, start_engine):
     folder = Path(tempfile.mkdtemp(prefix="cee-"))

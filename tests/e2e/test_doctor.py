@@ -5,9 +5,14 @@ import re
 
 import pytest
 
+from harness.certificates import new_authority
+from harness.daemon import DockerDaemon
 from harness.engine import cee, free_port, service_account, shipped_languages, write_languages
 from harness.postgres import Postgres
 from harness.wait import wait_for
+
+USES_TLS = """SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
+              WHERE application_name = 'cee'"""
 
 
 def findings(done):
@@ -92,4 +97,31 @@ def test_postgres_up_and_down(start_engine):
         engine = start_engine(DATABASE_URL=postgres.url)
         wait_for(lambda: examine(engine)["postgres"] == ["ok"], "the tables")
         postgres.stop()
+        assert examine(engine)["postgres"] == ["FAIL"]
+
+
+@pytest.mark.slow
+def test_a_daemon_that_answers_but_can_start_no_sandbox(engine, tmp_path):
+    """Like a snap's, it does not see the host's folder in which the sandbox's files are."""
+    hide = ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs none {tmp_path} && exec "$@"', "sh"]
+    with DockerDaemon("cee-bash:latest", prefix=hide) as daemon:
+        found = examine(engine, SANDBOX_BACKEND="docker", DOCKER_HOST=daemon.host,
+                        DOCKER_FILES_DIR=tmp_path)
+    assert (found["docker"], found["images"], found["job"]) == (["ok"], ["FAIL"], ["ok"])
+
+
+@pytest.mark.slow
+def test_postgres_over_tls_from_a_home_that_is_closed_to_the_engine(start_engine, tmp_path):
+    with Postgres() as postgres:
+        authority = new_authority(postgres.folder, "authority")
+        url = postgres.listen_with_tls(authority.issue("server", "IP:127.0.0.1"))
+        verified = f"{url}?sslmode=verify-full&sslrootcert={authority.path}"
+        tmp_path.chmod(0o700)
+        for database_url in url, verified:
+            engine = start_engine(DATABASE_URL=database_url, HOME=tmp_path)
+            wait_for(lambda: postgres.query(USES_TLS) == [("t",)], engine.log)
+            wait_for(lambda: examine(engine)["postgres"] == ["ok"], "the tables")
+            engine.stop()
+        assert examine(engine, DATABASE_URL=f"{url}?sslmode=disable")["postgres"] == ["warn"]
+        authority.path.chmod(0o600)
         assert examine(engine)["postgres"] == ["FAIL"]

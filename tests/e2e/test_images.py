@@ -10,7 +10,8 @@ import pytest
 
 from harness.control import docker, docker_host
 from harness.engine import BACKEND, CEE, ROOT, cee, environment, shipped_languages, write_languages
-from harness.images import Registry, image_id, import_bare_image, shell_language, table, unique_name
+from harness.images import (PASSWORD, USER, Registry, image_id, import_bare_image, shell_language,
+                            table, unique_name)
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
@@ -200,6 +201,48 @@ def test_pull_by_tag_and_by_digest(registry, configure):
     assert image_id(tagged) and image_id(pinned)
     assert re.search("^tagged: ", progress, re.MULTILINE) and "lua: skipped" in progress
     assert cee("verify", "tagged", "pinned", **settings).stdout.count(" ok ") == 2
+
+
+def test_pull_from_a_private_registry(configure, start_engine, tmp_path):
+    with Registry(tmp_path, private=True) as registry:
+        first, second, third = (registry.publish()[0] for _ in range(3))
+        settings = configure(first=shell_language(first), second=shell_language(second))
+
+        def pull(name, config, **more):
+            (tmp_path / "config.json").write_text(json.dumps(config))
+            return cee("images", "pull", name, check=False, DOCKER_CONFIG=tmp_path,
+                       **settings | more).stderr
+
+        login = json.loads((registry.login / "config.json").read_text())["auths"][registry.address]
+        assert "no basic auth credentials" in pull("first", {"auths": {"other.test": login}})
+        pull("first", {"auths": {f"http://{registry.address}/v2/": login}})
+        assert image_id(first)
+
+        helper = tmp_path / "docker-credential-tests"
+        helper.write_text(f"""#!/bin/sh
+            echo a warning >&2
+            [ "$1 $(cat)" = "get {registry.address}" ] &&
+                echo '{json.dumps({"Username": USER, "Secret": PASSWORD})}'""")
+        helper.chmod(0o755)
+        assert "docker-credential-absent failed" in pull("second", {"credsStore": "absent"})
+        path = f"{tmp_path}:{os.environ['PATH']}"
+        pull("second", {"credHelpers": {registry.address: "tests"}}, PATH=path)
+        assert image_id(second)
+
+        engine = start_engine(PRE_PULL_IMAGES=True, DOCKER_CONFIG=tmp_path, PATH=path,
+                              languages={"third": shell_language(third)})
+        wait_for(lambda: image_id(third), engine.log)
+        assert PASSWORD not in engine.log()
+        engine.stop()
+
+
+def test_a_language_for_x86_alone_is_skipped_on_arm(tmp_path):
+    (tmp_path / "uname").write_text("#!/bin/sh\necho aarch64")
+    (tmp_path / "uname").chmod(0o755)
+    done = subprocess.run([ROOT / "images/build", "--check", "julia", "bash"], text=True,
+                          capture_output=True, check=True,
+                          env=environment(PATH=f"{tmp_path}:{os.environ['PATH']}"))
+    assert "skipped julia, which is only for x86-64" in done.stderr and "ready: bash" in done.stderr
 
 
 def test_a_wrong_digest_is_refused(registry, configure):

@@ -95,6 +95,24 @@ def test_an_export_keeps_the_image_but_nothing_privileged(image, exported):
     assert subprocess.run(special, capture_output=True, check=True).stdout == b""
 
 
+def test_an_export_has_every_name_time_and_link_of_the_image(tmp_path):
+    name = f"cee-{uuid.uuid4().hex[:12]}:latest"
+    docker("build", "--network=none", "--tag", name, "-", stdin=f"""FROM {BASH["image"]}
+        USER root
+        RUN mkdir /odd && cd /odd && echo a >é && ln é hard && ln -s /etc/passwd soft && \\
+            echo b >"$(printf 'not\\377utf8')" && echo c >$(printf %0200d 0) && touch -d @1000 é
+        """.encode())
+    try:
+        export(name, tmp_path / "roots")
+    finally:
+        docker("rmi", name)
+    odd, = tmp_path.glob("roots/*/*/root/odd")
+    assert set(os.listdir(os.fsencode(odd))) == {
+        "é".encode(), b"hard", b"soft", b"not\xffutf8", b"0" * 200}
+    assert ((odd / "hard").stat().st_nlink, (odd / "hard").stat().st_mtime) == (2, 1000)
+    assert os.readlink(odd / "soft") == "/etc/passwd"
+
+
 def test_a_copied_root_runs_jobs_without_docker(start_native, roots):
     engine = start_native()
     code = 'echo "$TZ $(id -un):$(id -gn) $(hostname)"; getent hosts localhost; cat /proc/mounts'

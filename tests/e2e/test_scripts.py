@@ -139,3 +139,14 @@ def test_bad_input_is_refused_before_any_work(tmp_path):
         assert "no Docker daemon answers" in instance.script(
             "up", DOCKER_HOST=f"unix://{tmp_path}/none", code=1)
         assert not instance.state_dir.exists()
+
+
+@pytest.mark.parametrize("program, says, refusal", [
+    ("node", "v12.22.9", "Node.js 12.22.9 is too old: cee needs 18.0"),
+    ("nginx", "nginx version: nginx/1.18.0 (Ubuntu)", "nginx 1.18.0 is too old: cee needs 1.19.5")])
+def test_the_programs_of_ubuntu_22_04_are_refused_at_once(tmp_path, program, says, refusal):
+    (tmp_path / program).write_text(f"#!/bin/sh\necho '{says}'")
+    (tmp_path / program).chmod(0o755)
+    with checkout() as instance:
+        output = instance.script("up", PATH=f"{tmp_path}:{os.environ['PATH']}", code=1)
+    assert refusal in output and "==>" not in output

@@ -4,112 +4,14 @@ The tests share one guest, and build on each other in order.
 """
 
 import json
-import os
 import re
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from harness.engine import ROOT, shipped_languages
-from harness.guest import PATIENCE_S, Guest
-from harness.wait import wait_for
-
-URL = "http://127.0.0.1:8080"
-OPERATOR_KEY = "the-operators-key-0123456789"
-UNITS = "cee-api.service cee-worker.service cee-redis.service"
-APT = "DEBIAN_FRONTEND=noninteractive apt-get --yes --no-install-recommends"
-# What the host's own nginx and Redis are set to, and what they answer.
-NEIGHBOURS = """
-    find /etc/nginx /etc/redis -type f ! -name 'cee*' -exec md5sum {} + | sort
-    curl -sS http://127.0.0.1/ | md5sum
-    redis-cli config get appendonly
-    redis-cli dbsize
-"""
-# Emulation is slow, so the time limits are wide.
-SETTINGS = f"""
-API_KEYS={OPERATOR_KEY}
-LANGUAGES_CONFIG=/etc/cee/languages.json
-DOCKER_CALL_TIMEOUT_MS=240000
-DOCKER_CPU_QUOTA=100000
-DOCKER_PIDS_LIMIT=32
-LEASE_MS=30000
-RATE_LIMIT_RPM=0
-WARM_POOL_SIZE=1
-"""
-
-
-def repack_as_newer(package, folder):
-    tree = folder / "tree"
-    subprocess.run(["dpkg-deb", "--raw-extract", package, tree], check=True)
-    control = tree / "DEBIAN" / "control"
-    version = re.search(r"^Version: (.*)", control.read_text(), re.MULTILINE)[1]
-    control.write_text(control.read_text().replace(version, f"{version}+next"))
-    # As a new release would, so that dpkg must choose between it and the operator's file.
-    if (tree / "etc/cee/cee.conf").exists():
-        with (tree / "etc/cee/cee.conf").open("a") as settings:
-            settings.write("# A new remark.\n")
-    subprocess.run(["dpkg-deb", "-Zgzip", "--build", tree, folder / package.name], check=True)
-    shutil.rmtree(tree)
-
-
-@pytest.fixture(scope="module")
-def guest():
-    with tempfile.TemporaryDirectory(prefix="cee-guest-") as name:
-        work = Path(name)
-        for folder in ("first", "next"):
-            (work / folder).mkdir()
-        for package in (ROOT / "build" / "packages").glob("*.deb"):
-            shutil.copy(package, work / "first")
-            repack_as_newer(package, work / "next")
-        subprocess.run(["tar", "-C", work, "-cf", work / "debs.tar", "first", "next"], check=True)
-        subprocess.run(["docker", "save", "-o", work / "image.tar", "cee-bash:latest"], check=True)
-        host = Guest(Path(os.environ["CEE_GUEST_DIR"]), work,
-                     [work / "debs.tar", work / "image.tar"])
-        try:
-            host.await_boot()
-            host.run("tar -C /srv -xf /dev/vdb && docker load </dev/vdc")
-            host.neighbours = host.run(NEIGHBOURS)
-            yield host
-        finally:
-            host.close()
-
-
-@pytest.fixture(autouse=True)
-def journal(guest):
-    """Shown when a test fails."""
-    yield
-    print(guest.run("journalctl --no-pager -o cat -n 60 -u 'cee*'", check=False))
-
-
-def call(guest, path, body=None, key=OPERATOR_KEY):
-    data = "--data-binary @-" if body else ""
-    return guest.run(f"curl -sS --fail-with-body -H 'X-API-Key: {key}' {data} {URL}{path}",
-                     stdin=json.dumps(body))
-
-
-def submit(guest, code, key=OPERATOR_KEY, **fields):
-    body = {"language": "bash", "code": code} | fields
-    return json.loads(call(guest, "/submit", body, key))["id"]
-
-
-def result(guest, job, key=OPERATOR_KEY):
-    return json.loads(re.findall(r"^data: (.*)", call(guest, f"/result/{job}", key=key), re.M)[-1])
-
-
-def record(guest, job):
-    return json.loads(call(guest, f"/jobs/{job}"))
-
-
-def await_ready(guest):
-    wait_for(lambda: guest.run(f"curl -so /dev/null -w '%{{http_code}}' {URL}/ready",
-                               check=False) == "200", "/ready", PATIENCE_S, interval=2)
-
-
-def await_running(guest, job):
-    wait_for(lambda: record(guest, job)["status"] == "running", "the job", PATIENCE_S)
+from harness.engine import shipped_languages
+from harness.guest_engine import (APT, NEIGHBOURS, OPERATOR_KEY, UNITS, URL, await_ready,
+                                  await_running, call, configure, limits_around_a_reload, purge,
+                                  record, result, submit)
 
 
 def test_the_guest_is_a_modern_host(guest):
@@ -117,7 +19,7 @@ def test_the_guest_is_a_modern_host(guest):
 
 
 def test_installing_gives_a_running_engine(guest):
-    guest.run(f"{APT} install /srv/first/*.deb")
+    guest.run(f"{APT} install /srv/today/*.deb")
     await_ready(guest)
     assert guest.run(f"systemctl is-active {UNITS}").split() == ["active"] * 3
     assert guest.run("echo 'echo $((6 * 7))' >/tmp/a.sh && cee run -n /tmp/a.sh") == "42"
@@ -141,13 +43,7 @@ def test_the_api_unit_is_hardened(guest):
 
 
 def test_settings_take_effect(guest):
-    languages = shipped_languages("bash")
-    languages["bash"]["timeout_ms"] = 120000
-    guest.run("cat >/etc/cee/languages.json; chmod 644 /etc/cee/languages.json",
-              stdin=json.dumps(languages))
-    guest.run("cat >>/etc/cee/cee.conf; cee nginx refresh; systemctl restart cee.target",
-              stdin=SETTINGS)
-    await_ready(guest)
+    configure(guest, shipped_languages("bash")["bash"])
     assert guest.run(f"curl -so /dev/null -w '%{{http_code}}' {URL}/languages") == "401"
     assert [entry["id"] for entry in json.loads(call(guest, "/languages"))] == ["bash"]
 
@@ -158,6 +54,47 @@ def test_restarting_the_api_refuses_no_request(guest):
         until [ -e /tmp/restarted ]; do curl -so /dev/null -w '%{{http_code}} ' {URL}/health; done
     """).split()
     assert len(codes) > 1 and set(codes) == {"200"}
+
+
+def test_what_came_after_the_first_release_works_under_the_units(guest):
+    verdict = guest.run(f"""
+        export CEE_API_KEY={OPERATOR_KEY}; mkdir /tmp/copy; cd /tmp/copy
+        seq 2000 | tee 1.in >1.ans; echo cat >/tmp/cat.sh
+        cee problem add . --time-limit 30 >/dev/null; cee judge copy /tmp/cat.sh | tail -n 1""")
+    assert verdict.startswith("ok: 1 of 1 passed")
+    assert guest.run("find /var/lib/cee/blobs -type f -size +8k | wc -l") != "0"
+    assert "Bash" in call(guest, "/judge0/languages")
+    guest.run("ls /usr/share/man/man{1/cee.1,5/cee.conf.5}.gz "
+              "/usr/share/bash-completion/completions/cee /usr/share/cee/images/x86-only")
+
+
+def test_redis_comes_back_however_often_it_has_failed(guest):
+    guest.run("""
+        mkdir /run/systemd/system/cee-redis.service.d; cd $_
+        printf '%s\\n' [Service] RestartSec=0 ExecCondition= \\
+            'ExecStartPre=+test -e /run/mended' >a.conf
+        systemctl daemon-reload; systemctl restart cee-redis || true
+        while (($(systemctl show -P NRestarts cee-redis) < 8 && SECONDS < 60)); do sleep 1; done
+        touch /run/mended; rm -r "$PWD"; cd /; sleep 5; systemctl daemon-reload""")
+    assert guest.run("systemctl is-failed cee-redis", check=False) != "failed"
+    await_ready(guest)
+
+
+def test_an_nginx_that_runs_as_nginx_org_s_does(guest):
+    guest.run("""sed -i 's/^user www-data;/user  nginx;/' /etc/nginx/nginx.conf
+                 useradd --system nginx; systemctl restart nginx""")
+    try:
+        status = f"curl -so /dev/null -w '%{{http_code}}' {URL}/health"
+        assert guest.run(status) == "502"
+        report = guest.run("APP_MODE=api cee doctor", check=False)
+        assert re.search("^FAIL +sockets +nginx runs in the group nginx.*\n.*dpkg-reconfigure",
+                         report, re.M), report
+        assert guest.run(f"dpkg-reconfigure cee-api >/dev/null 2>&1; {status}") == "200"
+        assert guest.run("systemctl show -P SocketGroup cee-stream.socket") == "nginx"
+    finally:
+        guest.run("""sed -i 's/^user  nginx;/user www-data;/' /etc/nginx/nginx.conf
+                     systemctl restart nginx; dpkg-reconfigure cee-api""")
+    await_ready(guest)
 
 
 @pytest.fixture(scope="module", params=["docker", "native"])
@@ -223,6 +160,14 @@ def test_a_job_s_own_process_limit_holds(guest, backend):
     start = 'for (1 .. %d) { defined($pid = fork) or exit 1; $pid or sleep 600 }'
     assert endings(guest, [(start % 3, {}), (start % 4, {})], max_processes=4) == [
         "ok", "runtime_error"]
+
+
+@pytest.mark.parametrize("fields", [{"memory_mb": 48, "max_processes": 5}, {"stdin_open": True}],
+                         ids=["lowered", "interactive"])
+def test_a_reload_of_systemd_changes_no_limit(guest, backend, fields):
+    before, after = limits_around_a_reload(guest, **fields)
+    assert before == after and after[1] == "0"
+    assert int(after[0]) < (fields.get("memory_mb", 256) + 16) << 20
 
 
 def test_a_slot_keeps_to_its_core(guest, backend):
@@ -295,7 +240,7 @@ def test_removal_keeps_the_data(guest):
 
 
 def test_a_purge_leaves_nothing(guest):
-    guest.run(f"rm /etc/cee/languages.json; {APT} purge cee cee-api cee-worker cee-common")
+    purge(guest)
     left = guest.run("find /etc /run /usr/share /usr/lib/systemd /var/lib /var/log -xdev "
                      "-maxdepth 4 -name 'cee*' ! -path '/var/lib/docker/*'; pgrep -u cee",
                      check=False)
@@ -305,9 +250,10 @@ def test_a_purge_leaves_nothing(guest):
 
 
 def test_each_tier_installs_alone(guest):
-    guest.run(f"{APT} install /srv/first/cee-{{common,worker}}_*.deb")
+    guest.run(f"{APT} install /srv/today/cee-{{common,worker}}_*.deb")
     assert guest.run("systemctl is-active cee-worker; ls /etc/nginx/conf.d") == "active"
 
-    guest.run(f"{APT} purge cee-worker && {APT} install /srv/first/cee-api_*.deb")
+    guest.run(f"{APT} purge cee-worker && {APT} install /srv/today/cee-api_*.deb")
     assert call(guest, "/health") == "OK"
     assert guest.run("systemctl is-active cee-worker", check=False) == "inactive"
+    guest.run(f"{APT} purge cee-api cee-common")

@@ -11,6 +11,8 @@ from harness.control import docker
 from harness.engine import free_port
 from harness.wait import wait_for
 
+USER, PASSWORD = "puller", "a:b???>>>~~~"
+
 
 def image_id(image: str) -> str:
     """Empty if there is no such image."""
@@ -51,18 +53,31 @@ def table(output):
 class Registry:
     """Debian's docker-registry. Docker allows plain HTTP to loopback."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, private=False):
+        """A private one wants USER and PASSWORD."""
         self.address = f"127.0.0.1:{free_port()}"
         config = folder / "registry.yml"
         config.write_text(f"version: 0.1\n"
                           f"storage: {{filesystem: {{rootdirectory: '{folder}'}}}}\n"
                           f"http: {{addr: '{self.address}'}}\n")
+        self.login = folder / "login"
+        self.login.mkdir()
+        if private:
+            hashed = subprocess.check_output(
+                ["perl", "-e", 'print crypt(shift, q($2y$05$) . "e" x 22)', PASSWORD], text=True)
+            (folder / "users").write_text(f"{USER}:{hashed}\n")
+            with config.open("a") as more:
+                more.write(f"auth: {{htpasswd: {{realm: tests, path: '{folder}/users'}}}}\n")
+        self.private = private
         self.process = subprocess.Popen(["docker-registry", "serve", config],
                                         stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.references = []
 
     def __enter__(self):
-        wait_for(lambda: Client(f"http://{self.address}").answers("/v2/"), "the registry")
+        wait_for(lambda: Client(f"http://{self.address}").answers("/"), "the registry")
+        if self.private:
+            docker("--config", self.login, "login", "--username", USER, "--password-stdin",
+                   self.address, stdin=PASSWORD.encode())
         return self
 
     def __exit__(self, *_):
@@ -75,7 +90,8 @@ class Registry:
         """Puts a new image here alone. Returns its reference by tag, and by digest."""
         name = f"{self.address}/{unique_name()}"
         import_bare_image(f"{name}:1")
-        digest = re.search(r"sha256:\w{64}", docker("push", f"{name}:1")).group()
+        pushed = docker("--config", self.login, "push", f"{name}:1")
+        digest = re.search(r"sha256:\w{64}", pushed).group()
         docker("rmi", f"{name}:1")
         self.references += [f"{name}:1", f"{name}@{digest}"]
         return self.references[-2:]

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from harness.engine import free_port
 from harness.wait import wait_for
 
 
@@ -30,6 +31,7 @@ class Postgres:
         self.process = None
         self.url = self.url_of("postgres")
         self._account = {}
+        self._options = ["-h", ""]
         if os.geteuid() == 0:
             owner = pwd.getpwnam("postgres")
             os.chown(self.folder, owner.pw_uid, owner.pw_gid)
@@ -53,12 +55,24 @@ class Postgres:
         wait_for(self._is_ready, "Postgres to start")
         return self
 
+    def listen_with_tls(self, certificate):
+        """Starts again, also on loopback. Gives the URL of that."""
+        self.stop()
+        port = free_port()
+        if self._account:
+            os.chown(certificate.key, self._account["user"], -1)
+        self._options = ["-h", "127.0.0.1", "-p", str(port), "-l",
+                         f"--ssl_key_file={certificate.key}", f"--ssl_cert_file={certificate.path}"]
+        self.url += f"&port={port}"
+        self.start()
+        return f"postgres://cee@127.0.0.1:{port}/postgres"
+
     def _is_ready(self):
         # After a kill, a new server gives up for as long as the old one's children linger.
         if self.process is None or self.process.poll() is not None:
             with open(self.folder / "log", "ab") as log:
                 self.process = subprocess.Popen(
-                    [program("postgres"), "-D", "data", "-k", self.folder, "-h", "", "-F"],
+                    [program("postgres"), "-D", "data", "-k", self.folder, "-F", *self._options],
                     cwd=self.folder, stdout=log, stderr=log, **self._account)
         return subprocess.run([program("pg_isready"), "-q", "-d", self.url]).returncode == 0
 

@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "launcher/docker/container.h"
+#include "launcher/docker/daemon.h"
 #include "launcher/docker/image.h"
-#include "launcher/docker/limits.h"
 #include "launcher/docker/own_files.h"
 #include "launcher/docker/uids.h"
 #include "launcher/syscalls.h"
@@ -75,19 +75,11 @@ static int open_backend(const struct settings *settings, struct backend **out, s
 static int check_runtime(struct docker_host *host, const cJSON *info, struct error *err)
 {
 	struct docker_template *common = &host->common;
-	const char *name = common->settings->docker_runtime;
-	if (!name[0])
-		name = json_get_text(info, "DefaultRuntime", "runc");
-	const cJSON *runtime = json_get(json_get(info, "Runtimes"), name);
-	if (!runtime && common->settings->docker_runtime[0])
-		return error_set(
-			err, ENOTSUP,
-			"DOCKER_RUNTIME is %s, but Docker has no such runtime: register it "
-			"under \"runtimes\" in daemon.json, and restart Docker",
-			name);
-
-	bool gvisor = strstr(name, "runsc") || strstr(name, "gvisor") ||
-		      strstr(json_get_text(runtime, "path", ""), "runsc");
+	struct docker_runtime runtime;
+	int rc = docker_find_runtime(info, common->settings->docker_runtime, &runtime, err);
+	if (rc < 0)
+		return rc;
+	bool gvisor = runtime.is_gvisor;
 	if (common->seccomp_profile && gvisor != common->gvisor)
 		return error_set(err, ENOTSUP, "Docker's runtime has changed: restart the worker");
 	if (common->seccomp_profile)
@@ -111,9 +103,12 @@ static int vet(struct docker_host *host, struct error *err)
 	if (rc == 0)
 		rc = docker_call(host->docker, &(struct docker_call){ "GET", "/info" }, &info, err);
 	if (rc == 0)
+		rc = docker_refuse_snap(info, err);
+	if (rc == 0)
 		rc = docker_check_limits(info, err);
 	if (rc == 0)
 		rc = check_runtime(host, info, err);
+	host->uses_systemd = strcmp(json_get_text(info, "CgroupDriver", ""), "systemd") == 0;
 	if (rc < 0 || host->common.gvisor)
 		return rc;
 	host->remaps_uids = docker_remaps_uids(info);

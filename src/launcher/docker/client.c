@@ -27,7 +27,7 @@ struct transfer {
 	const struct docker_call *call;
 	CURL *curl;
 	struct buf answer;
-	int line_error;
+	int failure;
 	struct error *err;
 };
 
@@ -94,16 +94,25 @@ static int deliver_lines(struct transfer *transfer)
 	return 0;
 }
 
+static int pass_on(struct transfer *transfer, struct slice bytes)
+{
+	int rc = io_write_all(transfer->call->output_fd, bytes, 0);
+	return rc < 0 ? error_set(transfer->err, rc, "cannot pass on Docker's answer: %s",
+				  strerror(-rc))
+		      : 0;
+}
+
 static size_t take_answer(char *data, size_t size, size_t count, void *context)
 {
 	struct transfer *transfer = context;
-	if (!buf_add_capped(&transfer->answer, (struct slice){ data, size * count },
-			    MAX_ANSWER_BYTES))
-		transfer->line_error =
-			error_set(transfer->err, EFBIG, "Docker's answer is too long");
+	if (transfer->call->output_fd && status_of(transfer->curl) == 200)
+		transfer->failure = pass_on(transfer, (struct slice){ data, size * count });
+	else if (!buf_add_capped(&transfer->answer, (struct slice){ data, size * count },
+				 MAX_ANSWER_BYTES))
+		transfer->failure = error_set(transfer->err, EFBIG, "Docker's answer is too long");
 	else if (transfer->call->on_line && status_of(transfer->curl) == 200)
-		transfer->line_error = deliver_lines(transfer);
-	return transfer->line_error < 0 ? 0 : size * count;
+		transfer->failure = deliver_lines(transfer);
+	return transfer->failure < 0 ? 0 : size * count;
 }
 
 static int away(const struct docker *docker, const char *cause, struct error *err)
@@ -144,7 +153,7 @@ static int read_answer(const struct transfer *transfer, cJSON **out)
 static void set_deadline(CURL *curl, const struct docker_call *call, long timeout_ms)
 {
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, timeout_ms);
-	if (call->on_line) {
+	if (call->on_line || call->output_fd) {
 		curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
 		curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, MAX(timeout_ms / 1000, 1L));
 	} else {
@@ -159,7 +168,8 @@ static int perform(struct docker *docker, const char *url, const struct docker_c
 	if (!curl)
 		return error_set(err, ENOMEM, "cannot set up libcurl");
 	struct transfer transfer = { .call = call, .curl = curl, .err = err };
-	struct curl_slist expect = { .data = (char[]){ "Expect:" } };
+	struct curl_slist own = { .data = (char *)call->header };
+	struct curl_slist expect = { (char[]){ "Expect:" }, call->header ? &own : NULL };
 	struct curl_slist headers = { (char[]){ "Content-Type: application/json" }, &expect };
 	auto_buf struct buf body = { 0 };
 	if (call->body)
@@ -178,7 +188,7 @@ static int perform(struct docker *docker, const char *url, const struct docker_c
 	set_deadline(curl, call, call->timeout_ms > 0 ? call->timeout_ms : docker->timeout_ms);
 
 	CURLcode code = curl_easy_perform(curl);
-	int rc = transfer.line_error;
+	int rc = transfer.failure;
 	if (rc == 0)
 		rc = code == CURLE_OK ? read_answer(&transfer, answer)
 				      : transport_error(docker, curl, code, err);

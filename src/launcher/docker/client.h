@@ -31,6 +31,11 @@ struct docker_call {
 	void *context;
 	/* Optional. Gets a successful answer that is not JSON. */
 	struct buf *bytes;
+	/* Optional. A socket that gets a successful answer of any size; deadline as for `on_line`.
+	 */
+	int output_fd;
+	/* Optional. A whole line, without its end. */
+	const char *header;
 };
 
 /*
@@ -40,5 +45,5 @@ struct docker_call {
 int docker_call(struct docker *docker, const struct docker_call *call, cJSON **answer,
 		struct error *err);
 
-/* Returns a socket joined to the container's streams, or a negative errno. See stream.h. */
+/* Returns a socket joined to the container's streams, or a negative errno. See docker_stream.h. */
 int docker_attach(struct docker *docker, const char *container, struct error *err);

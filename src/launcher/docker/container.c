@@ -23,6 +23,7 @@
 #include "launcher/docker/image.h"
 #include "launcher/docker/own_files.h"
 #include "launcher/docker/passwd.h"
+#include "launcher/docker/scope.h"
 #include "launcher/docker/uids.h"
 
 /* runc needs more to start a container than the smallest job gets. */
@@ -34,6 +35,7 @@
 /* What the daemon records for a container that it lost track of. */
 #define EXIT_UNKNOWN 255
 #define MAX_UID_DRAWS 20
+#define US_PER_SECOND 1000000
 
 struct container {
 	struct sandbox base;
@@ -183,6 +185,11 @@ static int check_host_uid(struct docker_host *host, const struct container *cont
 			 "Docker maps one to %u, which is an account's or a native job's", uid);
 }
 
+static bool may_tell_systemd(const struct docker_host *host)
+{
+	return host->uses_systemd && geteuid() == 0;
+}
+
 /* -EEXIST if the identity's uid is taken. */
 static int create_as(struct docker_host *host, const struct sandbox_plan *plan,
 		     const struct docker_identity *identity, struct sandbox **out,
@@ -199,7 +206,8 @@ static int create_as(struct docker_host *host, const struct sandbox_plan *plan,
 			docker_socket_accept(identity->listening_fd, container->base.fd,
 					     container->pid, host->remaps_uids ? 0 : identity->uid,
 					     host->common.settings->docker_call_timeout_ms);
-	if (rc == 0 && start_bytes(host, plan) != plan->memory_bytes)
+	/* Some versions of runc do not tell systemd that the container may use no swap. */
+	if (rc == 0 && (start_bytes(host, plan) != plan->memory_bytes || may_tell_systemd(host)))
 		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
 	if (rc < 0)
 		return discard(host, container, rc);
@@ -321,6 +329,21 @@ static bool is_forbidden(int rc)
 	return rc == -EACCES || rc == -EPERM || rc == -EROFS;
 }
 
+/*
+ * Comes before a limit is written straight to the cgroup. -EACCES if that would not work or not
+ * last, so that the daemon must make the change.
+ */
+static int prepare_write(const struct docker_host *host, const struct container *container,
+			 const struct scope_limit *limits, size_t count)
+{
+	if (!container->group.version)
+		return -EACCES;
+	int64_t timeout_ms = host->common.settings->docker_call_timeout_ms;
+	return host->uses_systemd && scope_set_limits(container->id, limits, count, timeout_ms) < 0
+		       ? -EACCES
+		       : 0;
+}
+
 static int update_through_daemon(struct docker_host *host, const struct container *container,
 				 int64_t bytes, struct error *err)
 {
@@ -342,8 +365,11 @@ int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint6
 	read_counters(container, false);
 	uint64_t oom_kills = container->usage.oom_kills;
 
-	int rc = container->group.version ? cgroup_set_memory(&container->group, (uint64_t)limit)
-					  : -EACCES;
+	const struct scope_limit limits[] = { { "MemoryMax", (uint64_t)limit },
+					      { "MemorySwapMax", 0 } };
+	int rc = prepare_write(host, container, limits, ARRAY_SIZE(limits));
+	if (rc == 0)
+		rc = cgroup_set_memory(&container->group, (uint64_t)limit);
 	if (is_forbidden(rc))
 		rc = update_through_daemon(host, container, limit, err);
 	else if (rc < 0)
@@ -362,7 +388,13 @@ int container_set_cpu(struct backend *backend, struct sandbox *sandbox, uint64_t
 		      uint64_t period_us, struct error *err)
 {
 	struct container *container = container_of(sandbox);
-	int rc = cgroup_set_cpu(&container->group, quota_us, period_us);
+	const struct scope_limit limits[] = {
+		{ "CPUQuotaPerSecUSec", quota_us * US_PER_SECOND / period_us },
+		{ "CPUQuotaPeriodUSec", period_us },
+	};
+	int rc = prepare_write(host_of(backend), container, limits, ARRAY_SIZE(limits));
+	if (rc == 0)
+		rc = cgroup_set_cpu(&container->group, quota_us, period_us);
 	if (!is_forbidden(rc))
 		return rc < 0 ? error_set(err, rc, "cannot change the CPU quota: %s", strerror(-rc))
 			      : 0;
@@ -381,7 +413,9 @@ int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_
 	/* The cgroup counts gVisor's own threads, so there RLIMIT_NPROC does this job. */
 	if (host->common.gvisor)
 		return 0;
-	int rc = container->group.version ? cgroup_set_pids(&container->group, count) : -EACCES;
+	int rc = prepare_write(host, container, &(struct scope_limit){ "TasksMax", count }, 1);
+	if (rc == 0)
+		rc = cgroup_set_pids(&container->group, count);
 	if (!is_forbidden(rc))
 		return rc < 0 ? error_set(err, rc, "cannot change the limit on processes: %s",
 					  strerror(-rc))

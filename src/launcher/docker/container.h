@@ -20,6 +20,7 @@ struct docker_host {
 	struct docker_template common;
 	atomic_bool vetted; /* the daemon's abilities were checked since it was last away */
 	atomic_bool remaps_uids;
+	atomic_bool uses_systemd; /* each container's cgroup is a unit of systemd's */
 
 	/* The containers that are ours, from before Docker hears of them. */
 	struct monitor monitor;

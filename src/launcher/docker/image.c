@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
+#include "launcher/docker/credentials.h"
 
 #define PULL_SILENCE_MS 120000
 #define PROGRESS_MS 1000
@@ -89,10 +91,20 @@ int docker_image_pull(struct docker *docker, const char *reference, docker_progr
 	if (!has_tag_or_digest(reference))
 		buf_add_text(&path, "&tag=latest");
 
+	auto_buf struct buf auth = { 0 };
+	int rc = docker_registry_auth(reference, &auth, err);
+	auto_free char *header =
+		auth.len ? xasprintf("X-Registry-Auth: %s", buf_text(&auth)) : NULL;
+
 	struct pull pull = { progress, context };
-	struct docker_call call = { "POST", buf_text(&path), .timeout_ms = PULL_SILENCE_MS,
-				    .on_line = take_event, .context = &pull };
-	int rc = docker_call(docker, &call, NULL, err);
+	struct docker_call call = { "POST",
+				    buf_text(&path),
+				    .timeout_ms = PULL_SILENCE_MS,
+				    .on_line = take_event,
+				    .context = &pull,
+				    .header = header };
+	if (rc == 0)
+		rc = docker_call(docker, &call, NULL, err);
 	struct sandbox_image image;
 	if (rc == 0)
 		rc = docker_image_inspect(docker, reference, &image, NULL, err);

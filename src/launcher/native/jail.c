@@ -26,6 +26,9 @@
 #include "launcher/native/clone.h"
 #include "launcher/native/jail_root.h"
 
+/* P_PIDFD, which glibc has only since 2.36. */
+#define WAIT_FOR_PIDFD ((idtype_t)3)
+
 #define EXIT_WAIT_MS 1000
 /* The kernel numbers namespaces from here up, and gives out the lowest number that is free. */
 #define FIRST_NAMESPACE_INODE 0xf0000000U
@@ -196,6 +199,6 @@ int jail_reap(int pidfd, int64_t deadline_ms)
 	if (io_wait(pidfd, POLLIN, deadline_ms) < 0)
 		return -ETIMEDOUT;
 	siginfo_t info;
-	(void)waitid(P_PIDFD, (id_t)pidfd, &info, WEXITED | WNOHANG);
+	(void)waitid(WAIT_FOR_PIDFD, (id_t)pidfd, &info, WEXITED | WNOHANG);
 	return 0;
 }

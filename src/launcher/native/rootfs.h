@@ -34,12 +34,6 @@ int rootfs_load(const struct settings *settings, const char *image, struct rootf
 void rootfs_free(struct rootfs *root);
 #define auto_rootfs CLEANUP(rootfs_free)
 
-/*
- * Exports a local image with the docker client, and drops its older roots that no sandbox uses.
- * Returns 1, or 0 if the export was up to date. Safe beside running workers and other exports.
- */
-int rootfs_export(const struct settings *settings, const char *image, struct error *err);
-
 /* The path of IMAGE/. The caller frees it. */
 char *rootfs_image_folder(const struct settings *settings, const char *image);
 /* The hex digits of a well-formed image id, else NULL. */

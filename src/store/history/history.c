@@ -48,6 +48,11 @@ void history_close(struct history **history)
 	free(TAKE_PTR(*history));
 }
 
+bool history_is_unencrypted(const struct history *history)
+{
+	return *PQhostaddr(history->connection) && !PQsslInUse(history->connection);
+}
+
 static int read_record(const PGresult *rows, int row, struct job_record *out, struct error *err)
 {
 	int column = 0;

@@ -19,6 +19,8 @@ void history_close(struct history **history);
 
 /* Whether Postgres answers, with tables of a version that this program knows. */
 int history_check(struct history *history, struct error *err);
+/* After history_check() has passed: whether the connection is by TCP, and without TLS. */
+bool history_is_unencrypted(const struct history *history);
 
 /*
  * The record, with the whole result if the job has ended. One of more than `max_result_bytes` is

@@ -1,4 +1,4 @@
-#include "host/nginx_listen.h"
+#include "host/nginx_dump.h"
 
 #include <string.h>
 
@@ -45,4 +45,16 @@ bool nginx_listens_on(struct slice dump, int64_t port, const char *except)
 		}
 	}
 	return false;
+}
+
+struct slice nginx_worker_group(struct slice dump)
+{
+	for (struct slice line, directive, word, group; slice_split(&dump, '\n', &line);) {
+		if (!slice_split(&line, ';', &directive) || !next_word(&directive, &word) ||
+		    !slice_is(word, "user") || !next_word(&directive, &word))
+			continue;
+		/* Without a second word, the group has the user's name. */
+		return next_word(&directive, &group) ? group : word;
+	}
+	return SLICE("");
 }

@@ -1,5 +1,5 @@
 #include "base/cleanup.h"
-#include "host/nginx_listen.h"
+#include "host/nginx_dump.h"
 #include "unit.h"
 
 TEST(finds_the_port_in_every_spelling)
@@ -41,11 +41,25 @@ TEST(passes_over_one_file)
 	assert_true(nginx_listens_on(dump, 8080, "/n/other.conf"));
 }
 
+TEST(finds_the_group_of_the_workers)
+{
+	static const char *const cases[][2] = {
+		{ "user www-data;\n", "www-data" },
+		{ "# user a;\n\tuser  nginx ; worker_processes auto;\n", "nginx" },
+		{ "user \"web\" staff; # why\n", "staff" },
+		{ "events {}\nuserid on;\n", "" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		if (!slice_is(nginx_worker_group(slice_of(cases[i][0])), cases[i][1]))
+			fail_msg("wrong for: %s", cases[i][0]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finds_the_port_in_every_spelling),
 		cmocka_unit_test(passes_over_one_file),
+		cmocka_unit_test(finds_the_group_of_the_workers),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

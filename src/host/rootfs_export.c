@@ -1,4 +1,5 @@
-/* Turns a Docker image into a root file system. This is the native backend's only use of Docker. */
+#include "host/rootfs_export.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,50 +10,12 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/json.h"
-#include "base/process.h"
+#include "host/image_unpack.h"
+#include "launcher/docker/image.h"
 #include "launcher/native/rootfs.h"
 
-#define DOCKER_CALL_MS (INT64_C(2) * 60 * 1000)
-#define UNPACK_MS (INT64_C(60) * 60 * 1000)
 #define PARTIAL "partial"
 #define NEXT_MANIFEST "manifest.next"
-
-/*
- * $1 is the daemon, $2 the image and $3 the folder. The container is never started. Unpacking
- * without owners and permissions drops set-id bits, and gives no file to an account of the host's.
- */
-static const char unpack_script[] =
-	"set -e -o pipefail; umask 022; export DOCKER_HOST=$1; "
-	"container=$(docker create --network none --entrypoint /none -- \"$2\"); "
-	"trap 'docker rm --volumes -- \"$container\" >/dev/null' EXIT; "
-	"docker export -- \"$container\" | tar --extract --file - --directory \"$3\" "
-	"--no-same-owner --no-same-permissions --anchored --exclude 'dev/*' --exclude .dockerenv";
-
-static int run(const char *const argv[], int64_t timeout_ms, struct buf *output, struct error *err)
-{
-	int code = process_run(argv, output, timeout_ms, err);
-	if (code <= 0)
-		return code;
-	return error_set(err, EIO, "%.*s", SLICE_ARGS(slice_trim(buf_slice(output))));
-}
-
-static int inspect(const struct settings *settings, const char *image, cJSON **out,
-		   struct error *err)
-{
-	const char *const argv[] = { "docker",	"--host",   settings->docker_host, "image",
-				     "inspect", "--format", "{{json .}}",	   "--",
-				     image,	NULL };
-	auto_buf struct buf output = { 0 };
-	int rc = run(argv, DOCKER_CALL_MS, &output, err);
-	if (rc < 0)
-		return rc;
-	/* The client's warnings share the stream. */
-	struct slice line;
-	for (struct slice rest = buf_slice(&output); slice_split(&rest, '\n', &line);)
-		if (slice_starts_with(line, "{"))
-			return json_parse(line, out, err);
-	return error_set(err, EPROTO, "docker did not describe the image");
-}
 
 /*
  * A name can reach the disk before what it names, and after a loss of power a root or a manifest
@@ -66,8 +29,8 @@ static int publish(int folder_fd, const char *from, const char *to, struct error
 	return 0;
 }
 
-static int unpack(const struct settings *settings, const char *id, int folder_fd,
-		  const char *image_folder, const char *target, struct error *err)
+static int unpack(struct docker *docker, const char *id, int folder_fd, const char *image_folder,
+		  const char *target, struct error *err)
 {
 	auto_free char *partial = xasprintf("%s/" PARTIAL, image_folder);
 	auto_free char *files = xasprintf("%s/" ROOTFS_FILES, partial);
@@ -76,10 +39,7 @@ static int unpack(const struct settings *settings, const char *id, int folder_fd
 	if (mkdir(partial, 0700) < 0 || mkdir(files, 0755) < 0 || chmod(files, 0755) < 0)
 		return error_errno(err, "cannot make %s", files);
 
-	const char *const argv[] = { "bash", "-c",  unpack_script, "export", settings->docker_host,
-				     id,     files, NULL };
-	auto_buf struct buf output = { 0 };
-	int rc = run(argv, UNPACK_MS, &output, err);
+	int rc = image_unpack(docker, id, files, err);
 	if (rc == 0)
 		rc = publish(folder_fd, partial, target, err);
 	if (rc < 0)
@@ -131,13 +91,15 @@ static void drop_old_roots(const char *image_folder, const char *current)
 	closedir(listing);
 }
 
-static int export_image(const struct settings *settings, const char *image, struct error *err)
+static int export_image(const struct settings *settings, struct docker *docker, const char *image,
+			struct error *err)
 {
 	auto_json cJSON *details = NULL;
-	int rc = inspect(settings, image, &details, err);
+	struct sandbox_image found;
+	int rc = docker_image_inspect(docker, image, &found, &details, err);
 	if (rc < 0)
 		return rc;
-	const char *id = json_get_text(details, "Id", "");
+	const char *id = found.id;
 	const char *digits = rootfs_id_digits(id);
 	if (!digits)
 		return error_set(err, EPROTO, "docker gave a malformed image id");
@@ -156,7 +118,7 @@ static int export_image(const struct settings *settings, const char *image, stru
 	bool current = unpacked && rootfs_load(settings, image, &old, NULL) == 0 &&
 		       strcmp(old.id, id) == 0;
 	if (!unpacked)
-		rc = unpack(settings, id, lock, folder, target, err);
+		rc = unpack(docker, id, lock, folder, target, err);
 	if (rc == 0 && !current)
 		rc = write_manifest(lock, folder, image, details, err);
 	if (rc < 0)
@@ -165,8 +127,9 @@ static int export_image(const struct settings *settings, const char *image, stru
 	return !current;
 }
 
-int rootfs_export(const struct settings *settings, const char *image, struct error *err)
+int rootfs_export(const struct settings *settings, struct docker *docker, const char *image,
+		  struct error *err)
 {
-	int rc = export_image(settings, image, err);
+	int rc = export_image(settings, docker, image, err);
 	return rc < 0 ? error_wrap(err, rc, "cannot export %s", image) : rc;
 }
