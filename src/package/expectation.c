@@ -87,9 +87,8 @@ static bool each_test_agrees(const struct package *package, const struct package
 	size_t index = 0;
 	const cJSON *test, *tests = json_get(result, "tests");
 	cJSON_ArrayForEach(test, tests) {
-		/* Since 2025-09, a rule is about the samples too, though they give no score. */
 		bool is_exempt =
-			is_ignored(package, index++) && (package->is_legacy || package->is_draft);
+			is_ignored(package, index++) && !package_rules_cover_every_test(package);
 		unsigned outcome = outcome_of(test);
 		if (is_exempt || !outcome || !covers(rule, test))
 			continue;

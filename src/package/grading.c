@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "package/keys.h"
+#include "package/yaml_values.h"
 
 #define DEFAULT_MAX_SCORE 100
 
@@ -47,10 +47,10 @@ static void take_flag(struct package *package, struct package_group *group, cons
 static int read_range(struct package *package, const struct package_group *root, struct error *err)
 {
 	auto_strv struct strv words = { 0 };
-	int rc = keys_words(inherited(package, root, "range"), "range", &words, err);
+	int rc = yaml_get_words(inherited(package, root, "range"), "range", &words, err);
 	if (rc == 0 && words.count &&
 	    (words.count != 2 ||
-	     keys_parse_number(words.items[package->minimizes ? 0 : 1], &package->full_score) < 0))
+	     yaml_parse_number(words.items[package->minimizes ? 0 : 1], &package->full_score) < 0))
 		return error_set(err, EINVAL, "range must be two numbers, such as 0 100");
 	return rc;
 }
@@ -62,14 +62,15 @@ static int read_legacy_group(struct package *package, struct package_group *grou
 	auto_strv struct strv flags = { 0 };
 	auto_strv struct strv root_flags = { 0 };
 	group->verdict = GROUP_WORST_ERROR;
-	if (keys_text(inherited(package, group, "on_reject"), "on_reject", &on_reject, err) < 0 ||
-	    keys_words(inherited(package, group, "grader_flags"), "grader_flags", &flags, err) <
+	if (yaml_get_text(inherited(package, group, "on_reject"), "on_reject", &on_reject, err) <
 		    0 ||
-	    keys_words(package->groups[0]->settings, "grader_flags", &root_flags, err) < 0 ||
-	    keys_number(inherited(package, group, "accept_score"), "accept_score", &group->points,
-			err) < 0 ||
-	    keys_number(inherited(package, group, "reject_score"), "reject_score",
-			&group->failed_points, err) < 0)
+	    yaml_get_words(inherited(package, group, "grader_flags"), "grader_flags", &flags, err) <
+		    0 ||
+	    yaml_get_words(package->groups[0]->settings, "grader_flags", &root_flags, err) < 0 ||
+	    yaml_get_number(inherited(package, group, "accept_score"), "accept_score",
+			    &group->points, err) < 0 ||
+	    yaml_get_number(inherited(package, group, "reject_score"), "reject_score",
+			    &group->failed_points, err) < 0)
 		return -EINVAL;
 	for (size_t i = 0; i < flags.count; i++)
 		take_flag(package, group, flags.items[i]);
@@ -113,7 +114,7 @@ static int read_max_score(const struct package_group *group, double *out, struct
 	const char *text = modern_text(group, "max_score", "score", NULL);
 	*out = !text && is_secret(group) ? DEFAULT_MAX_SCORE : INFINITY;
 	if (text && strcmp(text, "unbounded") != 0 &&
-	    (keys_parse_number(text, out) < 0 || *out < 0))
+	    (yaml_parse_number(text, out) < 0 || *out < 0))
 		return error_set(err, EINVAL,
 				 "max_score must be a number from 0 or unbounded, not \"%s\"",
 				 text);
@@ -124,7 +125,7 @@ static int read_requirements(const struct package *package, struct package_group
 			     struct error *err)
 {
 	auto_strv struct strv names = { 0 };
-	int rc = keys_words(group->settings, "require_pass", &names, err);
+	int rc = yaml_get_words(group->settings, "require_pass", &names, err);
 	for (size_t i = 0; rc == 0 && i < names.count; i++) {
 		size_t at = 1;
 		while (package->groups[at] != group &&

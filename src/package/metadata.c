@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "package/content.h"
-#include "package/keys.h"
+#include "package/yaml_values.h"
 
 #define MAX_SMALL_FILE_BYTES (64 * KIB)
 #define MAX_CONSTANTS 256
@@ -24,7 +24,7 @@ static const char known_limits[] =
 static int read_version(struct package *package, struct error *err)
 {
 	const char *version = "legacy";
-	int rc = keys_text(package->metadata, "problem_format_version", &version, err);
+	int rc = yaml_get_text(package->metadata, "problem_format_version", &version, err);
 	package->is_legacy = strcmp(version, "legacy") == 0 || strcmp(version, "legacy-icpc") == 0;
 	package->is_draft = strcmp(version, "draft") == 0 || strcmp(version, "2023-07") == 0 ||
 			    strcmp(version, "2023-07-draft") == 0;
@@ -40,7 +40,7 @@ static int read_version(struct package *package, struct error *err)
 static int read_kind(struct package *package, const char *key, struct error *err)
 {
 	auto_strv struct strv words = { 0 };
-	int rc = keys_words(package->metadata, key, &words, err);
+	int rc = yaml_get_words(package->metadata, key, &words, err);
 	for (size_t i = 0; rc == 0 && i < words.count; i++) {
 		struct slice word = slice_of(words.items[i]);
 		if (slice_is_nocase(word, "scoring"))
@@ -57,7 +57,7 @@ static int read_kind(struct package *package, const char *key, struct error *err
 
 static int read_limit(const cJSON *map, const char *key, double *out, struct error *err)
 {
-	int rc = keys_number(map, key, out, err);
+	int rc = yaml_get_number(map, key, out, err);
 	if (rc == 0 && json_get(map, key) && (*out < 1 / MAX_LIMIT || *out > MAX_LIMIT))
 		return error_set(err, EINVAL, "%s must be above 0 and at most %.0f", key,
 				 MAX_LIMIT);
@@ -70,7 +70,7 @@ static int read_limits(struct package *package, struct error *err)
 	const cJSON *limits = json_get(package->metadata, "limits");
 	if (limits && !cJSON_IsObject(limits))
 		return error_set(err, EINVAL, "limits must hold keys, such as memory");
-	keys_warn_of_unknown(package, "problem.yaml: limits", limits, known_limits);
+	yaml_warn_of_unknown_keys(package, "problem.yaml: limits", limits, known_limits);
 	out->time_multiplier = package->is_legacy ? 5 : 2;
 	out->time_resolution_seconds = 1;
 	const struct {
@@ -106,7 +106,7 @@ static int read_limits(struct package *package, struct error *err)
 static int read_keys(struct package *package, struct error *err)
 {
 	const cJSON *metadata = package->metadata;
-	keys_warn_of_unknown(package, "problem.yaml", metadata, known_keys);
+	yaml_warn_of_unknown_keys(package, "problem.yaml", metadata, known_keys);
 	if (cJSON_GetArraySize(json_get(metadata, "constants")) > MAX_CONSTANTS)
 		return error_set(err, E2BIG, "there are more than %d constants", MAX_CONSTANTS);
 	int rc = read_version(package, err);
@@ -115,7 +115,7 @@ static int read_keys(struct package *package, struct error *err)
 	if (rc == 0)
 		rc = read_kind(package, "validation", err);
 	if (rc == 0 && strcmp(json_get_text(metadata, "languages", ""), "all") != 0)
-		rc = keys_words(metadata, "languages", &package->languages, err);
+		rc = yaml_get_words(metadata, "languages", &package->languages, err);
 	const cJSON *grading =
 		json_get(metadata, json_get(metadata, "grading") ? "grading" : "scoring");
 	package->minimizes = strcmp(json_get_text(grading, "objective", ""), "min") == 0;
@@ -145,7 +145,7 @@ static int take_time_limit(struct package *package, const char *file, struct sli
 		return 0;
 	auto_free char *text = slice_dup(value);
 	double *seconds = &package->limits.time_seconds;
-	if (keys_parse_number(text, seconds) < 0 || *seconds <= 0 || *seconds > MAX_LIMIT)
+	if (yaml_parse_number(text, seconds) < 0 || *seconds <= 0 || *seconds > MAX_LIMIT)
 		return error_set(err, EINVAL,
 				 "%s: the time limit must be seconds, such as 2 or 1.5, not \"%s\"",
 				 file, text);
@@ -200,7 +200,7 @@ int metadata_read(struct package *package, struct error *err)
 	struct node *file;
 	int rc = tree_find(&package->tree, "problem.yaml", &file, err);
 	if (rc == 0 && file && file->kind == NODE_FILE)
-		rc = keys_read_file(package, file, &package->metadata, err);
+		rc = yaml_read_file(package, file, &package->metadata, err);
 	if (rc < 0)
 		return rc;
 	rc = read_keys(package, err);

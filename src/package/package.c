@@ -58,7 +58,7 @@ int package_files_add_folder(struct package_files *files, const struct node *fol
 	return rc;
 }
 
-void package_files_free(struct package_files *files)
+static void package_files_free(struct package_files *files)
 {
 	strv_free(&files->paths);
 	free(files->nodes);
@@ -71,16 +71,19 @@ static void program_free(struct package_program *program)
 	free(program->entry);
 }
 
+void package_group_free(struct package_group *group)
+{
+	free(group->name);
+	json_free(&group->settings);
+	free(group->settings_path);
+	strv_free(&group->requires);
+	free(group);
+}
+
 static void free_test_data(struct package *package)
 {
-	for (size_t i = 0; i < package->group_count; i++) {
-		struct package_group *group = package->groups[i];
-		free(group->name);
-		json_free(&group->settings);
-		free(group->settings_path);
-		strv_free(&group->requires);
-		free(group);
-	}
+	for (size_t i = 0; i < package->group_count; i++)
+		package_group_free(package->groups[i]);
 	free(package->groups);
 	for (size_t i = 0; i < package->test_count; i++) {
 		free(package->tests[i].name);

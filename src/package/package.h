@@ -7,8 +7,6 @@
 #include "base/json.h"
 #include "package/tree.h"
 
-#define PACKAGE_MAX_TESTS 5000
-
 /* Files of the package under the paths that they get in a sandbox. */
 struct package_files {
 	struct strv paths;
@@ -180,6 +178,13 @@ struct package {
 };
 
 void package_free(struct package *package);
+void package_group_free(struct package_group *group);
+
+/* Since `2025-09`, a submission's folder says what each of its tests may get, samples too. */
+static inline bool package_rules_cover_every_test(const struct package *package)
+{
+	return !package->is_legacy && !package->is_draft;
+}
 
 /* Keeps the first few dozen warnings, each once. */
 void package_warn(struct package *package, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -189,4 +194,3 @@ void package_files_add(struct package_files *files, const char *path, struct nod
 /* Adds all that is below the folder, with `prefix` before each path. */
 int package_files_add_folder(struct package_files *files, const struct node *folder,
 			     const char *prefix, struct error *err);
-void package_files_free(struct package_files *files);

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "package/keys.h"
 #include "package/language.h"
 #include "package/programs.h"
+#include "package/yaml_values.h"
 
 #define MAX_SUBMISSIONS 500
 #define MAX_RULES 1000
@@ -87,7 +87,7 @@ static struct package_rule *add_rule(struct package *package)
 static void add_folder_rule(struct package *package, const struct folder *folder)
 {
 	struct package_rule *rule = add_rule(package);
-	bool by_each_test = !package->is_legacy && !package->is_draft;
+	bool by_each_test = package_rules_cover_every_test(package);
 	strv_add(&rule->submissions, folder->name);
 	rule->kind = folder->kind == RULE_VERDICT && by_each_test ? RULE_EACH_TEST : folder->kind;
 	rule->permitted = folder->permitted;
@@ -99,7 +99,7 @@ static int read_outcomes(const cJSON *entry, const char *key, unsigned *out, str
 {
 	static const char *const names[] = { "AC", "WA", "TLE", "RTE" };
 	auto_strv struct strv words = { 0 };
-	int rc = keys_words(entry, key, &words, err);
+	int rc = yaml_get_words(entry, key, &words, err);
 	if (json_get(entry, key))
 		*out = 0;
 	for (size_t i = 0; rc == 0 && i < words.count; i++) {
@@ -120,12 +120,12 @@ static int read_rule(struct package_rule *rule, const cJSON *entry, struct error
 	auto_strv struct strv score = { 0 };
 	if (read_outcomes(entry, "permitted", &rule->permitted, err) < 0 ||
 	    read_outcomes(entry, "required", &rule->required, err) < 0 ||
-	    keys_words(entry, "score", &score, err) < 0)
+	    yaml_get_words(entry, "score", &score, err) < 0)
 		return -EINVAL;
 	rule->has_score = score.count > 0;
 	if (rule->has_score &&
-	    (score.count > 2 || keys_parse_number(score.items[0], &rule->min_score) < 0 ||
-	     keys_parse_number(score.items[score.count - 1], &rule->max_score) < 0))
+	    (score.count > 2 || yaml_parse_number(score.items[0], &rule->min_score) < 0 ||
+	     yaml_parse_number(score.items[score.count - 1], &rule->max_score) < 0))
 		return error_set(err, EINVAL, "score must be a number, or a list of two");
 	if (json_get_text(entry, "message", NULL))
 		rule->message = xstrdup(json_get_text(entry, "message", ""));
@@ -184,10 +184,9 @@ static int read_entry(struct package *package, const cJSON *entry, struct error 
 		strv_add_all(&rule->submissions, &globs);
 	rc = read_rule(rule, entry, err);
 	for (const cJSON *part = entry->child; rc == 0 && part; part = part->next) {
-		auto_free char *word = xasprintf(" %s ", part->string);
 		if (package->rule_count > MAX_RULES)
 			return error_set(err, E2BIG, "there are more than %d rules", MAX_RULES);
-		if (strstr(entry_keys, word))
+		if (yaml_key_is_known(part->string, entry_keys))
 			continue;
 		if (!cJSON_IsObject(part)) {
 			package_warn(package, "submissions.yaml: the unknown key %s is ignored",
@@ -206,7 +205,7 @@ static int read_entry(struct package *package, const cJSON *entry, struct error 
 static int read_yaml(struct package *package, const struct node *file, struct error *err)
 {
 	auto_json cJSON *entries = NULL;
-	int rc = keys_read_file(package, file, &entries, err);
+	int rc = yaml_read_file(package, file, &entries, err);
 	const cJSON *entry;
 	cJSON_ArrayForEach(entry, entries) {
 		rc = read_entry(package, entry, err);

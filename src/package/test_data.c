@@ -5,8 +5,9 @@
 
 #include "base/alloc.h"
 #include "package/grading.h"
-#include "package/keys.h"
+#include "package/yaml_values.h"
 
+#define MAX_TESTS 5000
 #define MAX_GROUPS 500
 /* As in a request. */
 #define MAX_FILES_OF_ALL_TESTS 2048
@@ -74,7 +75,7 @@ static struct node *answer_of(const struct node *folder, const char *stem)
 	return answer;
 }
 
-/* The settings of the nearest group that has the key, or NULL. */
+/* The nearest group whose settings have the key, or NULL. */
 static const struct package_group *inherited(const struct package_group *group, const char *key,
 					     const char *older_key)
 {
@@ -88,15 +89,15 @@ static int read_words(const struct package_test *test, const cJSON *own, const c
 		      const char *older_key, struct strv *out, struct error *err)
 {
 	if (cJSON_HasObjectItem(own, key))
-		return keys_words(own, key, out, err);
+		return yaml_get_words(own, key, out, err);
 	const struct package_group *group = inherited(test->group, key, older_key);
 	if (!group)
 		return 0;
 	const char *used = json_get(group->settings, key) ? key : older_key;
 	/* The older form may also be {name, flags}. */
 	const cJSON *value = json_get(group->settings, used);
-	int rc = json_get(value, "name") ? keys_words(value, "flags", out, err)
-					 : keys_words(group->settings, used, out, err);
+	int rc = json_get(value, "name") ? yaml_get_words(value, "flags", out, err)
+					 : yaml_get_words(group->settings, used, out, err);
 	return rc < 0 ? error_wrap(err, rc, "%s", group->settings_path) : 0;
 }
 
@@ -104,13 +105,14 @@ static int read_arguments(struct package *package, struct package_test *test,
 			  const struct node *file, struct error *err)
 {
 	auto_json cJSON *own = NULL;
-	int rc = file && !package->is_legacy ? keys_read_file(package, file, &own, err) : 0;
+	int rc = file && !package->is_legacy ? yaml_read_file(package, file, &own, err) : 0;
 	auto_free char *path = own ? tree_path(&package->tree, file) : NULL;
-	keys_warn_of_unknown(package, path, own, test_keys);
+	yaml_warn_of_unknown_keys(package, path, own, test_keys);
 	if (rc == 0)
 		rc = read_words(test, own, "args", "args", &test->args, err);
 	if (rc == 0)
-		rc = keys_words(package->metadata, "validator_flags", &test->validator_args, err);
+		rc = yaml_get_words(package->metadata, "validator_flags", &test->validator_args,
+				    err);
 	if (rc == 0)
 		rc = read_words(test, own, "output_validator_args", "output_validator_flags",
 				&test->validator_args, err);
@@ -121,8 +123,8 @@ static int add_test(struct scan *scan, struct package_group *group, const struct
 		    const struct item *item, const char *name, struct error *err)
 {
 	struct package *package = scan->package;
-	if (package->test_count == PACKAGE_MAX_TESTS)
-		return error_set(err, E2BIG, "there are more than %d tests", PACKAGE_MAX_TESTS);
+	if (package->test_count == MAX_TESTS)
+		return error_set(err, E2BIG, "there are more than %d tests", MAX_TESTS);
 	package->tests =
 		xreallocarray(package->tests, package->test_count + 1, sizeof(*package->tests));
 	struct package_test *test = &package->tests[package->test_count++];
@@ -173,8 +175,8 @@ static int add_group(struct package *package, struct package_group **group, cons
 					sizeof(struct package_group *));
 	*group = package->groups[package->group_count++] = added;
 	added->settings_path = file ? tree_path(&package->tree, file) : join("data", name);
-	int rc = file ? keys_read_file(package, file, &added->settings, err) : 0;
-	keys_warn_of_unknown(package, added->settings_path, added->settings, group_keys);
+	int rc = file ? yaml_read_file(package, file, &added->settings, err) : 0;
+	yaml_warn_of_unknown_keys(package, added->settings_path, added->settings, group_keys);
 	return rc;
 }
 
@@ -184,10 +186,7 @@ static void drop_group(struct package *package)
 	struct package_group *group = package->groups[--package->group_count];
 	if (group->settings && strcmp(group->name, "sample") != 0)
 		package_warn(package, "the group %s has no test, and is left out", group->name);
-	json_free(&group->settings);
-	free(group->settings_path);
-	free(group->name);
-	free(group);
+	package_group_free(group);
 }
 
 static bool is_judged_folder(struct package *package, const char *path, const char *name)

@@ -55,7 +55,8 @@ static struct node *search(const struct node *folder, struct slice name, size_t 
 	return found ? folder->children[low] : NULL;
 }
 
-bool tree_ignores(struct slice name)
+/* Whether the format treats an entry of this name as absent, as it does .git. */
+static bool is_ignored_name(struct slice name)
 {
 	if (slice_is(name, ".timelimit"))
 		return false;
@@ -102,7 +103,7 @@ int tree_add(struct tree *tree, struct slice path, enum node_kind kind, struct n
 		    slice_contains(name, '\0'))
 			return error_set(err, E2BIG, "a path is too long or too deep: %.*s",
 					 SLICE_ARGS(path));
-		is_ignored |= tree_ignores(name);
+		is_ignored |= is_ignored_name(name);
 		names[depth++] = name;
 	}
 	if (is_ignored || depth == 0)

@@ -74,9 +74,6 @@ struct tree {
 void tree_init(struct tree *tree);
 void tree_free(struct tree *tree);
 
-/* Whether the format treats an entry of this name as absent, as it does .git. */
-bool tree_ignores(struct slice name);
-
 /*
  * Adds a node and the folders above it. `*out` is NULL if the path has a name that is ignored.
  * Fails if the path is absolute, holds "..", or is taken.

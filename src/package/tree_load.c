@@ -165,9 +165,9 @@ static int read_zip(struct tree *tree, int fd, bool unpack, struct error *err)
 static int load_zip(struct tree *tree, int fd, struct error *err)
 {
 	/* A first pass over the names and sizes refuses a bomb before a byte of it is written. */
-	CLEANUP(tree_free) struct tree trial;
-	tree_init(&trial);
-	int rc = read_zip(&trial, fd, false, err);
+	CLEANUP(tree_free) struct tree listing;
+	tree_init(&listing);
+	int rc = read_zip(&listing, fd, false, err);
 	if (rc < 0)
 		return rc;
 

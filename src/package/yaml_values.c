@@ -1,4 +1,4 @@
-#include "package/keys.h"
+#include "package/yaml_values.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #define MAX_LIST_BYTES (4 * KIB)
 #define MAX_LIST_ITEMS 256
 
-int keys_read_file(const struct package *package, const struct node *file, cJSON **out,
+int yaml_read_file(const struct package *package, const struct node *file, cJSON **out,
 		   struct error *err)
 {
 	auto_buf struct buf text = { 0 };
@@ -23,18 +23,23 @@ int keys_read_file(const struct package *package, const struct node *file, cJSON
 	return rc < 0 ? error_wrap(err, rc, "%s", path) : 0;
 }
 
-void keys_warn_of_unknown(struct package *package, const char *path, const cJSON *map,
-			  const char *known)
+bool yaml_key_is_known(const char *key, const char *known)
+{
+	auto_free char *word = xasprintf(" %s ", key);
+	return strstr(known, word);
+}
+
+void yaml_warn_of_unknown_keys(struct package *package, const char *path, const cJSON *map,
+			       const char *known)
 {
 	for (const cJSON *item = cJSON_IsObject(map) ? map->child : NULL; item; item = item->next) {
-		auto_free char *word = xasprintf(" %s ", item->string);
-		if (!strstr(known, word))
+		if (!yaml_key_is_known(item->string, known))
 			package_warn(package, "%s: the unknown key %s is ignored", path,
 				     item->string);
 	}
 }
 
-int keys_parse_number(const char *text, double *out)
+int yaml_parse_number(const char *text, double *out)
 {
 	char *end = NULL;
 	double number = text ? strtod(text, &end) : NAN;
@@ -44,7 +49,7 @@ int keys_parse_number(const char *text, double *out)
 	return 0;
 }
 
-int keys_text(const cJSON *map, const char *key, const char **out, struct error *err)
+int yaml_get_text(const cJSON *map, const char *key, const char **out, struct error *err)
 {
 	const cJSON *value = json_get(map, key);
 	if (value && !cJSON_IsString(value))
@@ -54,17 +59,17 @@ int keys_text(const cJSON *map, const char *key, const char **out, struct error 
 	return 0;
 }
 
-int keys_number(const cJSON *map, const char *key, double *out, struct error *err)
+int yaml_get_number(const cJSON *map, const char *key, double *out, struct error *err)
 {
 	const char *text = NULL;
-	int rc = keys_text(map, key, &text, err);
-	if (text && (keys_parse_number(text, out) < 0 || !isfinite(*out)))
+	int rc = yaml_get_text(map, key, &text, err);
+	if (text && (yaml_parse_number(text, out) < 0 || !isfinite(*out)))
 		return error_set(err, EINVAL, "%s must be a number such as 2 or 1.5, not \"%s\"",
 				 key, text);
 	return rc;
 }
 
-int keys_words(const cJSON *map, const char *key, struct strv *out, struct error *err)
+int yaml_get_words(const cJSON *map, const char *key, struct strv *out, struct error *err)
 {
 	const cJSON *item, *value = json_get(map, key);
 	size_t bytes = 0;
