@@ -133,7 +133,7 @@ static int run_pools(const struct settings *settings, const struct languages *la
 	return prefork_run(groups, ARRAY_SIZE(groups));
 }
 
-/* A store that is a folder serves for this too. */
+/* An upload of unknown length is first spooled to a folder. With BLOB_DIR, that one is used. */
 static void provide_spool_folder(const struct settings *settings)
 {
 	struct error err;

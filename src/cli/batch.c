@@ -8,10 +8,9 @@
 const char cli_batch_help[] =
 	"Usage: cee batch IN.jsonl -o OUT.jsonl [OPTION...]\n"
 	"\n"
-	"Each line of IN, or of stdin for -, is a request as for POST /submit. Its result or "
-	"error\n"
-	"goes on the same line of OUT, with the request's \"label\". Run again after Ctrl-C or a\n"
-	"crash, it goes on where it stopped, by the notes in OUT.jsonl.journal.\n"
+	"Each line of IN, or of stdin for -, is a request as for POST /submit. Its result or\n"
+	"error goes on the same line of OUT, with the request's \"label\". Run again after\n"
+	"Ctrl-C or a crash, it goes on where it stopped, by the notes in OUT.jsonl.journal.\n"
 	"\n"
 	"  -o, --output FILE The file of results\n"
 	"  --defaults JSON   Fields for each line that lacks them: '{\"language\":\"python\"}'\n"
@@ -22,8 +21,8 @@ const char cli_batch_help[] =
 	"\n"
 	"CEE_API_KEY holds the key, if the server needs one.\n"
 	"\n"
-	"Exits with 0 if every program was judged, whatever its verdict, or: 1 some line has an\n"
-	"error, 2 bad usage, 125 cee failed, 130 stopped.\n";
+	"Exits with 0 if every program was judged, whatever its verdict, or: 1 some program was\n"
+	"not, 2 bad usage, 125 cee failed, 130 stopped.\n";
 
 static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
@@ -122,8 +121,7 @@ static int parse(int argc, char **argv, struct batch_options *out)
 
 int cli_batch(int argc, char **argv, UNUSED const struct settings *settings)
 {
-	const char *url = getenv("CEE_URL");
-	struct batch_options options = { .url = url && *url ? url : "http://127.0.0.1:8080" };
+	struct batch_options options = { 0 };
 	int status = parse(argc, argv, &options);
 	if (status == 0)
 		status = batch_run(&options);

@@ -1,3 +1,4 @@
+/* cee dead-letters: the jobs that were given up, in Redis and, with DATABASE_URL, in Postgres. */
 #include "store/queue/dead_letters.h"
 
 #include <string.h>
@@ -7,6 +8,7 @@
 #include "base/log.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
+#include "client/console.h"
 #include "store/history/merged_list.h"
 #include "store/history/write.h"
 
@@ -22,19 +24,6 @@ const char cli_dead_letters_help[] =
 	"  show   prints one's record and request, as JSON\n"
 	"  retry  submits each again, as a new job, and prints the old and the new id\n"
 	"  purge  takes each off the list; its record stays\n";
-
-static void print_line(const struct buf *text)
-{
-	fwrite(buf_text(text), 1, text->len, stdout);
-	putchar('\n');
-}
-
-static void print_json(const cJSON *json)
-{
-	auto_buf struct buf text = { 0 };
-	json_print(&text, json);
-	print_line(&text);
-}
 
 struct stores {
 	struct store *store;
@@ -64,7 +53,7 @@ static void print_row(const struct job_record *record)
 		   utf8_excerpt(slice_of(record->language)).text,
 		   utf8_excerpt(slice_of(record->tenant)).text);
 	utf8_printable(&row, slice_of(record->error));
-	print_line(&row);
+	puts(buf_text(&row));
 }
 
 static void print_table(const struct record_list *records)
@@ -88,7 +77,7 @@ static int list(const struct stores *stores, int argc, char **argv)
 		return report_failure("%s", err.message);
 	if (as_json) {
 		auto_json cJSON *json = record_list_to_json(&letters.records);
-		print_json(json);
+		console_print_json(json);
 	} else {
 		print_table(&letters.records);
 	}
@@ -122,7 +111,7 @@ static int show(const struct stores *stores, const char *id, struct error *err)
 	auto_json cJSON *json = cJSON_CreateObject();
 	cJSON_AddItemToObject(json, "record", record_to_json(&letter.record));
 	cJSON_AddItemToObject(json, "request", request);
-	print_json(json);
+	console_print_json(json);
 	return 0;
 }
 
@@ -199,21 +188,26 @@ static int apply(const struct stores *stores, const struct action *action, int a
 	return exit_code;
 }
 
+static int run_action(const struct stores *stores, int argc, char **argv)
+{
+	if (argc == 1 || argv[1][0] == '-')
+		return list(stores, argc - 1, argv + 1);
+	if (strcmp(argv[1], "list") == 0)
+		return list(stores, argc - 2, argv + 2);
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
+		if (strcmp(argv[1], actions[i].name) == 0)
+			return apply(stores, &actions[i], argc - 2, argv + 2);
+	return report_bad_usage("dead-letters has no action %s",
+				utf8_excerpt(slice_of(argv[1])).text);
+}
+
 int cli_dead_letters(int argc, char **argv, const struct settings *settings)
 {
-	auto_store struct store *store = NULL;
 	struct error err;
+	auto_store struct store *store = NULL;
 	auto_history struct history *history = NULL;
 	if (store_open(settings, &store, &err) < 0 || history_open(settings, &history, &err) < 0)
 		return report_failure("%s", err.message);
-	const struct stores stores = { store, history };
-	if (argc == 1 || argv[1][0] == '-')
-		return list(&stores, argc - 1, argv + 1);
-	if (strcmp(argv[1], "list") == 0)
-		return list(&stores, argc - 2, argv + 2);
-	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
-		if (strcmp(argv[1], actions[i].name) == 0)
-			return apply(&stores, &actions[i], argc - 2, argv + 2);
-	return report_bad_usage("dead-letters has no action %s",
-				utf8_excerpt(slice_of(argv[1])).text);
+	int status = run_action(&(struct stores){ store, history }, argc, argv);
+	return console_flush(&err) < 0 ? report_failure("%s", err.message) : status;
 }

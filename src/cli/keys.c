@@ -1,7 +1,6 @@
 /* cee keys: tenants' keys, limits and secrets, in the Redis that the settings name. */
 #include <getopt.h>
 #include <inttypes.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,6 +9,7 @@
 #include "base/json.h"
 #include "callback/signature.h"
 #include "cli/commands.h"
+#include "client/console.h"
 #include "http/access.h"
 #include "job/record.h"
 #include "store/accounts/keys.h"
@@ -53,13 +53,6 @@ struct arguments {
 	int64_t overlap_hours;
 	bool removes;
 };
-
-static void print_json(const cJSON *json)
-{
-	auto_buf struct buf text = { 0 };
-	json_print(&text, json);
-	puts(buf_text(&text));
-}
 
 /* API processes cache keys briefly. Waiting means that a change holds everywhere once we exit. */
 static void wait_for_caches_to_expire(void)
@@ -110,16 +103,15 @@ static int list_keys(struct store *store, const struct arguments *arguments, str
 			continue;
 		char created[RFC3339_SIZE];
 		clock_format(keys[i].created_us, created);
-		cJSON *entry = cJSON_CreateObject();
+		cJSON *entry = json_append_object(list);
 		json_add_text(entry, "id", keys[i].id);
 		json_add_text(entry, "tenant", keys[i].tenant);
 		json_add_text(entry, "created_at", created);
-		cJSON_AddItemToArray(list, entry);
 		if (!arguments->json)
 			printf("%s  %s  %s\n", keys[i].id, created, keys[i].tenant);
 	}
 	if (arguments->json)
-		print_json(list);
+		console_print_json(list);
 	return 0;
 }
 
@@ -159,7 +151,7 @@ static int change_limits(struct store *store, const struct arguments *arguments,
 			       value ? "" : " (not set)");
 	}
 	if (arguments->json)
-		print_json(json);
+		console_print_json(json);
 	if (arguments->limits.rate_limit_rpm >= 0 || arguments->limits.max_timeout_ms >= 0 ||
 	    arguments->limits.max_memory_mb >= 0)
 		wait_for_caches_to_expire();
@@ -270,9 +262,8 @@ int cli_keys(int argc, char **argv, const struct settings *settings)
 	if (parse_arguments(argc - 1, argv + 1, action, &arguments, &err) < 0)
 		return report_bad_usage("%s", err.message);
 	auto_store struct store *store = NULL;
-	if (store_open(settings, &store, &err) < 0 || action->run(store, &arguments, &err) < 0)
+	if (store_open(settings, &store, &err) < 0 || action->run(store, &arguments, &err) < 0 ||
+	    console_flush(&err) < 0)
 		return report_failure("%s", err.message);
-	if (fflush(stdout) != 0)
-		return report_failure("cannot write the output: %s", strerror(errno));
 	return 0;
 }

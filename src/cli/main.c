@@ -67,7 +67,8 @@ static const struct command commands[] = {
 	  "List, build, pull and export language images" },
 	{ "verify", cli_verify, COMMAND_TOOL, cli_verify_help,
 	  "Check languages and containment in the real sandbox" },
-	{ "keys", cli_keys, COMMAND_TOOL, cli_keys_help, "Manage tenants' keys and limits" },
+	{ "keys", cli_keys, COMMAND_TOOL, cli_keys_help,
+	  "Manage tenants' keys, limits and secrets" },
 	{ "dead-letters", cli_dead_letters, COMMAND_TOOL, cli_dead_letters_help,
 	  "List, show, retry and purge jobs that were given up" },
 	{ "nginx", cli_nginx, COMMAND_TOOL, cli_nginx_help,
@@ -89,7 +90,7 @@ static void print_help(FILE *out)
 		fprintf(out, "  %-14s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nOptions:\n"
 	      "  --config FILE  Read settings from FILE; the environment overrides it\n"
-	      "  --help         Show this, or a command's own help\n"
+	      "  -h, --help     Show this, or a command's own help\n"
 	      "  --version      Show the version\n",
 	      out);
 }

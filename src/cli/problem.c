@@ -17,21 +17,18 @@ const char cli_problem_help[] =
 	"       cee problem list [--json]\n"
 	"       cee problem remove NAME...\n"
 	"\n"
-	"PATH is a Kattis problem package, as a folder or a zip, or a folder in which each "
-	"NAME.in\n"
-	"has a NAME.ans or NAME.out.\n"
+	"PATH is a Kattis problem package, as a folder or a zip, or a folder in which each\n"
+	"NAME.in has a NAME.ans or NAME.out.\n"
 	"\n"
 	"  --name NAME       For add: in place of the folder's name\n"
-	"  --hidden          For add: results show nothing of the tests, and a submission can "
-	"bring\n"
-	"                    no commands, arguments or environment\n"
-	"  --time-limit S    CPU seconds for each test. Else the package's, else it is derived "
-	"from\n"
-	"                    the accepted submissions\n"
-	"  --jobs N          How many of the package's submissions are judged at once (8)\n"
-	"  --json            Print JSON, and nothing else\n" SERVER_HELP "\n"
-	"verify exits with 0 if each submission that can run gets what its folder says, else with "
-	"1.\n";
+	"  --hidden          For add: results show nothing of the tests, and a submission can\n"
+	"                    bring no commands, arguments, environment or output files\n"
+	"  --time-limit S    For add and verify: CPU seconds for each test. Else the package's,\n"
+	"                    else it is derived from the accepted submissions\n"
+	"  --jobs N          For add and verify: how many submissions are judged at once (8)\n"
+	"  --json            For all but remove: print JSON, and nothing else\n" SERVER_HELP "\n"
+	"verify exits with 0 if some submission can run, and each that can gets what its folder\n"
+	"says; else with 1.\n";
 
 const char cli_judge_help[] =
 	"Usage: cee judge [OPTION...] PROBLEM FILE|FOLDER...\n"
@@ -43,9 +40,8 @@ const char cli_judge_help[] =
 	"  --entry PATH      The main file\n"
 	"  --time-limit S    With a package's path: CPU seconds for each test\n"
 	"  --json            Print the result as JSON, and nothing else\n" SERVER_HELP "\n"
-	"Exits with 0 if the program is accepted and passes every test, or: 1 it is not, 2 bad "
-	"usage,\n"
-	"125 cee or the problem's checker failed, 130 cancelled.\n";
+	"Exits with 0 if the program is accepted and passes every test, or: 1 it is not,\n"
+	"2 bad usage, 125 cee or the problem's checker failed, 130 cancelled.\n";
 
 static const struct option long_options[] = {
 	{ "name", required_argument, NULL, 'n' },
@@ -145,11 +141,7 @@ static int parse(const struct action *action, int argc, char **argv, struct prob
 
 static int run(const struct action *action, int argc, char **argv)
 {
-	const char *url = getenv("CEE_URL");
-	struct problem_options options = {
-		.url = url && *url ? url : "http://127.0.0.1:8080",
-		.jobs = PROBLEM_DEFAULT_JOBS,
-	};
+	struct problem_options options = { .jobs = PROBLEM_DEFAULT_JOBS };
 	int status = parse(action, argc, argv, &options);
 	if (status == 0)
 		status = action->run(&options);

@@ -1,3 +1,4 @@
+/* The options of `cee run`. */
 #include "client/run.h"
 
 #include <getopt.h>
@@ -10,7 +11,8 @@
 const char cli_run_help[] =
 	"Usage: cee run [OPTION...] FILE|FOLDER... [-- ARGUMENT...]\n"
 	"\n"
-	"The first source file is the entry point. Piped input becomes the program's stdin.\n"
+	"The entry point is the file that has the language's usual name, such as main.py, else\n"
+	"the first source file. Piped input becomes the program's stdin.\n"
 	"Ctrl-C cancels the job. An option marked + may be repeated.\n"
 	"\n"
 	"The program:\n"
@@ -40,19 +42,19 @@ const char cli_run_help[] =
 	"  -n, --no-stdin            Read nothing from stdin\n"
 	"  --merge-stderr            Send its stderr to stdout, in the order written\n"
 	"  --line-buffered           Let each line out at once: the default\n"
-	"  --no-line-buffered        Let it buffer: the default when grading with --cpu-time-ms\n"
+	"  --no-line-buffered        Let it buffer: the default with --cpu-time-ms, when\n"
+	"                            grading or with --json\n"
 	"  --output-files GLOB     + Fetch the files that match\n"
 	"  --output-dir DIR          Where they go (cee-output)\n"
 	"  --json                    Print the result as JSON, and nothing else\n"
 	"  --callback-url URL        Have the server also send the job's record there\n"
 	"\n"
 	"Grading:\n"
-	"  --tests DIR             + Each NAME.in below DIR, with NAME.out (or NAME.ans), is a "
-	"test.\n"
-	"                            What is in NAME.files/ is present in that test alone\n"
+	"  --tests DIR             + Each NAME.in below DIR, with NAME.ans (else NAME.out), is\n"
+	"                            a test. What is in NAME.files/ is in that test alone\n"
 	"  --expected-output FILE    One test: compare the output with FILE\n"
 	"  --compare MODE            lines (the default), exact, tokens, float or kattis\n"
-	"  --tolerance X             For --compare float (1e-6)\n"
+	"  --tolerance X             For --compare float (1e-6), which it implies\n"
 	"  --ignore-case             Take capital and small letters as equal\n"
 	"  --stop-on-failure         Skip the tests after the first that fails\n"
 	"  --return-output WHICH     Whose output --json has: all (the default), failed or none\n"
@@ -212,9 +214,7 @@ static int check_options(const struct run_options *options, struct error *err)
 /* Free the options whatever the outcome. */
 static int parse_options(int argc, char **argv, struct run_options *out, struct error *err)
 {
-	const char *url = getenv("CEE_URL");
 	*out = (struct run_options){
-		.url = url && *url ? url : "http://127.0.0.1:8080",
 		.output_dir = "cee-output",
 		.tolerance = -1,
 	};

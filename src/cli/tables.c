@@ -7,6 +7,7 @@
 #include "api/front_ends.h"
 #include "base/json.h"
 #include "cli/commands.h"
+#include "client/console.h"
 #include "http/errors.h"
 #include "job/verdict.h"
 #include "store/scripts.h"
@@ -14,7 +15,7 @@
 const char cli_tables_help[] =
 	"Usage: cee tables routes          the API's routes: method, path and access\n"
 	"       cee tables apis            the other APIs: name, base paths and routes\n"
-	"       cee tables request-fields  the fields of a request, and of a test\n"
+	"       cee tables request-fields  those of a request, test, checker, group and problem\n"
 	"       cee tables errors          the API's errors: status and code\n"
 	"       cee tables verdicts        a job's verdicts: name, status and outcome\n"
 	"       cee tables metrics         the metrics: name, type, help and labels\n"
@@ -123,28 +124,25 @@ static const struct json_table {
 	{ "metrics", metric_table }, { "apis", api_table },
 };
 
-static int write_output(const struct buf *text)
+/* Returns the exit status. */
+static int finish_output(void)
 {
-	if (fwrite(buf_text(text), 1, text->len, stdout) != text->len || fflush(stdout) != 0)
-		return report_failure("cannot write the output: %s", strerror(errno));
-	return 0;
+	struct error err;
+	return console_flush(&err) < 0 ? report_failure("%s", err.message) : 0;
 }
 
 static int print_json_table(const struct json_table *table)
 {
 	auto_json cJSON *json = table->build();
-	auto_buf struct buf text = { 0 };
-	json_print(&text, json);
-	buf_add_byte(&text, '\n');
-	return write_output(&text);
+	console_print_json(json);
+	return finish_output();
 }
 
 static int print_script_names(void)
 {
-	auto_buf struct buf names = { 0 };
 	for (size_t i = 0; store_scripts[i]; i++)
-		buf_printf(&names, "%s\n", store_scripts[i]->name);
-	return write_output(&names);
+		puts(store_scripts[i]->name);
+	return finish_output();
 }
 
 static int print_script(const char *name)
@@ -154,7 +152,8 @@ static int print_script(const char *name)
 			continue;
 		auto_buf struct buf source = { 0 };
 		script_source(store_scripts[i], &source);
-		return write_output(&source);
+		fputs(buf_text(&source), stdout);
+		return finish_output();
 	}
 	return report_bad_usage("there is no script \"%s\"; `cee tables scripts` lists them", name);
 }

@@ -11,8 +11,7 @@ struct escape_filter {
 	/* The sequence, or the character, that has begun. */
 	char held[64];
 	size_t held_len;
-	/* Within a sequence that is being dropped: text up to a terminator, or overlong parameters.
-	 */
+	/* Within a sequence that is dropped: text up to a terminator, or overlong parameters. */
 	bool in_string, in_parameters;
 	/* Something has passed that changes the terminal's state; and it shows its other screen. */
 	bool has_changed_state, on_alternate_screen;

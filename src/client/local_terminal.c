@@ -67,7 +67,7 @@ static void restore_and_end(int number)
 
 void local_terminal_guard(void)
 {
-	/* SIGINT, SIGTERM and SIGHUP cancel the job: see run_job.c. */
+	/* SIGINT, SIGTERM and SIGHUP cancel the job: see interrupt.h. */
 	static const int numbers[] = {
 		SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, SIGALRM, SIGUSR1, SIGUSR2
 	};

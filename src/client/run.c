@@ -1,25 +1,29 @@
 /*
  * `cee run`: a client of the HTTP API, with its user's privileges. It trusts the server with the
  * files that it was given, and trusts nothing in the answer.
+ *
+ * It asks for the languages, submits one request, and prints the job's stream until the result
+ * comes. With -i, a second thread with a connection of its own sends stdin meanwhile.
  */
 #include "client/run.h"
 
 #include <libgen.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "base/base64.h"
 #include "base/io.h"
 #include "base/relative_path.h"
+#include "client/console.h"
+#include "client/interrupt.h"
 #include "client/local_terminal.h"
+#include "client/remote_job.h"
 #include "client/run_input.h"
-#include "client/run_job.h"
 #include "client/run_report.h"
 #include "client/run_request.h"
 
 struct client {
-	struct run_http http;
-	struct run_job job;
+	struct http_client http;
+	struct remote_job job;
 	struct run_input input;
 	struct run_report report;
 	cJSON *request;
@@ -27,8 +31,8 @@ struct client {
 
 static void client_free(struct client *client)
 {
-	run_http_close(&client->http);
-	run_job_free(&client->job);
+	http_client_close(&client->http);
+	remote_job_free(&client->job);
 	json_free(&client->request);
 }
 
@@ -36,7 +40,7 @@ static int submit(struct client *client, const struct run_options *options, stru
 {
 	auto_json cJSON *languages = NULL;
 	auto_json cJSON *answer = NULL;
-	int rc = run_http_json(&client->http, "GET", "/languages", NULL, &languages, err);
+	int rc = http_client_json(&client->http, "GET", "/languages", NULL, &languages, err);
 	if (rc == 0)
 		rc = run_request_build(options, languages, &client->request, err);
 	if (rc < 0)
@@ -45,12 +49,12 @@ static int submit(struct client *client, const struct run_options *options, stru
 	client->report.is_interactive = options->interactive;
 	client->report.has_terminal = json_get(client->request, "terminal");
 
-	run_job_catch_signals();
-	rc = run_http_json(&client->http, "POST", "/submit", client->request, &answer, err);
+	interrupt_catch_signals();
+	rc = http_client_json(&client->http, "POST", "/submit", client->request, &answer, err);
 	if (rc < 0)
 		return rc;
-	run_report_warnings(answer);
-	return run_job_take_id(&client->job, answer, err);
+	console_warnings(answer, NULL);
+	return remote_job_take_id(&client->job, answer, err);
 }
 
 static int save_file(const char *dir, const cJSON *file, struct error *err)
@@ -76,7 +80,7 @@ static int save_files_of(const struct run_options *options, const cJSON *run, co
 		if (save_file(dir, file, err) < 0)
 			return -EIO;
 		if (!options->json)
-			run_report_note("saved %s/%s", dir, file->string);
+			console_note("saved %s/%s", dir, file->string);
 	}
 	return cJSON_GetArraySize(files);
 }
@@ -100,9 +104,9 @@ static int save_files(const struct run_options *options, const cJSON *result, st
 	if (saved < 0)
 		return saved;
 	if (truncated)
-		run_report_note("some files were left out: together they pass the server's cap");
+		console_note("some files were left out: together they pass the server's cap");
 	else if (!options->json && saved == 0)
-		run_report_note("no file matched --output-files");
+		console_note("no file matched --output-files");
 	return 0;
 }
 
@@ -113,7 +117,7 @@ static int follow_with_input(struct client *client, const struct run_options *op
 	int rc = run_input_start(&client->input, options->url, client->job.id,
 				 client->report.has_terminal, err);
 	if (rc == 0)
-		rc = run_job_follow(&client->job, &client->http, err);
+		rc = remote_job_follow(&client->job, &client->http, err);
 	local_terminal_restore();
 	run_input_stop(&client->input);
 	return rc == 0 && *client->input.failure.message
@@ -129,43 +133,42 @@ static void suggest_interactive(const struct run_options *options, const cJSON *
 	    !options->no_stdin && !options->json && !options->report &&
 	    !run_options_have_tests(options) &&
 	    (slice_is(verdict, "runtime_error") || slice_is(verdict, "timeout")))
-		run_report_note("the program had no input; to type some, run it with -i");
+		console_note("the program had no input; to type some, run it with -i");
 }
 
 /* The exit code, or a negative errno. */
 static int run(struct client *client, const struct run_options *options, struct error *err)
 {
-	int rc = run_http_open(&client->http, options->url, getenv("CEE_API_KEY"), err);
+	int rc = http_client_open(&client->http, options->url, err);
 	if (rc == 0)
 		rc = submit(client, options, err);
 	if (rc == 0)
 		rc = options->interactive ? follow_with_input(client, options, err)
-					  : run_job_follow(&client->job, &client->http, err);
+					  : remote_job_follow(&client->job, &client->http, err);
 	if (rc < 0)
 		return rc;
 
-	(options->json ? run_report_json : run_report_result)(&client->report, client->job.result);
+	rc = run_report_finish(&client->report, client->job.result, options->json, err);
 	suggest_interactive(options, client->job.result);
-	rc = client->report.write_failure;
 	if (rc == -EPIPE)
 		return 128 + SIGPIPE;
 	if (rc < 0)
-		return error_set(err, rc, "cannot write the output: %s", strerror(-rc));
+		return rc;
 	if (options->output_globs.count > 0 && save_files(options, client->job.result, err) < 0)
 		return -EIO;
-	return run_job_interrupted ? 128 + run_job_interrupted
-				   : run_report_exit_code(&client->report, client->job.result);
+	return interrupt_signal ? 128 + interrupt_signal
+				: run_report_exit_code(&client->report, client->job.result);
 }
 
 int run_program(const struct run_options *options)
 {
-	run_job_fill_closed_streams();
+	console_fill_closed_streams();
 	struct error err;
 	CLEANUP(client_free) struct client client = { 0 };
 	client.job.report = &client.report;
 	int code = run(&client, options, &err);
 	if (code >= 0)
 		return code;
-	run_report_note("%s", err.message);
+	console_note("%s", err.message);
 	return RUN_EXIT_FAILURE;
 }

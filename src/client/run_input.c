@@ -14,8 +14,8 @@
 
 /* Small enough for the server's request pool to take. */
 #define PIECE_BYTES (32 * KIB)
-#define RETRY_MS 100
-#define RETRY_FOR_MS 60000
+/* Short, since a person may be waiting to see what they typed. */
+#define RETRY_PAUSE_MS 100
 
 static ssize_t read_piece(void *context, char *out, size_t count)
 {
@@ -33,21 +33,23 @@ static int send_piece(struct run_input *input, uint64_t offset, struct slice pie
 {
 	auto_free char *path = xasprintf("/jobs/%s/stdin?offset=%" PRIu64 "%s", input->job_id,
 					 offset, piece.len ? "" : "&close=true");
-	for (int64_t give_up_ms = clock_ms() + RETRY_FOR_MS;;) {
+	for (int64_t give_up_ms = 0;;) {
 		struct slice rest = piece;
-		struct run_call call = { "POST",
-					 path,
-					 .read = read_piece,
-					 .context = &rest,
-					 .size = piece.len,
-					 .stop = &input->stopping };
-		int rc = run_http_call(&input->http, &call, NULL, err);
+		struct http_call call = {
+			.method = "POST",
+			.path = path,
+			.read = read_piece,
+			.context = &rest,
+			.size = piece.len,
+			.stop = &input->stopping,
+		};
+		int rc = http_client_call(&input->http, &call, NULL, err);
 		/* The program may take as long as it likes to read. */
 		if (strcmp(input->http.code, "input_full") == 0)
-			give_up_ms = clock_ms() + RETRY_FOR_MS;
-		if (rc != -EAGAIN || clock_ms() > give_up_ms)
+			give_up_ms = 0;
+		if (!http_client_may_retry(rc, &give_up_ms, HTTP_CLIENT_RECONNECT_MS))
 			return rc;
-		if (io_wait(input->stop_fd, POLLIN, clock_ms() + RETRY_MS) == 0)
+		if (io_wait(input->stop_fd, POLLIN, clock_ms() + RETRY_PAUSE_MS) == 0)
 			return -EINTR;
 	}
 }
@@ -89,24 +91,27 @@ static void *run_thread(void *context)
 int run_input_start(struct run_input *input, const char *url, const char *job_id, bool is_keys,
 		    struct error *err)
 {
-	*input = (struct run_input){ .job_id = job_id, .is_keys = is_keys };
-	int rc = run_http_open(&input->http, url, getenv("CEE_API_KEY"), err);
+	*input = (struct run_input){ .job_id = job_id, .is_keys = is_keys, .stop_fd = -1 };
+	int rc = http_client_open(&input->http, url, err);
 	if (rc < 0)
 		return rc;
-	auto_close int stop_fd = input->stop_fd = eventfd(0, EFD_CLOEXEC);
-	rc = stop_fd < 0 ? errno : thread_start_without_signals(&input->thread, run_thread, input);
-	input->stop_fd = rc ? 0 : take_fd(&stop_fd);
-	return rc ? error_set(err, rc, "cannot start a thread: %s", strerror(rc)) : 0;
+	input->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (input->stop_fd < 0)
+		return error_errno(err, "cannot start a thread");
+	rc = thread_start_without_signals(&input->thread, run_thread, input);
+	if (rc == 0)
+		return 0;
+	close_fd(&input->stop_fd);
+	return error_set(err, rc, "cannot start a thread: %s", strerror(rc));
 }
 
 void run_input_stop(struct run_input *input)
 {
-	if (input->stop_fd > 0) {
+	if (input->stop_fd >= 0) {
 		input->stopping = true;
 		eventfd_write(input->stop_fd, 1);
 		pthread_join(input->thread, NULL);
 		close_fd(&input->stop_fd);
 	}
-	run_http_close(&input->http);
-	input->http = (struct run_http){ 0 };
+	http_client_close(&input->http);
 }

@@ -3,22 +3,22 @@
 
 #include <pthread.h>
 
-#include "client/run_http.h"
+#include "client/http_client.h"
 
-/* Starts zeroed. */
 struct run_input {
-	struct run_http http;
+	struct http_client http;
 	const char *job_id;
 	/* The job has a terminal, so stdin is keys. */
 	bool is_keys;
 	pthread_t thread;
-	/* An eventfd, for the thread's waits; above 0 while it runs. */
+	/* An eventfd that ends the thread's waits; -1 unless the thread runs. */
 	int stop_fd;
 	volatile sig_atomic_t stopping;
 	/* Why it gave up, in which case it has had the job cancelled; else empty. */
 	struct error failure;
 };
 
+/* Call run_input_stop() whatever the outcome. */
 int run_input_start(struct run_input *input, const char *url, const char *job_id, bool is_keys,
 		    struct error *err);
 void run_input_stop(struct run_input *input);

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/alloc.h"
-#include "client/run_report.h"
+#include "client/console.h"
 
 /* Each of these had one language in the first release, so scripts rely on it to mean that. */
 static const char *const settled_extensions[] = {
@@ -60,9 +60,9 @@ static struct run_languages available_among(const struct run_languages *language
 /* An answer is a number or an id, and an empty one means the first. NULL at the end of input. */
 static const cJSON *ask(const struct run_languages *choices, const char *path)
 {
-	run_report_note("%s may be in several languages; --language says which", path);
+	console_note("%s may be in several languages; --language says which", path);
 	for (size_t i = 0; i < choices->count; i++)
-		run_report_note("  %zu  %s", i + 1, id_of(choices->items[i]));
+		console_note("  %zu  %s", i + 1, id_of(choices->items[i]));
 	auto_free char *line = NULL;
 	size_t size = 0;
 	for (;;) {
@@ -98,7 +98,7 @@ int run_language_choose(const struct run_languages *candidates, const char *path
 	if (families.count < 2)
 		return 0;
 	if (available.count == 1 && (*out != families.items[0] || !is_settled(path)))
-		run_report_note("%s runs as %s; --language chooses another", path, id_of(*out));
+		console_note("%s runs as %s; --language chooses another", path, id_of(*out));
 	else if (available.count > 1 && may_ask)
 		*out = ask(choices, path);
 	else if (!is_settled(path))

@@ -4,8 +4,8 @@
 #include "base/strv.h"
 
 /*
- * Strings are borrowed from argv or the environment. One that was not given is NULL, and a limit
- * that was not given is 0.
+ * Strings are borrowed from argv. One that was not given is NULL, and a limit that was not given
+ * is 0.
  */
 struct run_options {
 	const char *url;

@@ -2,44 +2,19 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/exit_status.h"
 #include "base/io.h"
 #include "base/utf8.h"
+#include "client/console.h"
 #include "client/local_terminal.h"
 #include "client/progress.h"
 #include "job/verdict.h"
 
 #define MAX_NAME_COLUMNS 40
 #define UNKNOWN_NAME_COLUMNS 24
-
-void run_report_note(const char *format, ...)
-{
-	char message[2 * sizeof(struct error)];
-	va_list args;
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-	auto_buf struct buf safe = { 0 };
-	utf8_printable(&safe, slice_of(message));
-	flockfile(stderr);
-	progress_clear();
-	report_failure("%s", buf_text(&safe));
-	funlockfile(stderr);
-}
-
-void run_report_warnings(const cJSON *answer)
-{
-	const cJSON *warning, *warnings = json_get(answer, "warnings");
-	cJSON_ArrayForEach(warning, warnings) {
-		if (cJSON_IsString(warning))
-			run_report_note("warning: %s", warning->valuestring);
-	}
-}
 
 static void print(struct run_report *report, int fd, struct slice bytes)
 {
@@ -185,7 +160,7 @@ static void start_attempt(struct run_report *report, int64_t attempt)
 	if (attempt <= report->attempt)
 		return;
 	if (report->printed[STDOUT_FILENO] || report->printed[STDERR_FILENO] || report->rows)
-		run_report_note("the worker was lost; the program starts again from its beginning");
+		console_note("the worker was lost; the program starts again from its beginning");
 	report->attempt = attempt;
 	report->printed[STDOUT_FILENO] = report->printed[STDERR_FILENO] = 0;
 	report->rows = 0;
@@ -307,7 +282,7 @@ static void print_cases(struct run_report *report, const cJSON *result)
 	print(report, STDOUT_FILENO, buf_slice(&table));
 	print_table_end(report, result);
 	if (json_get(result, "report_error"))
-		run_report_note("%s", json_get_text(result, "report_error", ""));
+		console_note("%s", json_get_text(result, "report_error", ""));
 }
 
 /* Compilers quote the source, which when grading is somebody else's. */
@@ -334,34 +309,34 @@ static void note_ending(const cJSON *result)
 {
 	local_terminal_restore();
 	if (json_get_bool(result, "output_truncated"))
-		run_report_note("the output reached the server's cap; the rest was dropped");
+		console_note("the output reached the server's cap; the rest was dropped");
 	auto_buf struct buf limit = { 0 };
 	if (passed_limit(result))
 		buf_printf(&limit, ": it went over %s", passed_limit(result));
 	if (verdict_of(result) == VERDICT_TIMEOUT)
-		run_report_note("the program timed out after %" PRId64 " ms%s",
-				json_get_int(result, "time_used", 0) / NS_PER_MS, buf_text(&limit));
+		console_note("the program timed out after %" PRId64 " ms%s",
+			     json_get_int(result, "time_used", 0) / NS_PER_MS, buf_text(&limit));
 	else if (verdict_of(result) == VERDICT_OOM)
-		run_report_note("the program ran out of memory%s", buf_text(&limit));
+		console_note("the program ran out of memory%s", buf_text(&limit));
 	else if (verdict_of(result) == VERDICT_OUTPUT_LIMIT)
-		run_report_note("the program printed too much%s", buf_text(&limit));
+		console_note("the program printed too much%s", buf_text(&limit));
 	else if (verdict_of(result) == VERDICT_RUNTIME_ERROR && json_get(result, "signal"))
-		run_report_note("the program was ended by %s", json_get_text(result, "signal", ""));
+		console_note("the program was ended by %s", json_get_text(result, "signal", ""));
 }
 
-void run_report_result(struct run_report *report, const cJSON *result)
+static void print_result(struct run_report *report, const cJSON *result)
 {
 	enum verdict verdict = verdict_of(result);
 	if (verdict == VERDICT_INTERNAL_ERROR) {
-		run_report_note("the engine failed: %s", json_get_text(result, "error", ""));
+		console_note("the engine failed: %s", json_get_text(result, "error", ""));
 	} else if (verdict == VERDICT_CHECKER_ERROR) {
 		print_compiler_output(report, json_get(result, "checker"),
 				      json_get(result, "checker"));
-		run_report_note("the checker failed, not the program: %s",
-				json_get_text(result, "error", ""));
+		console_note("the checker failed, not the program: %s",
+			     json_get_text(result, "error", ""));
 	} else if (verdict == VERDICT_COMPILE_ERROR) {
 		print_compiler_output(report, json_get(result, "compile"), result);
-		run_report_note("the program did not compile");
+		console_note("the program did not compile");
 	} else if (json_get(result, "cases")) {
 		if (!report->is_judgement)
 			print_streams(report, result);
@@ -374,15 +349,23 @@ void run_report_result(struct run_report *report, const cJSON *result)
 		note_ending(result);
 	}
 	if (verdict == VERDICT_CANCELLED && report->write_failure == 0)
-		run_report_note("the job was cancelled");
+		console_note("the job was cancelled");
 }
 
-void run_report_json(struct run_report *report, const cJSON *result)
+static void print_json(struct run_report *report, const cJSON *result)
 {
 	auto_buf struct buf text = { 0 };
 	json_print(&text, result);
 	buf_add_byte(&text, '\n');
 	print(report, STDOUT_FILENO, buf_slice(&text));
+}
+
+int run_report_finish(struct run_report *report, const cJSON *result, bool as_json,
+		      struct error *err)
+{
+	(as_json ? print_json : print_result)(report, result);
+	int rc = report->write_failure;
+	return rc < 0 ? error_set(err, rc, "cannot write the output: %s", strerror(-rc)) : 0;
 }
 
 int run_report_exit_code(const struct run_report *report, const cJSON *result)

@@ -13,8 +13,7 @@
 struct run_report {
 	/* The request's tests, or NULL. Borrowed. */
 	const cJSON *tests;
-	/* Of `cee judge`, which shows CPU times, and accepts only a program that passes every test.
-	 */
+	/* Of `cee judge`, which shows CPU times, and accepts only if every test passes. */
 	bool is_judgement;
 	/* The tests have names, and run in the order of their list. */
 	bool runs_in_order;
@@ -30,15 +29,12 @@ struct run_report {
 	int write_failure;
 };
 
-/* Prints "cee: " and the message on stderr. */
-void run_report_note(const char *format, ...) PRINTF_LIKE(1, 2);
-
-/* Prints the `warnings` of the answer to a submission. */
-void run_report_warnings(const cJSON *answer);
-
 void run_report_event(struct run_report *report, const char *name, const cJSON *event);
-/* Prints whatever the events have not shown. */
-void run_report_result(struct run_report *report, const cJSON *result);
-void run_report_json(struct run_report *report, const cJSON *result);
+/*
+ * Prints the result as JSON, or else whatever the events have not shown of it. Fails if any of the
+ * report could not be written: with -EPIPE if its reader has gone.
+ */
+int run_report_finish(struct run_report *report, const cJSON *result, bool as_json,
+		      struct error *err);
 
 int run_report_exit_code(const struct run_report *report, const cJSON *result);

@@ -5,9 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/io.h"
+#include "client/console.h"
 #include "client/local_files.h"
 #include "client/run_language_choice.h"
-#include "client/run_report.h"
 #include "job/archive.h"
 
 #define NO_ENTRY SIZE_MAX
@@ -135,13 +135,11 @@ static int add_folder(struct sources *sources, const char *given, const struct s
 		auto_free char *path = xasprintf("%s%s", folder, files.items[i]);
 		auto_free char *real = realpath(path, NULL);
 		struct stat status;
-		/*
-		 * When grading, the folder is somebody else's, and its links could fetch any file.
-		 */
+		/* When grading, the folder is somebody else's: a link could fetch any file. */
 		if (!real || !slice_starts_with(slice_of(real), folder) ||
 		    stat(real, &status) < 0) {
-			run_report_note("%s was left out: it links to no file in %s",
-					files.items[i], given);
+			console_note("%s was left out: it links to no file in %s", files.items[i],
+				     given);
 			continue;
 		}
 		if (is_not_source(sources, real, test_files))
@@ -204,8 +202,7 @@ static int guess_language(struct sources *sources, const cJSON *languages, struc
 {
 	const struct run_options *options = sources->options;
 	auto_strv struct strv names = { 0 };
-	for (size_t i = 0; i < sources->names.count; i++)
-		strv_add(&names, sources->names.items[i]);
+	strv_add_all(&names, &sources->names);
 	struct archive_options limits = { .max_bytes = LOCAL_MAX_BYTES };
 	int rc = options->archive ? archive_walk(buf_slice(&sources->archive), &limits,
 						 list_archive_file, &names, err)
@@ -287,8 +284,8 @@ static size_t choose_entry(const struct sources *sources)
 	    (!first_is_named ||
 	     strv_contains(&sources->named_files, sources->paths.items[by_name]))) {
 		if (first_is_named && by_name != first)
-			run_report_note("the entry point is %s, because of its name",
-					sources->paths.items[by_name]);
+			console_note("the entry point is %s, because of its name",
+				     sources->paths.items[by_name]);
 		return by_name;
 	}
 	if (first_is_named || (source_count == 1 && !sources->options->archive))

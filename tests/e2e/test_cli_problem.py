@@ -81,6 +81,22 @@ def test_a_problem_is_added_judged_listed_and_removed(engine):
     assert gone.returncode == 125 and "neither a stored problem nor" in gone.stderr
 
 
+@pytest.mark.parametrize("args", [
+    ("judge", "double", "double.sh"),
+    ("run", "double.sh", "--tests", "double"),
+    ("problem", "list"),
+    ("dead-letters",),
+])
+def test_output_that_cannot_be_written_is_told(engine, folder, args):
+    folder(cases("double", a=(1, 2)) | {"double.sh": DOUBLE})
+    env = environment(**engine.settings | {"CEE_URL": engine.url, "CEE_API_KEY": engine.key})
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([CEE, *args], stdin=subprocess.DEVNULL, stdout=full,
+                              stderr=subprocess.PIPE, text=True, env=env, timeout=60)
+    assert done.returncode == (125 if args[0] in ("judge", "run") else 1)
+    assert "cannot write the output: No space left on device" in done.stderr
+
+
 def test_only_missing_files_are_uploaded_and_each_once(engine, folder):
     big = os.urandom(1_500_000).hex()
     folder(cases("copy", a=(big, big), b=("b" * 200, "b" * 200)) | {"cat.sh": "cat\n"})

@@ -1,7 +1,7 @@
 /* The client's parser of server-sent events: how the bytes are split must change nothing. */
 #include <assert.h>
 
-#include "client/run_events.h"
+#include "client/event_parser.h"
 #include "fuzz.h"
 
 static int record(void *log, const char *name, struct slice data)
@@ -13,11 +13,11 @@ static int record(void *log, const char *name, struct slice data)
 
 static void parse(struct slice bytes, size_t step, struct buf *log)
 {
-	CLEANUP(run_events_free)
-	struct run_events events = { .handle = record, .context = log, .max_bytes = 256 };
+	CLEANUP(event_parser_free)
+	struct event_parser events = { .handle = record, .context = log, .max_bytes = 256 };
 	int rc = 0;
 	for (size_t at = 0; rc == 0 && at < bytes.len; at += step)
-		rc = run_events_feed(&events, slice_at(bytes, at, step));
+		rc = event_parser_feed(&events, slice_at(bytes, at, step));
 	buf_printf(log, "%d:%s", rc, buf_text(&events.last_id));
 }
 

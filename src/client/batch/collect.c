@@ -25,10 +25,12 @@ static int take_record(struct session *session, struct batch_line *line, cJSON *
 		return session_lose_line(session, line, err);
 	cJSON *result = json_get(record, "result");
 	const char *status = json_get_text(record, "status", "");
-	if (strcmp(status, "queued") == 0 || strcmp(status, "running") == 0) {
-		*(*status == 'q' ? &look->queued : &look->running) += 1;
+	bool is_queued = strcmp(status, "queued") == 0;
+	bool is_running = strcmp(status, "running") == 0;
+	look->queued += is_queued;
+	look->running += is_running;
+	if (is_queued || is_running)
 		return 0;
-	}
 	if (!cJSON_IsObject(result) && !json_get_bool(record, "result_omitted"))
 		return session_lose_line(session, line, err);
 	look->ended += line->state == LINE_SENT;
@@ -60,12 +62,12 @@ static int read_page(struct session *session, struct batch_line *first, struct p
 		page->next = window_next(&session->window, page->next, first->state);
 	}
 	auto_json cJSON *records = NULL;
-	int r = session_call(session, (struct run_call){ "GET", buf_text(&path) }, &records,
+	int r = session_call(session, (struct http_call){ "GET", buf_text(&path) }, &records,
 			     &session->next_look_ms, err);
 	if (r != 0)
 		return r;
-	if (!cJSON_IsArray(records) || (size_t)cJSON_GetArraySize(records) != page->count)
-		return error_set(err, EPROTO, "the server's answer does not list each job");
+	if (session_check_list(records, page->count, err) < 0)
+		return -EPROTO;
 	size_t place = 0;
 	for (cJSON *record = records->child; record && place < page->count && r == 0;
 	     record = record->next) {
@@ -81,7 +83,7 @@ static int read_alone(struct session *session, struct batch_line *line, struct e
 {
 	auto_free char *path = xasprintf("/jobs/%s", line->id);
 	auto_json cJSON *record = NULL;
-	int r = session_call(session, (struct run_call){ "GET", path }, &record,
+	int r = session_call(session, (struct http_call){ "GET", path }, &record,
 			     &session->next_look_ms, err);
 	if (r != 0 && r != -ENOENT)
 		return r;

@@ -71,7 +71,7 @@ int line_reader_next(struct line_reader *reader, struct error *err)
 	if (reader->has_newline)
 		reader->whole_bytes += bytes;
 	reader->text = buf_slice(&reader->line);
-	/* Files that were joined have one in the middle. */
+	/* In files that were joined, a byte-order mark can start any line. */
 	slice_consume(&reader->text, UTF8_BOM);
 	reader->text = slice_trim(reader->text);
 	return 1;

@@ -12,7 +12,7 @@ enum lost_choice {
 	LOST_SKIP,
 };
 
-/* Strings are borrowed from argv or the environment. What was not given is NULL or 0. */
+/* Strings are borrowed from argv. What was not given is NULL or 0. */
 struct batch_options {
 	const char *url;
 	/* "-" is stdin. */

@@ -19,7 +19,10 @@
 #include "client/batch/bar.h"
 #include "client/batch/collect.h"
 #include "client/batch/send.h"
+#include "client/console.h"
+#include "client/interrupt.h"
 #include "client/progress.h"
+#include "client/run_report.h"
 
 /* How far the run may get ahead of one slow job. */
 #define MAX_WINDOW_LINES 20000
@@ -28,7 +31,7 @@
 
 static void session_close(struct session *session)
 {
-	run_http_close(&session->http);
+	http_client_close(&session->http);
 	close_fd(&session->input.fd);
 	line_reader_free(&session->input);
 	output_close(&session->output);
@@ -64,12 +67,12 @@ static int open_input(struct line_reader *input, const char *path, struct error 
 /* A server that has never answered is more likely a wrong address than one that restarts. */
 static int greet_server(struct session *session, struct error *err)
 {
-	int r = run_http_open(&session->http, session->options->url, getenv("CEE_API_KEY"), err);
-	while (r >= 0 && !run_job_interrupted) {
+	int r = http_client_open(&session->http, session->options->url, err);
+	while (r >= 0 && !interrupt_signal) {
 		auto_json cJSON *usage = NULL;
 		int64_t retry_ms = 0;
 		session->give_up_ms = clock_ms();
-		r = session_call(session, (struct run_call){ "GET", "/usage?days=1" }, &usage,
+		r = session_call(session, (struct http_call){ "GET", "/usage?days=1" }, &usage,
 				 &retry_ms, err);
 		session->job_ttl_seconds = json_get_int(usage, "job_ttl_seconds", 0);
 		if (r == 0 && !session->job_ttl_seconds)
@@ -178,7 +181,7 @@ static void sleep_until_next_step(const struct session *session)
 		until_ms = MIN(until_ms, session->next_send_ms);
 	if (has_jobs_to_ask_about(session))
 		until_ms = MIN(until_ms, session->next_look_ms);
-	if (session->window.count && !wants_line(session) && !run_job_interrupted)
+	if (session->window.count && !wants_line(session) && !interrupt_signal)
 		clock_sleep_ms(clock_left_ms(until_ms));
 }
 
@@ -195,7 +198,7 @@ static int run_to_end(struct session *session, struct bar *bar, struct error *er
 	int64_t start_ms = session->last_look_ms = clock_ms();
 	const struct window *window = &session->window;
 	while (!session->input_has_ended || window->count) {
-		int r = run_job_interrupted ? -EINTR : take_step(session, err);
+		int r = interrupt_signal ? -EINTR : take_step(session, err);
 		if (r < 0)
 			return r;
 		bar->done = count_written(&session->output) + window->counts[LINE_ENDED] +
@@ -212,9 +215,9 @@ static int run_to_end(struct session *session, struct bar *bar, struct error *er
 static int report_end(const struct batch_output *output, const struct bar *bar)
 {
 	if (output->errors)
-		run_report_note("line %" PRId64 "%s: %s", output->first_error_line,
-				output->errors > 1 ? ", the first without a result" : "",
-				output->first_error.message);
+		console_note("line %" PRId64 "%s: %s", output->first_error_line,
+			     output->errors > 1 ? ", the first without a result" : "",
+			     output->first_error.message);
 	auto_buf struct buf text = { 0 };
 	output_print_counts(&text, output);
 	buf_printf(&text, "%8" PRId64 " in all", count_written(output));
@@ -229,8 +232,8 @@ static int report_end(const struct batch_output *output, const struct bar *bar)
 
 int batch_run(const struct batch_options *options)
 {
-	run_job_fill_closed_streams();
-	run_job_catch_signals();
+	console_fill_closed_streams();
+	interrupt_catch_signals();
 	CLEANUP(session_close)
 	struct session session = {
 		.options = options,
@@ -249,13 +252,12 @@ int batch_run(const struct batch_options *options)
 		r = run_to_end(&session, &bar, &err);
 	if (r == 0)
 		return report_end(&session.output, &bar);
-	if (!run_job_interrupted) {
-		run_report_note("%s", err.message);
+	if (!interrupt_signal) {
+		console_note("%s", err.message);
 		return RUN_EXIT_FAILURE;
 	}
-	run_report_note("stopped with %" PRId64
-			" lines in %s; the same command%s goes on from there",
-			session.output.lines, options->output_path,
-			options->restart ? " without --restart" : "");
-	return 128 + run_job_interrupted;
+	console_note("stopped with %" PRId64 " lines in %s; the same command%s goes on from there",
+		     session.output.lines, options->output_path,
+		     options->restart ? " without --restart" : "");
+	return 128 + interrupt_signal;
 }

@@ -95,8 +95,8 @@ static bool take_answer(struct session *session, struct batch_line *line, const 
 static int take_answers(struct session *session, const struct sending *sending,
 			const cJSON *answers, struct error *err)
 {
-	if (!cJSON_IsArray(answers) || (size_t)cJSON_GetArraySize(answers) != sending->count)
-		return error_set(err, EPROTO, "the server's answer does not list each job");
+	if (session_check_list(answers, sending->count, err) < 0)
+		return -EPROTO;
 	*session->waiting_for = '\0';
 	size_t taken = 0, place = 0;
 	for (const cJSON *answer = answers->child; answer && place < sending->count;
@@ -115,11 +115,9 @@ static void take_too_large(struct session *session, const struct sending *sendin
 			   const struct error *refusal)
 {
 	session->batch_jobs = MAX(sending->count / 2, 1);
-	if (sending->count > 1)
-		return;
-	window_uncount(&session->window, sending->lines[0]);
-	batch_line_fail(sending->lines[0], "too_large", refusal->message);
-	window_count(&session->window, sending->lines[0]);
+	if (sending->count == 1)
+		window_fail_line(&session->window, sending->lines[0], "too_large",
+				 refusal->message);
 }
 
 int send_lines(struct session *session, struct error *err)
@@ -136,7 +134,7 @@ int send_lines(struct session *session, struct error *err)
 	}
 	auto_json cJSON *body = make_body(session, &sending);
 	auto_json cJSON *answer = NULL;
-	r = session_call(session, (struct run_call){ "POST", "/submit/batch", .body = body },
+	r = session_call(session, (struct http_call){ "POST", "/submit/batch", .body = body },
 			 &answer, &session->next_send_ms, err);
 	if (r == 0)
 		return take_answers(session, &sending, json_get(answer, "jobs"), err);

@@ -5,9 +5,11 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "client/console.h"
+#include "client/interrupt.h"
 
-#define WAIT_FOR_ABSENT_SERVER_MS (5 * 60 * 1000)
-/* The operator may raise a limit meanwhile. */
+#define WAIT_FOR_ABSENT_SERVER_MS (INT64_C(5) * 60 * 1000)
+/* A longer Retry-After is cut to this, since the operator may raise the limit meanwhile. */
 #define MAX_RETRY_SECONDS 60
 
 int64_t session_wait_out(struct session *session, const char *code, const char *message,
@@ -16,26 +18,35 @@ int64_t session_wait_out(struct session *session, const char *code, const char *
 	snprintf(session->waiting_for, sizeof(session->waiting_for), "%s", code);
 	if (!strv_contains(&session->told, session->waiting_for)) {
 		strv_add(&session->told, session->waiting_for);
-		run_report_note("waiting for the server: %s", message);
+		console_note("waiting for the server: %s", message);
 	}
 	return clock_ms() + MIN(MAX(retry_after_seconds, 1), MAX_RETRY_SECONDS) * 1000;
 }
 
-int session_call(struct session *session, struct run_call call, cJSON **answer, int64_t *retry_ms,
+int session_call(struct session *session, struct http_call call, cJSON **answer, int64_t *retry_ms,
 		 struct error *err)
 {
-	struct run_http *http = &session->http;
-	call.stop = &run_job_interrupted;
-	int r = run_http_call(http, &call, answer, err);
+	struct http_client *http = &session->http;
+	call.stop = &interrupt_signal;
+	int r = http_client_call(http, &call, answer, err);
 	if (http->status)
 		session->give_up_ms = 0;
-	else if (!session->give_up_ms)
-		session->give_up_ms = clock_ms() + WAIT_FOR_ABSENT_SERVER_MS;
-	if (r != -EAGAIN || (!http->status && clock_left_ms(session->give_up_ms) == 0))
+	if (r != -EAGAIN)
+		return r;
+	/* A server that answers is waited for without end. */
+	if (!http->status &&
+	    !http_client_may_retry(r, &session->give_up_ms, WAIT_FOR_ABSENT_SERVER_MS))
 		return r;
 	*retry_ms = session_wait_out(session, *http->code ? http->code : "no answer", err->message,
 				     http->retry_after_seconds);
 	return 1;
+}
+
+int session_check_list(const cJSON *list, size_t count, struct error *err)
+{
+	if (cJSON_IsArray(list) && (size_t)cJSON_GetArraySize(list) == count)
+		return 0;
+	return error_set(err, EPROTO, "the server's answer does not list each job");
 }
 
 int session_lose_line(struct session *session, struct batch_line *line, struct error *err)
@@ -48,9 +59,8 @@ int session_lose_line(struct session *session, struct batch_line *line, struct e
 			"key. Go on with --lost rerun to run such jobs a second time, or with "
 			"--lost skip to give their lines an error",
 			line->number);
-	window_uncount(&session->window, line);
-	batch_line_fail(line, "lost", "the job expired before its result was read");
-	window_count(&session->window, line);
+	window_fail_line(&session->window, line, "lost",
+			 "the job expired before its result was read");
 	return 0;
 }
 

@@ -5,11 +5,11 @@
 #include "client/batch/options.h"
 #include "client/batch/pace.h"
 #include "client/batch/window.h"
-#include "client/run_job.h"
+#include "client/http_client.h"
 
 struct session {
 	const struct batch_options *options;
-	struct run_http http;
+	struct http_client http;
 	struct line_reader input;
 	bool input_has_ended;
 	struct batch_output output;
@@ -38,10 +38,12 @@ int64_t session_wait_out(struct session *session, const char *code, const char *
 			 int64_t retry_after_seconds);
 /*
  * 0 with an answer. 1 if the server is busy or away, and `*retry_ms` is when to try again.
- * -EINTR after a signal, or any error of run_http_call().
+ * -EINTR after a signal, or any error of http_client_call().
  */
-int session_call(struct session *session, struct run_call call, cJSON **answer, int64_t *retry_ms,
+int session_call(struct session *session, struct http_call call, cJSON **answer, int64_t *retry_ms,
 		 struct error *err);
+/* Fails unless the server's answer is a list of `count` items, one for each job. */
+int session_check_list(const cJSON *list, size_t count, struct error *err);
 /* For a line that the server may have run, and has forgotten: gives it an error, or fails. */
 int session_lose_line(struct session *session, struct batch_line *line, struct error *err);
 /* Writes the lines at the start of the window that are ready. */

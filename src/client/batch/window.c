@@ -31,6 +31,14 @@ void window_uncount(struct window *window, const struct batch_line *line)
 	window->bytes[line->state] -= bytes_of(line);
 }
 
+void window_fail_line(struct window *window, struct batch_line *line, const char *code,
+		      const char *message)
+{
+	window_uncount(window, line);
+	batch_line_fail(line, code, message);
+	window_count(window, line);
+}
+
 void window_add(struct window *window, struct batch_line *line)
 {
 	STAILQ_INSERT_TAIL(&window->lines, line, in_window);

@@ -23,6 +23,9 @@ void window_drop_first(struct window *window);
 /* Any change to a line in the window stands between these two. */
 void window_uncount(struct window *window, const struct batch_line *line);
 void window_count(struct window *window, const struct batch_line *line);
+/* batch_line_fail() for a line in the window. */
+void window_fail_line(struct window *window, struct batch_line *line, const char *code,
+		      const char *message);
 
 /* The first line in `state`, after `after` unless that is NULL. NULL if there is none. */
 struct batch_line *window_next(const struct window *window, const struct batch_line *after,

@@ -157,8 +157,7 @@ static int add_checker(cJSON *body, const struct server *server, const struct pa
 	if (limits->validation_seconds > 0) {
 		double cpu_ms = ceil(limits->validation_seconds * 1000);
 		json_add_int(checker, "cpu_time_ms", (int64_t)cpu_ms);
-		/* Left to the server, it could pass the ceiling and bring a warning with every job.
-		 */
+		/* The server's default could pass the ceiling, and warn with every job. */
 		json_add_int(checker, "timeout_ms",
 			     limit_of(server, 0, 3 * cpu_ms + 1000, "max_timeout_ms"));
 	}

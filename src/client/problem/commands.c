@@ -7,16 +7,17 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "client/console.h"
+#include "client/interrupt.h"
 #include "client/problem/body.h"
 #include "client/problem/trial.h"
-#include "client/problem/upload.h"
 
 #define MAX_NAME_COLUMNS 60
 
 typedef int command_fn(struct server *server, const struct problem_options *options,
 		       struct error *err);
 
-/* Names and messages come from a package or the server. */
+/* Escapes what a terminal would act on: names and messages come from a package or the server. */
 static void print_line(const struct buf *line)
 {
 	auto_buf struct buf safe = { 0 };
@@ -24,11 +25,11 @@ static void print_line(const struct buf *line)
 	puts(buf_text(&safe));
 }
 
-static void print_json(const cJSON *json)
+static void print_time_limit(const struct trial *trial)
 {
-	auto_buf struct buf text = { 0 };
-	json_print(&text, json);
-	puts(buf_text(&text));
+	auto_buf struct buf line = { 0 };
+	buf_printf(&line, "time limit: %s", buf_text(&trial->time_limit_text));
+	print_line(&line);
 }
 
 /* A command returns the exit status, or a negative errno. */
@@ -39,50 +40,45 @@ static int run(command_fn *command, const struct problem_options *options)
 	int rc = server_open(&server, options->url, &err);
 	if (rc == 0)
 		rc = command(&server, options, &err);
-	if (rc >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
-		rc = error_errno(&err, "cannot write the output");
-	if (rc < 0 && run_job_interrupted)
-		return 128 + run_job_interrupted;
+	if (rc >= 0 && console_flush(&err) < 0)
+		rc = -EIO;
+	if (rc < 0 && interrupt_signal)
+		return 128 + interrupt_signal;
 	if (rc < 0)
-		run_report_note("%s", err.message);
+		console_note("%s", err.message);
 	return rc < 0 ? 1 : rc;
 }
 
 static int add(struct server *server, const struct problem_options *options, struct error *err)
 {
-	CLEANUP(package_free) struct package package = { 0 };
-	CLEANUP(trial_free) struct trial trial = { 0 };
-	struct upload_counts counts;
-	int rc = upload_package(server, options->operands.items[0], &package, &counts, err);
+	CLEANUP(trial_free) struct trial trial;
+	int rc = trial_open(&trial, server, options, err);
 	if (rc < 0)
 		return rc;
-	const char *name = options->name ? options->name : package.name;
+	const char *name = options->name ? options->name : trial.package->name;
 	if (server_check_name(name, err) < 0)
 		return error_wrap(err, EINVAL, "give %s--name", options->name ? "another " : "");
-	trial_init(&trial, server, &package, options);
 	rc = trial_find_time_limit(&trial, err);
 	trial_warn_of_mismatches(&trial);
 	struct body_options body = { trial.time_limit_seconds, options->hidden };
 	auto_json cJSON *answer = NULL;
 	if (rc == 0)
-		rc = body_store(server, &package, name, &body, &answer, err);
+		rc = body_store(server, trial.package, name, &body, &answer, err);
 	if (rc < 0)
 		return rc;
-	run_report_warnings(answer);
+	console_warnings(answer, NULL);
 	if (options->json) {
-		print_json(answer);
+		console_print_json(answer);
 		return 0;
 	}
 	auto_buf struct buf line = { 0 };
 	buf_printf(&line, "%s %s: %zu test%s", server->http.status == 201 ? "stored" : "replaced",
-		   name, package.test_count, package.test_count == 1 ? "" : "s");
-	if (counts.blobs)
-		buf_printf(&line, "; uploaded %zu of %zu files, %.1f MiB", counts.sent,
-			   counts.blobs, (double)counts.sent_bytes / (double)MIB);
+		   name, trial.package->test_count, trial.package->test_count == 1 ? "" : "s");
+	if (trial.uploaded.blobs)
+		buf_printf(&line, "; uploaded %zu of %zu files, %.1f MiB", trial.uploaded.sent,
+			   trial.uploaded.blobs, (double)trial.uploaded.sent_bytes / (double)MIB);
 	print_line(&line);
-	buf_truncate(&line, 0);
-	buf_printf(&line, "time limit: %s", buf_text(&trial.time_limit_text));
-	print_line(&line);
+	print_time_limit(&trial);
 	return 0;
 }
 
@@ -146,7 +142,7 @@ static int report(const struct trial *trial)
 	size_t judged = package->submission_count - skipped;
 	int status = judged > 0 && agreeing == judged ? 0 : 1;
 	if (trial->options->json) {
-		print_json(json);
+		console_print_json(json);
 		return status;
 	}
 	printf("%-*s  %-14s%s %8s\n", (int)width, "SUBMISSION", "VERDICT",
@@ -155,27 +151,22 @@ static int report(const struct trial *trial)
 	cJSON_ArrayForEach(row, rows) {
 		print_row(row, (int)width, package->is_scoring);
 	}
-	auto_buf struct buf line = { 0 };
-	buf_printf(&line, "time limit: %s", buf_text(&trial->time_limit_text));
 	putchar('\n');
 	if (trial->time_limit_text.len)
-		print_line(&line);
+		print_time_limit(trial);
 	printf("%zu of %zu agree with their folders; %zu skipped\n", agreeing, judged, skipped);
 	return status;
 }
 
 static int verify(struct server *server, const struct problem_options *options, struct error *err)
 {
-	CLEANUP(package_free) struct package package = { 0 };
-	CLEANUP(trial_free) struct trial trial = { 0 };
-	struct upload_counts counts;
-	int rc = upload_package(server, options->operands.items[0], &package, &counts, err);
+	CLEANUP(trial_free) struct trial trial;
+	int rc = trial_open(&trial, server, options, err);
 	if (rc < 0)
 		return rc;
-	if (!package.submission_count)
+	if (!trial.package->submission_count)
 		return error_set(err, ENOENT, "%s has nothing in submissions/ to verify",
 				 options->operands.items[0]);
-	trial_init(&trial, server, &package, options);
 	rc = trial_find_time_limit(&trial, err);
 	/* The rows of the accepted submissions then say why there is no limit. */
 	if (rc == -ENODATA)
@@ -192,17 +183,17 @@ static int list(struct server *server, const struct problem_options *options, st
 	if (rc < 0)
 		return rc;
 	if (options->json) {
-		print_json(answer);
+		console_print_json(answer);
 		return 0;
 	}
-	const cJSON *problem, *problems = answer;
+	const cJSON *problem;
 	size_t width = strlen("NAME");
-	cJSON_ArrayForEach(problem, problems) {
+	cJSON_ArrayForEach(problem, answer) {
 		width = MAX(width,
 			    MIN(strlen(json_get_text(problem, "name", "")), MAX_NAME_COLUMNS));
 	}
 	printf("%-*s  %7s  %s\n", (int)width, "NAME", "VERSION", "UPDATED");
-	cJSON_ArrayForEach(problem, problems) {
+	cJSON_ArrayForEach(problem, answer) {
 		auto_buf struct buf line = { 0 };
 		buf_printf(&line, "%-*s  %7" PRId64 "  %s", (int)width,
 			   json_get_text(problem, "name", ""), json_get_int(problem, "version", 0),
@@ -216,14 +207,14 @@ static int remove_all(struct server *server, const struct problem_options *optio
 		      struct error *err)
 {
 	int status = 0;
-	for (size_t i = 0; i < options->operands.count && !run_job_interrupted; i++) {
+	for (size_t i = 0; i < options->operands.count && !interrupt_signal; i++) {
 		const char *name = options->operands.items[i];
 		if (server_call_problem(&server->http, "DELETE", name, NULL, NULL, err) == 0)
 			continue;
-		run_report_note("cannot remove %s: %s", name, err->message);
+		console_note("cannot remove %s: %s", name, err->message);
 		status = 1;
 	}
-	return run_job_interrupted ? -EINTR : status;
+	return interrupt_signal ? -EINTR : status;
 }
 
 int problem_command_add(const struct problem_options *options)

@@ -1,13 +1,13 @@
-/* `cee judge`: files against a stored problem, or against a package that is stored for the moment.
- */
+/* `cee judge`: files against a stored problem, or a package that is stored for the moment. */
 #include <string.h>
 
 #include "base/alloc.h"
+#include "client/console.h"
+#include "client/interrupt.h"
 #include "client/problem/body.h"
 #include "client/problem/commands.h"
 #include "client/problem/parallel.h"
 #include "client/problem/trial.h"
-#include "client/problem/upload.h"
 #include "client/run_sources.h"
 
 struct judgement {
@@ -19,7 +19,7 @@ struct judgement {
 	/* The problem says whose output comes back. */
 	bool fixes_output;
 	struct run_report report;
-	struct run_job job;
+	struct remote_job job;
 };
 
 static void judgement_free(struct judgement *judgement)
@@ -27,30 +27,28 @@ static void judgement_free(struct judgement *judgement)
 	server_remove_temporary(&judgement->server, &judgement->temporary);
 	server_close(&judgement->server);
 	json_free(&judgement->tests);
-	run_job_free(&judgement->job);
+	remote_job_free(&judgement->job);
 }
 
 static int store_package(struct judgement *judgement, const struct problem_options *options,
 			 struct error *err)
 {
 	struct server *server = &judgement->server;
-	CLEANUP(package_free) struct package package = { 0 };
-	CLEANUP(trial_free) struct trial trial = { 0 };
-	struct upload_counts counts;
-	int rc = upload_package(server, options->operands.items[0], &package, &counts, err);
+	CLEANUP(trial_free) struct trial trial;
+	int rc = trial_open(&trial, server, options, err);
 	if (rc < 0)
 		return rc;
-	trial_init(&trial, server, &package, options);
 	rc = trial_find_time_limit(&trial, err);
 	trial_warn_of_mismatches(&trial);
 	if (rc < 0)
 		return rc;
 	if (!options->json && options->time_limit_seconds <= 0)
-		run_report_note("time limit: %s", buf_text(&trial.time_limit_text));
-	for (size_t i = 0; i < package.test_count; i++)
-		json_add_text(json_append_object(judgement->tests), "name", package.tests[i].name);
+		console_note("time limit: %s", buf_text(&trial.time_limit_text));
+	for (size_t i = 0; i < trial.package->test_count; i++)
+		json_add_text(json_append_object(judgement->tests), "name",
+			      trial.package->tests[i].name);
 	judgement->temporary = server_temporary_name();
-	return body_store(server, &package, judgement->temporary,
+	return body_store(server, trial.package, judgement->temporary,
 			  &(struct body_options){ trial.time_limit_seconds }, NULL, err);
 }
 
@@ -81,9 +79,8 @@ static int find_problem(struct judgement *judgement, const struct problem_option
 			"--time-limit is for a package's path; the stored problem %s has its own",
 			given);
 	if (is_here)
-		run_report_note(
-			"judging against the stored problem; write ./%s for the package here",
-			given);
+		console_note("judging against the stored problem; write ./%s for the package here",
+			     given);
 	json_add_text(request, "problem", given);
 	if (cJSON_IsArray(json_get(stored, "tests"))) {
 		json_free(&judgement->tests);
@@ -119,33 +116,21 @@ static bool runs_in_order(const cJSON *tests)
 	return true;
 }
 
-static void print_warnings(const cJSON *answer)
-{
-	const cJSON *warning, *warnings = json_get(answer, "warnings");
-	cJSON_ArrayForEach(warning, warnings) {
-		/* In some languages line_buffered has no meaning, but the user did not ask for it.
-		 */
-		if (cJSON_IsString(warning) &&
-		    !slice_starts_with(slice_of(warning->valuestring), "line_buffered "))
-			run_report_note("warning: %s", warning->valuestring);
-	}
-}
-
-static int follow(struct parallel *parallel, struct run_http *http, UNUSED size_t index,
+static int follow(struct parallel *parallel, struct http_client *http, UNUSED size_t index,
 		  struct error *err)
 {
-	return run_job_follow(parallel->context, http, err);
+	return remote_job_follow(parallel->context, http, err);
 }
 
 /* On a thread of its own, so that the line of progress goes on while the job is silent. */
 static int wait_for_result(struct judgement *judgement, struct error *err)
 {
-	struct run_job *job = &judgement->job;
+	struct remote_job *job = &judgement->job;
 	int rc = parallel_run(&(struct parallel){ 1, 1, follow, job, "judging" },
 			      &judgement->server, err);
 	/* After an early signal the thread does nothing, and the job is still to be cancelled. */
 	if (rc == -EINTR)
-		return job->result ? 0 : run_job_follow(job, &judgement->server.http, err);
+		return job->result ? 0 : remote_job_follow(job, &judgement->server.http, err);
 	return rc;
 }
 
@@ -161,8 +146,7 @@ static int judge(struct judgement *judgement, const struct problem_options *opti
 	if (rc == 0)
 		rc = find_problem(judgement, options, request, err);
 	if (!options->json) {
-		/* Live only for the rows: a write for each line would count against the time limit.
-		 */
+		/* Live only for the rows: a write for each line would count as CPU time. */
 		cJSON_AddTrueToObject(request, "live");
 		cJSON_AddFalseToObject(request, "line_buffered");
 		if (!judgement->fixes_output)
@@ -175,15 +159,13 @@ static int judge(struct judgement *judgement, const struct problem_options *opti
 		rc = server_submit(&server->http, request, &judgement->job, &answer, err);
 	/* The job keeps the problem as it was when it was accepted. */
 	server_remove_temporary(server, &judgement->temporary);
-	print_warnings(answer);
+	/* In some languages line_buffered has no meaning, but the user did not ask for it. */
+	console_warnings(answer, "line_buffered ");
 	if (rc == 0)
 		rc = wait_for_result(judgement, err);
 	if (rc < 0)
 		return rc;
-	(options->json ? run_report_json : run_report_result)(&judgement->report,
-							      judgement->job.result);
-	rc = judgement->report.write_failure;
-	return rc < 0 ? error_set(err, rc, "cannot write the output: %s", strerror(-rc)) : 0;
+	return run_report_finish(&judgement->report, judgement->job.result, options->json, err);
 }
 
 int problem_command_judge(const struct problem_options *options)
@@ -192,10 +174,13 @@ int problem_command_judge(const struct problem_options *options)
 	CLEANUP(judgement_free)
 	struct judgement judgement = { .tests = cJSON_CreateArray(), .report.is_judgement = true };
 	int rc = judge(&judgement, options, &err);
-	if (run_job_interrupted || rc == -EPIPE)
-		return 128 + (run_job_interrupted ? run_job_interrupted : SIGPIPE);
+	if (rc == -EPIPE)
+		return 128 + SIGPIPE;
+	/* Output that failed for another reason, such as a full disk, is told as an error. */
+	if (interrupt_signal && !judgement.report.write_failure)
+		return 128 + interrupt_signal;
 	if (rc < 0) {
-		run_report_note("%s", err.message);
+		console_note("%s", err.message);
 		return RUN_EXIT_FAILURE;
 	}
 	return run_report_exit_code(&judgement.report, judgement.job.result);

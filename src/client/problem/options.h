@@ -6,7 +6,7 @@
 #define PROBLEM_DEFAULT_JOBS 8
 #define PROBLEM_MAX_JOBS 64
 
-/* Strings are borrowed from argv or the environment. What was not given is NULL or 0. */
+/* Strings are borrowed from argv. What was not given is NULL or 0. */
 struct problem_options {
 	const char *url;
 	/* The package's path or the problem's name; and after it, the files to judge. */

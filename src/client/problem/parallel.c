@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "client/interrupt.h"
 #include "client/progress.h"
 
 #define REDRAW_MS 250
@@ -23,7 +24,7 @@ struct shared {
 
 struct thread {
 	pthread_t id;
-	struct run_http http;
+	struct http_client http;
 	struct shared *shared;
 };
 
@@ -38,7 +39,7 @@ static void *work(void *context)
 {
 	struct thread *thread = context;
 	struct shared *shared = thread->shared;
-	for (size_t index; !shared->failure && !run_job_interrupted &&
+	for (size_t index; !shared->failure && !interrupt_signal &&
 			   (index = shared->next++) < shared->parallel->count;) {
 		struct error why;
 		int rc = shared->parallel->work(shared->parallel, &thread->http, index, &why);
@@ -80,20 +81,20 @@ int parallel_run(struct parallel *parallel, const struct server *server, struct 
 		struct thread *thread = &threads[started];
 		struct error why;
 		thread->shared = &shared;
-		int rc = run_http_open(&thread->http, server->url, getenv("CEE_API_KEY"), &why);
+		int rc = http_client_open(&thread->http, server->http.url, &why);
 		if (rc == 0 && (rc = -pthread_create(&thread->id, NULL, work, thread)) < 0)
 			error_format(&why, "cannot start a thread: %s", strerror(-rc));
 		if (rc < 0) {
 			fail(&shared, rc, &why);
-			run_http_close(&thread->http);
+			http_client_close(&thread->http);
 			break;
 		}
 	}
 	for (size_t i = 0; i < started; i++) {
 		while (!join_soon(threads[i].id))
 			show_progress(&shared, started_ms);
-		run_http_close(&threads[i].http);
+		http_client_close(&threads[i].http);
 	}
 	progress_clear();
-	return run_job_interrupted ? error_set(err, EINTR, "interrupted") : shared.failure;
+	return interrupt_signal ? error_set(err, EINTR, "interrupted") : shared.failure;
 }

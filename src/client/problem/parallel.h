@@ -9,7 +9,7 @@ struct parallel {
 	size_t count;
 	size_t threads;
 	/* Called once for each index. After a failure or a signal, no more are started. */
-	int (*work)(struct parallel *parallel, struct run_http *http, size_t index,
+	int (*work)(struct parallel *parallel, struct http_client *http, size_t index,
 		    struct error *err);
 	void *context;
 

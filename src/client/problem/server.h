@@ -1,33 +1,32 @@
 /* The server as `cee problem` and `cee judge` use it: every call waits out a busy server. */
 #pragma once
 
-#include "client/run_job.h"
+#include "client/remote_job.h"
 
 struct server {
-	const char *url;
-	struct run_http http;
+	struct http_client http;
 	/* The answer to GET /languages. */
 	cJSON *languages;
 };
 
-/* Close it whatever the outcome. From here on, a signal sets run_job_interrupted. */
+/* Close it whatever the outcome. From here on, a signal sets interrupt_signal. */
 int server_open(struct server *server, const char *url, struct error *err);
 void server_close(struct server *server);
 
 /* After a call failed with `rc`: waits, and returns true, if it is worth making again. */
-bool server_wait_to_retry(const struct run_http *http, int rc, int64_t *give_up_ms,
+bool server_wait_to_retry(const struct http_client *http, int rc, int64_t *give_up_ms,
 			  const struct error *err);
 /* `body` and `answer` may be NULL. */
-int server_call(struct run_http *http, const char *method, const char *path, const cJSON *body,
+int server_call(struct http_client *http, const char *method, const char *path, const cJSON *body,
 		cJSON **answer, struct error *err);
 /* -EINVAL for a name that could make the path of another route. */
 int server_check_name(const char *name, struct error *err);
 /* As server_call(), on /problems/NAME. */
-int server_call_problem(struct run_http *http, const char *method, const char *name,
+int server_call_problem(struct http_client *http, const char *method, const char *name,
 			const cJSON *body, cJSON **answer, struct error *err);
 /* Makes one job, however often it must try. `answer` may hold warnings. */
-int server_submit(struct run_http *http, const cJSON *request, struct run_job *job, cJSON **answer,
-		  struct error *err);
+int server_submit(struct http_client *http, const cJSON *request, struct remote_job *job,
+		  cJSON **answer, struct error *err);
 
 /* A name that no other problem has, for one that is stored only to judge against. */
 char *server_temporary_name(void);

@@ -9,6 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "client/console.h"
+#include "client/interrupt.h"
 #include "client/problem/body.h"
 #include "client/problem/parallel.h"
 #include "package/expectation.h"
@@ -16,7 +18,7 @@
 /* A program that computed for less than this part of its wall time was asleep, not held back. */
 #define ASLEEP_BELOW_SHARE 0.02
 
-struct batch {
+struct chosen_rows {
 	struct trial *trial;
 	struct trial_row **rows;
 };
@@ -37,15 +39,20 @@ static char *reason_to_skip(const struct trial *trial, const struct package_subm
 		    : xstrdup("its files are not in one known language");
 }
 
-void trial_init(struct trial *trial, struct server *server, const struct package *package,
-		const struct problem_options *options)
+int trial_open(struct trial *trial, struct server *server, const struct problem_options *options,
+	       struct error *err)
 {
-	*trial = (struct trial){ server, package, options };
+	struct package *package = xcalloc(1, sizeof(*package));
+	*trial = (struct trial){ server, options, package };
+	int rc = upload_package(server, options->operands.items[0], package, &trial->uploaded, err);
+	if (rc < 0)
+		return rc;
 	trial->rows = xcalloc(package->submission_count + 1, sizeof(*trial->rows));
 	for (size_t i = 0; i < package->submission_count; i++) {
 		trial->rows[i].submission = &package->submissions[i];
 		trial->rows[i].skipped = reason_to_skip(trial, &package->submissions[i]);
 	}
+	return 0;
 }
 
 static void forget_result(struct trial_row *row)
@@ -56,15 +63,15 @@ static void forget_result(struct trial_row *row)
 
 void trial_free(struct trial *trial)
 {
-	if (!trial->rows)
-		return;
 	server_remove_temporary(trial->server, &trial->problem);
-	for (size_t i = 0; i < trial->package->submission_count; i++) {
+	for (size_t i = 0; trial->rows && i < trial->package->submission_count; i++) {
 		forget_result(&trial->rows[i]);
 		free(trial->rows[i].skipped);
 	}
 	free(trial->rows);
 	buf_free(&trial->time_limit_text);
+	package_free(trial->package);
+	free(trial->package);
 }
 
 static int store_problem(struct trial *trial, double time_limit_seconds, struct error *err)
@@ -72,23 +79,22 @@ static int store_problem(struct trial *trial, double time_limit_seconds, struct 
 	const struct package *package = trial->package;
 	struct body_options options = {
 		.time_limit_seconds = time_limit_seconds,
-		/* Since 2025-09, a folder's rule is about every test. */
-		.runs_every_test = !package->is_legacy && !package->is_draft,
+		.runs_every_test = package_rules_cover_every_test(package),
 	};
 	if (!trial->problem)
 		trial->problem = server_temporary_name();
 	return body_store(trial->server, package, trial->problem, &options, NULL, err);
 }
 
-static int judge_row(struct parallel *parallel, struct run_http *http, size_t index,
+static int judge_row(struct parallel *parallel, struct http_client *http, size_t index,
 		     struct error *err)
 {
-	const struct batch *batch = parallel->context;
-	const struct trial *trial = batch->trial;
-	struct trial_row *row = batch->rows[index];
+	const struct chosen_rows *chosen = parallel->context;
+	const struct trial *trial = chosen->trial;
+	struct trial_row *row = chosen->rows[index];
 	auto_json cJSON *request = NULL;
 	auto_json cJSON *answer = NULL;
-	CLEANUP(run_job_free) struct run_job job = { 0 };
+	CLEANUP(remote_job_free) struct remote_job job = { 0 };
 	forget_result(row);
 	row->ran_alone = parallel->threads == 1 || parallel->count == 1;
 	int rc = body_of_submission(trial->server, trial->package, &row->submission->program,
@@ -100,7 +106,7 @@ static int judge_row(struct parallel *parallel, struct run_http *http, size_t in
 		return 0;
 	}
 	if (rc == 0)
-		rc = run_job_follow(&job, http, err);
+		rc = remote_job_follow(&job, http, err);
 	row->result = TAKE_PTR(job.result);
 	return rc < 0 ? error_wrap(err, rc, "%s", row->submission->name) : 0;
 }
@@ -114,8 +120,8 @@ static int judge_rows(struct trial *trial, row_filter *is_wanted, int64_t jobs,
 	for (size_t i = 0; i < trial->package->submission_count; i++)
 		if (!trial->rows[i].skipped && is_wanted(trial, &trial->rows[i]))
 			rows[count++] = &trial->rows[i];
-	struct batch batch = { trial, rows };
-	return parallel_run(&(struct parallel){ count, (size_t)jobs, judge_row, &batch, activity },
+	struct chosen_rows chosen = { trial, rows };
+	return parallel_run(&(struct parallel){ count, (size_t)jobs, judge_row, &chosen, activity },
 			    trial->server, err);
 }
 
@@ -269,7 +275,7 @@ int trial_judge_all(struct trial *trial, struct error *err)
 		rc = judge_fairly(trial, needs_judging, "judging the submissions", err);
 	for (size_t i = 0; rc == 0 && i < trial->package->submission_count; i++)
 		if (was_held_back(trial->rows[i].result))
-			run_report_note(
+			console_note(
 				"warning: %s ran out of wall time before CPU time, even on its "
 				"own; if it does not sleep, the server is too busy to judge times",
 				trial->rows[i].submission->name);
@@ -278,11 +284,11 @@ int trial_judge_all(struct trial *trial, struct error *err)
 
 void trial_warn_of_mismatches(const struct trial *trial)
 {
-	for (size_t i = 0; !run_job_interrupted && i < trial->package->submission_count; i++) {
+	for (size_t i = 0; !interrupt_signal && i < trial->package->submission_count; i++) {
 		const struct trial_row *row = &trial->rows[i];
 		auto_buf struct buf why = { 0 };
 		if ((row->result || row->refusal) && !trial_row_agrees(trial, row, &why))
-			run_report_note("warning: %s does not get what its folder says: %s",
-					row->submission->name, buf_text(&why));
+			console_note("warning: %s does not get what its folder says: %s",
+				     row->submission->name, buf_text(&why));
 	}
 }

@@ -3,7 +3,7 @@
 
 #include "client/problem/options.h"
 #include "client/problem/server.h"
-#include "package/package.h"
+#include "client/problem/upload.h"
 
 /* What became of one of the package's submissions. */
 struct trial_row {
@@ -19,8 +19,9 @@ struct trial_row {
 
 struct trial {
 	struct server *server;
-	const struct package *package;
 	const struct problem_options *options;
+	struct package *package;
+	struct upload_counts uploaded;
 	/* One for each of the package's submissions. */
 	struct trial_row *rows;
 	/* 0 if each language keeps its default. */
@@ -31,8 +32,9 @@ struct trial {
 	char *problem;
 };
 
-void trial_init(struct trial *trial, struct server *server, const struct package *package,
-		const struct problem_options *options);
+/* Reads and uploads the package that the options name. Free the trial whatever the outcome. */
+int trial_open(struct trial *trial, struct server *server, const struct problem_options *options,
+	       struct error *err);
 void trial_free(struct trial *trial);
 
 /* Takes the limit that is given or stated, else derives it. */

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "client/console.h"
+#include "client/interrupt.h"
 #include "client/problem/body.h"
 #include "client/problem/parallel.h"
 #include "package/content.h"
@@ -24,7 +26,7 @@ struct sending {
 	bool has_failed;
 };
 
-static int scan(struct parallel *parallel, UNUSED struct run_http *http, size_t index,
+static int scan(struct parallel *parallel, UNUSED struct http_client *http, size_t index,
 		struct error *err)
 {
 	const struct upload *upload = parallel->context;
@@ -33,7 +35,7 @@ static int scan(struct parallel *parallel, UNUSED struct run_http *http, size_t 
 	return rc;
 }
 
-static int ask(struct parallel *parallel, struct run_http *http, size_t index, struct error *err)
+static int ask(struct parallel *parallel, struct http_client *http, size_t index, struct error *err)
 {
 	const struct upload *upload = parallel->context;
 	auto_free char *path = xasprintf("/blobs/%s", upload->files[index]->digest.text);
@@ -54,27 +56,27 @@ static ssize_t give_bytes(void *context, char *out, size_t count)
 	return len;
 }
 
-static int send_file(struct parallel *parallel, struct run_http *http, size_t index,
+static int send_file(struct parallel *parallel, struct http_client *http, size_t index,
 		     struct error *err)
 {
 	const struct upload *upload = parallel->context;
 	const struct node *file = upload->files[index];
 	auto_free char *path = xasprintf("/blobs/%s", file->digest.text);
 	struct sending sending = { .parallel = parallel };
-	struct run_call call = {
+	struct http_call call = {
 		.method = "PUT",
 		.path = path,
 		.read = give_bytes,
 		.context = &sending,
 		.size = file->size,
-		.stop = &run_job_interrupted,
+		.stop = &interrupt_signal,
 	};
 	int64_t give_up_ms = 0;
 	int rc = content_open(&sending.reader, upload->tree, file, err);
 	for (bool again = rc == 0; again;) {
 		parallel->done_bytes -= sending.reader.position;
 		sending.reader.position = 0;
-		rc = run_http_call(http, &call, NULL, err);
+		rc = http_client_call(http, &call, NULL, err);
 		again = server_wait_to_retry(http, rc, &give_up_ms, err);
 	}
 	content_close(&sending.reader);
@@ -130,7 +132,7 @@ int upload_package(struct server *server, const char *path, struct package *pack
 		return rc;
 	content_warn_of_quirks(package);
 	for (size_t i = 0; i < package->warnings.count; i++)
-		run_report_note("warning: %s", package->warnings.items[i]);
+		console_note("warning: %s", package->warnings.items[i]);
 
 	counts->blobs = keep_distinct_blobs(files, count);
 	rc = parallel_run(&(struct parallel){ counts->blobs, THREADS, ask, &upload,

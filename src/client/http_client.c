@@ -1,4 +1,4 @@
-#include "client/run_http.h"
+#include "client/http_client.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,10 +15,10 @@
 struct transfer {
 	CURL *curl;
 	/* NULL for a stream. */
-	const struct run_call *call;
+	const struct http_call *call;
 	struct curl_slist *headers;
 	/* Where a successful answer goes, if not into `answer`. */
-	struct run_events *events;
+	struct event_parser *events;
 	const volatile sig_atomic_t *stop;
 	struct buf answer;
 	curl_off_t moved_bytes;
@@ -58,8 +58,8 @@ static size_t on_bytes(const char *data, size_t size, size_t count, void *contex
 	struct transfer *transfer = context;
 	struct slice bytes = { data, size * count };
 	if (transfer->events && status_of(transfer->curl) == 200)
-		transfer->failure = run_events_feed(transfer->events, bytes);
-	else if (!buf_add_capped(&transfer->answer, bytes, RUN_MAX_ANSWER_BYTES))
+		transfer->failure = event_parser_feed(transfer->events, bytes);
+	else if (!buf_add_capped(&transfer->answer, bytes, HTTP_CLIENT_MAX_ANSWER_BYTES))
 		transfer->failure = -EMSGSIZE;
 	/* The handler may have waited long on a pager, which is not the server's silence. */
 	renew_deadline(transfer);
@@ -78,11 +78,14 @@ static int on_progress(void *context, UNUSED curl_off_t to_receive, curl_off_t r
 	return transfer->failure < 0 || clock_left_ms(transfer->deadline_ms) == 0;
 }
 
-static int refusal(struct run_http *http, const struct transfer *transfer, struct error *err)
+static int refusal(struct http_client *http, const struct transfer *transfer, struct error *err)
 {
 	long status = status_of(http->curl);
-	bool passing = status == 429 || (status >= 502 && status <= 504);
-	int code = passing ? EAGAIN : status == 409 ? EALREADY : status == 404 ? ENOENT : EPROTO;
+	bool is_temporary = status == 429 || (status >= 502 && status <= 504);
+	int code = is_temporary	   ? EAGAIN
+		   : status == 409 ? EALREADY
+		   : status == 404 ? ENOENT
+				   : EPROTO;
 	auto_json cJSON *body = NULL;
 	json_parse(buf_slice(&transfer->answer), &body, NULL);
 	const char *message = json_get_text(body, "error", NULL);
@@ -101,7 +104,7 @@ static int refusal(struct run_http *http, const struct transfer *transfer, struc
 	return error_set(err, code, "%s", message);
 }
 
-static int perform(struct run_http *http, const char *path, struct transfer *transfer,
+static int perform(struct http_client *http, const char *path, struct transfer *transfer,
 		   struct error *err)
 {
 	auto_free char *url = xasprintf("%s%s", http->url, path);
@@ -143,8 +146,8 @@ static size_t on_send(char *out, size_t size, size_t count, void *context)
 	return len < 0 ? CURL_READFUNC_ABORT : (size_t)len;
 }
 
-int run_http_call(struct run_http *http, const struct run_call *call, cJSON **answer,
-		  struct error *err)
+int http_client_call(struct http_client *http, const struct http_call *call, cJSON **answer,
+		     struct error *err)
 {
 	auto_buf struct buf text = { 0 };
 	CLEANUP(transfer_free)
@@ -170,18 +173,28 @@ int run_http_call(struct run_http *http, const struct run_call *call, cJSON **an
 	return rc;
 }
 
-int run_http_json(struct run_http *http, const char *method, const char *path, const cJSON *body,
-		  cJSON **answer, struct error *err)
+int http_client_json(struct http_client *http, const char *method, const char *path,
+		     const cJSON *body, cJSON **answer, struct error *err)
 {
-	return run_http_call(http, &(struct run_call){ method, path, .body = body }, answer, err);
+	return http_client_call(http, &(struct http_call){ method, path, .body = body }, answer,
+				err);
 }
 
-int run_http_stream(struct run_http *http, const char *path, struct run_events *events,
-		    const volatile sig_atomic_t *stop, struct error *err)
+bool http_client_may_retry(int rc, int64_t *give_up_ms, int64_t for_ms)
+{
+	if (rc != -EAGAIN)
+		return false;
+	if (!*give_up_ms)
+		*give_up_ms = clock_ms() + for_ms;
+	return clock_left_ms(*give_up_ms) > 0;
+}
+
+int http_client_stream(struct http_client *http, const char *path, struct event_parser *events,
+		       const volatile sig_atomic_t *stop, struct error *err)
 {
 	CLEANUP(transfer_free)
 	struct transfer transfer = { .curl = http->curl, .events = events, .stop = stop };
-	run_events_restart(events);
+	event_parser_restart(events);
 	if (events->last_id.len > 0) {
 		auto_free char *line = xasprintf("Last-Event-ID: %s", buf_text(&events->last_id));
 		add_header(&transfer, line);
@@ -189,9 +202,17 @@ int run_http_stream(struct run_http *http, const char *path, struct run_events *
 	return perform(http, path, &transfer, err);
 }
 
-int run_http_open(struct run_http *http, const char *url, const char *key, struct error *err)
+static const char *default_url(void)
 {
-	*http = (struct run_http){ 0 };
+	const char *url = getenv("CEE_URL");
+	return url && *url ? url : "http://127.0.0.1:8080";
+}
+
+int http_client_open(struct http_client *http, const char *url, struct error *err)
+{
+	*http = (struct http_client){ 0 };
+	if (!url)
+		url = default_url();
 	struct slice base = slice_trim(slice_of(url));
 	bool has_scheme = strstr(url, "://");
 	if (has_scheme && !slice_starts_with(base, "http://") &&
@@ -202,7 +223,7 @@ int run_http_open(struct run_http *http, const char *url, const char *key, struc
 		base.len--;
 	http->url = xasprintf("%s%.*s", has_scheme ? "" : "http://", SLICE_ARGS(base));
 
-	struct slice token = slice_trim(slice_of(key));
+	struct slice token = slice_trim(slice_of(getenv("CEE_API_KEY")));
 	if (slice_contains(token, '\n') || slice_contains(token, '\r'))
 		return error_set(err, EINVAL, "CEE_API_KEY holds more than one line");
 	if (token.len > 0)
@@ -211,7 +232,7 @@ int run_http_open(struct run_http *http, const char *url, const char *key, struc
 	return http->curl ? 0 : error_set(err, ENOMEM, "libcurl did not start");
 }
 
-void run_http_close(struct run_http *http)
+void http_client_close(struct http_client *http)
 {
 	curl_easy_cleanup(http->curl);
 	free(http->url);

@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 
-struct run_events {
+struct event_parser {
 	/* `name` is "" for an unnamed event. A negative return stops the parser. */
 	int (*handle)(void *context, const char *name, struct slice data);
 	void *context;
@@ -19,7 +19,7 @@ struct run_events {
 };
 
 /* 0, -EMSGSIZE, or what the handler returned. */
-int run_events_feed(struct run_events *events, struct slice bytes);
+int event_parser_feed(struct event_parser *parser, struct slice bytes);
 /* Forgets the half of an event that a broken connection left. */
-void run_events_restart(struct run_events *events);
-void run_events_free(struct run_events *events);
+void event_parser_restart(struct event_parser *parser);
+void event_parser_free(struct event_parser *parser);

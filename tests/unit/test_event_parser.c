@@ -1,4 +1,4 @@
-#include "client/run_events.h"
+#include "client/event_parser.h"
 #include "unit.h"
 
 static int record(void *log, const char *name, struct slice data)
@@ -9,8 +9,8 @@ static int record(void *log, const char *name, struct slice data)
 
 #define PARSER(events, log)                                                                        \
 	auto_buf struct buf log = { 0 };                                                           \
-	CLEANUP(run_events_free)                                                                   \
-	struct run_events events = { .handle = record, .context = &(log), .max_bytes = 16 }
+	CLEANUP(event_parser_free)                                                                 \
+	struct event_parser events = { .handle = record, .context = &(log), .max_bytes = 16 }
 
 TEST(any_split_gives_the_same_events)
 {
@@ -20,7 +20,7 @@ TEST(any_split_gives_the_same_events)
 	for (size_t step = 1; step <= stream.len; step++) {
 		PARSER(events, log);
 		for (size_t at = 0; at < stream.len; at += step)
-			assert_int_equal(run_events_feed(&events, slice_at(stream, at, step)), 0);
+			assert_int_equal(event_parser_feed(&events, slice_at(stream, at, step)), 0);
 		assert_string_equal(buf_text(&log), "[|a][stdout|b: c\n d][|e]");
 		assert_string_equal(buf_text(&events.last_id), "7");
 	}
@@ -29,20 +29,20 @@ TEST(any_split_gives_the_same_events)
 TEST(half_an_event_is_asked_for_again)
 {
 	PARSER(events, log);
-	run_events_feed(&events, SLICE("id: 1\ndata: a\n\nid: 2\nevent: x\ndata: b\ndata: ha"));
-	run_events_restart(&events);
+	event_parser_feed(&events, SLICE("id: 1\ndata: a\n\nid: 2\nevent: x\ndata: b\ndata: ha"));
+	event_parser_restart(&events);
 	assert_string_equal(buf_text(&events.last_id), "1");
-	run_events_feed(&events, SLICE("data: c\n\n"));
+	event_parser_feed(&events, SLICE("data: c\n\n"));
 	assert_string_equal(buf_text(&log), "[|a][|c]");
 }
 
 TEST(lines_and_events_are_capped)
 {
 	PARSER(events, log);
-	assert_int_equal(run_events_feed(&events, SLICE("data: 0123456789\n")), 0);
-	assert_int_equal(run_events_feed(&events, SLICE("data: 0123456789\n")), -EMSGSIZE);
-	run_events_restart(&events);
-	assert_int_equal(run_events_feed(&events, SLICE(": 0123456789abcde")), -EMSGSIZE);
+	assert_int_equal(event_parser_feed(&events, SLICE("data: 0123456789\n")), 0);
+	assert_int_equal(event_parser_feed(&events, SLICE("data: 0123456789\n")), -EMSGSIZE);
+	event_parser_restart(&events);
+	assert_int_equal(event_parser_feed(&events, SLICE(": 0123456789abcde")), -EMSGSIZE);
 }
 
 int main(void)
