@@ -12,6 +12,7 @@ from harness.engine import CEE, ROOT, environment
     ("--config x de", ["dead-letters"]),
     ("run a.py --te", ["--tests"]),
     ("run --compare t", ["tokens"]),
+    ("run --compare k", ["kattis"]),
     ("run --return-output f", ["failed"]),
     ("run --cpu", ["--cpu-time-ms"]),
     ("run --compile-arg --", []),
@@ -28,6 +29,12 @@ from harness.engine import CEE, ROOT, environment
     ("tables r", ["routes", "request-fields"]),
     ("tables script cla", ["claim"]),
     ("images build rub", ["ruby"]),
+    ("images bu", ["build"]),
+    ("images list rub", ["ruby"]),
+    ("images build python rub", ["ruby"]),
+    ("images pull all", ["all"]),
+    ("images build --base m", ["mmdebstrap"]),
+    ("nginx re", ["refresh", "remove"]),
 ])
 def test_bash_completion(tmp_path, line, expected):
     (tmp_path / "a.py").touch()
