@@ -10,22 +10,6 @@
 #include "store/accounts/ratelimit.h"
 #include "store/queue/metrics.h"
 
-int check_json_body(const struct exchange *exchange, struct error *err)
-{
-	int64_t max_bytes = exchange->api->settings->max_request_bytes;
-	if (exchange->body.len > (size_t)max_bytes)
-		return error_set(err, E2BIG,
-				 "the body is larger than %" PRId64 " bytes (MAX_REQUEST_BYTES)",
-				 max_bytes);
-	struct slice encoding = exchange_param(exchange, "HTTP_CONTENT_ENCODING");
-	if (slice_is_nocase(encoding, "gzip") || slice_is_nocase(encoding, "deflate") ||
-	    slice_is_nocase(encoding, "br") || slice_is_nocase(encoding, "zstd"))
-		return error_set(err, EINVAL,
-				 "Content-Encoding is %.*s; send the body uncompressed",
-				 SLICE_ARGS(encoding));
-	return 0;
-}
-
 struct request_rules rules_for_caller(const struct exchange *exchange)
 {
 	const struct tenant_limits *limits = &exchange->caller.limits;

@@ -6,8 +6,6 @@
 #include "store/queue/accept.h"
 
 struct request_rules rules_for_caller(const struct exchange *exchange);
-/* -E2BIG or -EINVAL for a body that is too large, or compressed. */
-int check_json_body(const struct exchange *exchange, struct error *err);
 
 /* Takes one job from the caller's allowance. False if it has answered instead. */
 bool admit_rate(struct exchange *exchange);

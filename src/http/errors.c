@@ -25,6 +25,7 @@ static const struct {
 	[API_INPUT_GAP] = { 409, "input_gap" },
 	[API_TOO_LARGE] = { 413, "too_large" },
 	[API_BATCH_FULL] = { 413, "batch_full" },
+	[API_UNSUPPORTED_ENCODING] = { 415, "unsupported_encoding" },
 	[API_RATE_LIMITED] = { 429, "rate_limited" },
 	[API_QUOTA_EXCEEDED] = { 429, "quota_exceeded" },
 	[API_INPUT_FULL] = { 429, "input_full" },

@@ -114,6 +114,12 @@ void exchange_fail(struct exchange *exchange, enum api_error error, const char *
 								  : 1);
 }
 
+void exchange_fail_input(struct exchange *exchange, int code, const struct error *err)
+{
+	exchange_fail(exchange, code == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
+		      err->message);
+}
+
 void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key)
 {
 	exchange_header(exchange, "WWW-Authenticate: Bearer");
@@ -164,6 +170,7 @@ static const char *reason_phrase(int status)
 		{ 405, "Method Not Allowed" },
 		{ 409, "Conflict" },
 		{ 413, "Content Too Large" },
+		{ 415, "Unsupported Media Type" },
 		{ 422, "Unprocessable Content" },
 		{ 429, "Too Many Requests" },
 		{ 500, "Internal Server Error" },

@@ -113,6 +113,8 @@ void exchange_reply_with(struct exchange *exchange, struct answer *answer);
 /* On a public route, the message loses any address or path that it holds. */
 void exchange_fail(struct exchange *exchange, enum api_error error, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+/* For a body or a query that could not be read: 413 if `code` is -E2BIG, else 400. */
+void exchange_fail_input(struct exchange *exchange, int code, const struct error *err);
 /* The 401, for a caller who sent a key or none. */
 void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key);
 /* The 503 for a request that got no turn, or was cut to make room. */

@@ -28,6 +28,8 @@ struct route {
 	void (*handle)(struct exchange *exchange);
 	/* The handler runs in a blob process, and gets the connection in place of a body. */
 	bool is_streamed;
+	/* The body may be any bytes, such as a gzip file, and the handler limits its size. */
+	bool takes_raw_bytes;
 };
 
 /* What a front end is asked to fill in, where no handler runs. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "http/body_check.h"
 #include "http/credentials.h"
 #include "http/job_lookup.h"
 #include "http/origin.h"
@@ -77,6 +78,8 @@ void routes_dispatch(struct exchange *exchange)
 	}
 	exchange->is_public = route->access == ACCESS_PUBLIC;
 	if (!exchange->is_public && !exchange->has_turn && !credentials_admit(exchange, route))
+		return;
+	if (!body_admit(exchange, route))
 		return;
 	if (route->is_streamed && !exchange->connection) {
 		exchange->needs_turn = TURN_IN_BLOB_PROCESS;

@@ -1,4 +1,4 @@
-/* Finds a request's route, and checks the caller and the job's owner before its handler runs. */
+/* Finds a request's route, and checks the caller, the body and the job's owner for its handler. */
 #pragma once
 
 #include "http/exchange.h"

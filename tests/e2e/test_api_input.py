@@ -3,10 +3,12 @@
 import base64
 import gzip
 import json
+import os
 
 import pytest
 
-from harness.api import HELLO, read_head, refusal, send_raw
+from harness.api import HELLO, UNKNOWN_ID, read_head, refusal, routes, send_raw
+from harness.blobs import blob_path
 from harness.processes import peak_bytes
 
 MIB = 1024 * 1024
@@ -121,6 +123,16 @@ def test_a_chunked_body_is_capped_too(engine):
     assert "MAX_REQUEST_BYTES" in refusal(engine.post("/submit", data=chunks), 413, "too_large")
 
 
+def test_the_api_caps_a_body_that_nginx_lets_through(start_engine):
+    strict = start_engine(APP_MODE="api", API_PROCESSES=1, MAX_REQUEST_BYTES=1024)
+    lax = start_engine(APP_MODE="api", API_PROCESSES=1)
+    (lax.state_dir / "request.sock").unlink()
+    (lax.state_dir / "request.sock").symlink_to(strict.state_dir / "request.sock")
+    for size in 1025, MIB:
+        assert "1024 bytes" in refusal(lax.post("/submit", json=padded(size)), 413, "too_large")
+    assert lax.post("/submit", data=" " * 1024).status_code == 400
+
+
 GREETING = {"language": "bash", "code": 'read -r name\necho "grüß $name 🎉"\n', "stdin": "Zoë\n",
             "timeout_ms": 4000}
 PLAIN = json.dumps(GREETING, ensure_ascii=False).encode()
@@ -132,6 +144,8 @@ FORMS = {
     "chunked": {"data": [PLAIN[i:i + 7] for i in range(0, len(PLAIN), 7)]},
     "as a form": {"data": PLAIN, "headers": {"Content-Type": "application/x-www-form-urlencoded"}},
     "wrong charset": {"data": PLAIN, "headers": {"Content-Type": "text/plain; charset=latin1"}},
+    "identity": {"data": PLAIN, "headers": {"Content-Encoding": "identity"}},
+    "a charset as the encoding": {"data": PLAIN, "headers": {"Content-Encoding": "UTF-8"}},
     "number as text": {"json": GREETING | {"timeout_ms": "4000"}},
     "number with a point": {"json": GREETING | {"timeout_ms": 4000.0}},
     "alias and nulls": {"json": GREETING | {"language": "SH", "files": None, "args": None}},
@@ -152,10 +166,33 @@ def test_forms_of_one_request_give_one_result(engine, form):
     assert (record["language"], record["timeout_ms"]) == ("bash", 4000)
 
 
-def test_a_compressed_body_is_refused_by_name(engine):
-    response = engine.post("/submit", data=gzip.compress(PLAIN),
-                           headers={"Content-Encoding": "gzip"})
-    assert "Content-Encoding" in refusal(response, 400, "bad_request")
+@pytest.mark.parametrize("header, named", [
+    *((name, name) for name in ("gzip", "x-gzip", "deflate", "br", "zstd", "compress")),
+    ("GZip", "gzip"), ("identity, BR", "br"), ("zstd ,utf-8", "zstd")])
+def test_every_route_with_a_body_refuses_a_compression_by_name(engine, header, named):
+    writes = [route for route in routes() if route.method in ("POST", "PUT")]
+    assert writes
+    for route in writes:
+        for body in PLAIN, PLAIN + b" " * MIB:
+            answer = engine.request(route.method, route.path.replace("{id}", UNKNOWN_ID), data=body,
+                                    headers={"Content-Encoding": header})
+            assert f"Content-Encoding names {named}," in refusal(answer, 415,
+                                                                 "unsupported_encoding")
+            assert answer.headers["Accept-Encoding"] == "identity"
+    assert engine.get("/languages", headers={"Content-Encoding": header}).status_code == 200
+
+
+@pytest.mark.parametrize("size", [10, 100000])
+def test_gzip_without_its_header_is_refused_unless_the_body_is_raw_bytes(engine, size):
+    packed = gzip.compress(os.urandom(size))
+    for method, path in ("POST", "/submit"), ("POST", "/submit/batch"), ("PUT", "/problems/p"):
+        for body in packed, iter([packed[:1], packed[1:]]):
+            answer = engine.request(method, path, data=body)
+            assert "gzip" in refusal(answer, 415, "unsupported_encoding")
+    assert engine.request("PUT", blob_path(packed), data=packed).status_code == 201
+    job_id = engine.submit(language="bash", code="wc -c", stdin_open=True)
+    assert engine.post(f"/jobs/{job_id}/stdin?close=true", data=packed).status_code == 204
+    assert int(engine.result(job_id)["stdout"]) == len(packed)
 
 
 @pytest.mark.parametrize("path", ["/submit", "/submit?wait=true"])

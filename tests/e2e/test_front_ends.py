@@ -1,5 +1,6 @@
 """What holds for each of the other APIs: keys, errors, browsers, waiting, and the job's record."""
 
+import gzip
 import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ import pytest
 from harness.api import (OPERATOR_KEY, one_slot, read_head, refusal, send_raw, slot_taken, tenant,
                          wait_parked)
 from harness.client import Client
-from harness.engine import Engine, cee, free_port, shipped_languages
+from harness.engine import Engine, cee, free_port, shipped_languages, table
 from harness.front_ends import FRONT_ENDS
 from harness.needs import require_stack
 from harness.processes import kill_slots
@@ -87,6 +88,20 @@ def test_nginx_refuses_a_large_body_in_the_api_s_form(engine, api):
     assert "MAX_REQUEST_BYTES" in api.message(answer.json())
     assert answer.headers.get("Access-Control-Allow-Origin") == (
         "*" if api.admits_any_origin else None)
+
+
+@each_api
+def test_a_compressed_body_is_refused_in_the_api_s_form(engine, api):
+    served, = (each for each in table("apis") if each["name"] == api.name)
+    writes = [route for route in served["routes"] if route["method"] in ("POST", "PUT")]
+    assert writes
+    packed = gzip.compress(json.dumps(api.body("print(1)", "")).encode())
+    for route in writes:
+        for body, headers in (b"{}", {"Content-Encoding": "GZIP"}), (packed, {}):
+            answer = engine.request(route["method"], served["base_paths"][0] + route["path"],
+                                    data=body, headers=headers | {"X-Auth-User": OPERATOR_KEY})
+            assert answer.status_code == 415 and "gzip" in api.message(answer.json()), route
+    assert api.run(engine, "print(1)", headers={"Content-Encoding": "utf-8"}) == "1\n"
 
 
 def test_a_path_that_only_looks_like_another_api_s_is_cee_s(engine):
@@ -192,16 +207,17 @@ def test_a_flood_and_an_api_that_is_down_take_each_api_s_form(start_engine):
 def test_only_the_listed_apis_are_served_and_a_table_can_be_replaced(start_engine, tmp_path):
     (tmp_path / "compatible").mkdir()
     (tmp_path / "languages.json").write_text(json.dumps(shipped_languages("bash")))
-    table = tmp_path / "compatible/piston.json"
-    table.write_text('\ufeff{"format": 1,\r\n"languages": [{"name": "dash", "runs_on": ["sh"]}]}')
+    own_table = tmp_path / "compatible/piston.json"
+    own_table.write_text(
+        '\ufeff{"format": 1,\r\n"languages": [{"name": "dash", "runs_on": ["sh"]}]}')
     settings = {"LANGUAGES_CONFIG": tmp_path / "languages.json", "COMPATIBLE_APIS": " Piston, "}
     engine = start_engine(WARM_POOL_ENABLED=False, API_PROCESSES=1, MAX_WORKERS=1, **settings)
     assert [each["language"] for each in engine.get_json("/api/v2/runtimes")] == ["dash"]
     for name in FRONT_ENDS.keys() - {"piston"}:
         refusal(FRONT_ENDS[name].post(engine, "print(1)"), 404, "not_found")
 
-    table.write_text('{"format": 1, "languages": [{}]}')
-    assert f"{table}: languages[0].runs_on" in cee(
+    own_table.write_text('{"format": 1, "languages": [{}]}')
+    assert f"{own_table}: languages[0].runs_on" in cee(
         "api", check=False, CEE_STATE_DIR=tmp_path, **settings).stderr
 
 

@@ -39,8 +39,7 @@ void handle_jobs(struct exchange *exchange)
 	struct error err;
 	int r = read_ids(exchange->query, &ids, &err);
 	if (r < 0)
-		exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
-			      err.message);
+		exchange_fail_input(exchange, r, &err);
 	auto_record_list struct record_list records = { 0 };
 	if (r < 0 || !job_lookup_many(exchange, &ids, &records))
 		return;

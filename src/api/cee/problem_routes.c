@@ -88,8 +88,6 @@ void handle_problem_put(struct exchange *exchange)
 	struct error err;
 	int r = problem_check_name(exchange->path_value, &err);
 	if (r == 0)
-		r = check_json_body(exchange, &err);
-	if (r == 0)
 		r = problem_prepare(exchange->body, &caller.rules, &document, &warnings, &err);
 	if (r < 0)
 		caller_store_fail(&caller, r, &err);

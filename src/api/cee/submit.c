@@ -16,8 +16,6 @@
 int check_submit_envelope(const struct exchange *exchange, bool *wait, struct error *err)
 {
 	int r = query_bool(exchange->query, "wait", wait, err);
-	if (r == 0)
-		r = check_json_body(exchange, err);
 	if (r == 0 &&
 	    exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY").len > MAX_IDEMPOTENCY_KEY_BYTES)
 		return error_set(err, EINVAL, "Idempotency-Key is longer than %d bytes",

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "api/admission.h"
 #include "api/blob_errors.h"
 #include "api/jobe/answers.h"
 #include "base/alloc.h"
@@ -84,9 +83,6 @@ static int read_put(const struct exchange *exchange, struct buf *bytes, struct e
 		return error_set(err, EINVAL, "put: a file's id is up to %d letters and digits",
 				 BLOB_NAME_MAX_BYTES);
 	auto_json cJSON *body = NULL;
-	int r = check_json_body(exchange, err);
-	if (r < 0)
-		return r;
 	json_parse(exchange->body, &body, err);
 	const char *text = json_get_text(body, "file_contents", NULL);
 	if (!text)
@@ -106,8 +102,7 @@ void jobe_handle_file_put(struct exchange *exchange)
 	struct error err;
 	int r = read_put(exchange, &bytes, &err);
 	if (r < 0) {
-		exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
-			      err.message);
+		exchange_fail_input(exchange, r, &err);
 		return;
 	}
 	const char *tenant = exchange->caller.tenant;

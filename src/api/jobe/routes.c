@@ -31,19 +31,10 @@ static void handle_languages(struct exchange *exchange)
 	exchange_reply_json(exchange, list);
 }
 
-static void refuse(struct exchange *exchange, int code, const struct error *err)
-{
-	exchange_fail(exchange, code == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
-		      err->message);
-}
-
 static int read_body(const struct exchange *exchange, cJSON **body, const cJSON **run_spec,
 		     struct error *err)
 {
-	int r = check_json_body(exchange, err);
-	if (r < 0)
-		return r;
-	r = json_parse(exchange->body, body, err);
+	int r = json_parse(exchange->body, body, err);
 	if (r == -EINVAL)
 		return error_set(err, EINVAL, "Non-JSON post data received");
 	return r < 0 ? r : jobe_find_run_spec(*body, run_spec, err);
@@ -74,7 +65,7 @@ static void handle_run(struct exchange *exchange)
 	struct error err;
 	int r = read_body(exchange, &body, &run_spec, &err);
 	if (r < 0) {
-		refuse(exchange, r, &err);
+		exchange_fail_input(exchange, r, &err);
 		return;
 	}
 	const struct id_table *table = &exchange->served->table;
@@ -102,7 +93,7 @@ static void handle_run(struct exchange *exchange)
 	if (r == 0)
 		r = program_check_fit(&spec, language, &err);
 	if (r < 0) {
-		refuse(exchange, r, &err);
+		exchange_fail_input(exchange, r, &err);
 		return;
 	}
 	fit_to_workers(&spec.limits, announced_languages_find(&announced, language->id));

@@ -20,18 +20,12 @@ static cJSON *parse_body(struct exchange *exchange)
 {
 	struct error err;
 	cJSON *body = NULL;
-	int r = check_json_body(exchange, &err);
-	if (r == 0) {
-		r = judge0_parse_body(exchange_param(exchange, "CONTENT_TYPE"), exchange->body,
-				      &body, &err);
-		if (r == -EINVAL) {
-			judge0_fail_bad_body(exchange);
-			return NULL;
-		}
-	}
-	if (r < 0)
-		exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
-			      err.message);
+	int r = judge0_parse_body(exchange_param(exchange, "CONTENT_TYPE"), exchange->body, &body,
+				  &err);
+	if (r == -EINVAL)
+		judge0_fail_bad_body(exchange);
+	else if (r < 0)
+		exchange_fail_input(exchange, r, &err);
 	return body;
 }
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "api/admission.h"
 #include "api/mcp/tools.h"
 
 /* The tools change only with the program. */
@@ -62,13 +61,6 @@ static void answer_request(struct answer *out, struct mcp_request *request)
 
 static void handle_message(struct exchange *exchange)
 {
-	struct error err;
-	int r = check_json_body(exchange, &err);
-	if (r < 0) {
-		exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
-			      err.message);
-		return;
-	}
 	const struct mcp_headers headers = {
 		.version = exchange_param(exchange, "HTTP_MCP_PROTOCOL_VERSION"),
 		.method = exchange_param(exchange, "HTTP_MCP_METHOD"),

@@ -43,11 +43,7 @@ static void handle_execute(struct exchange *exchange)
 	auto_spec struct job_spec spec = { 0 };
 	struct piston_runtime runtime;
 	struct error err;
-	int r = check_json_body(exchange, &err);
-	if (r == 0)
-		r = piston_request_to_spec(exchange->body, &rules, &catalogue, &spec, &runtime,
-					   &err);
-	if (r < 0) {
+	if (piston_request_to_spec(exchange->body, &rules, &catalogue, &spec, &runtime, &err) < 0) {
 		exchange_fail(exchange, API_BAD_REQUEST, "%s", err.message);
 		return;
 	}
