@@ -22,6 +22,19 @@ struct limits request_ceiling(const struct request_rules *rules, const struct la
 	return ceiling;
 }
 
+struct limits request_describe_limits(const struct request_rules *rules,
+				      const struct language *language, cJSON *object)
+{
+	struct limits ceiling = request_ceiling(rules, language);
+	struct limits defaults = limits_default(language);
+	limits_clamp(&defaults, &ceiling);
+	json_add_int(object, "timeout_ms", defaults.wall_ms);
+	json_add_int(object, "memory_mb", defaults.memory_mb);
+	json_add_int(object, "max_timeout_ms", ceiling.wall_ms);
+	json_add_int(object, "max_memory_mb", ceiling.memory_mb);
+	return defaults;
+}
+
 void request_finish_spec(const struct request_rules *rules, const struct language *language,
 			 struct job_spec *spec)
 {

@@ -1,6 +1,7 @@
 /* What a request or a problem is read against. */
 #pragma once
 
+#include "base/json.h"
 #include "job/spec.h"
 
 /* The errors that are not the sender's mistake in a field. */
@@ -48,6 +49,9 @@ struct request_rules {
 
 /* The language's ceilings, or the tenant's where they are lower. */
 struct limits request_ceiling(const struct request_rules *rules, const struct language *language);
+/* Adds the caller's defaults and ceilings of time and memory, and returns the defaults. */
+struct limits request_describe_limits(const struct request_rules *rules,
+				      const struct language *language, cJSON *object);
 /*
  * The last step in making a spec of another engine's request. Lowers its limits to those ceilings,
  * and lists its features. FEATURE_SPEC is one, since no worker can read such a request.

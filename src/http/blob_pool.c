@@ -290,14 +290,8 @@ static int pool_open(struct blob_pool *pool, struct error *err)
 	for (size_t i = 0; i < MAX_PROCESSES; i++)
 		pool->processes[i].channel = -1;
 	pool->packet = xcalloc(1, CHANNEL_MAX_PACKET_BYTES);
-	struct epoll_event arrival = { EPOLLIN, { .ptr = NULL } };
-	struct epoll_event stop = { EPOLLIN | EPOLLONESHOT, { .ptr = NULL } };
-	pool->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (pool->epoll < 0 ||
-	    epoll_ctl(pool->epoll, EPOLL_CTL_ADD, prefork_stop_fd(), &stop) < 0 ||
-	    epoll_ctl(pool->epoll, EPOLL_CTL_ADD, pool->config->listener, &arrival) < 0)
-		return error_errno(err, "cannot set up epoll");
-	return store_open(pool->config->settings, &pool->store, err);
+	int r = pool_open_epoll(pool->config->listener, NULL, &pool->epoll, err);
+	return r < 0 ? r : store_open(pool->config->settings, &pool->store, err);
 }
 
 static void pool_close(struct blob_pool *pool)
@@ -319,10 +313,8 @@ int blob_pool_run(void *context, size_t index UNUSED)
 	CLEANUP(pool_close) struct blob_pool pool = { .config = context };
 	struct error err;
 	int r = pool_open(&pool, &err);
-	if (r < 0) {
-		log_error("%s", err.message);
-		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;
-	}
+	if (r < 0)
+		return pool_report_failure(r, &err);
 	while (!prefork_stopping())
 		handle_events(&pool, INT64_MAX);
 	finish_visits(&pool, DRAIN_MS);

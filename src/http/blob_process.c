@@ -27,7 +27,6 @@ static void serve(struct api *api, const struct transfer_request *transfer, int 
 	struct exchange exchange = {
 		.api = api,
 		.request = &request,
-		.query = fastcgi_param(&request, "QUERY_STRING"),
 		.has_turn = true,
 		.connection = &connection,
 		.caller = transfer->caller,
@@ -55,12 +54,9 @@ static bool serve_next(struct api *api, char *packet)
 
 static int run(const struct fastcgi_pool *pool)
 {
-	CLEANUP(api_close)
-	struct api api = { .settings = pool->settings,
-			   .languages = pool->languages,
-			   .apis = pool->apis };
+	CLEANUP(api_close) struct api api = { 0 };
 	struct error err;
-	if (api_open(&api, &err) < 0 || blobs_open(api.store, &api.blobs, &err) < 0) {
+	if (api_open(&api, pool, &err) < 0 || blobs_open(api.store, &api.blobs, &err) < 0) {
 		log_error("%s", err.message);
 		return 1;
 	}

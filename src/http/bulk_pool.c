@@ -28,7 +28,6 @@ static struct bulk_report answer_request(struct api *api, const struct bulk_orde
 	struct exchange exchange = {
 		.api = api,
 		.request = &request,
-		.query = fastcgi_param(&request, "QUERY_STRING"),
 		.body = body,
 		.has_turn = true,
 		.caller = order->caller,
@@ -100,18 +99,13 @@ static void take_turn(struct api *api, int channel)
 
 static int take_turns(const struct fastcgi_pool *pool, bool with_blob_store)
 {
-	CLEANUP(api_close)
-	struct api api = { .settings = pool->settings,
-			   .languages = pool->languages,
-			   .apis = pool->apis };
+	CLEANUP(api_close) struct api api = { 0 };
 	struct error err;
-	int r = api_open(&api, &err);
+	int r = api_open(&api, pool, &err);
 	if (r == 0 && with_blob_store)
 		r = blobs_open(api.store, &api.blobs, &err);
-	if (r < 0) {
-		log_error("%s", err.message);
-		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;
-	}
+	if (r < 0)
+		return pool_report_failure(r, &err);
 	struct pollfd sources[] = { { pool->listener, POLLIN, 0 },
 				    { prefork_stop_fd(), POLLIN, 0 } };
 	while (!prefork_stopping())

@@ -18,8 +18,9 @@
 #define TRANSFER_RETRY_SECONDS 5
 #define WRITE_TIMEOUT_MS 10000
 
-int api_open(struct api *api, struct error *err)
+int api_open(struct api *api, const struct fastcgi_pool *pool, struct error *err)
 {
+	*api = (struct api){ pool->settings, pool->languages, pool->apis };
 	int r = fastcgi_init(err);
 	if (r == 0)
 		r = store_open(api->settings, &api->store, err);
@@ -56,6 +57,20 @@ size_t exchange_max_read_bytes(const struct exchange *exchange)
 	return exchange->has_turn ? 0 : LARGE_BYTES;
 }
 
+bool exchange_require_turn(struct exchange *exchange)
+{
+	if (!exchange->has_turn)
+		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+	return exchange->has_turn;
+}
+
+bool exchange_require_blob_store(struct exchange *exchange)
+{
+	if (!exchange->api->blobs)
+		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+	return exchange->api->blobs;
+}
+
 void exchange_header(struct exchange *exchange, const char *format, ...)
 {
 	char line[MAX_LINE_BYTES];
@@ -73,6 +88,12 @@ void exchange_reply(struct exchange *exchange, int status, const char *content_t
 {
 	exchange->status = status;
 	exchange->content_type = content_type;
+}
+
+void exchange_reply_text(struct exchange *exchange, const char *text)
+{
+	buf_add_text(&exchange->content, text);
+	exchange_reply(exchange, 200, "text/plain; charset=utf-8");
 }
 
 void exchange_reply_json(struct exchange *exchange, const cJSON *json)

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "base/json.h"
-#include "config/language.h"
 #include "http/access.h"
 #include "http/errors.h"
 #include "http/fastcgi.h"
-#include "http/front_end.h"
+#include "http/fastcgi_pool.h"
 #include "job/record.h"
 #include "store/blobs/blobs.h"
 #include "store/history/history.h"
@@ -30,9 +29,8 @@ struct api {
 	int64_t quiet_until_ms;
 };
 
-/* Connects to nothing yet. `api` starts with its first three members. Close it whatever the
- * outcome. */
-int api_open(struct api *api, struct error *err);
+/* Connects to nothing yet. Close it whatever the outcome. */
+int api_open(struct api *api, const struct fastcgi_pool *pool, struct error *err);
 void api_close(struct api *api);
 
 /* Whether a request is too much work for the request pool, and waits for a turn in the bulk pool.
@@ -52,7 +50,6 @@ enum turn_need {
 struct exchange {
 	struct api *api;
 	const struct fastcgi_request *request;
-	struct slice query;
 	struct slice body;
 	/* The body is large or slow, and `body` has only its start. No handler sees such a one. */
 	bool body_is_incomplete;
@@ -62,9 +59,10 @@ struct exchange {
 	/* Only in a blob process. */
 	struct streamed_connection *connection;
 
-	/* Set by the route table before a handler runs. */
+	/* Set by routes_dispatch() before a handler runs. */
+	struct slice query;
 	const struct served_api *served;
-	/* That of its front end's by which the request came. */
+	/* Which of its front end's base paths the request came by. */
 	const char *base_path;
 	bool is_public;
 	struct caller caller;
@@ -102,11 +100,17 @@ struct slice exchange_param(const struct exchange *exchange, const char *name);
 /* The most to read from a store for this answer: LARGE_BYTES, or in a turn 0, which is no limit. */
 size_t exchange_max_read_bytes(const struct exchange *exchange);
 
+/* Each is false if it has asked for a turn, in which the handler is called again. */
+bool exchange_require_turn(struct exchange *exchange);
+bool exchange_require_blob_store(struct exchange *exchange);
+
 /* Adds a header, given as "Name: value". Control characters in it are dropped. */
 void exchange_header(struct exchange *exchange, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Answers with what is in `content`. */
 void exchange_reply(struct exchange *exchange, int status, const char *content_type);
+/* These two answer with a 200. */
+void exchange_reply_text(struct exchange *exchange, const char *text);
 void exchange_reply_json(struct exchange *exchange, const cJSON *json);
 /* Takes what is in `answer`. */
 void exchange_reply_with(struct exchange *exchange, struct answer *answer);

@@ -19,6 +19,14 @@ struct fastcgi_pool {
 	int next_for_blobs;
 };
 
+/*
+ * Makes an epoll that watches `source`, and that wakes once, with a NULL pointer, when the process
+ * is told to stop. Close `out` whatever the outcome.
+ */
+int pool_open_epoll(int source, void *source_pointer, int *out, struct error *err);
+/* Logs why the process cannot work, and gives its exit code. A bad setting stops the whole tier. */
+int pool_report_failure(int code, const struct error *err);
+
 /* `context` is a struct fastcgi_pool. */
 int request_pool_run(void *context, size_t index);
 int stream_pool_run(void *context, size_t index);

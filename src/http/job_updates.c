@@ -24,7 +24,7 @@ static void keep_events(struct job_updates *updates, const struct job_progress *
 		updates->events = payload_new(buf_slice(&text), false);
 }
 
-static void print_result_event(struct buf *out, const struct job_result *result)
+void job_result_print_event(struct buf *out, const struct job_result *result)
 {
 	buf_add_text(out, "data: ");
 	result_encode(out, result);
@@ -61,7 +61,7 @@ int job_updates_read(struct job_updates *updates, struct store *store, int64_t a
 	updates->result_is_large = progress.result_left_out;
 	if (progress.complete && query.with_result && !progress.result_left_out) {
 		auto_buf struct buf text = { 0 };
-		print_result_event(&text, &progress.result);
+		job_result_print_event(&text, &progress.result);
 		updates->result_event = payload_new(buf_slice(&text), true);
 	}
 	return 0;
@@ -103,7 +103,7 @@ int job_result_frame(struct store *store, struct blobs *blobs, const struct hand
 	if (request->served)
 		waiter_print_answer(&text, request, &job);
 	else
-		print_result_event(&text, job.record.result);
+		job_result_print_event(&text, job.record.result);
 	ended_job_free(&job);
 	fastcgi_frame(out, buf_slice(&text));
 	fastcgi_frame_end(out);

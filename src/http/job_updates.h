@@ -39,6 +39,8 @@ int job_updates_read_end(struct job_updates *updates, struct store *store,
 			 const struct handover *waiter, struct error *err);
 void job_updates_free(struct job_updates *updates);
 
+/* Adds the server-sent event that ends a job's stream. */
+void job_result_print_event(struct buf *out, const struct job_result *result);
 /*
  * Reads an ended job's result, of any size, and adds the FastCGI records that end an answer with
  * it: a waiter's whole answer, or else the last event of a stream.

@@ -89,7 +89,6 @@ static size_t serve(struct api *api, int fd, const struct fastcgi_pool *pool)
 	struct exchange exchange = {
 		.api = api,
 		.request = &request,
-		.query = fastcgi_param(&request, "QUERY_STRING"),
 		.body = buf_slice(&request.body),
 		.body_is_incomplete = !request.input.complete,
 	};
@@ -144,15 +143,10 @@ static int serve_until_stop(struct api *api, const struct fastcgi_pool *pool, st
 int request_pool_run(void *context, size_t index UNUSED)
 {
 	const struct fastcgi_pool *pool = context;
-	CLEANUP(api_close)
-	struct api api = { .settings = pool->settings,
-			   .languages = pool->languages,
-			   .apis = pool->apis };
+	CLEANUP(api_close) struct api api = { 0 };
 	struct error err;
-	int r = api_open(&api, &err);
+	int r = api_open(&api, pool, &err);
 	if (r == 0)
 		r = serve_until_stop(&api, pool, &err);
-	if (r < 0)
-		log_error("%s", err.message);
-	return r == -EINVAL ? PREFORK_EXIT_FATAL : r < 0;
+	return r < 0 ? pool_report_failure(r, &err) : 0;
 }

@@ -57,6 +57,7 @@ static void answer_unrouted(struct exchange *exchange, struct slice method, cons
 
 void routes_dispatch(struct exchange *exchange)
 {
+	exchange->query = exchange_param(exchange, "QUERY_STRING");
 	struct slice path = exchange_param(exchange, "DOCUMENT_URI");
 	slice_skip(&path, exchange_param(exchange, "CEE_PREFIX").len);
 	exchange->served = served_api_at(exchange->api->apis, path, &exchange->base_path);

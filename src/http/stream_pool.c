@@ -58,16 +58,11 @@ static int loop_open(struct loop *loop, const struct fastcgi_pool *pool, struct 
 		r = store_open(settings, &loop->store, err);
 	if (r == 0)
 		r = store_subscriber_open(settings, STORE_CHANGES_CHANNEL, &loop->subscriber, err);
+	if (r == 0)
+		r = pool_open_epoll(store_subscriber_fd(loop->subscriber), &loop->subscriber,
+				    &loop->epoll, err);
 	if (r < 0)
 		return r;
-	struct epoll_event notice = { EPOLLIN, { .ptr = &loop->subscriber } };
-	struct epoll_event stop = { EPOLLIN | EPOLLONESHOT, { .ptr = NULL } };
-	loop->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (loop->epoll < 0 ||
-	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, prefork_stop_fd(), &stop) < 0 ||
-	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, store_subscriber_fd(loop->subscriber), &notice) <
-		    0)
-		return error_errno(err, "cannot set up epoll");
 	loop->streams = streams_new(loop->store, pool->apis, loop->epoll, pool->next);
 	return 0;
 }
@@ -102,7 +97,7 @@ static void upkeep(struct loop *loop)
 }
 
 /* Does what is due, then handles what happens before `until_ms`. */
-static void turn(struct loop *loop, int64_t until_ms)
+static void handle_events(struct loop *loop, int64_t until_ms)
 {
 	struct epoll_event events[EVENTS_PER_WAIT];
 	int64_t due_ms = streams_work(loop->streams);
@@ -127,7 +122,7 @@ static void finish_streams(struct loop *loop, int64_t duration_ms)
 {
 	int64_t deadline_ms = clock_ms() + duration_ms;
 	while (streams_count(loop->streams) && clock_ms() < deadline_ms)
-		turn(loop, deadline_ms);
+		handle_events(loop, deadline_ms);
 }
 
 int stream_pool_run(void *context, size_t index UNUSED)
@@ -136,14 +131,12 @@ int stream_pool_run(void *context, size_t index UNUSED)
 	CLEANUP(loop_close) struct loop loop = { .epoll = -1, .listener = pool->listener };
 	struct error err;
 	int r = loop_open(&loop, pool, &err);
-	if (r < 0) {
-		log_error("%s", err.message);
-		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;
-	}
+	if (r < 0)
+		return pool_report_failure(r, &err);
 	while (!prefork_stopping()) {
 		if (clock_ms() >= loop.upkeep_at_ms)
 			upkeep(&loop);
-		turn(&loop, loop.upkeep_at_ms);
+		handle_events(&loop, loop.upkeep_at_ms);
 	}
 	/* New connections wait in the socket's backlog for the next process. */
 	set_listening(&loop, false);

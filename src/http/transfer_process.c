@@ -46,15 +46,10 @@ static void loop_close(struct loop *loop)
 static int loop_open(struct loop *loop, const struct fastcgi_pool *pool, struct error *err)
 {
 	int r = store_open(pool->settings, &loop->store, err);
+	if (r == 0)
+		r = pool_open_epoll(loop->arrivals, NULL, &loop->epoll, err);
 	if (r < 0)
 		return r;
-	struct epoll_event arrival = { EPOLLIN, { .ptr = NULL } };
-	struct epoll_event stop = { EPOLLIN | EPOLLONESHOT, { .ptr = NULL } };
-	loop->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (loop->epoll < 0 ||
-	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, prefork_stop_fd(), &stop) < 0 ||
-	    epoll_ctl(loop->epoll, EPOLL_CTL_ADD, loop->arrivals, &arrival) < 0)
-		return error_errno(err, "cannot set up epoll");
 	loop->packet = xcalloc(1, CHANNEL_MAX_PACKET_BYTES);
 	loop->transfers =
 		transfers_new(pool->settings, loop->epoll, pool->next, pool->next_for_blobs);
@@ -115,10 +110,8 @@ int transfer_process_run(void *context, size_t index UNUSED)
 	CLEANUP(loop_close) struct loop loop = { .epoll = -1, .arrivals = pool->listener };
 	struct error err;
 	int r = loop_open(&loop, pool, &err);
-	if (r < 0) {
-		log_error("%s", err.message);
-		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;
-	}
+	if (r < 0)
+		return pool_report_failure(r, &err);
 	while (!prefork_stopping())
 		handle_events(&loop, INT64_MAX);
 	finish_transfers(&loop, DRAIN_MS);

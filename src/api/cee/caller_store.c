@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "api/admission.h"
 #include "api/blob_errors.h"
-#include "api/cee/handlers.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "store/blobs/upload.h"

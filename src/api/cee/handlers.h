@@ -1,8 +1,6 @@
 /* What the route table calls. Each handler leaves an answer in the exchange. */
 #pragma once
 
-#include "api/admission.h"
-#include "api/cee/request.h"
 #include "http/exchange.h"
 
 /* submit.c and submit_batch.c */
@@ -11,7 +9,7 @@ int check_submit_envelope(const struct exchange *exchange, bool *wait, struct er
 void handle_submit(struct exchange *exchange);
 void handle_submit_batch(struct exchange *exchange);
 
-/* job.c */
+/* job.c and job_input.c */
 void handle_jobs(struct exchange *exchange);
 void handle_job(struct exchange *exchange);
 void handle_job_request(struct exchange *exchange);
@@ -30,7 +28,7 @@ void handle_problem_list(struct exchange *exchange);
 void handle_problem(struct exchange *exchange);
 void handle_problem_delete(struct exchange *exchange);
 
-/* reports.c */
+/* job_list.c and reports.c */
 void handle_job_list(struct exchange *exchange);
 void handle_dead_letters(struct exchange *exchange);
 void handle_stats(struct exchange *exchange);

@@ -3,8 +3,8 @@
 #include "api/cee/record_json.h"
 #include "http/handover.h"
 #include "http/job_lookup.h"
+#include "http/job_updates.h"
 #include "http/query.h"
-#include "job/result_json.h"
 #include "store/queue/jobs.h"
 
 /* Event ids pass through Lua, whose numbers are doubles. */
@@ -95,9 +95,7 @@ static void reply_result_event(struct exchange *exchange)
 		job_lookup_fail(exchange, -ENOENT, API_STORE_UNAVAILABLE, NULL);
 		return;
 	}
-	buf_add_text(&exchange->content, "data: ");
-	result_encode(&exchange->content, exchange->job.result);
-	buf_add_text(&exchange->content, "\n\n");
+	job_result_print_event(&exchange->content, exchange->job.result);
 	exchange_reply(exchange, 200, EVENTS_TYPE);
 }
 

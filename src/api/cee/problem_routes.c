@@ -8,13 +8,6 @@
 #include "base/clock.h"
 #include "store/blobs/problems.h"
 
-static bool take_turn(struct exchange *exchange)
-{
-	if (!exchange->has_turn)
-		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
-	return exchange->has_turn;
-}
-
 /* The same words for every name, so that they tell nothing of other tenants' problems. */
 static void fail_lookup(struct exchange *exchange, int code, const struct error *err)
 {
@@ -77,10 +70,8 @@ static void store_problem(struct exchange *exchange, struct caller_store *caller
 
 void handle_problem_put(struct exchange *exchange)
 {
-	if (!exchange->api->blobs) {
-		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+	if (!exchange_require_blob_store(exchange))
 		return;
-	}
 	auto_caller_store struct caller_store caller;
 	caller_store_open(&caller, exchange);
 	auto_buf struct buf document = { 0 };
@@ -97,7 +88,7 @@ void handle_problem_put(struct exchange *exchange)
 
 void handle_problem_list(struct exchange *exchange)
 {
-	if (!take_turn(exchange))
+	if (!exchange_require_turn(exchange))
 		return;
 	struct error err;
 	auto_free char *named = NULL;
@@ -121,7 +112,7 @@ void handle_problem_list(struct exchange *exchange)
 
 void handle_problem(struct exchange *exchange)
 {
-	if (!take_turn(exchange))
+	if (!exchange_require_turn(exchange))
 		return;
 	struct error err;
 	auto_free char *name = slice_dup(exchange->path_value);
@@ -140,7 +131,7 @@ void handle_problem(struct exchange *exchange)
 
 void handle_problem_delete(struct exchange *exchange)
 {
-	if (!take_turn(exchange))
+	if (!exchange_require_turn(exchange))
 		return;
 	struct error err;
 	auto_free char *name = slice_dup(exchange->path_value);

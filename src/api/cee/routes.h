@@ -1,4 +1,4 @@
-/* cee's own API, which docs/api.md and openapi.json describe. */
+/* cee's own API, which docs/api.md describes. */
 #pragma once
 
 #include "http/front_end.h"

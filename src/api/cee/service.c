@@ -1,4 +1,5 @@
 /* The routes that describe the service itself. */
+#include "api/admission.h"
 #include "api/cee/handlers.h"
 #include "api/cee/metrics_text.h"
 #include "base/embed.h"
@@ -6,8 +7,6 @@
 #include "store/queue/workers.h"
 
 EMBED(openapi_json, "openapi.json");
-
-#define TEXT_TYPE "text/plain; charset=utf-8"
 
 /* `announced` is NULL for a language that no worker has announced. */
 static cJSON *describe_language(const struct language *language, const struct request_rules *rules,
@@ -21,13 +20,7 @@ static cJSON *describe_language(const struct language *language, const struct re
 	json_add_strings(entry, "aliases", &language->aliases);
 	json_add_strings(entry, "extensions", &language->extensions);
 	json_add_text(entry, "filename", language->filename);
-	struct limits ceiling = request_ceiling(rules, language);
-	struct limits limits = limits_default(language);
-	limits_clamp(&limits, &ceiling);
-	json_add_int(entry, "timeout_ms", limits.wall_ms);
-	json_add_int(entry, "memory_mb", limits.memory_mb);
-	json_add_int(entry, "max_timeout_ms", ceiling.wall_ms);
-	json_add_int(entry, "max_memory_mb", ceiling.memory_mb);
+	request_describe_limits(rules, language, entry);
 	cJSON_AddBoolToObject(entry, "available", announced && announced->available);
 	return entry;
 }
@@ -66,8 +59,7 @@ void handle_metrics(struct exchange *exchange)
 
 void handle_health(struct exchange *exchange)
 {
-	buf_add_text(&exchange->content, "OK");
-	exchange_reply(exchange, 200, TEXT_TYPE);
+	exchange_reply_text(exchange, "OK");
 }
 
 void handle_ready(struct exchange *exchange)

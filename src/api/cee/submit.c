@@ -2,6 +2,7 @@
  * POST /submit: turns the request into a spec, checks the caller's rate, then offers the job to the
  * queue.
  */
+#include "api/admission.h"
 #include "api/blob_errors.h"
 #include "api/cee/batch_request.h"
 #include "api/cee/caller_store.h"

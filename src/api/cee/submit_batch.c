@@ -19,7 +19,7 @@
 /* Archives, blobs and problems can make small requests slow to read. */
 #define READING_MS 2000
 
-struct place {
+struct batch_entry {
 	/* Its error, or its warnings. */
 	cJSON *answer;
 	/* NULL if it was refused before it was offered. */
@@ -31,7 +31,7 @@ struct intake {
 	struct batch_request request;
 	struct caller_store caller;
 	struct batch batch;
-	struct place places[BATCH_MAX_JOBS];
+	struct batch_entry entries[BATCH_MAX_JOBS];
 	size_t answer_bytes;
 	/* The length of the headers that belong to no one job. */
 	size_t header_bytes;
@@ -42,21 +42,21 @@ struct intake {
 static void intake_free(struct intake *intake)
 {
 	for (size_t i = 0; i < BATCH_MAX_JOBS; i++)
-		json_free(&intake->places[i].answer);
+		json_free(&intake->entries[i].answer);
 	batch_free(&intake->batch);
 	caller_store_close(&intake->caller);
 	batch_request_free(&intake->request);
 }
 
 /* Takes the error that the exchange was left with, as if it had never been answered. */
-static void move_error(struct intake *intake, struct place *place)
+static void move_error(struct intake *intake, struct batch_entry *entry)
 {
 	struct exchange *exchange = intake->exchange;
-	json_free(&place->answer);
-	json_parse_large(buf_slice(&exchange->content), &place->answer, NULL);
-	json_add_int(place->answer, "http_status", exchange->status);
+	json_free(&entry->answer);
+	json_parse_large(buf_slice(&exchange->content), &entry->answer, NULL);
+	json_add_int(entry->answer, "http_status", exchange->status);
 	if (exchange->status == 429 || exchange->status == 503)
-		json_add_int(place->answer, "retry_after", MAX(exchange->retry_after_seconds, 1));
+		json_add_int(entry->answer, "retry_after", MAX(exchange->retry_after_seconds, 1));
 	intake->answer_bytes += exchange->content.len;
 	buf_truncate(&exchange->content, 0);
 	buf_truncate(&exchange->headers, intake->header_bytes);
@@ -65,7 +65,7 @@ static void move_error(struct intake *intake, struct place *place)
 }
 
 /* Adds the job to the batch, or leaves its refusal in the exchange, or asks for a turn. */
-static void add_job(struct intake *intake, struct place *place, struct slice request,
+static void add_job(struct intake *intake, struct batch_entry *entry, struct slice request,
 		    struct slice key)
 {
 	struct caller_store *caller = &intake->caller;
@@ -86,9 +86,9 @@ static void add_job(struct intake *intake, struct place *place, struct slice req
 	} else if (r < 0) {
 		fail_blobs_away(intake->exchange, r, &err);
 	} else {
-		place->language = languages_find(caller->rules.languages, slice_of(spec.language));
-		place->answer = cJSON_CreateObject();
-		warnings_add_to_json(place->answer, &warnings);
+		entry->language = languages_find(caller->rules.languages, slice_of(spec.language));
+		entry->answer = cJSON_CreateObject();
+		warnings_add_to_json(entry->answer, &warnings);
 		for (size_t i = 0; i < warnings.count; i++)
 			intake->answer_bytes += slice_of(warnings.items[i]).len;
 	}
@@ -98,7 +98,7 @@ static void add_job(struct intake *intake, struct place *place, struct slice req
 static bool read_job(struct intake *intake, const cJSON *job)
 {
 	struct exchange *exchange = intake->exchange;
-	struct place *place = &intake->places[intake->batch.count];
+	struct batch_entry *entry = &intake->entries[intake->batch.count];
 	auto_buf struct buf request = { 0 };
 	auto_buf struct buf key = { 0 };
 	struct error err;
@@ -108,16 +108,16 @@ static bool read_job(struct intake *intake, const cJSON *job)
 		exchange_fail(exchange, API_BAD_REQUEST,
 			      "idempotency_key cannot stand beside the header Idempotency-Key");
 	else if (!*intake->full.message)
-		add_job(intake, place, buf_slice(&request), buf_slice(&key));
+		add_job(intake, entry, buf_slice(&request), buf_slice(&key));
 	/* A store that is away would only fail each of the other jobs too. */
 	if (exchange->needs_turn || exchange->status == 503)
 		return false;
-	if (place->language)
+	if (entry->language)
 		return true;
 	if (!exchange->status)
 		exchange_fail(exchange, API_BATCH_FULL, "%s; send this job in another batch",
 			      intake->full.message);
-	move_error(intake, place);
+	move_error(intake, entry);
 	batch_skip(&intake->batch, buf_slice(&key), buf_slice(&request));
 	return true;
 }
@@ -146,23 +146,23 @@ static bool read_jobs(struct intake *intake)
 	return !needs_turn(intake);
 }
 
-static void settle_place(struct intake *intake, size_t index)
+static void settle_job(struct intake *intake, size_t index)
 {
 	const struct admission *admission = &intake->batch.admissions[index];
-	struct place *place = &intake->places[index];
+	struct batch_entry *entry = &intake->entries[index];
 	if (admission->cause) {
 		if (admission->kind == ADMISSION_MISSING_BLOBS)
 			fail_missing_blobs(intake->exchange, admission->message,
 					   &intake->batch.missing[index]);
 		else
-			refuse_admission_of(intake->exchange, admission, place->language);
-		move_error(intake, place);
+			refuse_admission_of(intake->exchange, admission, entry->language);
+		move_error(intake, entry);
 	} else if (admission->kind != ADMISSION_SKIPPED) {
-		auto_json cJSON *earlier = TAKE_PTR(place->answer);
-		place->answer = cJSON_CreateObject();
-		json_add_text(place->answer, "id", admission->id);
-		json_add_text(place->answer, "status", admission->status);
-		cJSON_AddItemToObject(place->answer, "warnings",
+		auto_json cJSON *earlier = TAKE_PTR(entry->answer);
+		entry->answer = cJSON_CreateObject();
+		json_add_text(entry->answer, "id", admission->id);
+		json_add_text(entry->answer, "status", admission->status);
+		cJSON_AddItemToObject(entry->answer, "warnings",
 				      cJSON_DetachItemFromObjectCaseSensitive(earlier, "warnings"));
 	}
 }
@@ -180,8 +180,8 @@ static void answer(struct intake *intake)
 	cJSON *jobs = cJSON_AddArrayToObject(json, "jobs");
 	bool has_repeat = false;
 	for (size_t i = 0; i < batch->count; i++) {
-		settle_place(intake, i);
-		cJSON_AddItemToArray(jobs, TAKE_PTR(intake->places[i].answer));
+		settle_job(intake, i);
+		cJSON_AddItemToArray(jobs, TAKE_PTR(intake->entries[i].answer));
 		has_repeat |= batch->admissions[i].kind == ADMISSION_REPEATED;
 	}
 	if (has_repeat)

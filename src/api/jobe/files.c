@@ -9,17 +9,10 @@
 #include "store/blobs/names.h"
 #include "store/blobs/upload.h"
 
-static bool has_blob_store(struct exchange *exchange)
-{
-	if (!exchange->api->blobs)
-		exchange->needs_turn = TURN_WITH_BLOB_STORE;
-	return exchange->api->blobs;
-}
-
 /* Fills in `out` for each id. False if it has answered, or asked for a turn, instead. */
 static bool find_contents(struct exchange *exchange, const struct strv *ids, struct content *out)
 {
-	if (!has_blob_store(exchange))
+	if (!exchange_require_blob_store(exchange))
 		return false;
 	const char *tenant = exchange->caller.tenant;
 	auto_strv struct strv digests = { 0 };
@@ -96,7 +89,7 @@ static int read_put(const struct exchange *exchange, struct buf *bytes, struct e
 
 void jobe_handle_file_put(struct exchange *exchange)
 {
-	if (!has_blob_store(exchange))
+	if (!exchange_require_blob_store(exchange))
 		return;
 	auto_buf struct buf bytes = { 0 };
 	struct error err;

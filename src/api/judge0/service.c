@@ -12,7 +12,6 @@
 #include "store/accounts/usage.h"
 #include "store/queue/stats.h"
 
-#define TEXT_TYPE "text/plain; charset=utf-8"
 #define STATISTICS_DAYS 30
 
 /* Judge0's SDK chooses its language ids by this. */
@@ -21,31 +20,25 @@ static const char *version_of(const struct exchange *exchange)
 	return strcmp(exchange->base_path, JUDGE0_EXTRA_BASE_PATH) == 0 ? "1.13.1-extra" : "1.13.1";
 }
 
-static void reply_plain(struct exchange *exchange, const char *text)
-{
-	buf_add_text(&exchange->content, text);
-	exchange_reply(exchange, 200, TEXT_TYPE);
-}
-
 void judge0_handle_nothing(struct exchange *exchange)
 {
-	reply_plain(exchange, "");
+	exchange_reply_text(exchange, "");
 }
 
 void judge0_handle_version(struct exchange *exchange)
 {
-	reply_plain(exchange, version_of(exchange));
+	exchange_reply_text(exchange, version_of(exchange));
 }
 
 void judge0_handle_isolate(struct exchange *exchange)
 {
-	reply_plain(exchange,
-		    PACKAGE_STRING " runs programs in its own sandboxes, without isolate.\n");
+	exchange_reply_text(exchange, PACKAGE_STRING
+			    " runs programs in its own sandboxes, without isolate.\n");
 }
 
 void judge0_handle_license(struct exchange *exchange)
 {
-	reply_plain(exchange, PACKAGE_STRING " is under the MIT License.\n");
+	exchange_reply_text(exchange, PACKAGE_STRING " is under the MIT License.\n");
 }
 
 void judge0_handle_about(struct exchange *exchange)

@@ -53,10 +53,9 @@ static bool make_draft(struct exchange *exchange, const struct judge0_languages 
 		.is_extra = strcmp(exchange->base_path, JUDGE0_EXTRA_BASE_PATH) == 0,
 	};
 	judge0_request_read(body, &reading, &out->request);
-	if (!exchange->has_turn && !judge0_is_blank(&out->request, JUDGE0_ADDITIONAL_FILES)) {
-		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+	if (!judge0_is_blank(&out->request, JUDGE0_ADDITIONAL_FILES) &&
+	    !exchange_require_turn(exchange))
 		return false;
-	}
 	const struct request_rules rules = rules_for_caller(exchange);
 	judge0_request_to_spec(&out->request, &rules, &out->spec);
 	if (!out->request.faults)

@@ -95,18 +95,12 @@ static void run_code(struct exchange *exchange, const struct mcp_request *reques
 static void describe_language(const struct language *language, const char *version,
 			      const struct request_rules *rules, cJSON *entry, struct buf *text)
 {
-	struct limits ceiling = request_ceiling(rules, language);
-	struct limits limits = limits_default(language);
-	limits_clamp(&limits, &ceiling);
 	json_add_text(entry, "id", language->id);
 	json_add_text(entry, "name", language->name);
 	json_add_text(entry, "version", version);
 	json_add_strings(entry, "aliases", &language->aliases);
 	json_add_text(entry, "filename", language->filename);
-	json_add_int(entry, "timeout_ms", limits.wall_ms);
-	json_add_int(entry, "memory_mb", limits.memory_mb);
-	json_add_int(entry, "max_timeout_ms", ceiling.wall_ms);
-	json_add_int(entry, "max_memory_mb", ceiling.memory_mb);
+	struct limits limits = request_describe_limits(rules, language, entry);
 	buf_printf(text, "%s: %s, version %s; %s; %" PRId64 " ms and %" PRId64 " MB by default\n",
 		   language->id, language->name, *version ? version : "unknown", language->filename,
 		   limits.wall_ms, limits.memory_mb);
