@@ -22,8 +22,9 @@ void refuse_admission_of(struct exchange *exchange, const struct admission *admi
 			 const struct language *language);
 
 /*
- * Those three in a row. `request` is what is stored as the job's request: JSON, and without any
- * key. A spec with blobs needs api->blobs. False if it has answered instead.
+ * Calls admit_rate() and offer_job(), and answers a refusal. `request` is what is stored as the
+ * job's request: JSON, and without any key. A spec with blobs needs api->blobs. False if it has
+ * answered instead.
  */
 bool submit_job(struct exchange *exchange, const struct job_spec *spec, struct slice request,
 		char id[JOB_ID_SIZE]);

@@ -12,8 +12,8 @@ int body_make(struct store *store, struct blobs *blobs, struct delivery *deliver
 	      struct error *err);
 
 /*
- * Does that in a thread, for one delivery at a time, since the blob store may be slow and no other
- * callback may wait for it. Starts zeroed.
+ * Makes a body in a thread, for one delivery at a time, since the blob store may be slow and no
+ * other callback may wait for it. Starts zeroed.
  */
 struct body_fetcher {
 	/* Its own, which connect when they are first used. */

@@ -98,8 +98,7 @@ int delivery_make_request(struct delivery *delivery, const struct settings *sett
 	if (r < 0)
 		return r;
 	add_header(delivery, xstrdup("Content-Type: application/json"));
-	/* Many servers never answer "Expect: 100-continue", which libcurl sends with a large body.
-	 */
+	/* libcurl sends "Expect: 100-continue" with a large body, which many servers ignore. */
 	add_header(delivery, xstrdup("Expect:"));
 
 	CURL *request = delivery->request = curl_easy_init();

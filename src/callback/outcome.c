@@ -10,7 +10,9 @@
 #define MAX_RETRY_AFTER_SECONDS (INT64_C(7) * 86400)
 #define HTTP_GONE 410
 
-/* It doubles. Each job's is shorter by up to a quarter, so that those which failed together part.
+/*
+ * The pause doubles with each try. Each job's is shorter by up to a quarter, so that callbacks
+ * which failed together are not all tried again at once.
  */
 static int64_t pause_ms(const struct callback_try *try)
 {

@@ -43,8 +43,7 @@ struct sender {
 	int64_t claim_at_ms;
 };
 
-/* A receiver may be away for a day, so only a callback's first failure and its last are warnings.
- */
+/* A receiver may be away for a day, so only a callback's first and last failures are warnings. */
 static void log_outcome(const struct callback_try *try, const char *detail)
 {
 	const struct callback_outcome *outcome = &try->outcome;

@@ -4,6 +4,5 @@
 #include "config/settings.h"
 #include "job/callback.h"
 
-/* Runs in a prefork child until it is told to stop, and gives the exit code. `forms` end with NULL.
- */
+/* Runs in a prefork child until it is stopped, and gives the exit code. `forms` end with NULL. */
 int callback_sender_run(const struct settings *settings, const struct callback_form *const forms[]);

@@ -44,8 +44,7 @@ struct process {
 	int64_t idle_since_ms;
 };
 
-/* One request. It waits, is with a process, or has been refused and only waits for nginx's close.
- */
+/* One request. It waits, is with a process, or was refused and only waits for nginx to close. */
 struct visit {
 	/* First, so that a place of the line can be cast to its visit. */
 	struct place place;
@@ -96,7 +95,9 @@ static void end_visit(struct blob_pool *pool, struct visit *visit)
 	free(visit);
 }
 
-/* The connection stays until nginx closes it: while it is sending, it would take ours for a crash.
+/*
+ * The connection stays until nginx closes it: while it is still sending, nginx would take our close
+ * for a crash.
  */
 static void refuse(struct blob_pool *pool, struct visit *visit, enum cancellation reason)
 {

@@ -16,7 +16,7 @@
 #include "http/job_updates.h"
 #include "http/routes.h"
 
-/* These two add an answer unless they cannot. */
+/* These two add the answer to `out`, unless they fail or need the blob store. */
 
 static struct bulk_report answer_request(struct api *api, const struct bulk_order *order,
 					 struct slice head, struct slice body, struct buf *out)

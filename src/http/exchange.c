@@ -237,8 +237,7 @@ void exchange_send(const struct exchange *exchange, int fd, bool body_is_coming)
 	int r = fcntl(fd, F_SETFL, O_NONBLOCK) < 0
 			? -errno
 			: io_write_all(fd, buf_slice(&answer), deadline_ms);
-	/* While it is still sending, nginx would take a close for a crash. It closes on the answer.
-	 */
+	/* While nginx is still sending, it would take our close for a crash. So it closes first. */
 	if (r == 0 && body_is_coming)
 		r = shutdown(fd, SHUT_WR) < 0 ? -errno : io_wait(fd, POLLRDHUP, deadline_ms);
 	if (r < 0)

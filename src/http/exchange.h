@@ -33,14 +33,15 @@ struct api {
 int api_open(struct api *api, const struct fastcgi_pool *pool, struct error *err);
 void api_close(struct api *api);
 
-/* Whether a request is too much work for the request pool, and waits for a turn in the bulk pool.
- */
+/* Why a request is too much work for the request pool, and so where it waits for a turn. */
 enum turn_need {
 	TURN_NOT_NEEDED,
 	TURN_FOR_OWN_ANSWER,
 	/* The URL alone decides the answer, which no longer changes. Its readers share one copy. */
 	TURN_FOR_SHARED_ANSWER,
-	/* The handler needs `api->blobs`. In such a turn, this asks for another after the others'.
+	/*
+	 * The handler needs `api->blobs`. One that has them sets this to let other tenants have
+	 * their turns before it goes on.
 	 */
 	TURN_WITH_BLOB_STORE,
 	/* For a route that is streamed. */
@@ -53,8 +54,10 @@ struct exchange {
 	struct slice body;
 	/* The body is large or slow, and `body` has only its start. No handler sees such a one. */
 	bool body_is_incomplete;
-	/* This is the bulk or the blob pool. The request pool has admitted `caller`, and the answer
-	 * may be large. */
+	/*
+	 * This is the bulk or the blob pool. The request pool has admitted `caller`, and the answer
+	 * may be large.
+	 */
 	bool has_turn;
 	/* Only in a blob process. */
 	struct streamed_connection *connection;
@@ -87,8 +90,7 @@ struct exchange {
 	/* Of an answer that is streamed, in place of `content`. */
 	int64_t content_length;
 	int64_t retry_after_seconds;
-	/* Set in place of an answer, by a handler that has changed nothing. It is then called
-	 * again. */
+	/* Set in place of an answer by a handler that has changed nothing, and is to run again. */
 	enum turn_need needs_turn;
 };
 

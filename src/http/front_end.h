@@ -50,8 +50,7 @@ struct waiter {
 	const char *job_id;
 	/* The exchange's, as the handler left it. */
 	struct slice context;
-	/* It has a result. NULL if the wait ends without one: the job is gone, or the time is up.
-	 */
+	/* With its result. NULL if the wait ends without one: the job is gone, or time is up. */
 	const struct job_record *record;
 	/* The job's stored request, if the handler asked for it and it is still kept. */
 	struct slice request;

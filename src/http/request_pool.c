@@ -93,7 +93,7 @@ static size_t serve(struct api *api, int fd, const struct fastcgi_pool *pool)
 		.body_is_incomplete = !request.input.complete,
 	};
 	routes_dispatch(&exchange);
-	/* A handler could not tell beforehand. A read can be done twice. */
+	/* Some handlers cannot tell beforehand that an answer is large. A read can run again. */
 	if (exchange.content.len > MAX_ANSWER_BYTES && is_read(&exchange))
 		exchange.needs_turn = TURN_FOR_OWN_ANSWER;
 	if (!exchange.needs_turn || pass_on(&exchange, fd, pool) < 0)

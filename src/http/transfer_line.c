@@ -117,7 +117,9 @@ static void search(struct transfer_line *line,
 
 struct place *line_next_for_memory(struct transfer_line *line)
 {
-	/* If a tenant's oldest wish is for an answer, its later bodies must not use the memory up.
+	/*
+	 * If a tenant's oldest request waits for memory for its answer, the bodies of its later
+	 * ones must not take that memory.
 	 */
 	search(line, wants_memory);
 	struct line_tenant *least = NULL;
@@ -162,8 +164,7 @@ static struct place *waited_too_long(struct transfer_line *line, int64_t now_ms)
 	return place;
 }
 
-/* While memory is short: of the tenant who holds most, the transfer that has stood still longest.
- */
+/* While memory is short: of the tenant who holds most, the transfer that has stalled longest. */
 static struct place *too_slow(struct transfer_line *line, int64_t now_ms)
 {
 	search(line, wants_memory);

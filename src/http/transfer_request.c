@@ -1,5 +1,4 @@
-/* A packet is the struct, whose slices give only their lengths, and then the bytes of each slice.
- */
+/* A packet is the struct, in which only the lengths of slices count, and then their bytes. */
 #include "http/transfer_request.h"
 
 #include <poll.h>

@@ -14,8 +14,7 @@ struct caller_store {
 	struct request_store store;
 
 	struct exchange *exchange;
-	/* Why a function of `store` has failed: it needs this turn, was refused, or got this errno.
-	 */
+	/* Why a function of `store` failed: it needs this turn, was refused, or got this errno. */
 	enum turn_need needs_turn;
 	struct storing_outcome outcome;
 	int failure;

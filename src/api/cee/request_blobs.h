@@ -31,8 +31,7 @@ void content_fields_of_problem(cJSON *body, struct content_fields *out);
 int request_size_blobs(const struct content_fields *fields, const struct request_rules *rules,
 		       struct error *err);
 
-/* 1 if the value is a blob, with its size in `out->len`, which may be 0. 0 if it is anything else.
- */
+/* 1 if the value is a blob, else 0. Its size, which may be 0, goes to `out->len`. */
 int request_blob_of(const cJSON *value, const char *name, struct content *out, struct error *err);
 
 /* The bytes of content in any form. Those of a blob are counted in `read_bytes`, and limited. */

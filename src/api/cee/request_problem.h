@@ -20,7 +20,9 @@ int problem_check_forbid(const cJSON *problem, struct error *err);
  */
 int request_merge_problem(struct request_reader *reader, cJSON *body);
 
-/* The part of that which adds what `problem` has for one language, under `key` or else under "*".
+/*
+ * Adds to `body` what `problem` has for one language: under `key`, or with NULL under the reader's
+ * language, or else under "*".
  */
 void request_add_language_fields(struct request_reader *reader, cJSON *body, const cJSON *problem,
 				 const char *key);

@@ -17,8 +17,7 @@ struct request_reader {
 
 	/* The body is that of a problem which is to be stored. */
 	bool is_problem;
-	/* The stored problem that the request names, and its two fields for the language; or NULL.
-	 */
+	/* The stored problem that the request names, and its fields for the language; or NULL. */
 	cJSON *problem;
 	const cJSON *problem_files, *problem_entry;
 	/* How many of the spec's files, from the first, the request itself brought. */

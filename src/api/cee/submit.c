@@ -45,8 +45,7 @@ static void confirm(struct exchange *exchange, const struct admission *admission
 		exchange_reply(exchange, 202, JSON_TYPE);
 }
 
-/* False, with no answer, if the job's problem changed after it was read and this may be repeated.
- */
+/* False, with no answer, if the job's problem changed after it was read: try again. */
 static bool try_submission(struct exchange *exchange, int attempt)
 {
 	auto_caller_store struct caller_store caller;

@@ -32,8 +32,7 @@ static void read_encoded_form(struct slice body, cJSON *object)
 	}
 }
 
-/* Moves what is before `mark` from `rest` to `piece`, and drops the mark. False if there is none.
- */
+/* As slice_split(), for a mark of several bytes, but false if the mark is not there. */
 static bool split_at(struct slice *rest, const char *mark, struct slice *piece)
 {
 	const char *found = rest->len ? memmem(rest->data, rest->len, mark, strlen(mark)) : NULL;

@@ -44,8 +44,10 @@ static void set_limits(const struct judge0_request *request, struct job_spec *sp
 		.processes = limit_of(request, JUDGE0_PROCESS_LIMIT),
 		.file_bytes = file_bytes,
 	};
-	/* A language has a smaller stack if its runtime would fill the memory before it saw the
-	 * end. */
+	/*
+	 * A language has a smaller stack if its runtime would run out of memory before it saw the
+	 * stack overflow.
+	 */
 	if (!request->values[JUDGE0_STACK_LIMIT].given)
 		spec->limits.stack_mb =
 			MIN(spec->limits.stack_mb, request->language.runs_on->stack_mb);

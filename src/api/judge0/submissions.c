@@ -82,8 +82,10 @@ void judge0_handle_submission(struct exchange *exchange)
 		exchange_reply_json(exchange, json);
 }
 
-/* {"submissions": [...]}, with null for an unknown id. NULL if it has answered, or asked for a
- * turn. */
+/*
+ * {"submissions": [...]}, with null for an unknown id. NULL if it has answered, or asked for a
+ * turn.
+ */
 static cJSON *show_many(struct exchange *exchange, const struct strv *ids)
 {
 	struct judge0_view view;

@@ -4,7 +4,9 @@
 #include "api/request_rules.h"
 #include "base/json.h"
 
-/* `spec` starts zeroed; free it whatever the outcome. `warnings` gets what was lowered or ignored.
+/*
+ * `spec` starts zeroed; free it whatever the outcome. `warnings` gets a sentence for each argument
+ * that was lowered or ignored.
  */
 int mcp_arguments_to_spec(const cJSON *arguments, const struct request_rules *rules,
 			  struct job_spec *spec, struct strv *warnings, struct error *err);

@@ -11,8 +11,10 @@
 #define MAX_GIVEN 64
 #define SHORT_DIGEST_CHARS 16
 
-/* By the bytes: a client may give up a whole conversation over an image of another type than it
- * says. */
+/*
+ * Goes by the bytes, and not the name: a client may give up a whole conversation over an image
+ * whose type is wrong.
+ */
 static const char *picture_type(struct slice bytes)
 {
 	if (slice_starts_with(bytes, "\x89PNG\r\n\x1a\n"))
