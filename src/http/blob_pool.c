@@ -44,8 +44,7 @@ struct process {
 	int64_t idle_since_ms;
 };
 
-/* One request. It waits, is with a process, or has been refused and only waits for nginx's close.
- */
+/* One request. It waits, is with a process, or was refused and only waits for nginx to close. */
 struct visit {
 	/* First, so that a place of the line can be cast to its visit. */
 	struct place place;
@@ -96,7 +95,9 @@ static void end_visit(struct blob_pool *pool, struct visit *visit)
 	free(visit);
 }
 
-/* The connection stays until nginx closes it: while it is sending, it would take ours for a crash.
+/*
+ * The connection stays until nginx closes it: while it is still sending, nginx would take our close
+ * for a crash.
  */
 static void refuse(struct blob_pool *pool, struct visit *visit, enum cancellation reason)
 {
@@ -290,14 +291,8 @@ static int pool_open(struct blob_pool *pool, struct error *err)
 	for (size_t i = 0; i < MAX_PROCESSES; i++)
 		pool->processes[i].channel = -1;
 	pool->packet = xcalloc(1, CHANNEL_MAX_PACKET_BYTES);
-	struct epoll_event arrival = { EPOLLIN, { .ptr = NULL } };
-	struct epoll_event stop = { EPOLLIN | EPOLLONESHOT, { .ptr = NULL } };
-	pool->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (pool->epoll < 0 ||
-	    epoll_ctl(pool->epoll, EPOLL_CTL_ADD, prefork_stop_fd(), &stop) < 0 ||
-	    epoll_ctl(pool->epoll, EPOLL_CTL_ADD, pool->config->listener, &arrival) < 0)
-		return error_errno(err, "cannot set up epoll");
-	return store_open(pool->config->settings, &pool->store, err);
+	int r = pool_open_epoll(pool->config->listener, NULL, &pool->epoll, err);
+	return r < 0 ? r : store_open(pool->config->settings, &pool->store, err);
 }
 
 static void pool_close(struct blob_pool *pool)
@@ -319,10 +314,8 @@ int blob_pool_run(void *context, size_t index UNUSED)
 	CLEANUP(pool_close) struct blob_pool pool = { .config = context };
 	struct error err;
 	int r = pool_open(&pool, &err);
-	if (r < 0) {
-		log_error("%s", err.message);
-		return r == -EINVAL ? PREFORK_EXIT_FATAL : 1;
-	}
+	if (r < 0)
+		return pool_report_failure(r, &err);
 	while (!prefork_stopping())
 		handle_events(&pool, INT64_MAX);
 	finish_visits(&pool, DRAIN_MS);

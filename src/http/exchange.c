@@ -18,8 +18,9 @@
 #define TRANSFER_RETRY_SECONDS 5
 #define WRITE_TIMEOUT_MS 10000
 
-int api_open(struct api *api, struct error *err)
+int api_open(struct api *api, const struct fastcgi_pool *pool, struct error *err)
 {
+	*api = (struct api){ pool->settings, pool->languages, pool->apis };
 	int r = fastcgi_init(err);
 	if (r == 0)
 		r = store_open(api->settings, &api->store, err);
@@ -56,6 +57,20 @@ size_t exchange_max_read_bytes(const struct exchange *exchange)
 	return exchange->has_turn ? 0 : LARGE_BYTES;
 }
 
+bool exchange_require_turn(struct exchange *exchange)
+{
+	if (!exchange->has_turn)
+		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+	return exchange->has_turn;
+}
+
+bool exchange_require_blob_store(struct exchange *exchange)
+{
+	if (!exchange->api->blobs)
+		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+	return exchange->api->blobs;
+}
+
 void exchange_header(struct exchange *exchange, const char *format, ...)
 {
 	char line[MAX_LINE_BYTES];
@@ -73,6 +88,12 @@ void exchange_reply(struct exchange *exchange, int status, const char *content_t
 {
 	exchange->status = status;
 	exchange->content_type = content_type;
+}
+
+void exchange_reply_text(struct exchange *exchange, const char *text)
+{
+	buf_add_text(&exchange->content, text);
+	exchange_reply(exchange, 200, "text/plain; charset=utf-8");
 }
 
 void exchange_reply_json(struct exchange *exchange, const cJSON *json)
@@ -112,6 +133,12 @@ void exchange_fail(struct exchange *exchange, enum api_error error, const char *
 		exchange_header(exchange, "Retry-After: %" PRId64,
 				exchange->retry_after_seconds > 0 ? exchange->retry_after_seconds
 								  : 1);
+}
+
+void exchange_fail_input(struct exchange *exchange, int code, const struct error *err)
+{
+	exchange_fail(exchange, code == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
+		      err->message);
 }
 
 void exchange_fail_unauthorized(struct exchange *exchange, bool sent_key)
@@ -164,6 +191,7 @@ static const char *reason_phrase(int status)
 		{ 405, "Method Not Allowed" },
 		{ 409, "Conflict" },
 		{ 413, "Content Too Large" },
+		{ 415, "Unsupported Media Type" },
 		{ 422, "Unprocessable Content" },
 		{ 429, "Too Many Requests" },
 		{ 500, "Internal Server Error" },
@@ -209,8 +237,7 @@ void exchange_send(const struct exchange *exchange, int fd, bool body_is_coming)
 	int r = fcntl(fd, F_SETFL, O_NONBLOCK) < 0
 			? -errno
 			: io_write_all(fd, buf_slice(&answer), deadline_ms);
-	/* While it is still sending, nginx would take a close for a crash. It closes on the answer.
-	 */
+	/* While nginx is still sending, it would take our close for a crash. So it closes first. */
 	if (r == 0 && body_is_coming)
 		r = shutdown(fd, SHUT_WR) < 0 ? -errno : io_wait(fd, POLLRDHUP, deadline_ms);
 	if (r < 0)

@@ -28,6 +28,8 @@ struct route {
 	void (*handle)(struct exchange *exchange);
 	/* The handler runs in a blob process, and gets the connection in place of a body. */
 	bool is_streamed;
+	/* The body may be any bytes, such as a gzip file, and the handler limits its size. */
+	bool takes_raw_bytes;
 };
 
 /* What a front end is asked to fill in, where no handler runs. */
@@ -48,8 +50,7 @@ struct waiter {
 	const char *job_id;
 	/* The exchange's, as the handler left it. */
 	struct slice context;
-	/* It has a result. NULL if the wait ends without one: the job is gone, or the time is up.
-	 */
+	/* With its result. NULL if the wait ends without one: the job is gone, or time is up. */
 	const struct job_record *record;
 	/* The job's stored request, if the handler asked for it and it is still kept. */
 	struct slice request;

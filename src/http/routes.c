@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "http/body_check.h"
 #include "http/credentials.h"
 #include "http/job_lookup.h"
 #include "http/origin.h"
@@ -56,6 +57,7 @@ static void answer_unrouted(struct exchange *exchange, struct slice method, cons
 
 void routes_dispatch(struct exchange *exchange)
 {
+	exchange->query = exchange_param(exchange, "QUERY_STRING");
 	struct slice path = exchange_param(exchange, "DOCUMENT_URI");
 	slice_skip(&path, exchange_param(exchange, "CEE_PREFIX").len);
 	exchange->served = served_api_at(exchange->api->apis, path, &exchange->base_path);
@@ -77,6 +79,8 @@ void routes_dispatch(struct exchange *exchange)
 	}
 	exchange->is_public = route->access == ACCESS_PUBLIC;
 	if (!exchange->is_public && !exchange->has_turn && !credentials_admit(exchange, route))
+		return;
+	if (!body_admit(exchange, route))
 		return;
 	if (route->is_streamed && !exchange->connection) {
 		exchange->needs_turn = TURN_IN_BLOB_PROCESS;

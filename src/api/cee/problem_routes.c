@@ -8,13 +8,6 @@
 #include "base/clock.h"
 #include "store/blobs/problems.h"
 
-static bool take_turn(struct exchange *exchange)
-{
-	if (!exchange->has_turn)
-		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
-	return exchange->has_turn;
-}
-
 /* The same words for every name, so that they tell nothing of other tenants' problems. */
 static void fail_lookup(struct exchange *exchange, int code, const struct error *err)
 {
@@ -77,18 +70,14 @@ static void store_problem(struct exchange *exchange, struct caller_store *caller
 
 void handle_problem_put(struct exchange *exchange)
 {
-	if (!exchange->api->blobs) {
-		exchange->needs_turn = TURN_WITH_BLOB_STORE;
+	if (!exchange_require_blob_store(exchange))
 		return;
-	}
 	auto_caller_store struct caller_store caller;
 	caller_store_open(&caller, exchange);
 	auto_buf struct buf document = { 0 };
 	auto_strv struct strv warnings = { 0 };
 	struct error err;
 	int r = problem_check_name(exchange->path_value, &err);
-	if (r == 0)
-		r = check_json_body(exchange, &err);
 	if (r == 0)
 		r = problem_prepare(exchange->body, &caller.rules, &document, &warnings, &err);
 	if (r < 0)
@@ -99,7 +88,7 @@ void handle_problem_put(struct exchange *exchange)
 
 void handle_problem_list(struct exchange *exchange)
 {
-	if (!take_turn(exchange))
+	if (!exchange_require_turn(exchange))
 		return;
 	struct error err;
 	auto_free char *named = NULL;
@@ -123,7 +112,7 @@ void handle_problem_list(struct exchange *exchange)
 
 void handle_problem(struct exchange *exchange)
 {
-	if (!take_turn(exchange))
+	if (!exchange_require_turn(exchange))
 		return;
 	struct error err;
 	auto_free char *name = slice_dup(exchange->path_value);
@@ -142,7 +131,7 @@ void handle_problem(struct exchange *exchange)
 
 void handle_problem_delete(struct exchange *exchange)
 {
-	if (!take_turn(exchange))
+	if (!exchange_require_turn(exchange))
 		return;
 	struct error err;
 	auto_free char *name = slice_dup(exchange->path_value);

@@ -2,6 +2,7 @@
  * POST /submit: turns the request into a spec, checks the caller's rate, then offers the job to the
  * queue.
  */
+#include "api/admission.h"
 #include "api/blob_errors.h"
 #include "api/cee/batch_request.h"
 #include "api/cee/caller_store.h"
@@ -16,8 +17,6 @@
 int check_submit_envelope(const struct exchange *exchange, bool *wait, struct error *err)
 {
 	int r = query_bool(exchange->query, "wait", wait, err);
-	if (r == 0)
-		r = check_json_body(exchange, err);
 	if (r == 0 &&
 	    exchange_param(exchange, "HTTP_IDEMPOTENCY_KEY").len > MAX_IDEMPOTENCY_KEY_BYTES)
 		return error_set(err, EINVAL, "Idempotency-Key is longer than %d bytes",
@@ -46,8 +45,7 @@ static void confirm(struct exchange *exchange, const struct admission *admission
 		exchange_reply(exchange, 202, JSON_TYPE);
 }
 
-/* False, with no answer, if the job's problem changed after it was read and this may be repeated.
- */
+/* False, with no answer, if the job's problem changed after it was read: try again. */
 static bool try_submission(struct exchange *exchange, int attempt)
 {
 	auto_caller_store struct caller_store caller;

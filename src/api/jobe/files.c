@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "api/admission.h"
 #include "api/blob_errors.h"
 #include "api/jobe/answers.h"
 #include "base/alloc.h"
@@ -10,17 +9,10 @@
 #include "store/blobs/names.h"
 #include "store/blobs/upload.h"
 
-static bool has_blob_store(struct exchange *exchange)
-{
-	if (!exchange->api->blobs)
-		exchange->needs_turn = TURN_WITH_BLOB_STORE;
-	return exchange->api->blobs;
-}
-
 /* Fills in `out` for each id. False if it has answered, or asked for a turn, instead. */
 static bool find_contents(struct exchange *exchange, const struct strv *ids, struct content *out)
 {
-	if (!has_blob_store(exchange))
+	if (!exchange_require_blob_store(exchange))
 		return false;
 	const char *tenant = exchange->caller.tenant;
 	auto_strv struct strv digests = { 0 };
@@ -84,9 +76,6 @@ static int read_put(const struct exchange *exchange, struct buf *bytes, struct e
 		return error_set(err, EINVAL, "put: a file's id is up to %d letters and digits",
 				 BLOB_NAME_MAX_BYTES);
 	auto_json cJSON *body = NULL;
-	int r = check_json_body(exchange, err);
-	if (r < 0)
-		return r;
 	json_parse(exchange->body, &body, err);
 	const char *text = json_get_text(body, "file_contents", NULL);
 	if (!text)
@@ -100,14 +89,13 @@ static int read_put(const struct exchange *exchange, struct buf *bytes, struct e
 
 void jobe_handle_file_put(struct exchange *exchange)
 {
-	if (!has_blob_store(exchange))
+	if (!exchange_require_blob_store(exchange))
 		return;
 	auto_buf struct buf bytes = { 0 };
 	struct error err;
 	int r = read_put(exchange, &bytes, &err);
 	if (r < 0) {
-		exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
-			      err.message);
+		exchange_fail_input(exchange, r, &err);
 		return;
 	}
 	const char *tenant = exchange->caller.tenant;

@@ -20,18 +20,12 @@ static cJSON *parse_body(struct exchange *exchange)
 {
 	struct error err;
 	cJSON *body = NULL;
-	int r = check_json_body(exchange, &err);
-	if (r == 0) {
-		r = judge0_parse_body(exchange_param(exchange, "CONTENT_TYPE"), exchange->body,
-				      &body, &err);
-		if (r == -EINVAL) {
-			judge0_fail_bad_body(exchange);
-			return NULL;
-		}
-	}
-	if (r < 0)
-		exchange_fail(exchange, r == -E2BIG ? API_TOO_LARGE : API_BAD_REQUEST, "%s",
-			      err.message);
+	int r = judge0_parse_body(exchange_param(exchange, "CONTENT_TYPE"), exchange->body, &body,
+				  &err);
+	if (r == -EINVAL)
+		judge0_fail_bad_body(exchange);
+	else if (r < 0)
+		exchange_fail_input(exchange, r, &err);
 	return body;
 }
 
@@ -59,10 +53,9 @@ static bool make_draft(struct exchange *exchange, const struct judge0_languages 
 		.is_extra = strcmp(exchange->base_path, JUDGE0_EXTRA_BASE_PATH) == 0,
 	};
 	judge0_request_read(body, &reading, &out->request);
-	if (!exchange->has_turn && !judge0_is_blank(&out->request, JUDGE0_ADDITIONAL_FILES)) {
-		exchange->needs_turn = TURN_FOR_OWN_ANSWER;
+	if (!judge0_is_blank(&out->request, JUDGE0_ADDITIONAL_FILES) &&
+	    !exchange_require_turn(exchange))
 		return false;
-	}
 	const struct request_rules rules = rules_for_caller(exchange);
 	judge0_request_to_spec(&out->request, &rules, &out->spec);
 	if (!out->request.faults)
