@@ -1,5 +1,6 @@
 #include "judge/figures.h"
 
+#include <signal.h>
 #include <sys/param.h>
 
 #include "base/amount.h"
@@ -58,4 +59,12 @@ uint64_t figures_memory_bytes(const struct measurements *measured)
 		bytes = MAX(bytes,
 			    process_bytes + MIN(usage->new_file_bytes, UINT64_MAX - process_bytes));
 	return MAX(MIN(bytes, bound_bytes), PAGE_BYTES);
+}
+
+bool figures_show_oom_kill(const struct measurements *measured)
+{
+	if (measured->after.counted || !measured->reported)
+		return measured->after.oom_kills > measured->before.oom_kills;
+	/* Without the cgroup's count, the best sign is a SIGKILL that was not the supervisor's. */
+	return measured->ending.signal == SIGKILL && !(measured->ending.flags & EXIT_STOPPED);
 }

@@ -26,3 +26,6 @@ uint64_t figures_cpu_ns(const struct measurements *measured, bool limited);
 
 /* The peak of the program's own anonymous and tmpfs pages. */
 uint64_t figures_memory_bytes(const struct measurements *measured);
+
+/* Whether the kernel killed one of the step's processes for want of memory. */
+bool figures_show_oom_kill(const struct measurements *measured);

@@ -199,6 +199,9 @@ enum frame_exit_flag {
 	EXIT_OUT_OF_STDERR = 256, /* with OPTION_LIMIT_EACH_STREAM: that stream passed the limit */
 };
 
+/* With any of these flags, it was the supervisor that ended the run. */
+#define EXIT_STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT | EXIT_STOPPED_BY_SLOT)
+
 struct frame_exit {
 	uint64_t code;
 	uint64_t signal;

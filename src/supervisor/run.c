@@ -32,8 +32,6 @@
 #define FIRST_LOOK_MS 40
 #define MAX_LOOK_GAP_MS 3000
 
-#define STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT | EXIT_STOPPED_BY_SLOT)
-
 struct run {
 	const struct run_context *context;
 	const struct frame_run *step;
@@ -117,7 +115,7 @@ static bool reap_one(struct run *run, int options)
 /* The run ends with its main process, unless the others are being given time to flush. */
 static bool is_waited_for(const struct run *run)
 {
-	return run->ending.flags & STOPPED ? !run->childless : run->pid != 0;
+	return run->ending.flags & EXIT_STOPPED ? !run->childless : run->pid != 0;
 }
 
 static void reap_ended(struct run *run)
@@ -311,7 +309,7 @@ static void serve_until_end(struct run *run)
 	take_frames(run);
 	while (run->pid != 0) {
 		run->ending.flags |= limit_reached(run, deadline_ms);
-		if (run->ending.flags & STOPPED)
+		if (run->ending.flags & EXIT_STOPPED)
 			break;
 		int64_t watch_ms = watch_streams(run);
 		push_output(run);

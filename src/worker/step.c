@@ -238,17 +238,12 @@ enum sandbox_status step_poll(struct step_progress *progress, int64_t *wake_ms)
 	return SANDBOX_OK;
 }
 
+/* By the launcher's latest reading. */
 static bool was_oom_killed(const struct step_progress *progress)
 {
-	const struct measurements *measured = &progress->measured;
-	const struct sandbox_usage *after = &progress->sandbox->usage;
-	if (after->counted || !measured->reported)
-		return after->oom_kills > measured->before.oom_kills;
-	/*
-	 * Without the cgroup's count, a SIGKILL that the supervisor did not send is the best sign.
-	 */
-	return measured->ending.signal == SIGKILL &&
-	       !(measured->ending.flags & (EXIT_TIMED_OUT | EXIT_OUT_OF_OUTPUT));
+	struct measurements measured = progress->measured;
+	measured.after = progress->sandbox->usage;
+	return figures_show_oom_kill(&measured);
 }
 
 /* The sandbox has closed without a report, or is overdue with it. Is that the program's doing? */

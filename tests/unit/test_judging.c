@@ -1,4 +1,6 @@
 /* From what was measured of a run to its figures and its verdict. */
+#include <signal.h>
+
 #include "base/clock.h"
 #include "judge/figures.h"
 #include "judge/step.h"
@@ -173,6 +175,26 @@ TEST(an_earlier_steps_peak_is_not_held_against_a_run)
 	assert_int_equal(figures_memory_bytes(&measured), 18 * MIB);
 }
 
+TEST(a_kill_by_the_supervisor_is_never_taken_for_the_kernels)
+{
+	/* No cgroup could be read. */
+	struct measurements measured = { true, .ending.signal = SIGKILL };
+	assert_true(figures_show_oom_kill(&measured));
+	static const uint64_t stops[] = { EXIT_TIMED_OUT, EXIT_OUT_OF_CPU, EXIT_OUT_OF_OUTPUT,
+					  EXIT_STOPPED_BY_SLOT };
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
+		measured.ending.flags = stops[i];
+		assert_false(figures_show_oom_kill(&measured));
+	}
+
+	/* Where it can be, its count alone decides. */
+	measured.after = (struct sandbox_usage){ true, .oom_kills = 1 };
+	assert_true(figures_show_oom_kill(&measured));
+	measured.ending.flags = 0;
+	measured.before = measured.after;
+	assert_false(figures_show_oom_kill(&measured));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +207,7 @@ int main(void)
 		cmocka_unit_test(cpu_time_that_the_supervisor_missed_still_counts),
 		cmocka_unit_test(memory_is_the_programs_own),
 		cmocka_unit_test(an_earlier_steps_peak_is_not_held_against_a_run),
+		cmocka_unit_test(a_kill_by_the_supervisor_is_never_taken_for_the_kernels),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
