@@ -49,8 +49,9 @@ static void add_files(struct buf *key, const struct job_spec *spec, const struct
 	add_content(key, spec, spec->archive);
 	add_number(key, spec->archive_keeps_top_folder);
 	/* These say which of the archive's files are sources, whose line ends are changed. */
-	add_number(key, spec->steps.exact_sources);
+	add_number(key, spec->steps.exact_sources || language->exact_sources);
 	add_text(key, spec->entry);
+	add_text(key, language->filename);
 	add_list(key, &language->extensions);
 	add_list(key, &language->header_extensions);
 	add_number(key, (int64_t)spec->files.count);
