@@ -44,9 +44,10 @@ static bool needs_archive(const struct job_spec *spec, UNUSED const struct langu
 static bool needs_tests(const struct job_spec *spec, UNUSED const struct language *language)
 {
 	for (size_t i = 0; i < spec->tests.count; i++)
-		if (spec->tests.items[i].files.count || spec->output_files.count)
+		if (spec->tests.items[i].files.count)
 			return true;
-	return spec->comparison.ignore_case || spec->return_output != RETURN_ALL;
+	return (spec->tests.count && spec->output_files.count) || spec->comparison.ignore_case ||
+	       spec->return_output != RETURN_ALL;
 }
 
 static bool needs_blobs(const struct job_spec *spec, UNUSED const struct language *language)

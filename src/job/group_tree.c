@@ -1,7 +1,5 @@
 #include "job/group_tree.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "base/utf8.h"
 

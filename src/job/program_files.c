@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/alloc.h"
 #include "base/amount.h"
 #include "job/features.h"
 #include "job/source.h"
@@ -149,7 +148,7 @@ int program_walk_archive(const struct job_spec *spec, const struct language *lan
 	uint64_t folder_bytes = (uint64_t)language->tmpfs_mb * MIB;
 	uint64_t taken_bytes = program_files_bytes(&spec->files) + test_files_bytes(spec);
 	const struct archive_options options = {
-		.max_bytes = folder_bytes - MIN(taken_bytes, folder_bytes),
+		.max_bytes = less(folder_bytes, taken_bytes),
 		.with_content = true,
 		.keep_top_folder = spec->archive_keeps_top_folder,
 	};

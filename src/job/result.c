@@ -17,8 +17,7 @@ void run_result_free(struct run_result *run)
 static struct buf copy_of(const struct buf *from, size_t max_bytes)
 {
 	struct buf copy = { 0 };
-	buf_add_slice(&copy, from->len > max_bytes ? utf8_cut(buf_slice(from), max_bytes)
-						   : buf_slice(from));
+	buf_add_slice(&copy, utf8_cut(buf_slice(from), max_bytes));
 	return copy;
 }
 
@@ -34,21 +33,20 @@ void run_result_copy(struct run_result *to, const struct run_result *from, size_
 	*to = copy;
 }
 
-/* Gives the memory back too: a job may have thousands of runs. */
-static bool cut_stream(struct buf *stream, size_t max_bytes)
+bool result_cut_text(struct buf *text, size_t max_bytes)
 {
-	if (stream->len <= max_bytes)
+	if (text->len <= max_bytes)
 		return false;
-	struct buf kept = copy_of(stream, max_bytes);
-	buf_free(stream);
-	*stream = kept;
+	struct buf kept = copy_of(text, max_bytes);
+	buf_free(text);
+	*text = kept;
 	return true;
 }
 
 void run_result_cut(struct run_result *run, size_t max_bytes)
 {
-	run->output_truncated |= cut_stream(&run->stdout_bytes, max_bytes);
-	run->output_truncated |= cut_stream(&run->stderr_bytes, max_bytes);
+	run->output_truncated |= result_cut_text(&run->stdout_bytes, max_bytes);
+	run->output_truncated |= result_cut_text(&run->stderr_bytes, max_bytes);
 }
 
 void run_result_note_arrival(struct run_result *run, bool is_stderr, size_t len)
@@ -180,11 +178,16 @@ void result_abridge(const struct job_result *result, struct job_result *out)
 	buf_free(&out->compile.stream_order);
 }
 
-void result_fail(struct job_result *result, const char *cause)
+static void set_cause(struct job_result *result, const char *cause)
 {
 	char *copy = xstrdup(cause);
 	free(result->cause);
 	result->cause = copy;
+}
+
+void result_fail(struct job_result *result, const char *cause)
+{
+	set_cause(result, cause);
 	run_result_overrule(&result->run, VERDICT_INTERNAL_ERROR);
 	result->run.exit_code = -1;
 	result->run.signal = 0;
@@ -193,9 +196,7 @@ void result_fail(struct job_result *result, const char *cause)
 void result_blame_checker(struct job_result *result, const struct run_result *checker,
 			  const char *cause)
 {
-	char *copy = xstrdup(cause);
-	free(result->cause);
-	result->cause = copy;
+	set_cause(result, cause);
 	run_result_overrule(&result->run, VERDICT_CHECKER_ERROR);
 	result->has_checker = checker;
 	if (checker)

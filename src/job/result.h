@@ -152,6 +152,12 @@ struct job_result {
 	bool abridged;
 };
 
+/*
+ * Cuts a stream or a message between characters, and says whether it was too long. It gives the
+ * memory back too, since a job may have thousands of tests.
+ */
+bool result_cut_text(struct buf *text, size_t max_bytes);
+
 void run_result_free(struct run_result *run);
 /* Replaces `to` with a copy that has at most `max_bytes` of each stream, cut between characters. */
 void run_result_copy(struct run_result *to, const struct run_result *from, size_t max_bytes);

@@ -46,6 +46,17 @@ static cJSON *encode_members(const struct member *members, const void *structure
 	return object;
 }
 
+/* An array of `count` structures, each of `size` bytes. */
+static cJSON *encode_array(const struct member *members, const void *items, size_t count,
+			   size_t size)
+{
+	cJSON *array = count ? cJSON_CreateArray() : NULL;
+	for (size_t i = 0; i < count; i++)
+		cJSON_AddItemToArray(array,
+				     encode_members(members, (const char *)items + i * size));
+	return array;
+}
+
 static int unknown_member(struct decoder *decoder, const cJSON *value)
 {
 	return error_set(decoder->err, EINVAL, "the field \"%s\" is unknown",
@@ -298,10 +309,7 @@ static const struct member file_members[] = {
 static cJSON *encode_files(const void *field)
 {
 	const struct spec_files *files = field;
-	cJSON *array = files->count ? cJSON_CreateArray() : NULL;
-	for (size_t i = 0; i < files->count; i++)
-		cJSON_AddItemToArray(array, encode_members(file_members, &files->items[i]));
-	return array;
+	return encode_array(file_members, files->items, files->count, sizeof(*files->items));
 }
 
 static int decode_files(struct decoder *decoder, const cJSON *value, void *field)
@@ -351,10 +359,7 @@ static const struct member test_members[] = {
 static cJSON *encode_tests(const void *field)
 {
 	const struct spec_tests *tests = field;
-	cJSON *array = tests->count ? cJSON_CreateArray() : NULL;
-	for (size_t i = 0; i < tests->count; i++)
-		cJSON_AddItemToArray(array, encode_members(test_members, &tests->items[i]));
-	return array;
+	return encode_array(test_members, tests->items, tests->count, sizeof(*tests->items));
 }
 
 static int decode_tests(struct decoder *decoder, const cJSON *value, void *field)
@@ -398,10 +403,7 @@ static const struct member group_members[] = {
 static cJSON *encode_groups(const void *field)
 {
 	const struct spec_groups *groups = field;
-	cJSON *array = groups->count ? cJSON_CreateArray() : NULL;
-	for (size_t i = 0; i < groups->count; i++)
-		cJSON_AddItemToArray(array, encode_members(group_members, &groups->items[i]));
-	return array;
+	return encode_array(group_members, groups->items, groups->count, sizeof(*groups->items));
 }
 
 static int decode_groups(struct decoder *decoder, const cJSON *value, void *field)

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/utf8.h"
-
 /* A checker's word on a test that passed is rarely read, and a problem has hundreds of them. */
 #define PASSED_MESSAGE_BYTES 128
 
@@ -46,16 +44,6 @@ struct feedback_budget feedback_budget(const struct job_spec *spec)
 	};
 }
 
-static void cut_message(struct buf *message, size_t max_bytes)
-{
-	if (message->len <= max_bytes)
-		return;
-	struct buf kept = { 0 };
-	buf_add_slice(&kept, utf8_cut(buf_slice(message), max_bytes));
-	buf_free(message);
-	*message = kept;
-}
-
 void feedback_fit(struct feedback_budget *budget, struct test_result *test)
 {
 	size_t later = --budget->tests;
@@ -65,6 +53,6 @@ void feedback_fit(struct feedback_budget *budget, struct test_result *test)
 
 	size_t most = run->verdict == VERDICT_OK ? PASSED_MESSAGE_BYTES : RESULT_MAX_MESSAGE_BYTES;
 	size_t left = budget->message_bytes - later * budget->min_message_bytes;
-	cut_message(&test->message, MIN(most, left));
+	result_cut_text(&test->message, MIN(most, left));
 	budget->message_bytes -= test->message.len;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/amount.h"
 #include "base/utf8.h"
 
 /* The supervisor, the kernel's structures for the sandbox, and up to SMALL_HELD_BYTES of files. */
@@ -24,8 +25,7 @@ bool sandbox_room_is_scratch(const struct language *language, uint64_t room_byte
 
 uint64_t sandbox_memory_bytes(uint64_t memory_mb, uint64_t held_bytes)
 {
-	uint64_t page_table_bytes =
-		(memory_mb - MIN(memory_mb, SMALL_MEMORY_MB)) * PAGE_TABLE_BYTES_PER_MB;
+	uint64_t page_table_bytes = less(memory_mb, SMALL_MEMORY_MB) * PAGE_TABLE_BYTES_PER_MB;
 	/*
 	 * Small files are left out, so that most jobs get the limit that a warm sandbox has
 	 * already.
@@ -80,7 +80,7 @@ static int check_limits(const struct launcher_request *request, const struct set
 	if (sandbox_room_is_scratch(language, request->room_bytes))
 		out->scratch_bytes = request->room_bytes;
 	/* A compiler's limit may be the whole budget, and the room must not add to that. */
-	uint64_t left_bytes = budget_bytes - MIN(budget_bytes, request->memory_mb * MIB);
+	uint64_t left_bytes = less(budget_bytes, request->memory_mb * MIB);
 	uint64_t held_bytes = request->held_bytes + MIN(request->room_bytes, left_bytes);
 	out->memory_bytes = sandbox_memory_bytes(request->memory_mb, held_bytes);
 	out->job_memory_bytes =

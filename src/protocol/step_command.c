@@ -1,7 +1,6 @@
 #include "protocol/step_command.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "job/program_commands.h"

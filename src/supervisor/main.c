@@ -7,7 +7,6 @@
  *
  * Usage: cee-supervisor [UID], where UID is the user to become when started as root.
  */
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -50,6 +49,11 @@ static int malformed(struct supervisor *self, const struct frame *frame)
 	return error_set(&self->err, EBADMSG, "a frame of type %d is malformed", frame->type);
 }
 
+static int read_number(struct supervisor *self, const struct frame *frame, uint64_t *out)
+{
+	return frame_parse_number(frame->payload, out) < 0 ? malformed(self, frame) : 0;
+}
+
 static int handle_file(struct supervisor *self, const struct frame *frame)
 {
 	return workdir_receive(&self->workdir, frame, &self->err);
@@ -75,14 +79,12 @@ static int handle_options(struct supervisor *self, const struct frame *frame)
 
 static int handle_streams(struct supervisor *self, const struct frame *frame)
 {
-	return frame_parse_number(frame->payload, &self->stream_flags) < 0 ? malformed(self, frame)
-									   : 0;
+	return read_number(self, frame, &self->stream_flags);
 }
 
 static int handle_terminal(struct supervisor *self, const struct frame *frame)
 {
-	return frame_parse_number(frame->payload, &self->terminal_size) < 0 ? malformed(self, frame)
-									    : 0;
+	return read_number(self, frame, &self->terminal_size);
 }
 
 static int handle_pipe(struct supervisor *self, const struct frame *frame)

@@ -2,61 +2,37 @@
 
 #include <inttypes.h>
 #include <malloc.h>
-#include <stdatomic.h>
-#include <sys/mman.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/prefork.h"
 #include "store/blobs/moved.h"
+#include "store/blobs/objects.h"
 
 #define INTERVAL_MS 2000
 #define FIRST_LOOK_MS 2000
 
-struct store_sighting {
-	atomic_bool has_looked;
-	/* The store's id as a number, which is never read half written. 0 while the store is away.
-	 */
-	atomic_uint_least64_t id;
-};
-
-int store_sighting_new(struct store_sighting **out, struct error *err)
-{
-	void *memory = mmap(NULL, sizeof(**out), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-			    -1, 0);
-	if (memory == MAP_FAILED)
-		return error_errno(err, "cannot map shared memory");
-	*out = memory;
-	return 0;
-}
-
-void store_sighting_free(struct store_sighting **sighting)
-{
-	if (*sighting)
-		munmap(TAKE_PTR(*sighting), sizeof(**sighting));
-}
-
-void store_sighting_await(const struct store_sighting *sighting)
+void blob_store_state_await(const struct blob_store_state *state)
 {
 	int64_t deadline_ms = clock_ms() + FIRST_LOOK_MS;
-	while (!sighting->has_looked && clock_ms() < deadline_ms && prefork_sleep_ms(1))
+	while (!state->has_looked && clock_ms() < deadline_ms && prefork_sleep_ms(1))
 		continue;
 }
 
-void store_sighting_add_feature(const struct store_sighting *sighting, struct strv *features)
+void blob_store_state_add_feature(const struct blob_store_state *state, struct strv *features)
 {
-	uint64_t id = sighting->id;
+	uint64_t id = state->id;
 	if (id != 0)
 		strv_push(features, xasprintf("blobs=%016" PRIx64, id));
 }
 
-static int look(struct blobs *blobs, struct store_sighting *sighting, struct error *err)
+static int look(struct blobs *blobs, struct blob_store_state *state, struct error *err)
 {
 	struct store_id id;
 	int r = objects_probe(blobs->objects, &id, err);
-	sighting->id = r == 0 ? strtoull(id.text, NULL, 16) : 0;
-	sighting->has_looked = true;
+	state->id = r == 0 ? strtoull(id.text, NULL, 16) : 0;
+	state->has_looked = true;
 	return r < 0 ? error_wrap(err, r, "taking no jobs that have blobs") : 0;
 }
 
@@ -87,7 +63,7 @@ static int do_upkeep(struct blobs *blobs, struct error *err)
 	return moved == 0 ? collected : moved;
 }
 
-int blob_collector_run(struct store *store, struct store_sighting *sighting)
+int blob_collector_run(struct store *store, struct blob_store_state *state)
 {
 	struct error err;
 	auto_blobs struct blobs *blobs = NULL;
@@ -98,7 +74,7 @@ int blob_collector_run(struct store *store, struct store_sighting *sighting)
 	bool was_away = false;
 	int r = 0;
 	do {
-		r = look(blobs, sighting, &err);
+		r = look(blobs, state, &err);
 		if (r == 0)
 			r = do_upkeep(blobs, &err);
 		/* Any other failure is Redis's, which the heartbeat logs. */

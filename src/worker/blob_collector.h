@@ -4,21 +4,19 @@
  */
 #pragma once
 
-#include "store/blobs/objects.h"
 #include "store/redis/store.h"
 
 /* What the collector last saw of the store, in memory that the worker's processes share. */
-struct store_sighting;
+struct blob_store_state {
+	_Atomic bool has_looked;
+	/* The store's id, as a number so that it is never read half written. 0 while it is away. */
+	_Atomic uint64_t id;
+};
 
-/* Call it before the fork. */
-int store_sighting_new(struct store_sighting **out, struct error *err);
-void store_sighting_free(struct store_sighting **sighting);
-
-/* Waits a moment for the collector's first look, so that a new worker announces its store at once.
- */
-void store_sighting_await(const struct store_sighting *sighting);
+/* Waits a moment for the collector's first look, so that a new worker's first beat has it. */
+void blob_store_state_await(const struct blob_store_state *state);
 /* Adds the store's id as a feature, if the store was there. */
-void store_sighting_add_feature(const struct store_sighting *sighting, struct strv *features);
+void blob_store_state_add_feature(const struct blob_store_state *state, struct strv *features);
 
 /* Runs until the worker stops, and returns the exit code. */
-int blob_collector_run(struct store *store, struct store_sighting *sighting);
+int blob_collector_run(struct store *store, struct blob_store_state *state);

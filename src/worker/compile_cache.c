@@ -2,7 +2,6 @@
 #include "worker/compile_cache.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/io.h"
 #include "base/log.h"
@@ -27,22 +26,6 @@ struct header {
 	/* See checksum_of(). */
 	struct digest checksum;
 };
-
-int compile_cache_counts_new(struct compile_cache_counts **out, struct error *err)
-{
-	void *shared = mmap(NULL, sizeof(**out), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-			    -1, 0);
-	if (shared == MAP_FAILED)
-		return error_errno(err, "cannot map the compile cache's counters");
-	*out = shared;
-	return 0;
-}
-
-void compile_cache_counts_free(struct compile_cache_counts **counts)
-{
-	if (*counts)
-		munmap(TAKE_PTR(*counts), sizeof(**counts));
-}
 
 struct compile_cache compile_cache_new(const struct settings *settings,
 				       struct compile_cache_counts *counts)

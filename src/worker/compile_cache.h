@@ -14,10 +14,6 @@ struct compile_cache_counts {
 	_Atomic int64_t hits, misses;
 };
 
-/* Call it before the processes are forked. */
-int compile_cache_counts_new(struct compile_cache_counts **out, struct error *err);
-void compile_cache_counts_free(struct compile_cache_counts **counts);
-
 /* One for each slot. There is nothing to free. */
 struct compile_cache {
 	struct file_cache files;

@@ -127,8 +127,8 @@ static int send_beat(struct heartbeat_state *state, const struct readiness *read
 	bool native = settings->sandbox_backend == BACKEND_NATIVE;
 	auto_strv struct strv features = { 0 };
 	features_supported(&features);
-	store_sighting_add_feature(state->worker->sighting, &features);
-	struct compile_cache_counts *compile_counts = state->worker->compile_counts;
+	blob_store_state_add_feature(&state->worker->shared->blob_store, &features);
+	struct compile_cache_counts *compile_counts = &state->worker->shared->compile_counts;
 	struct heartbeat beat = {
 		.instance = state->worker->instance,
 		.backend = native ? "native" : "docker",
@@ -289,7 +289,7 @@ int heartbeat_run(const struct worker *worker)
 	state->counted_misses = state->status.pool_misses;
 	state->counted_runtime_hits = state->status.runtime_hits;
 
-	store_sighting_await(worker->sighting);
+	blob_store_state_await(&worker->shared->blob_store);
 	int64_t pause_ms = 0;
 	while (prefork_sleep_ms(pause_ms)) {
 		beat(state);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/amount.h"
 #include "base/clock.h"
 #include "job/features.h"
 #include "job/program_commands.h"
@@ -118,7 +119,7 @@ static int64_t interrupted_cpu_ns(const struct sandbox_connection *connection, u
 	last_call.err = &ignored;
 	last_call.cancelled = true;
 	sandbox_measure_cpu(&last_call);
-	return (int64_t)(last_call.usage.cpu_ns - MIN(last_call.usage.cpu_ns, before_ns));
+	return (int64_t)less(last_call.usage.cpu_ns, before_ns);
 }
 
 void job_sandbox_count_cpu(struct job_sandbox *sandbox, uint64_t before_ns,

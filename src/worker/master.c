@@ -15,6 +15,7 @@
 #include "worker/master.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 
 #include "base/alloc.h"
 #include "base/folder.h"
@@ -24,6 +25,7 @@
 #include "callback/sender.h"
 #include "job/id.h"
 #include "launcher/spawn.h"
+#include "store/blobs/objects.h"
 #include "worker/heartbeat.h"
 #include "worker/history_writer.h"
 #include "worker/interactive_slots.h"
@@ -74,8 +76,9 @@ static int run_collector(void *context, UNUSED size_t index)
 {
 	struct worker *worker = context;
 	close_fd(&worker->launcher_socket.client_fd);
-	return drop_privileges(worker) ? blob_collector_run(worker->store, worker->sighting)
-				       : PREFORK_EXIT_FATAL;
+	return drop_privileges(worker)
+		       ? blob_collector_run(worker->store, &worker->shared->blob_store)
+		       : PREFORK_EXIT_FATAL;
 }
 
 static int run_history(void *context, UNUSED size_t index)
@@ -122,6 +125,16 @@ static int supervise(struct worker *worker)
 	return exit_code;
 }
 
+static int map_shared_memory(struct worker *worker, struct error *err)
+{
+	void *memory = mmap(NULL, sizeof(*worker->shared), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return error_errno(err, "cannot map shared memory");
+	worker->shared = memory;
+	return 0;
+}
+
 static int prepare(struct worker *worker, struct error *err)
 {
 	const struct settings *settings = worker->settings;
@@ -137,9 +150,7 @@ static int prepare(struct worker *worker, struct error *err)
 	if (r == 0)
 		r = objects_prepare(settings, err);
 	if (r == 0)
-		r = store_sighting_new(&worker->sighting, err);
-	if (r == 0)
-		r = compile_cache_counts_new(&worker->compile_counts, err);
+		r = map_shared_memory(worker, err);
 	if (r < 0)
 		return r;
 	struct error trouble;
@@ -166,8 +177,8 @@ int worker_run(const struct settings *settings, request_translator *translate_re
 	}
 	close_fd(&worker.launcher_program_fd);
 	store_close(&worker.store);
-	store_sighting_free(&worker.sighting);
-	compile_cache_counts_free(&worker.compile_counts);
+	if (worker.shared)
+		munmap(worker.shared, sizeof(*worker.shared));
 	languages_free(&worker.languages);
 	free(worker.instance);
 	return r;

@@ -1,7 +1,6 @@
 #include "worker/proof.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -53,7 +52,8 @@ static void note_bad_step(struct trial *trial, const char *phrase, const struct 
 /* Such a command may need a file that only a job brings, so its failure to start shows nothing. */
 static bool names_writable_folder(const char *command)
 {
-	return strstr(command, "./") || strstr(command, "/app") || strstr(command, "/tmp");
+	return strstr(command, "./") || strstr(command, SANDBOX_WORK_FOLDER) ||
+	       strstr(command, "/tmp");
 }
 
 /* Without `proof_code` the file is empty, and all that can be asked is that the command starts. */

@@ -1,7 +1,6 @@
 #include "worker/sandbox_connection.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -95,7 +94,7 @@ static enum sandbox_status call_launcher(struct sandbox_connection *sandbox,
 					 struct launcher_request request,
 					 struct launcher_reply *reply, int *sandbox_fd)
 {
-	snprintf(request.language, sizeof(request.language), "%s", sandbox->language->id);
+	LAUNCHER_COPY_TEXT(request.language, sandbox->language->id);
 	request.role = sandbox->role;
 	if (sandbox->interactive)
 		LAUNCHER_COPY_TEXT(request.interactive_tenant, sandbox->blobs.tenant);
@@ -159,7 +158,6 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
 		return sandbox_error(sandbox, SANDBOX_FAILED,
 				     "the sandbox's socket did not arrive");
 	sandbox->alive = true;
-	sandbox->multiplexed = reply.multiplexed;
 	sandbox->direct = !reply.multiplexed;
 	sandbox->oom_is_fatal = reply.oom_is_fatal;
 	sandbox->lacks_cpu_clock = reply.lacks_cpu_clock;
@@ -302,7 +300,7 @@ static enum sandbox_status receive(struct sandbox_connection *sandbox)
 	buf_consume(&sandbox->in, sandbox->in_taken);
 	sandbox->in_taken = 0;
 	struct slice received = { bytes, (size_t)len };
-	if (!sandbox->multiplexed)
+	if (sandbox->direct)
 		buf_add_slice(&sandbox->in, received);
 	else if (docker_stream_decode(&sandbox->stream, received, &sandbox->in) < 0)
 		return sandbox_broke_protocol(sandbox, "something that is not its output");

@@ -89,8 +89,14 @@ struct sandbox_connection {
 	bool resetting;
 	/* It could not, and has closed. Only a new sandbox can go on with the job. */
 	bool spent;
-	bool multiplexed, oom_is_fatal, lacks_cpu_clock, pinned, greeted;
-	/* `fd` leads straight to the supervisor, past any daemon, and can carry descriptors. */
+	/* As in the launcher_reply that it came with. */
+	bool oom_is_fatal, lacks_cpu_clock, pinned;
+	/* Its supervisor's HELLO has been read. */
+	bool greeted;
+	/*
+	 * `fd` leads straight to the supervisor, and can carry descriptors. If not, it leads
+	 * through Docker's daemon, and `stream` decodes what comes.
+	 */
 	bool direct;
 	/* It has stopped reading, so what is queued is dropped. The next frame says why. */
 	bool send_failed;

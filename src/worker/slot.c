@@ -349,7 +349,8 @@ static int run_as(const struct worker *worker, struct claimant claimant, int cla
 {
 	struct slot slot = {
 		.worker = worker,
-		.compile_cache = compile_cache_new(worker->settings, worker->compile_counts),
+		.compile_cache =
+			compile_cache_new(worker->settings, &worker->shared->compile_counts),
 		.claimant = claimant,
 	};
 	slot.claimant.pid = getpid();

@@ -105,8 +105,7 @@ static enum sandbox_status check_cpu(struct step_progress *progress)
 {
 	struct sandbox_connection *sandbox = progress->sandbox;
 	enum sandbox_status status = sandbox_measure_cpu(sandbox);
-	uint64_t counted_ns = sandbox->usage.cpu_ns -
-			      MIN(sandbox->usage.cpu_ns, progress->measured.before.cpu_ns);
+	uint64_t counted_ns = less(sandbox->usage.cpu_ns, progress->measured.before.cpu_ns);
 	int64_t left_ms = progress->step->limits.cpu_ms - (int64_t)counted_ns / NS_PER_MS;
 	if (progress->step->limits.cpu_ms && left_ms <= 0)
 		frame_add_number(&sandbox->out, FRAME_CPU_COUNT, counted_ns);

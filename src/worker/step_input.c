@@ -69,10 +69,15 @@ static bool has_left_input_unread(const struct step_input *input)
 	return sandbox_unsent_bytes(input->sandbox) > 2 * FRAME_WINDOW_BYTES;
 }
 
+static enum sandbox_status false_receipt(struct step_input *input)
+{
+	return sandbox_broke_protocol(input->sandbox, "a receipt for input that it lacks");
+}
+
 static enum sandbox_status continue_live(struct step_input *input)
 {
 	if (has_left_input_unread(input))
-		return sandbox_broke_protocol(input->sandbox, "a receipt for input that it lacks");
+		return false_receipt(input);
 	feed_live(input);
 	return SANDBOX_OK;
 }
@@ -80,7 +85,7 @@ static enum sandbox_status continue_live(struct step_input *input)
 enum sandbox_status step_input_continue(struct step_input *input, uint64_t taken_bytes)
 {
 	if (!taken_bytes || taken_bytes > input->sent_bytes - input->taken_bytes)
-		return sandbox_broke_protocol(input->sandbox, "a receipt for input that it lacks");
+		return false_receipt(input);
 	input->taken_bytes += taken_bytes;
 	if (input->live)
 		return continue_live(input);
@@ -90,7 +95,7 @@ enum sandbox_status step_input_continue(struct step_input *input, uint64_t taken
 	if (!input->open || to <= from)
 		return SANDBOX_OK;
 	if (has_left_input_unread(input))
-		return sandbox_broke_protocol(input->sandbox, "a receipt for input that it lacks");
+		return false_receipt(input);
 	enum sandbox_status status =
 		byte_source_queue(input->sandbox, input->source, FRAME_INPUT, from, to - from);
 	input->sent_bytes = to;

@@ -18,6 +18,12 @@ typedef int request_translator(struct slice request, const struct settings *sett
 			       const struct languages *languages, struct job_spec *spec,
 			       struct error *err);
 
+/* In memory that the master maps before it forks, so all of its children see the same. */
+struct worker_shared {
+	struct blob_store_state blob_store;
+	struct compile_cache_counts compile_counts;
+};
+
 /* What the master hands to each child. */
 struct worker {
 	const struct settings *settings;
@@ -29,8 +35,7 @@ struct worker {
 	int launcher_program_fd;
 	/* Not connected in the master, so each child gets a connection of its own. */
 	struct store *store;
-	struct store_sighting *sighting;
-	struct compile_cache_counts *compile_counts;
+	struct worker_shared *shared;
 	/* Names this run of the worker in Redis; WORKER_ID names all of its runs. */
 	char *instance;
 };
