@@ -184,8 +184,7 @@ struct job_spec {
 	char *report;
 	/* Whether its progress is published as events. */
 	bool live;
-	/* More input may follow `input`, while it runs. Never beside tests, or a blob as `input`.
-	 */
+	/* More input may follow `input` while it runs. Never with tests, or a blob as input. */
 	bool stdin_open;
 	/* Unless it is 0 by 0, the run's streams are a terminal. Only with `stdin_open`. */
 	struct terminal_size terminal;

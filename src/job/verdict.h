@@ -26,7 +26,7 @@ const char *verdict_name(enum verdict verdict);
 const char *verdict_status(enum verdict verdict);
 /* "completed", "timeout", "oom" or "failed". */
 const char *verdict_outcome(enum verdict verdict);
-/* False if the job could not be judged. Such a verdict says nothing of the program. */
+/* Whether the verdict says something of the program. False if it could not be judged. */
 bool verdict_is_mark(enum verdict verdict);
 /* A job's verdict by its name, or -EINVAL. */
 int verdict_parse(struct slice name, enum verdict *out);

@@ -1,6 +1,8 @@
 #include "judge/checker_interaction.h"
 
-/* When one side fails, the other finds its pipes closed and often fails too. So the first counts.
+/*
+ * When one side fails, the other finds its pipes closed and often fails too. So the first failure
+ * counts.
  */
 enum verdict interaction_verdict(const struct interaction *interaction)
 {

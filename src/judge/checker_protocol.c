@@ -43,7 +43,9 @@ void checker_add_args(enum checker_protocol protocol, const struct checker_paths
 	strv_add(args, kattis ? paths->feedback_folder : paths->answer);
 }
 
-/* The supervisor could not set up its files, and said so in its place. To testlib, 1 is a verdict.
+/*
+ * The supervisor could not set up the checker's files, and failed in its place. That exit code must
+ * not be taken for testlib's wrong answer.
  */
 static bool was_not_run(const struct run_result *run)
 {

@@ -1,5 +1,4 @@
-/* What a result may show of each test, and how much, so that it is bounded however many there are.
- */
+/* What a result may show of each test, and how much, so that its size has a bound. */
 #pragma once
 
 #include "job/result.h"

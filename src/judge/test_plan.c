@@ -23,7 +23,9 @@ struct group_state {
 struct test_state {
 	/* The lowest index among the tests that are the same as this one. */
 	size_t first_same;
-	/* Kept at that index: which of those tests ran, or NO_TEST, and what the checker gave it.
+	/*
+	 * Only at that lowest index: which of those tests ran, or NO_TEST, and what the checker
+	 * gave it.
 	 */
 	size_t ran_as;
 	struct checker_score score;

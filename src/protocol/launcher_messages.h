@@ -22,10 +22,12 @@
 struct sandbox_image {
 	char id[80];	  /* changes whenever the content does */
 	char version[96]; /* the label cee.version, or empty */
-	/* Not the backend's to set. Rises when the id changes, or the files of an exported root. */
-	uint32_t revision;
-	/* Nor is this. When the revisions began to count, if files can change under an id; else 0.
+	/*
+	 * The launcher sets these two, and not its backend. The revision rises when the id changes,
+	 * or the files of an exported root do.
 	 */
+	uint32_t revision;
+	/* When the revisions began to count, if files can change under an id; else 0. */
 	int64_t counted_since_unix_us;
 };
 
@@ -127,8 +129,7 @@ struct launcher_request {
 	uint32_t job_memory_mb;
 	/* For ACQUIRE: the slot's number from 1, which chooses among SLOT_CORES; 0 for no slot. */
 	uint32_t slot;
-	/* For BEGIN_PROOF: if the memory is not free, ACQUIRE gives -EHOSTDOWN and does not wait.
-	 */
+	/* For BEGIN_PROOF: ACQUIRE does not wait for memory, but gives -EHOSTDOWN. */
 	uint16_t only_if_room;
 	/* For END_PROOF: an enum proof_outcome, and why it failed. */
 	uint16_t proof_outcome;
@@ -138,11 +139,9 @@ struct launcher_request {
 	uint16_t wants_direct;
 	/* For ACQUIRE: a waiting runtime suits the job. */
 	uint16_t wants_runtime;
-	/* For ACQUIRE and SET_LIMITS of a checker: room for a test's files, beside its own limit.
-	 */
+	/* For a checker's ACQUIRE and SET_LIMITS: room for a test's files, beside its limit. */
 	uint64_t room_bytes;
-	/* For a job's first ACQUIRE: what its other sandbox will need, which is admitted with it.
-	 */
+	/* For a job's first ACQUIRE: what its other sandbox will need. Both are admitted. */
 	uint64_t partner_bytes;
 	/* For ACQUIRE and SET_LIMITS of a job that takes live input: its tenant. Else "". */
 	char interactive_tenant[LAUNCHER_TENANT_SIZE];
@@ -150,9 +149,13 @@ struct launcher_request {
 
 struct launcher_reply {
 	int32_t code; /* 0, or a negative errno that `error` explains */
+	/* For ACQUIRE: the socket leads through Docker's daemon. See docker_stream.h. */
 	bool multiplexed;
+	/* For ACQUIRE: a lack of memory ends the whole sandbox, and not one process. */
 	bool oom_is_fatal;
+	/* For ACQUIRE: the supervisor cannot measure its own CPU time. */
 	bool lacks_cpu_clock;
+	/* For ACQUIRE: the sandbox is bound to one core. */
 	bool pinned;
 	/* For CHECK_LANGUAGE: a proof has passed on the image as it is now. */
 	bool proven;

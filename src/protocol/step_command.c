@@ -12,7 +12,9 @@ void step_command_free(struct step_command *command)
 	strv_free(&command->env);
 }
 
-/* A tool would take a name that starts with - for an option, and one with @ for a file of options.
+/*
+ * A tool would take a name that starts with - for an option, and one that starts with @ for a file
+ * of options.
  */
 char *step_entry_argument(const struct job_spec *spec, const struct language *language)
 {

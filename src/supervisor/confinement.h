@@ -12,7 +12,5 @@ int confinement_change_user(const char *number, struct error *err);
  */
 int confinement_complete(struct error *err);
 
-/*
- * In a program that is about to start: from then on, sched_setaffinity() succeeds but does nothing.
- */
+/* Called in a program that is about to start: sched_setaffinity() will then do nothing. */
 int confinement_keep_cores(struct error *err);

@@ -1,5 +1,4 @@
-/* A program's stdin: what has come from the slot, and how long the program has had to wait for it.
- */
+/* A program's stdin: what has come from the slot, and how long the program had to wait. */
 #pragma once
 
 #include "protocol/frame.h"

@@ -47,8 +47,10 @@ struct run {
 	int64_t flowing_ms;	/* when the slot last kept up with the output */
 	/* The program's CPU time, by the count that the slot sent last. */
 	int64_t counted_cpu_ns;
-	/* Under gVisor, if we move the program's streams while it runs: our rough time at its
-	 * start. */
+	/*
+	 * Under gVisor, if we feed the program while it runs, our own CPU time can only be
+	 * estimated. `rough_cpu_ns` is meter_rough_cpu_ns() at the run's start.
+	 */
 	bool estimates_cpu;
 	int64_t rough_cpu_ns;
 	int64_t watched_ms;	  /* when watch_streams() last looked */
@@ -127,7 +129,7 @@ static void reap_ended(struct run *run)
 		continue;
 }
 
-/* Since the run before. */
+/* The supervisor's own CPU time since the run before. */
 static int64_t own_cpu_ns(const struct run *run)
 {
 	if (!run->estimates_cpu)
@@ -275,7 +277,7 @@ static uint64_t limit_reached(const struct run *run, int64_t deadline_ms)
 static void report_waiting(struct run *run)
 {
 	bool waits = run->streams.terminal_size && terminal_is_waited_on(run->streams.terminal_fd);
-	/* The count is even, so the last word is that it runs. */
+	/* The cap is even, so the last frame says that the program runs. */
 	if (waits == run->waits_for_terminal || run->waiting_frames == FRAME_MAX_WAITING_COUNT)
 		return;
 	run->waits_for_terminal = waits;

@@ -35,7 +35,8 @@ int terminal_open(struct terminal *out, uint64_t size, struct error *err)
 
 bool terminal_is_waited_on(int probe_fd)
 {
-	/* Linux lets one process at a time read a terminal, and so refuses even a read of nothing.
+	/*
+	 * Linux lets one process at a time read a terminal, and so refuses even a read of nothing.
 	 */
 	char nothing;
 	struct termios modes;

@@ -46,35 +46,35 @@ static enum doubt doubt_of(const struct job_result *result)
 	return doubt;
 }
 
-static int check_language(const struct sandbox_connection *unused, struct launcher_reply *out)
+static int check_language(const struct sandbox_connection *fresh, struct launcher_reply *out)
 {
-	return launcher_check_language(unused->launcher, unused->role, unused->language->id,
-				       unused->settings->docker_call_timeout_ms, out, unused->err);
+	return launcher_check_language(fresh->launcher, fresh->role, fresh->language->id,
+				       fresh->settings->docker_call_timeout_ms, out, fresh->err);
 }
 
-enum sandbox_status blame_check(const struct sandbox_connection *unused,
+enum sandbox_status blame_check(const struct sandbox_connection *fresh,
 				const struct job_result *result)
 {
 	enum doubt doubt = doubt_of(result);
 	if (doubt == DOUBT_NONE)
 		return SANDBOX_OK;
 	struct launcher_reply language;
-	if (check_language(unused, &language) < 0)
+	if (check_language(fresh, &language) < 0)
 		return SANDBOX_AWAY;
 	bool needs_proof = doubt == DOUBT_SILENT ? language.image_changed && !language.proven
 						 : doubt >= DOUBT_NOT_STARTED || !language.proven;
 	if (needs_proof) {
-		enum sandbox_status status = proof_run(unused, PROOF_AFTER_JOB);
+		enum sandbox_status status = proof_run(fresh, PROOF_AFTER_JOB);
 		/* If a proof shows nothing, a program that did start keeps its verdict. */
 		if (status != SANDBOX_OK &&
 		    (status != SANDBOX_FAILED || doubt == DOUBT_NOT_STARTED))
 			return status;
-		if (check_language(unused, &language) < 0)
+		if (check_language(fresh, &language) < 0)
 			return SANDBOX_AWAY;
 	}
 	/* The job may have met damage that was mended before the proof. */
 	if (language.image_changed)
-		return sandbox_error(unused, SANDBOX_AWAY, "the image of %s changed while it ran",
-				     unused->language->id);
+		return sandbox_error(fresh, SANDBOX_AWAY, "the image of %s changed while it ran",
+				     fresh->language->id);
 	return SANDBOX_OK;
 }

@@ -5,7 +5,7 @@
 
 /*
  * For an attempt that has ended, and whose sandbox has not been released. `result` is NULL if it
- * gave none. `unused` is as for proof_run(), which this calls where a proof is needed.
+ * gave none. `fresh` is as for proof_run(), which this calls where a proof is needed.
  *
  *   SANDBOX_OK      the attempt stands as it is
  *   SANDBOX_AWAY    the fault is ours, or may be: the job must run again, and no attempt is used
@@ -13,5 +13,5 @@
  *
  * The status may also be what `tick` asked for.
  */
-enum sandbox_status blame_check(const struct sandbox_connection *unused,
+enum sandbox_status blame_check(const struct sandbox_connection *fresh,
 				const struct job_result *result);

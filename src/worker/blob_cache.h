@@ -18,8 +18,10 @@ enum blob_status {
 	BLOB_ABANDONED,
 	/* The store or Redis is away, or the cache has no room now: ATTEMPT_POSTPONED. */
 	BLOB_AWAY,
-	/* It is lost, corrupt or too large for the cache: ATTEMPT_FAILED. `err` may go to the
-	 * client. */
+	/*
+	 * It is lost, corrupt or too large for the cache: ATTEMPT_FAILED. `err` may go to the
+	 * client.
+	 */
 	BLOB_FAILED,
 };
 

@@ -14,7 +14,10 @@
 
 /* The kernel's own records of a file in memory take less than this part of its size. */
 #define FILE_OVERHEAD_DIVISOR 64
-/* A checker and its room get this much even beside a program that may use the worker's all. */
+/*
+ * A checker and a test's files get this much, even if the program may use all of the worker's
+ * memory.
+ */
 #define MIN_SHARE_MB 128
 #define MIN_LIMIT_MB 16
 /* A longer message is left out. */
@@ -40,7 +43,7 @@ static const struct checker_paths *paths_of(const struct checker *checker)
 										     : &in_shm;
 }
 
-/* By the other protocol the output is the checker's stdin, and takes no room. */
+/* By the Kattis protocol the output is the checker's stdin, and takes no room. */
 static bool takes_output_as_file(const struct spec_checker *spec)
 {
 	return spec->protocol == CHECKER_TESTLIB && !spec->interactive;
@@ -107,7 +110,10 @@ void checker_free(struct checker *checker)
 	close_fd(&checker->spool_fd);
 }
 
-/* The caller would take a sandbox that closed or fell silent for the program's. */
+/*
+ * If the checker's sandbox closed or fell silent, makes that an error: the caller would take those
+ * two statuses to be about the program's sandbox.
+ */
 static enum sandbox_status explain(struct checker *checker, enum sandbox_status status)
 {
 	struct sandbox_connection *connection = &checker->sandbox.connection;
@@ -223,7 +229,7 @@ static enum sandbox_status run_interaction(struct checker *checker, const struct
 		return status;
 	auto_step_command struct step_command command;
 	struct step step = new_step(checker, test, &command);
-	/* It may wait for the program all the while that that runs. */
+	/* The interactor may spend the whole of the program's time waiting for it. */
 	step.limits.wall_ms += program_step->limits.wall_ms;
 	struct step_pair pair = {
 		{ &checker->program->connection, program_step, run },

@@ -45,8 +45,10 @@ void checker_free(struct checker *checker);
 /* Compiles it. If that fails, the status is SANDBOX_OK and the job's verdict `checker_error`. */
 enum sandbox_status checker_start(struct checker *checker);
 
-/* job_sandbox_run() for a test's program, whose output is kept for the checker, or goes to the
- * interactor. */
+/*
+ * Runs the job's program for a test, as job_sandbox_run() does. Its output is kept for the checker,
+ * or goes to the interactor.
+ */
 enum sandbox_status checker_run_program(struct checker *checker, const struct spec_test *test,
 					struct step step, struct run_result *run,
 					struct step_report *report);

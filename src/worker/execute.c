@@ -1,5 +1,4 @@
-/* One attempt at a job: sets up its steps, and decides from how they went whether it has a result.
- */
+/* One attempt at a job: sets up its steps, and decides whether they gave a result. */
 #include "worker/execute.h"
 
 #include <signal.h>
@@ -96,15 +95,14 @@ static enum attempt review(const struct executor *executor, const struct job *jo
 		return attempt;
 	struct job_result *result = job->result;
 	struct error cause;
-	struct sandbox_connection unused = new_connection(executor, &cause);
-	enum sandbox_status status =
-		blame_check(&unused, attempt == ATTEMPT_FAILED ? NULL : result);
+	struct sandbox_connection fresh = new_connection(executor, &cause);
+	enum sandbox_status status = blame_check(&fresh, attempt == ATTEMPT_FAILED ? NULL : result);
 	bool broke_down =
 		attempt == ATTEMPT_FAILED || result->run.verdict == VERDICT_INTERNAL_ERROR;
 	if (status == SANDBOX_OK && job->checker && result->run.verdict != VERDICT_CANCELLED &&
 	    (broke_down || job->checker->is_doubtful)) {
-		unused = new_checker_connection(executor, &cause);
-		status = blame_check(&unused, broke_down ? NULL : &job->checker->result);
+		fresh = new_checker_connection(executor, &cause);
+		status = blame_check(&fresh, broke_down ? NULL : &job->checker->result);
 	}
 	if (status == SANDBOX_OK)
 		return attempt;
@@ -157,8 +155,8 @@ enum attempt execute_job(const struct executor *executor, const struct job_spec 
 
 bool execute_proof(const struct executor *executor, enum proof_occasion occasion, struct error *err)
 {
-	struct sandbox_connection unused = new_connection(executor, err);
-	bool passed = proof_run(&unused, occasion) == SANDBOX_OK;
+	struct sandbox_connection fresh = new_connection(executor, err);
+	bool passed = proof_run(&fresh, occasion) == SANDBOX_OK;
 	execute_release(executor->launcher);
 	return passed;
 }

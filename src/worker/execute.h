@@ -16,8 +16,10 @@ enum attempt {
 	ATTEMPT_HAS_RESULT,
 	/* `tick` said JOB_ABANDON. */
 	ATTEMPT_ABANDONED,
-	/* The launcher or its backend is away, or the language is broken on this worker. The
-	 * attempt does not count. */
+	/*
+	 * The launcher or its backend is away, or the language is broken on this worker. The
+	 * attempt does not count.
+	 */
 	ATTEMPT_POSTPONED,
 	/* Some other fault of ours. The attempt counts. */
 	ATTEMPT_FAILED,

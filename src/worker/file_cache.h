@@ -47,8 +47,7 @@ int file_cache_open(struct file_cache *cache, struct slice key, struct cache_fil
  */
 int cache_fill_reserve(struct cache_fill *fill, int64_t size, struct error *err);
 
-/* Syncs what was written, and makes it the entry. Returns a descriptor as file_cache_open() does.
- */
+/* Syncs what was written, makes it the entry, and returns a read-only descriptor of that. */
 int cache_fill_commit(struct cache_fill *fill, struct error *err);
 
 /* Removes an entry that is damaged, unless a descriptor of it is open. */

@@ -1,6 +1,7 @@
 /*
- * Holds no privilege but the addresses of Redis and Postgres. What jobs and users wrote passes
- * through as parameters of fixed statements, and is never parsed.
+ * The history writer reads a batch of changed jobs from the backlog in Redis, writes it to
+ * Postgres, and only then acknowledges it. It holds no privilege but the addresses of those two.
+ * What jobs and users wrote passes through as parameters of fixed statements, and is never parsed.
  */
 #include "worker/history_writer.h"
 

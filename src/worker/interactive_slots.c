@@ -16,7 +16,9 @@
 
 struct slots {
 	const struct worker *worker;
-	/* By index. A slot writes a byte to its socket as it takes a job, and closes it as it ends.
+	/*
+	 * By index. A slot writes a byte to its socket as it takes a job, and closes the socket as
+	 * it ends.
 	 */
 	pid_t pids[MAX_INTERACTIVE_SLOTS];
 	int fds[MAX_INTERACTIVE_SLOTS];

@@ -29,7 +29,9 @@ struct job_hooks {
 	 */
 	void (*cpu)(void *context, int64_t total_ns);
 
-	/* Progress; set these only for a live job. `status` is "compiling", "running" or "waiting".
+	/*
+	 * This hook and the next two report progress, so set them only for a live job. `status` is
+	 * "compiling", "running" or "waiting".
 	 */
 	void (*status)(void *context, const char *status);
 	/*

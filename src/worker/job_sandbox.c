@@ -13,10 +13,13 @@
 #include "worker/step_input.h"
 #include "worker/work_folder.h"
 
-/* How often a slot looks whether another has finished a checker, and how long past its limit. */
+/*
+ * While another slot compiles the same checker: how often to look whether it has finished, and how
+ * long to wait past the compiler's time limit.
+ */
 #define CACHE_POLL_MS 10
 #define CACHE_WAIT_SLACK_MS 10000
-/* To keep this much for each millisecond that the compiler took adds little to its time. */
+/* Caching this much for each millisecond that the compiler took adds little to its time. */
 #define CHEAP_BYTES_PER_MS (4 * KIB)
 
 static struct limits compile_limits(const struct job_sandbox *sandbox)
@@ -57,9 +60,7 @@ static struct sandbox_limits for_run(const struct job_sandbox *sandbox, const st
 	return (struct sandbox_limits){ limits->memory_mb, held_bytes, limits->processes };
 }
 
-/*
- * Under a CPU limit, the time that a new sandbox takes to start must not be charged to the program.
- */
+/* Under a CPU limit, a new sandbox's start must not be charged to the program. */
 static enum sandbox_status acquire(struct job_sandbox *sandbox, struct sandbox_limits limits)
 {
 	enum sandbox_status status = sandbox_acquire(&sandbox->connection, limits);
@@ -112,8 +113,10 @@ static enum sandbox_status prepare_from_snapshot(struct job_sandbox *sandbox,
 /* What the launcher has counted since `before_ns`, or 0 if it cannot say. */
 static int64_t interrupted_cpu_ns(const struct sandbox_connection *connection, uint64_t before_ns)
 {
-	/* A copy keeps the job's error. As after a cancellation, the call is short and has no
-	 * ticks. */
+	/*
+	 * Ask through a copy, so that the job's error is kept. Marking it as cancelled makes the
+	 * call short, and free of ticks.
+	 */
 	struct error ignored;
 	struct sandbox_connection last_call = *connection;
 	last_call.err = &ignored;
@@ -164,7 +167,10 @@ static enum sandbox_status keep_snapshot(struct job_sandbox *sandbox)
 	return status;
 }
 
-/* With its next limits. An interactive job would hold it for minutes. */
+/*
+ * A job with live input may run for minutes, so the launcher must not keep the compiler's memory
+ * for it. This takes effect with the next limits that are sent.
+ */
 static void give_up_compilers_memory(struct sandbox_connection *connection,
 				     const struct limits *limits)
 {

@@ -41,10 +41,12 @@ void job_sandbox_plan(struct job_sandbox *sandbox);
  */
 enum sandbox_status job_sandbox_prepare(struct job_sandbox *sandbox, const struct limits *limits);
 
-/* step_run(), which also tells the `cpu` hook. */
+/* step_run(), and then job_sandbox_count_cpu(). */
 enum sandbox_status job_sandbox_run(struct job_sandbox *sandbox, const struct step *step,
 				    struct run_result *run, struct step_report *report);
-/* That telling, for a step that was run otherwise. `before_ns` is the `usage.cpu_ns` it began with.
+/*
+ * Adds a step's CPU time to the attempt's, and tells the `cpu` hook. `before_ns` is the
+ * connection's `usage.cpu_ns` when the step began.
  */
 void job_sandbox_count_cpu(struct job_sandbox *sandbox, uint64_t before_ns,
 			   enum sandbox_status status, const struct run_result *run,

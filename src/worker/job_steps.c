@@ -45,7 +45,7 @@ static enum sandbox_status run_program(struct job *job, const struct spec_test *
 	*report = (struct step_report){ STEP_INTERRUPTED };
 	auto_byte_source struct byte_source input = { 0 };
 	auto_expected_output struct expected_output expected = { 0 };
-	/* A test's input is then the interactor's secret. */
+	/* With an interactor, the test's input is a secret that the program never gets. */
 	enum sandbox_status status =
 		spec->checker.interactive
 			? SANDBOX_OK
@@ -88,12 +88,12 @@ static enum sandbox_status collect_files(struct job *job, const struct strv *glo
 	return SANDBOX_OK;
 }
 
-/* The one run of a job without tests. */
 static void note_limits(struct run_result *run, const struct limits *limits)
 {
 	run->limits = (struct run_limits){ limits->wall_ms, limits->cpu_ms, limits->memory_mb };
 }
 
+/* The one run of a job without tests. */
 static enum sandbox_status run_once(struct job *job)
 {
 	struct job_result *result = job->result;
@@ -161,7 +161,7 @@ static enum sandbox_status run_test(struct job *job, size_t index)
 		       : status;
 }
 
-/* It stands still while a blob is fetched. */
+/* The clock for MAX_JOB_SECONDS. It stands still while a blob is fetched. */
 static int64_t job_clock_ns(const struct job *job)
 {
 	return clock_ns() - job->sandbox.connection.fetch_ns -

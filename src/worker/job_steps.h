@@ -9,7 +9,7 @@ struct job {
 	const struct job_spec *spec;
 	struct job_result *result;
 	struct job_sandbox sandbox;
-	/* NULL for a job without one, and without tests. */
+	/* The first is NULL for a job without a checker, the second for one without tests. */
 	struct checker *checker;
 	struct test_plan *plan;
 
@@ -21,5 +21,8 @@ struct job {
 	int64_t time_ns;
 };
 
-/* Fills in the result as far as it gets. SANDBOX_CLOSED and SANDBOX_SILENT are of the program's. */
+/*
+ * Fills in the result as far as it gets. SANDBOX_CLOSED and SANDBOX_SILENT always refer to the
+ * program's sandbox, never to the checker's.
+ */
 enum sandbox_status job_run_steps(struct job *job);

@@ -16,7 +16,9 @@
 /* Events that come within this time of a call to Redis go out together in the next. */
 #define MIN_CALL_GAP_MS 20
 #define RETRY_MS 200
-/* A notice tells of new input. Without any, a fetch only looks whether the job is still attended.
+/*
+ * New input is announced by a notice. Without one, a fetch is still made this often, to learn
+ * whether anybody attends to the job.
  */
 #define IDLE_FETCH_MS 5000
 
@@ -112,7 +114,7 @@ static void fetch_input(struct lease_renewer *renewer)
 	buf_free(&fetch.bytes);
 }
 
-/* Likewise. */
+/* Needs the lock, and gives it up for the call. */
 static void renew(struct lease_renewer *renewer)
 {
 	struct lease lease = renewer->lease;

@@ -1,4 +1,4 @@
-/* The worker daemon: a master, and its launcher, slots, heartbeat and history writer. */
+/* The worker daemon: a master and its children, which master.c lists. */
 #pragma once
 
 #include "worker/worker.h"

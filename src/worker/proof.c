@@ -137,17 +137,17 @@ static void make_spec(const struct language *language, const struct settings *se
 }
 
 /* The status is SANDBOX_OK if there is an outcome. */
-static enum sandbox_status try_once(const struct sandbox_connection *unused,
+static enum sandbox_status try_once(const struct sandbox_connection *fresh,
 				    enum proof_outcome *outcome)
 {
-	const struct language *language = unused->language;
+	const struct language *language = fresh->language;
 	auto_spec struct job_spec spec = { 0 };
-	make_spec(language, unused->settings, &spec);
+	make_spec(language, fresh->settings, &spec);
 	auto_result struct job_result result = { 0 };
-	struct trial trial = { { *unused, &spec, &result }, PROOF_PASSED };
+	struct trial trial = { { *fresh, &spec, &result }, PROOF_PASSED };
 	job_sandbox_plan(&trial.sandbox);
 	int64_t slow_ms =
-		clock_ms() + MIN(SLOW_FAILURE_MS, unused->settings->docker_call_timeout_ms);
+		clock_ms() + MIN(SLOW_FAILURE_MS, fresh->settings->docker_call_timeout_ms);
 	enum sandbox_status status = run_steps(&trial);
 	struct sandbox_connection *connection = &trial.sandbox.connection;
 	if (status == SANDBOX_CLOSED || status == SANDBOX_SILENT) {
@@ -160,7 +160,7 @@ static enum sandbox_status try_once(const struct sandbox_connection *unused,
 		bool slow = status == SANDBOX_FAILED && clock_ms() >= slow_ms;
 		trial.outcome =
 			slow || connection->usage.oom_kills ? PROOF_UNDECIDED : PROOF_FAILED;
-		error_prefix(unused->err, "its sandbox does not work");
+		error_prefix(fresh->err, "its sandbox does not work");
 		status = SANDBOX_OK;
 	}
 	sandbox_kill(connection);
@@ -198,12 +198,12 @@ static void report(const struct sandbox_connection *connection, enum proof_outco
 	launcher_send(connection->launcher, &request, NULL);
 }
 
-enum sandbox_status proof_run(const struct sandbox_connection *unused, enum proof_occasion occasion)
+enum sandbox_status proof_run(const struct sandbox_connection *fresh, enum proof_occasion occasion)
 {
-	struct proof_hooks hooks = { { &hooks, unused->hooks->tick ? pass_on_tick : NULL },
-				     unused->hooks };
+	struct proof_hooks hooks = { { &hooks, fresh->hooks->tick ? pass_on_tick : NULL },
+				     fresh->hooks };
 	copy_wake_ups(&hooks);
-	struct sandbox_connection connection = *unused;
+	struct sandbox_connection connection = *fresh;
 	connection.hooks = &hooks.own;
 	struct launcher_request begin = { LAUNCHER_BEGIN_PROOF,
 					  .only_if_room = occasion == PROOF_IN_BACKGROUND };

@@ -15,7 +15,7 @@ enum proof_occasion {
 };
 
 /*
- * Runs a proof and tells the launcher, which withdraws the language or offers it again. `unused` is
+ * Runs a proof and tells the launcher, which withdraws the language or offers it again. `fresh` is
  * a connection that has had no sandbox; of its hooks only `tick` is called. The client's present
  * sandbox is given up.
  *
@@ -25,8 +25,7 @@ enum proof_occasion {
  *
  * The status may also be what `tick` asked for.
  */
-enum sandbox_status proof_run(const struct sandbox_connection *unused,
-			      enum proof_occasion occasion);
+enum sandbox_status proof_run(const struct sandbox_connection *fresh, enum proof_occasion occasion);
 
 /* Whether a step's exit code is what a shell or a loader gives for a program that cannot start. */
 bool proof_step_could_not_start(const struct run_result *run);

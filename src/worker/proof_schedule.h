@@ -16,8 +16,7 @@ struct proof_retry {
 
 /* Set the first two. */
 struct proof_schedule {
-	/* PROOF_INTERVAL_MS, and when it is next over. A withdrawn language does not wait for it.
-	 */
+	/* PROOF_INTERVAL_MS, and when it next ends. A withdrawn language does not wait. */
 	int64_t interval_ms, next_ms;
 	size_t first_in_turn;
 	struct proof_retry retries[LANGUAGES_MAX];

@@ -19,7 +19,7 @@
 /* Of the supervisor's reason for a fault: what a struct error has room for, beside our words. */
 #define MAX_REASON_BYTES 900
 #define PROBE_MS 2000
-/* Dozens of such jobs may be quiet for minutes. */
+/* Dozens of jobs with live input may be quiet for minutes. */
 #define INTERACTIVE_PROBE_MS 15000
 #define READ_BYTES (64 * KIB)
 
@@ -231,9 +231,7 @@ size_t sandbox_unsent_bytes(const struct sandbox_connection *sandbox)
 	return sandbox->out.len - sandbox->out_sent;
 }
 
-/*
- * A failure to send is no error here: what the sandbox said last is still to be read, and says why.
- */
+/* A failure to send is no error here: what the sandbox said last will tell why. */
 void sandbox_send_now(struct sandbox_connection *sandbox)
 {
 	struct slice left = slice_at(buf_slice(&sandbox->out), sandbox->out_sent, SIZE_MAX);

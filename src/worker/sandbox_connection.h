@@ -87,7 +87,7 @@ struct sandbox_connection {
 	bool alive; /* it can take another step */
 	/* It has been told to clear up after a run, and no other has started since. */
 	bool resetting;
-	/* It could not, and has closed. Only a new sandbox can go on with the job. */
+	/* It could not clear up, and has closed. Only a new sandbox can go on with the job. */
 	bool spent;
 	/* As in the launcher_reply that it came with. */
 	bool oom_is_fatal, lacks_cpu_clock, pinned;
@@ -135,9 +135,9 @@ void sandbox_disconnect(struct sandbox_connection *sandbox);
 int64_t sandbox_deadline_ms(const struct sandbox_connection *sandbox, uint64_t extra_bytes);
 /* For a new sandbox: waits until its supervisor has started, and counts CPU time only from then. */
 enum sandbox_status sandbox_await_start(struct sandbox_connection *sandbox);
-/* Likewise, until it has ended a runtime that waits, if there is one. */
+/* Ends the runtime that waits, if there is one, and counts CPU time only from then. */
 enum sandbox_status sandbox_dismiss_runtime(struct sandbox_connection *sandbox);
-/* Likewise, until the supervisor has dealt with all that was sent. */
+/* Waits until the supervisor has dealt with all that was sent, and then updates `usage`. */
 enum sandbox_status sandbox_await_idle(struct sandbox_connection *sandbox);
 /* The same, but `usage` stays as it is. */
 enum sandbox_status sandbox_await_answer(struct sandbox_connection *sandbox);

@@ -115,9 +115,7 @@ static int fit_to_language(const struct worker *worker, struct job_spec *spec,
 		limits_allow_for_a_person(&ceiling, worker->settings);
 	spec_clamp(spec, &ceiling);
 
-	/*
-	 * The API host's languages.json may differ from ours, and no field may be ignored for that.
-	 */
+	/* The API host's languages.json may differ from ours, but no field may be ignored. */
 	if ((spec->compile_args.count && !program_takes_compile_args(spec, *language)) ||
 	    (spec->interpreter_args.count && !program_takes_interpreter_args(spec, *language)))
 		return error_set(err, EINVAL,
@@ -222,9 +220,7 @@ static int send_result(struct slot *slot, const struct lease *lease, struct even
 		next = NULL;
 	r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
 	if (r == 0 && state == LEASE_CANCELLED) {
-		/*
-		 * The run was over before the cancellation came, so its exit code and output stand.
-		 */
+		/* The run was over first, so its exit code and output stand. */
 		run_result_overrule(&result->run, VERDICT_CANCELLED);
 		r = store_finish(store, &slot->claimant, lease, result, &state, next, err);
 	}

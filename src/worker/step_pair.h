@@ -23,9 +23,9 @@ struct step_side {
 };
 
 /*
- * Each side has a sandbox that is ready for its step. Set
- * `wants_direct` on both before they are acquired. Each runs under its own limits, so give the
- * interactor a longer wall limit than the program's.
+ * Each side has a sandbox that is ready for its step. Set `wants_direct` on both before they are
+ * acquired. Each runs under its own limits, so give the interactor a longer wall limit than the
+ * program's.
  */
 struct step_pair {
 	struct step_side program, interactor;
