@@ -32,8 +32,6 @@
 #define FIRST_LOOK_MS 40
 #define MAX_LOOK_GAP_MS 3000
 
-#define STOPPED (EXIT_TIMED_OUT | EXIT_OUT_OF_CPU | EXIT_OUT_OF_OUTPUT | EXIT_STOPPED_BY_SLOT)
-
 struct run {
 	const struct run_context *context;
 	const struct frame_run *step;
@@ -49,8 +47,10 @@ struct run {
 	int64_t flowing_ms;	/* when the slot last kept up with the output */
 	/* The program's CPU time, by the count that the slot sent last. */
 	int64_t counted_cpu_ns;
-	/* Under gVisor, if we move the program's streams while it runs: our rough time at its
-	 * start. */
+	/*
+	 * Under gVisor, if we feed the program while it runs, our own CPU time can only be
+	 * estimated. `rough_cpu_ns` is meter_rough_cpu_ns() at the run's start.
+	 */
 	bool estimates_cpu;
 	int64_t rough_cpu_ns;
 	int64_t watched_ms;	  /* when watch_streams() last looked */
@@ -117,7 +117,7 @@ static bool reap_one(struct run *run, int options)
 /* The run ends with its main process, unless the others are being given time to flush. */
 static bool is_waited_for(const struct run *run)
 {
-	return run->ending.flags & STOPPED ? !run->childless : run->pid != 0;
+	return run->ending.flags & EXIT_STOPPED ? !run->childless : run->pid != 0;
 }
 
 static void reap_ended(struct run *run)
@@ -129,7 +129,7 @@ static void reap_ended(struct run *run)
 		continue;
 }
 
-/* Since the run before. */
+/* The supervisor's own CPU time since the run before. */
 static int64_t own_cpu_ns(const struct run *run)
 {
 	if (!run->estimates_cpu)
@@ -277,7 +277,7 @@ static uint64_t limit_reached(const struct run *run, int64_t deadline_ms)
 static void report_waiting(struct run *run)
 {
 	bool waits = run->streams.terminal_size && terminal_is_waited_on(run->streams.terminal_fd);
-	/* The count is even, so the last word is that it runs. */
+	/* The cap is even, so the last frame says that the program runs. */
 	if (waits == run->waits_for_terminal || run->waiting_frames == FRAME_MAX_WAITING_COUNT)
 		return;
 	run->waits_for_terminal = waits;
@@ -311,7 +311,7 @@ static void serve_until_end(struct run *run)
 	take_frames(run);
 	while (run->pid != 0) {
 		run->ending.flags |= limit_reached(run, deadline_ms);
-		if (run->ending.flags & STOPPED)
+		if (run->ending.flags & EXIT_STOPPED)
 			break;
 		int64_t watch_ms = watch_streams(run);
 		push_output(run);

@@ -1,7 +1,6 @@
 #include "worker/sandbox_connection.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -20,7 +19,7 @@
 /* Of the supervisor's reason for a fault: what a struct error has room for, beside our words. */
 #define MAX_REASON_BYTES 900
 #define PROBE_MS 2000
-/* Dozens of such jobs may be quiet for minutes. */
+/* Dozens of jobs with live input may be quiet for minutes. */
 #define INTERACTIVE_PROBE_MS 15000
 #define READ_BYTES (64 * KIB)
 
@@ -95,7 +94,7 @@ static enum sandbox_status call_launcher(struct sandbox_connection *sandbox,
 					 struct launcher_request request,
 					 struct launcher_reply *reply, int *sandbox_fd)
 {
-	snprintf(request.language, sizeof(request.language), "%s", sandbox->language->id);
+	LAUNCHER_COPY_TEXT(request.language, sandbox->language->id);
 	request.role = sandbox->role;
 	if (sandbox->interactive)
 		LAUNCHER_COPY_TEXT(request.interactive_tenant, sandbox->blobs.tenant);
@@ -159,7 +158,6 @@ enum sandbox_status sandbox_acquire(struct sandbox_connection *sandbox,
 		return sandbox_error(sandbox, SANDBOX_FAILED,
 				     "the sandbox's socket did not arrive");
 	sandbox->alive = true;
-	sandbox->multiplexed = reply.multiplexed;
 	sandbox->direct = !reply.multiplexed;
 	sandbox->oom_is_fatal = reply.oom_is_fatal;
 	sandbox->lacks_cpu_clock = reply.lacks_cpu_clock;
@@ -233,9 +231,7 @@ size_t sandbox_unsent_bytes(const struct sandbox_connection *sandbox)
 	return sandbox->out.len - sandbox->out_sent;
 }
 
-/*
- * A failure to send is no error here: what the sandbox said last is still to be read, and says why.
- */
+/* A failure to send is no error here: what the sandbox said last will tell why. */
 void sandbox_send_now(struct sandbox_connection *sandbox)
 {
 	struct slice left = slice_at(buf_slice(&sandbox->out), sandbox->out_sent, SIZE_MAX);
@@ -302,7 +298,7 @@ static enum sandbox_status receive(struct sandbox_connection *sandbox)
 	buf_consume(&sandbox->in, sandbox->in_taken);
 	sandbox->in_taken = 0;
 	struct slice received = { bytes, (size_t)len };
-	if (!sandbox->multiplexed)
+	if (sandbox->direct)
 		buf_add_slice(&sandbox->in, received);
 	else if (docker_stream_decode(&sandbox->stream, received, &sandbox->in) < 0)
 		return sandbox_broke_protocol(sandbox, "something that is not its output");

@@ -105,8 +105,7 @@ static enum sandbox_status check_cpu(struct step_progress *progress)
 {
 	struct sandbox_connection *sandbox = progress->sandbox;
 	enum sandbox_status status = sandbox_measure_cpu(sandbox);
-	uint64_t counted_ns = sandbox->usage.cpu_ns -
-			      MIN(sandbox->usage.cpu_ns, progress->measured.before.cpu_ns);
+	uint64_t counted_ns = less(sandbox->usage.cpu_ns, progress->measured.before.cpu_ns);
 	int64_t left_ms = progress->step->limits.cpu_ms - (int64_t)counted_ns / NS_PER_MS;
 	if (progress->step->limits.cpu_ms && left_ms <= 0)
 		frame_add_number(&sandbox->out, FRAME_CPU_COUNT, counted_ns);
@@ -238,17 +237,12 @@ enum sandbox_status step_poll(struct step_progress *progress, int64_t *wake_ms)
 	return SANDBOX_OK;
 }
 
+/* By the launcher's latest reading. */
 static bool was_oom_killed(const struct step_progress *progress)
 {
-	const struct measurements *measured = &progress->measured;
-	const struct sandbox_usage *after = &progress->sandbox->usage;
-	if (after->counted || !measured->reported)
-		return after->oom_kills > measured->before.oom_kills;
-	/*
-	 * Without the cgroup's count, a SIGKILL that the supervisor did not send is the best sign.
-	 */
-	return measured->ending.signal == SIGKILL &&
-	       !(measured->ending.flags & (EXIT_TIMED_OUT | EXIT_OUT_OF_OUTPUT));
+	struct measurements measured = progress->measured;
+	measured.after = progress->sandbox->usage;
+	return figures_show_oom_kill(&measured);
 }
 
 /* The sandbox has closed without a report, or is overdue with it. Is that the program's doing? */
