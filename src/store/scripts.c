@@ -1,3 +1,8 @@
+/*
+ * A change to several keys is one Lua script, so that it is atomic. Redis's Lua has no `require`:
+ * a script is sent as its libraries and then its own file, joined into one text. So a library can
+ * call only those that come before it in the lists below.
+ */
 #include "store/scripts.h"
 
 #include "base/embed.h"
@@ -20,10 +25,10 @@ EMBED(lib_callback_progress, "src/store/callbacks/lua/lib/callback_progress.lua"
 EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 
 #define STORAGE_LIBS lib_holdings, lib_pins, lib_storage
-#define QUEUE_LIBS                                                                                 \
-	lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_callbacks, lib_queue, lib_input
+#define ROOM_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_workers, lib_room
+#define QUEUE_LIBS ROOM_LIBS, lib_callbacks, lib_queue, lib_input
 #define CALLBACK_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_callbacks, lib_callback_progress
-#define BLOB_LIBS lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_blobs
+#define BLOB_LIBS ROOM_LIBS, lib_blobs
 
 /* Every script: its folder, its name, and the libraries that go before FOLDER/lua/NAME.lua. */
 #define EACH_SCRIPT(SCRIPT)                                                                        \
@@ -49,8 +54,8 @@ EMBED(lib_blobs, "src/store/blobs/lua/lib/blobs.lua");
 	SCRIPT(queue, heartbeat, lib_common, lib_counters, lib_workers)                            \
 	SCRIPT(queue, retire, lib_common, lib_workers)                                             \
 	SCRIPT(queue, workers, lib_common, lib_workers)                                            \
-	SCRIPT(queue, metrics, lib_common, lib_counters, STORAGE_LIBS, lib_room, lib_workers)      \
-	SCRIPT(queue, disk, lib_common, STORAGE_LIBS, lib_room)                                    \
+	SCRIPT(queue, metrics, ROOM_LIBS)                                                          \
+	SCRIPT(queue, disk, ROOM_LIBS)                                                             \
 	SCRIPT(queue, stats, lib_common, lib_counters)                                             \
 	SCRIPT(blobs, upload_begin, BLOB_LIBS)                                                     \
 	SCRIPT(blobs, upload_renew, BLOB_LIBS)                                                     \

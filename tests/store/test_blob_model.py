@@ -37,7 +37,8 @@ def test_many_more_seeds(redis):
 @pytest.mark.parametrize("right, wrong, broken", [
     ("call('ZREM', store_key(pins.store, 'unused'), name)", "", "a blob in use"),
     ("call('HINCRBY', pins.problem, 'pins', 1)", "", "a blob in use|the deletion"),
-    ("pins = read_hash('cee:pins:' .. letter.id) or pins", "", "a blob in use|the deletion"),
+    ("offer.pins = read_hash('cee:pins:' .. offer.letter_id) or offer.pins", "",
+     "a blob in use|the deletion"),
     ("if blob.object == object then", "if false then", "the upload's end"),
     ("number_at('cee:deleted_versions', tenant)) + 1", "0) + 1", "a version is used once"),
     ("\t\t\tunpin_job(id)\n\t\t\tunindex", "unindex", "every object|nothing is left")])

@@ -71,3 +71,23 @@ def test_a_request_stands_in_for_a_lost_spec_only_if_the_job_needs_no_feature(st
     assert (plain.spec, plain.request, plain.timeout_ms, plain.memory_mb) == (
         "", "body", "5000", "64")
     assert (newer.spec, newer.request) == ("", "")
+
+
+def test_a_retried_dead_letter_still_counts_with_its_compiler_s_memory(store, redis):
+    store.heartbeat()
+    store.accept("dead", memory_mb=64, compile_memory_mb=512)
+    store.release(store.claim(), "cause", max_attempts=1)
+    store.accept("retry", memory_mb=64, retry_of="dead")
+    assert redis.hget("cee:job:retry", "taken_mb") == "512"
+
+
+def test_an_idle_slot_is_told_the_lists_that_wake_it(store):
+    def lists(instance, index):
+        [names] = store.run("claim", instance, index, 100)
+        return [name.removeprefix("cee:wake:") for name in names]
+    assert lists("unknown", 0) == ["worker:unknown"]
+    store.heartbeat(languages=("c", "go"), slots=1, spare_slots=1)
+    assert lists("worker", 0) == ["worker:worker", "language:c", "language:go"]
+    assert lists("worker", 1) == ["worker:worker", "spare:c", "spare:go"]
+    assert lists("worker/interactive", 0) == [
+        "worker:worker/interactive", "interactive:c", "interactive:go"]

@@ -40,8 +40,7 @@ def test_many_more_seeds(redis):
 @pytest.mark.slow
 @pytest.mark.parametrize("right, wrong, broken", [
     ("job.lease == lease", "true", "renewed|finished|a stale lease"),
-    ("(',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true)", "worker.features",
-     "the claimed job"),
+    ("lists_feature(worker.features, feature)", "worker.features", "the claimed job"),
     ("needed_memory_mb(job) > worker", "needed_memory_mb(job) > 2 * worker", "the claimed job"),
     ("running >= limit", "running > limit", "the claimed job"),
     ("job and running == 0", "job", "the claimed job"),

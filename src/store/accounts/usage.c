@@ -1,6 +1,7 @@
 #include "store/accounts/usage.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -38,7 +39,7 @@ static int get_tenant_usage(struct store *store, const char *tenant, int64_t day
 {
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, tenant);
-	store_arg_int(&args, day_count < USAGE_MAX_DAYS ? day_count : USAGE_MAX_DAYS);
+	store_arg_int(&args, MIN(day_count, USAGE_MAX_DAYS));
 	auto_reply redisReply *reply = NULL;
 	int r = store_run(store, &script_usage, &args, &reply, err);
 	if (r < 0)

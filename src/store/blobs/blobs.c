@@ -83,21 +83,12 @@ static int check_digests(const struct strv *digests, struct error *err)
 	return 0;
 }
 
-static void add_distinct(struct strv *out, const struct strv *texts)
-{
-	auto_strv struct strv sorted = { 0 };
-	strv_add_all(&sorted, texts);
-	strv_sort(&sorted);
-	for (size_t i = 0; i < sorted.count; i++)
-		if (i == 0 || strcmp(sorted.items[i - 1], sorted.items[i]) != 0)
-			strv_add(out, sorted.items[i]);
-}
-
 int blobs_add_pin_args(struct blobs *blobs, const struct strv *digests, struct store_args *args,
 		       struct error *err)
 {
 	auto_strv struct strv distinct = { 0 };
-	add_distinct(&distinct, digests);
+	strv_add_all(&distinct, digests);
+	strv_sort_unique(&distinct);
 	struct store_id id = { 0 };
 	int r = check_digests(&distinct, err);
 	if (r == 0 && distinct.count > 0)
@@ -163,8 +154,9 @@ int blobs_find_sizes(struct blobs *blobs, const char *tenant, const struct strv 
 		if (!blob.held)
 			strv_add(&absent, digests->items[i]);
 	}
+	strv_sort_unique(&absent);
 	if (missing)
-		add_distinct(missing, &absent);
+		strv_add_all(missing, &absent);
 	return 0;
 }
 

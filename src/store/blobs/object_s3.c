@@ -1,5 +1,4 @@
-/* An S3 bucket as a store. Each object is written with one PUT, so a broken upload leaves nothing.
- */
+/* An S3 bucket as a store. An object is one PUT, so a broken upload leaves nothing. */
 #include <inttypes.h>
 
 #include "base/alloc.h"

@@ -15,8 +15,10 @@ struct object_name {
 	char text[3 + 2 * DIGEST_BYTES + 1 + 32 + 1];
 };
 
-/* No two uploads share a name, so no late removal of one can hit another. Without a digest, the
- * name is all random. */
+/*
+ * No two uploads share a name, so no late removal of one can hit another. Without a digest, the
+ * name is all random.
+ */
 struct object_name object_name_new(const struct digest_text *digest);
 
 /*

@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define REPLICA_WAIT_MS 2000
 #define RETRY_AFTER_SECONDS 30
 
 /* A refusal's message is `before`, the limit if there is an `after`, and `after`. */
@@ -65,11 +64,9 @@ int storing_outcome_read(const redisReply *reply, struct storing_outcome *out, s
 
 void storing_confirm_replicas(struct store *store, struct storing_outcome *outcome)
 {
-	int64_t replicas = store_settings(store)->redis_min_replicas;
-	if (replicas > 0 && !outcome->refused &&
-	    !store_replicated(store, replicas, REPLICA_WAIT_MS))
+	if (!outcome->refused && !store_replicated(store))
 		storing_refuse(
 			outcome, STORING_NO_REPLICAS,
 			"too few Redis replicas confirmed it: REDIS_MIN_REPLICAS is %" PRId64,
-			replicas);
+			store_settings(store)->redis_min_replicas);
 }

@@ -12,16 +12,14 @@
 #define PROBLEM_MAX_BYTES (16 * MIB)
 #define PROBLEMS_MAX_PER_TENANT 10000
 
-/* -EINVAL unless it is made of letters, digits, dots, dashes and underscores, and not of dots
- * alone. */
+/* -EINVAL unless it is made of letters, digits, dots, dashes and underscores, and not only dots. */
 int problem_check_name(struct slice name, struct error *err);
 
 struct problem_upload {
 	const char *tenant;
 	const char *name;
 	struct slice document;
-	/* The blobs that it names, which stay while it does. May be NULL, and may name one twice.
-	 */
+	/* The blobs that it names and pins. May be NULL, and may name one twice. */
 	const struct strv *digests;
 	/* May be NULL. With STORING_MISSING_BLOBS, the digests are added to it. */
 	struct strv *missing;

@@ -129,8 +129,7 @@ int upload_write(struct upload *upload, struct slice bytes, struct error *err)
 	return r < 0 ? r : object_write(upload->writer, bytes, err);
 }
 
-/* The object is removed only if the script says so: an earlier call may have put it in the index.
- */
+/* The object is removed only if the script says so: an earlier call may have indexed it. */
 static int end(struct upload *upload, bool is_whole, struct storing_outcome *outcome,
 	       struct error *err)
 {

@@ -9,8 +9,7 @@
 
 struct upload;
 
-/* What an upload of `size` bytes would get now: admitted, existed or a refusal. Reserves nothing.
- */
+/* The outcome that an upload of `size` bytes would get now. It sets no room aside. */
 int upload_ask(struct blobs *blobs, const char *tenant, const char *digest, int64_t size,
 	       struct storing_outcome *outcome, struct error *err);
 

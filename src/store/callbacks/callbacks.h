@@ -34,8 +34,7 @@ struct callback_try {
 	int64_t number;
 	/* What it takes of its sender's room: see lua/callback_claim.lua. */
 	int64_t units;
-	/* Those to sign with: the tenant's or CALLBACK_SECRET, and both while one replaces another.
-	 */
+	/* The tenant's or CALLBACK_SECRET; both the old and the new while one is replaced. */
 	struct strv secrets;
 	/* The sender fills it in. */
 	struct callback_outcome outcome;
@@ -44,7 +43,6 @@ struct callback_try {
 
 /* Frees a list. */
 void callback_tries_free(struct callback_try **first);
-#define auto_callback_tries CLEANUP(callback_tries_free)
 
 /* Adds a try that is under way to the `held` of callbacks_claim(). */
 void callbacks_note_held(struct store_args *held, const struct callback_try *try);

@@ -1,5 +1,7 @@
 #include "store/history/backlog.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "store/scripts.h"
@@ -23,8 +25,8 @@ static void read_entry(const redisReply *reply, struct backlog_entry *out)
 	out->withdrawn = reply_count(fields) == 0;
 	out->callback_only = reply_field(fields, "callback_only");
 	out->dead_letter = reply_field(fields, "dead");
-	out->version = reply_int(reply_field(fields, "version"));
-	out->cpu_ns = reply_int(reply_field(fields, "cpu_ns"));
+	out->version = reply_field_int(fields, "version");
+	out->cpu_ns = reply_field_int(fields, "cpu_ns");
 	out->result = reply_slice(reply_at(reply_at(reply, 0), 2));
 	out->summary = reply_slice(reply_at(reply, 1));
 	out->request = reply_slice(reply_at(reply, 2));
@@ -35,14 +37,13 @@ int backlog_read(struct store *store, size_t max_count, int64_t wait_ms, struct 
 {
 	auto_args struct store_args args = script_args(store);
 	store_arg(&args, store_settings(store)->worker_id);
-	store_arg_int(&args,
-		      max_count < BACKLOG_MAX_BATCH ? (int64_t)max_count : BACKLOG_MAX_BATCH);
+	store_arg_int(&args, (int64_t)MIN(max_count, BACKLOG_MAX_BATCH));
 	auto_reply redisReply *reply = NULL;
 	int r = store_run(store, &script_backlog_read, &args, &reply, err);
 	if (r < 0)
 		return r;
 	if (reply->type == REDIS_REPLY_NIL) {
-		/* Not on the list: the wake-ups are for the writer whose turn it is. */
+		/* It is another writer's turn. Sleep, so as not to take its wake-ups. */
 		clock_sleep_ms(wait_ms);
 	} else if (reply_count(reply) == 0 && wait_ms > 0) {
 		auto_strv struct strv lists = { 0 };

@@ -11,7 +11,6 @@
 #include "job/spec_format.h"
 #include "store/scripts.h"
 
-#define REPLICA_WAIT_MS 2000
 #define LARGE_REQUEST_BYTES (16 * KIB)
 
 /* A refusal's message is `before`, the limit if there is an `after`, and `after`. */
@@ -83,7 +82,7 @@ static void refuse(struct admission *out, enum admission_kind kind, int64_t limi
 		snprintf(out->message, sizeof(out->message), "%s", admissions[kind].before);
 }
 
-/* The script gives a language's id, or a list of digests. */
+/* What a refusal is about: the checker's language, or the digests of the missing blobs. */
 static void read_subject(const redisReply *subject, struct strv *missing, struct admission *out)
 {
 	size_t len = strlen(out->message);
@@ -143,17 +142,17 @@ static void confirm_replicas(struct batch *batch)
 		if (!*admission->id)
 			continue;
 		has_jobs = true;
-		/* The job behind a repeat may have had its 202. */
+		/* A repeat's job is never withdrawn: an earlier try may have had its 202. */
 		store_arg(&args, admission->kind == ADMISSION_ACCEPTED ? admission->id : "");
 	}
-	if (!has_jobs || store_replicated(batch->store, replicas, REPLICA_WAIT_MS))
+	if (!has_jobs || store_replicated(batch->store))
 		return;
 	/* If this fails too, the jobs may run; the answer is a refusal either way. */
 	(void)store_run(batch->store, &script_withdraw, &args, NULL, NULL);
 	for (size_t i = 0; i < batch->count; i++)
 		if (*batch->admissions[i].id)
 			refuse(&batch->admissions[i], ADMISSION_NO_REPLICAS, replicas,
-			       REPLICA_WAIT_MS / 1000);
+			       STORE_REPLICA_WAIT_MS / 1000);
 }
 
 /*

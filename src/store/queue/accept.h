@@ -15,8 +15,7 @@ struct submission {
 	 * limits and `live`. It is not stored, and the worker reads the request.
 	 */
 	bool request_only;
-	/* The language's, if the job is compiled. The job takes at least this much of its worker's.
-	 */
+	/* 0 unless the job is compiled. It then takes at least this much of a worker's memory. */
 	int64_t compile_memory_mb;
 	/* The request as it was sent. */
 	struct slice request;
@@ -52,7 +51,7 @@ enum admission_kind {
 	ADMISSION_CONFLICT,
 	/* No worker has announced the language. */
 	ADMISSION_NO_WORKER,
-	/* Nor the checker's. The message names it. */
+	/* No worker has announced the checker's language, which the message names. */
 	ADMISSION_NO_CHECKER_WORKER,
 	/* 409 */
 	ADMISSION_MISSING_BLOBS,
@@ -88,8 +87,10 @@ struct admission {
 	int64_t retry_after_seconds;
 };
 
-/* One round trip. A refusal is no failure: it returns 0, and `out` says why. -E2BIG for more than
- * BLOBS_MAX_NAMED digests. */
+/*
+ * One round trip. A refusal is no failure: it returns 0, and `out` says why. -E2BIG for more than
+ * BLOBS_MAX_NAMED digests.
+ */
 int store_accept(struct store *store, const struct submission *submission, struct admission *out,
 		 struct error *err);
 

@@ -31,7 +31,7 @@ int store_get_dead_letter(struct store *store, const char *id, struct dead_lette
 		return r;
 	if (!reply_field(reply_at(reply, 1), "dead"))
 		return not_a_letter(id, err);
-	out->live = reply_int(reply_field(reply_at(reply, 1), "live")) != 0;
+	out->live = reply_field_int(reply_at(reply, 1), "live") != 0;
 	r = record_from_reply(reply, &out->record, err);
 	return r < 0 ? r : store_get_request(store, id, NULL, &out->request, err);
 }

@@ -8,8 +8,7 @@
 
 struct input_post {
 	struct slice bytes;
-	/* Where they begin in the input, or -1 for its end. Those that it has already are skipped.
-	 */
+	/* Where they begin in the input, or -1 for its end. Bytes that it has are skipped. */
 	int64_t offset;
 	bool closes;
 };
@@ -47,6 +46,5 @@ struct input_fetch {
 int store_fetch_input(struct store *store, const struct lease *lease, struct input_fetch *fetch,
 		      struct error *err);
 
-/* The channel that tells an interactive slot of input and of a cancellation. The caller frees it.
- */
+/* The channel that tells an interactive slot of input or a cancellation. The caller frees it. */
 char *store_slot_channel(const struct claimant *claimant);

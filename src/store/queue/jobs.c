@@ -36,13 +36,13 @@ void record_fields_from_reply(const redisReply *reply, struct job_record *out)
 		.error = text_field(fields, "error"),
 		.worker_id = text_field(fields, "worker"),
 		.callback = text_field(fields, "callback"),
-		.timeout_ms = reply_int(reply_field(fields, "timeout_ms")),
-		.memory_limit_mb = reply_int(reply_field(fields, "memory_mb")),
-		.attempts = reply_int(reply_field(fields, "attempts")),
-		.created_us = reply_int(reply_field(fields, "created")),
-		.started_us = reply_int(reply_field(fields, "started")),
-		.finished_us = reply_int(reply_field(fields, "finished")),
-		.result_abridged = reply_int(reply_field(fields, "abridged")) != 0,
+		.timeout_ms = reply_field_int(fields, "timeout_ms"),
+		.memory_limit_mb = reply_field_int(fields, "memory_mb"),
+		.attempts = reply_field_int(fields, "attempts"),
+		.created_us = reply_field_int(fields, "created"),
+		.started_us = reply_field_int(fields, "started"),
+		.finished_us = reply_field_int(fields, "finished"),
+		.result_abridged = reply_field_int(fields, "abridged") != 0,
 	};
 	snprintf(out->id, sizeof(out->id), "%s", reply_text(reply_at(reply, 0)));
 	warnings_decode(reply_slice(reply_field(fields, "warnings")), &out->warnings);

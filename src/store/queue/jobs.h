@@ -29,9 +29,7 @@ int store_get_request_up_to(struct store *store, struct blobs *blobs, const char
 			    const char *tenant, size_t max_bytes, struct buf *out,
 			    struct error *err);
 
-/*
- * Adds the spec as it is stored. It is kept until the job ends, and for as long as a dead letter.
- */
+/* Adds the spec as it is stored. It goes when the job ends, unless that is as a dead letter. */
 int store_get_spec(struct store *store, const char *id, struct buf *out, struct error *err);
 
 /*
@@ -41,8 +39,7 @@ int store_get_spec(struct store *store, const char *id, struct buf *out, struct 
 int store_cancel(struct store *store, const char *id, const char *tenant, struct job_record *out,
 		 struct error *err);
 
-/* For a job that has ended, whoever's it is: removes it at once, and from the history soon after.
- */
+/* Removes any tenant's job, and soon after its row in the history. -EBUSY unless it has ended. */
 int store_delete_job(struct store *store, const char *id, struct error *err);
 
 /* Adds the ids of the jobs that came by an API that lists its own: newest first, from `offset`. */

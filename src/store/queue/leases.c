@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/alloc.h"
 #include "base/utf8.h"
 #include "job/result_json.h"
 #include "store/scripts.h"
@@ -39,29 +38,19 @@ static enum lease_state read_state(const redisReply *reply)
 static void read_claim(const redisReply *answer, redisReply **whole, struct claimant *claimant,
 		       struct claim *out)
 {
-	if (reply_count(answer) > 1) {
-		snprintf(out->lease.job_id, sizeof(out->lease.job_id), "%s",
-			 reply_text(reply_at(answer, 1)));
-		snprintf(out->lease.token, sizeof(out->lease.token), "%s",
-			 reply_text(reply_at(answer, 2)));
-		out->run = reply_int(reply_at(answer, 3));
-		out->tenant = reply_text(reply_at(answer, 4));
-		out->spec = reply_slice(reply_at(answer, 5));
-		out->request = reply_slice(reply_at(answer, 6));
-		out->timeout_ms = reply_int(reply_at(answer, 7));
-		out->memory_mb = reply_int(reply_at(answer, 8));
-		out->reply = TAKE_PTR(*whole);
+	reply_strings(reply_at(answer, 0), &claimant->wake_lists);
+	if (reply_count(answer) < 2)
 		return;
-	}
-	strv_push(&claimant->wake_lists, xasprintf("cee:wake:worker:%s", claimant->instance));
-	struct slice languages = reply_slice(reply_at(answer, 0));
-	struct slice language;
-	while (slice_split(&languages, ' ', &language))
-		strv_push(&claimant->wake_lists, xasprintf("cee:wake:%s:%.*s",
-							   claimant->interactive ? "interactive"
-							   : claimant->spare	 ? "spare"
-										 : "language",
-							   SLICE_ARGS(language)));
+	snprintf(out->lease.job_id, sizeof(out->lease.job_id), "%s",
+		 reply_text(reply_at(answer, 1)));
+	snprintf(out->lease.token, sizeof(out->lease.token), "%s", reply_text(reply_at(answer, 2)));
+	out->run = reply_int(reply_at(answer, 3));
+	out->tenant = reply_text(reply_at(answer, 4));
+	out->spec = reply_slice(reply_at(answer, 5));
+	out->request = reply_slice(reply_at(answer, 6));
+	out->timeout_ms = reply_int(reply_at(answer, 7));
+	out->memory_mb = reply_int(reply_at(answer, 8));
+	out->reply = TAKE_PTR(*whole);
 }
 
 int store_claim(struct store *store, struct claimant *claimant, int64_t wait_ms, struct claim *out,

@@ -22,7 +22,7 @@ struct claimant {
 	bool interactive;
 	/* Tells this process from an earlier one in the same slot. */
 	pid_t pid;
-	/* The lists to wait on, learned from the last claim. Starts empty. */
+	/* The lists to wait on, which a claim that finds no job gives. Starts empty. */
 	struct strv wake_lists;
 };
 

@@ -17,8 +17,7 @@ struct primary {
 	const char *server_name;
 	/* Where the last connection went. Meaningless for a unix socket. */
 	struct endpoint endpoint;
-	/* To the address's first Sentinel. It stays open, or each question would cost a handshake.
-	 */
+	/* To the first Sentinel. It stays open, or each question would cost a handshake. */
 	struct redis_connection *sentinel;
 };
 

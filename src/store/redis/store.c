@@ -238,19 +238,22 @@ int store_run(struct store *store, struct store_script *script, const struct sto
 	return store_run_after_wake(store, NULL, 0, script, args, out, err);
 }
 
-bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms)
+bool store_replicated(struct store *store)
 {
+	int64_t replicas = store->settings->redis_min_replicas;
+	if (replicas == 0)
+		return true;
 	/* WAIT covers only its own connection's writes, so on a new one it would always pass. */
 	if (!store->connection)
 		return false;
 	auto_args struct store_args args = { 0 };
 	store_arg(&args, "WAIT");
 	store_arg_int(&args, replicas);
-	store_arg_int(&args, wait_ms);
+	store_arg_int(&args, STORE_REPLICA_WAIT_MS);
 	auto_buf struct buf command = { 0 };
 	redis_encode(&command, &args);
 	auto_reply redisReply *reply = NULL;
-	return send_and_read(store, buf_slice(&command), SLICE(""), 1, wait_ms, &reply, NULL) ==
-		       0 &&
-	       reply_int(reply) >= replicas;
+	int r = send_and_read(store, buf_slice(&command), SLICE(""), 1, STORE_REPLICA_WAIT_MS,
+			      &reply, NULL);
+	return r == 0 && reply_int(reply) >= replicas;
 }

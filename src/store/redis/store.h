@@ -63,5 +63,7 @@ int store_run_after_wake(struct store *store, const struct strv *lists, int64_t 
 			 struct store_script *script, const struct store_args *args,
 			 redisReply **out, struct error *err);
 
-/* Whether so many replicas confirm the last call's writes within `wait_ms`. */
-bool store_replicated(struct store *store, int64_t replicas, int64_t wait_ms);
+#define STORE_REPLICA_WAIT_MS 2000
+
+/* Whether REDIS_MIN_REPLICAS confirm the last call's writes within that time. True if it is 0. */
+bool store_replicated(struct store *store);

@@ -42,8 +42,7 @@ static int load_authorities(SSL_CTX *context, const char *path, struct error *er
 	if (SSL_CTX_load_verify_locations(context, path, NULL) != 1)
 		return error_set(err, EINVAL, "REDIS_TLS_CA_FILE: %s is no PEM certificate (%s)",
 				 path, tls_take_reason());
-	/* Some providers hand out only the CA that signed the server's certificate, not its root.
-	 */
+	/* Some providers hand out only an intermediate CA, without its root. */
 	X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
 	return 0;
 }

@@ -30,6 +30,16 @@ void store_arg_int(struct store_args *args, int64_t value)
 	store_arg(args, text);
 }
 
+void store_args_prepend(struct store_args *args, const struct store_args *first)
+{
+	struct buf *encoded = &args->encoded;
+	size_t len = encoded->len;
+	buf_add_slice(encoded, buf_slice(&first->encoded));
+	memmove(encoded->data + first->encoded.len, encoded->data, len);
+	memcpy(encoded->data, first->encoded.data, first->encoded.len);
+	args->count += first->count;
+}
+
 void store_reply_free(redisReply **reply)
 {
 	if (*reply)
@@ -39,16 +49,6 @@ void store_reply_free(redisReply **reply)
 size_t reply_count(const redisReply *array)
 {
 	return array && array->type == REDIS_REPLY_ARRAY ? array->elements : 0;
-}
-
-void store_args_prepend(struct store_args *args, const struct store_args *first)
-{
-	struct buf *encoded = &args->encoded;
-	size_t len = encoded->len;
-	buf_add_slice(encoded, buf_slice(&first->encoded));
-	memmove(encoded->data + first->encoded.len, encoded->data, len);
-	memcpy(encoded->data, first->encoded.data, first->encoded.len);
-	args->count += first->count;
 }
 
 const redisReply *reply_at(const redisReply *array, size_t index)

@@ -8,9 +8,9 @@ local room = room_args()
 
 -- The operator has said that every host shares the store. A worker that does not shows otherwise.
 local function every_worker_sees_store()
-	for _, instance in ipairs(call('ZRANGEBYSCORE', 'cee:workers', digits(now), '+inf')) do
+	for _, instance in ipairs(live_instances()) do
 		local features = call('HGET', 'cee:worker:' .. instance, 'features')
-		if not (',' .. (features or '') .. ','):find(',blobs=' .. store .. ',', 1, true) then
+		if not lists_feature(features or '', 'blobs=' .. store) then
 			return false
 		end
 	end

@@ -3,7 +3,7 @@
 -- during another writer's turn.
 
 local TURN_MS = 3000
-local MAX_BYTES = 8 * 1048576
+local MAX_BYTES = 8 * MIB
 
 local writer, limit = text_arg(), number_arg()
 if (call('GET', 'cee:outbox:writer') or writer) ~= writer then

@@ -15,7 +15,7 @@ local batch_key, batch_digest = text_arg(), text_arg()
 -- With a limit of 0, the jobs count toward no rate.
 local rate = open_rate(text_arg(), number_arg())
 
--- Reads what add_job() in accept.c wrote.
+-- An offer is a job that has yet to be accepted or refused. Reads what add_job() in accept.c wrote.
 local function read_offer(offer)
 	offer.tenant, offer.language = text_arg(), text_arg()
 	-- What a worker must have: features with commas between, and memory in MB.
@@ -38,18 +38,21 @@ end
 
 local function need_blob_store(offer, store)
 	local feature = store and store ~= '' and 'blobs=' .. store
-	if feature and not (',' .. offer.features .. ','):find(',' .. feature .. ',', 1, true) then
+	if feature and not lists_feature(offer.features, feature) then
 		offer.features = offer.features == '' and feature or offer.features .. ',' .. feature
 	end
 end
 
-local function settle_needs(offer)
+-- Works out what the job pins, what it needs of a worker, and how many bytes it takes.
+local function resolve_needs(offer)
 	offer.pins.problem = offer.problem_name ~= ''
 		and problem_key(offer.tenant, offer.problem_name, offer.problem_version) or ''
 	offer.letter = offer.letter_id ~= '' and read_job(offer.letter_id)
 	if offer.letter then
 		offer.pins = read_hash('cee:pins:' .. offer.letter_id) or offer.pins
 		offer.features = select(2, lane_needs(lane_of(offer.letter)))
+		-- The caller has the spec, which lacks the compiler's memory.
+		offer.taken_mb = digits(math.max(offer.taken_mb, offer.letter.taken_mb or 0))
 		offer.callback = { url = offer.letter.callback_url or '',
 			receiver = offer.letter.callback_receiver, form = offer.letter.callback_form }
 	else
@@ -104,7 +107,8 @@ local function earlier_admission(offer)
 	return { 'repeated', first.id, first.status }
 end
 
--- Spares the jobs that WAIT would have withdrawn. An account may lack the right to INFO.
+-- With too few replicas online, jobs are refused at once, and not stored and then withdrawn after
+-- WAIT has failed. An account may lack the right to INFO, and then only WAIT decides.
 local function count_replicas()
 	local info = redis.pcall('INFO', 'replication')
 	return type(info) == 'string' and select(2, info:gsub('state=online', '')) or math.huge
@@ -274,7 +278,7 @@ local function admit(offer)
 	if earlier or offer.id == '' then
 		return earlier or { 'skipped' }
 	end
-	settle_needs(offer)
+	resolve_needs(offer)
 	return refusal_for_needs(offer) or refusal_for_limits(offer.tenant, offer.bytes)
 		or store_job(offer)
 end

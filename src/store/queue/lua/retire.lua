@@ -1,3 +1,5 @@
+-- Takes a stopping worker off the list, and wakes its idle slots so that they stop too.
+
 local instance = text_arg()
 allow_when_full()
 local key = 'cee:worker:' .. instance

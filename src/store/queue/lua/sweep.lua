@@ -45,7 +45,7 @@ end
 
 local ended = 0
 
-local function end_hopeless_jobs(tenant, waits_for_room)
+local function end_overdue_jobs(tenant, waits_for_room)
 	local before = now - math.min(UNANNOUNCED_GRACE, settings.max_wait)
 	for _, lane in ipairs(due_members('cee:heads:' .. tenant, before, -1)) do
 		while ended < BATCH do
@@ -74,7 +74,7 @@ end
 local function run_room_clocks(waiting, elapsed)
 	for tenant in pairs(waiting) do
 		call('HINCRBY', 'cee:room_wait', tenant, digits(elapsed))
-		-- That release would take this wait for one that no worker answered.
+		-- The first release's sweep would take this wait for one that no worker answered.
 		stop_first_release_sweeps()
 	end
 	for _, tenant in ipairs(call('HKEYS', 'cee:room_wait')) do
@@ -84,6 +84,7 @@ local function run_room_clocks(waiting, elapsed)
 	end
 end
 
+-- Takes out of the margin what now fits, and wakes slots for the tenants who may start jobs again.
 local function clear_excess(waiting)
 	for _, tenant in ipairs(call('HKEYS', 'cee:excess')) do
 		if not make_room(tenant, 0) then
@@ -120,7 +121,7 @@ local function forget_stale_holdings()
 end
 
 -- After a gap in the sweeps, Redis itself may have been away, and then no slot could renew.
-local function leases_are_fair(gap)
+local function slots_could_renew(gap)
 	local state = read_hash('cee:sweep:state')
 	if gap > 2.5 * interval and call('HINCRBY', 'cee:sweep:state', 'gaps', 1) <= MAX_GAPS then
 		call('HSET', 'cee:sweep:state', 'resume', digits(now + RENEWAL_GRACE))
@@ -170,9 +171,9 @@ run_room_clocks(waiting, last > 0 and gap or 0)
 sample_depth('', call('LLEN', 'cee:job_queue'))
 for tenant, depth in pairs(read_hash('cee:queued') or {}) do
 	sample_depth(tenant, tonumber(depth))
-	end_hopeless_jobs(tenant, waiting[tenant])
+	end_overdue_jobs(tenant, waiting[tenant])
 end
-local recovered = leases_are_fair(gap) and recover() or {}
+local recovered = slots_could_renew(gap) and recover() or {}
 more = abandon_old_callbacks(BATCH) or more
 more = refund_expired(BATCH) or more
 clear_excess(waiting)

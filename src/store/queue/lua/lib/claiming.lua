@@ -3,8 +3,6 @@
 local TURNS_AT_ONCE = 16
 -- Among several tenants, one takes no more than this part of a worker's memory with a second job.
 local MEMORY_SHARE = 0.75
--- A worker's interactive slots add this to its instance: INTERACTIVE_SUFFIX in leases.h.
-local INTERACTIVE_SUFFIX = '/interactive'
 
 local function slot_args()
 	local slot = {}
@@ -65,7 +63,7 @@ local function has_feature(worker, feature)
 	if language then
 		return takes_language(worker, language)
 	end
-	return (',' .. worker.features .. ','):find(',' .. feature .. ',', 1, true)
+	return lists_feature(worker.features, feature)
 end
 
 local function can_serve(worker, lane)
@@ -88,8 +86,8 @@ end
 
 -- The job's own wake-up may have gone to a slot that is too small for it.
 local function wake_larger_workers(job)
-	for _, instance in ipairs(call('ZRANGEBYSCORE', 'cee:workers', digits(now), '+inf')) do
-		local worker, key = read_worker(instance), 'cee:wake:worker:' .. instance
+	for _, instance in ipairs(live_instances()) do
+		local worker, key = read_worker(instance), worker_wake_key(instance)
 		if worker and can_serve(worker, job.lane) and needed_memory_mb(job) <= worker.memory_mb
 			and call('LLEN', key) < MAX_WAKE_UPS then
 			-- Each spare slot may take one, and do nothing with it.
@@ -101,7 +99,8 @@ local function wake_larger_workers(job)
 	end
 end
 
--- So there are only as many lanes as sizes of worker, however many sizes of job there are.
+-- Moves a job that is too large for this worker to a lane for the workers larger than this one. So
+-- there are only as many lanes as sizes of worker, however many sizes of job there are.
 local function leave_for_larger_worker(job, worker)
 	local lane = lane_of(job)
 	local language, features = lane_needs(lane)
@@ -156,7 +155,8 @@ local function would_crowd_memory(job, worker)
 	return own.count > 0 and all.mb + taken_memory_mb(job) > MEMORY_SHARE * worker.memory_mb
 end
 
--- It would wait for minutes, and so would every job behind it.
+-- Whether the job could start only once an interactive job has ended. It would then wait in its
+-- slot for minutes, and so would every job behind it.
 local function needs_interactive_jobs_memory(job, worker)
 	local held_mb = held_by(worker.instance .. INTERACTIVE_SUFFIX).mb
 	return held_mb > 0 and held_mb + taken_memory_mb(job) > worker.memory_mb
@@ -256,37 +256,41 @@ local function start_job(job, slot, worker)
 	note_change(job)
 end
 
--- Gives the languages to wait for and then, if there is a job, its id, lease, run, tenant and spec.
--- For a job without a spec, '' is followed by its request and the limits that it was accepted with.
+-- Gives the lists on which a slot that found no job is to wait. The wake-ups that are still on its
+-- languages' lists are for jobs that it cannot take, so they are dropped.
+local function reset_wake_lists(slot, worker)
+	local kind = is_spare(slot.index, worker) and 'spare'
+		or worker.interactive and 'interactive' or 'language'
+	local lists = {}
+	for language in worker.languages:gmatch('%S+') do
+		lists[#lists + 1] = language_wake_key(kind, language)
+	end
+	call('DEL', unpack(lists))
+	return { worker_wake_key(slot.instance), unpack(lists) }
+end
+
+-- With no job for the slot, gives only the lists to wait on. Otherwise gives no lists, and then the
+-- job's id, lease, run, tenant and spec. For a job without a spec, '' is followed by its request
+-- and the limits that it was accepted with.
 local function claim(slot)
 	take_back_orphan(slot)
 	local worker = read_worker(slot.instance)
 	if not worker then
-		return { '' }
+		return { { worker_wake_key(slot.instance) } }
 	end
-	local languages = worker.languages
 	local job = next_job_for(slot, worker)
-	if job then
-		start_job(job, slot, worker)
-		wake_for_the_rest(job)
-		local spec = call('GET', 'cee:spec:' .. job.id)
-		if spec then
-			return { languages, job.id, job.lease, job.runs, job.tenant, spec }
-		end
-		local _, features = lane_needs(lane_of(job))
-		local request = features == '' and call('GET', 'cee:request:' .. job.id) or ''
-		return {
-			languages, job.id, job.lease, job.runs, job.tenant, '', request, job.timeout_ms,
-			job.memory_mb,
-		}
+	if not job then
+		return { reset_wake_lists(slot, worker) }
 	end
-	-- Wake-ups that no slot was idle for are of no use now.
-	local stale = {}
-	local prefix = is_spare(slot.index, worker) and 'cee:wake:spare:'
-		or worker.interactive and 'cee:wake:interactive:' or 'cee:wake:language:'
-	for language in languages:gmatch('%S+') do
-		stale[#stale + 1] = prefix .. language
+	start_job(job, slot, worker)
+	wake_for_the_rest(job)
+	local spec = call('GET', 'cee:spec:' .. job.id)
+	if spec then
+		return { {}, job.id, job.lease, job.runs, job.tenant, spec }
 	end
-	call('DEL', unpack(stale))
-	return { languages }
+	local _, features = lane_needs(lane_of(job))
+	local request = features == '' and call('GET', 'cee:request:' .. job.id) or ''
+	return {
+		{}, job.id, job.lease, job.runs, job.tenant, '', request, job.timeout_ms, job.memory_mb,
+	}
 end

@@ -37,9 +37,14 @@ local function running_count(tenant, interactive)
 	return interactive and count or number_at('cee:running', tenant) - count
 end
 
+-- An idle slot blocks on one list for each language that it runs. `kind` is 'language' for an
+-- ordinary slot, 'spare' or 'interactive'.
+local function language_wake_key(kind, language)
+	return 'cee:wake:' .. kind .. ':' .. language
+end
+
 local function wake_key(lane)
-	return (is_interactive(lane) and 'cee:wake:interactive:' or 'cee:wake:language:')
-		.. lane_needs(lane)
+	return language_wake_key(is_interactive(lane) and 'interactive' or 'language', lane_needs(lane))
 end
 
 local function wake_slot(lane)
@@ -51,7 +56,7 @@ end
 
 -- Spare slots wait on lists of their own, so that they take no wake-up meant for another slot.
 local function wake_spare_slot(lane)
-	local key = 'cee:wake:spare:' .. lane_needs(lane)
+	local key = language_wake_key('spare', lane_needs(lane))
 	if call('EXISTS', key) == 0 then
 		call('RPUSH', key, 1)
 	end

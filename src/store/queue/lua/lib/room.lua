@@ -121,7 +121,7 @@ end
 
 local function margin_bytes()
 	local slots = 0
-	for _, instance in ipairs(call('ZRANGEBYSCORE', 'cee:workers', digits(now), '+inf')) do
+	for _, instance in ipairs(live_instances()) do
 		local key = 'cee:worker:' .. instance
 		slots = slots + number_at(key, 'slots') + number_at(key, 'spare_slots')
 	end

@@ -30,7 +30,7 @@ local function drop_lease(job)
 end
 
 -- A job that the first release accepted has no `spec_bytes`, and that release's hosts will read its
--- result. Otherwise a large result is stored once: see result_is_public_only().
+-- result. Otherwise a large result is stored once: see result_awaits_rename().
 local function is_stored_once(job, result_bytes, brief_bytes)
 	return job.spec_bytes and brief_bytes > 0 and result_bytes > BULKY_BYTES
 end

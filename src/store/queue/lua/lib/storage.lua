@@ -1,5 +1,5 @@
--- How the keys of a job are let go. Redis expires them; for each lot of them, an entry in
--- cee:expiry says what to refund and which indexes to clean.
+-- How the keys of a job are let go. Redis expires them; for those that expire together, an
+-- entry in cee:expiry says how many bytes to refund and which indexes to clean.
 
 -- A request and result of more than this, together, may be dropped early to make room.
 local BULKY_BYTES = 8192
@@ -35,6 +35,7 @@ local function unindex(id, tenant, language, verdict)
 	call('ZREM', 'cee:movable', 'cee:request:' .. id, 'cee:whole:' .. id)
 end
 
+-- It says enough to clean up after a job whose record has gone.
 local function expiry_entry(job)
 	return cjson.encode({ job.id, tonumber(job.bytes), job.tenant, job.language, job.verdict })
 end
@@ -72,7 +73,7 @@ local function let_expire(job)
 			list_as_movable(job)
 		end
 	end
-	if result_is_public_only(job.id) then
+	if result_awaits_rename(job.id) then
 		call('PEXPIREAT', 'cee:result:' .. job.id, at)
 	end
 	for _, kind in ipairs({ 'job', 'request', 'spec', 'brief', 'whole' }) do
@@ -85,7 +86,7 @@ end
 
 -- Ends the life of cee:result:ID where that is the one copy. Redis's own expiry would lose it.
 local function move_large_result(job)
-	if not result_is_public_only(job.id) then
+	if not result_awaits_rename(job.id) then
 		return
 	elseif call('EXISTS', 'cee:result:' .. job.id) == 1 then
 		call('RENAME', 'cee:result:' .. job.id, 'cee:whole:' .. job.id)
@@ -113,6 +114,7 @@ local function drop_value(key)
 	return bytes
 end
 
+-- Makes room: drops an ended job's request and whole result, and keeps the brief result.
 local function drop_bulk(job)
 	local expires = call('ZSCORE', 'cee:expiry', expiry_entry(job))
 	if not expires then
@@ -125,7 +127,7 @@ local function drop_bulk(job)
 	shrink_ended_job(job, request_bytes + whole_bytes, expires)
 end
 
--- Refunds up to `limit` lots whose time has come. True if there may be more.
+-- Refunds up to `limit` entries of cee:expiry whose time has come. True if there may be more.
 local function refund_expired(limit)
 	local entries = due_members('cee:expiry', now, limit)
 	for _, entry in ipairs(entries) do

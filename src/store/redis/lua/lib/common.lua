@@ -92,16 +92,16 @@ local function update_job(job, ...)
 	call('HSET', 'cee:job:' .. job.id, ...)
 end
 
--- A large result lies only in cee:result:ID while that key lasts, and then moves to cee:whole:ID.
--- Until then the latter is a list, so that a host of the first release fails to read it, and does
--- not take the brief form for the whole.
-local function result_is_public_only(id)
+-- A large result lies only in cee:result:ID for RESULT_TTL_SECONDS, and is then renamed to
+-- cee:whole:ID. Until then the latter is a list, so that a host of the first release fails to read
+-- it, and does not take the brief form for the whole.
+local function result_awaits_rename(id)
 	return call('TYPE', 'cee:whole:' .. id).ok == 'list'
 end
 
 -- The key that holds the most of a job's result.
 local function result_key(id)
-	local key = (result_is_public_only(id) and 'cee:result:' or 'cee:whole:') .. id
+	local key = (result_awaits_rename(id) and 'cee:result:' or 'cee:whole:') .. id
 	return call('EXISTS', key) == 1 and key or 'cee:brief:' .. id
 end
 
