@@ -1,7 +1,7 @@
 /*
  * There are three layers:
- *   - A mount namespace whose root holds only the plan's paths. The socket is not among them, nor
- *     is a way to have it opened by another: a shell's start-up file, or a session's bus.
+ *   - A mount namespace whose root holds only the plan's paths. The hidden socket is not among
+ *     them, nor is a way to make another process open it, such as a shell's start-up file.
  *   - A user namespace, which allows the first without root. It also ends ptrace and /proc/PID/root
  *     for processes outside it, even those of the same uid.
  *   - Landlock, against writing through /proc/self/exe, which still leads to the host's mount, and

@@ -96,7 +96,7 @@ int folder_open(const char *path, mode_t mode, const struct account *account, st
 }
 
 /* O_PATH opens nothing, so neither a FIFO nor a device is touched before it is examined. */
-static int pin(int folder_fd, const char *name, mode_t type, struct stat *status)
+static int open_path_only(int folder_fd, const char *name, mode_t type, struct stat *status)
 {
 	auto_close int fd = openat(folder_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, status) < 0)
@@ -107,12 +107,12 @@ static int pin(int folder_fd, const char *name, mode_t type, struct stat *status
 int folder_open_file(int folder_fd, const char *name, int flags, uid_t owner)
 {
 	struct stat status;
-	auto_close int pinned = pin(folder_fd, name, S_IFREG, &status);
-	if (pinned < 0)
-		return pinned;
+	auto_close int path_fd = open_path_only(folder_fd, name, S_IFREG, &status);
+	if (path_fd < 0)
+		return path_fd;
 	if (status.st_uid != owner)
 		return -EPERM;
-	auto_free char *path = xasprintf("/proc/self/fd/%d", pinned);
+	auto_free char *path = xasprintf("/proc/self/fd/%d", path_fd);
 	int fd = open(path, flags | O_CLOEXEC);
 	return fd < 0 ? -errno : fd;
 }
@@ -201,15 +201,15 @@ int folder_remove(int folder_fd, const char *name)
 int folder_open_socket(int folder_fd, const char *name)
 {
 	struct stat status;
-	return pin(folder_fd, name, S_IFSOCK, &status);
+	return open_path_only(folder_fd, name, S_IFSOCK, &status);
 }
 
 int folder_connect(const char *path, struct error *err)
 {
-	auto_close int pinned = folder_open_socket(AT_FDCWD, path);
-	if (pinned == -EPERM)
+	auto_close int path_fd = folder_open_socket(AT_FDCWD, path);
+	if (path_fd == -EPERM)
 		return error_set(err, EPERM, "%s is a link, or no socket", path);
-	auto_free char *pinned_path = xasprintf("/proc/self/fd/%d", pinned);
-	int fd = pinned < 0 ? pinned : io_connect_unix(pinned_path, NULL);
+	auto_free char *proc_path = xasprintf("/proc/self/fd/%d", path_fd);
+	int fd = path_fd < 0 ? path_fd : io_connect_unix(proc_path, NULL);
 	return fd < 0 ? error_set(err, fd, "cannot connect to %s: %s", path, strerror(-fd)) : fd;
 }

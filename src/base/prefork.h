@@ -47,7 +47,7 @@ bool prefork_stopping(void);
 int prefork_stop_fd(void);
 /* In a child: reinstalls the SIGTERM handler if a library replaced it. `restart` is SA_RESTART. */
 void prefork_catch_stop(bool restart);
-/* fork(), for a process that has a stop of its own and dies with its parent. */
+/* fork(). The child is killed if its parent dies, and has a prefork_stop_fd() of its own. */
 pid_t prefork_fork(void);
 /* In a child: sleeps, and returns false at once on a stop. */
 bool prefork_sleep_ms(int64_t ms);

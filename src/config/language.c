@@ -134,13 +134,10 @@ static void fill_defaults(struct language *language, const struct settings *sett
 	if (!language->extensions.count && extension)
 		strv_add(&language->extensions, extension);
 	if (!language->compile_memory_mb)
-		language->compile_memory_mb = language->memory_mb > DEFAULT_COMPILE_MB
-						      ? language->memory_mb
-						      : DEFAULT_COMPILE_MB;
+		language->compile_memory_mb = MAX(language->memory_mb, DEFAULT_COMPILE_MB);
 	language->max_timeout_ms = MAX(language->max_timeout_ms, language->timeout_ms);
 	language->max_memory_mb = MAX(language->max_memory_mb, language->memory_mb);
-	if (language->tmpfs_mb < settings->docker_tmpfs_size_mb)
-		language->tmpfs_mb = settings->docker_tmpfs_size_mb;
+	language->tmpfs_mb = MAX(language->tmpfs_mb, settings->docker_tmpfs_size_mb);
 }
 
 static void warn_of_unknown(const cJSON *entry)

@@ -1,10 +1,11 @@
 /* Every setting: from the environment, else the settings file, else its default. */
 #pragma once
 
-#include "base/error.h"
-#include "base/strv.h"
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "base/error.h"
+#include "base/strv.h"
 
 /* The most for MAX_INTERACTIVE_JOBS: each has at least a hundredth of the core that they share. */
 #define MAX_INTERACTIVE_SLOTS 80

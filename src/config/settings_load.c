@@ -29,6 +29,7 @@ static int64_t take_unit(struct slice *value)
 	size_t digits = 0;
 	while (digits < value->len && isdigit((unsigned char)value->data[digits]))
 		digits++;
+	/* Three spellings for each power of 1024. */
 	int unit = find_choice("b|b|b|k|kb|kib|m|mb|mib|g|gb|gib",
 			       slice_trim(slice_at(*value, digits, SIZE_MAX)));
 	if (unit < 0)
@@ -59,6 +60,7 @@ static int read_choice(const struct setting *row, struct slice value, void *fiel
 		       struct error *err)
 {
 	bool flag = row->kind == SETTING_FLAG;
+	/* A flag's spellings come in pairs, of which the second is true. */
 	int choice = find_choice(flag ? "false|true|0|1|no|yes|off|on|f|t" : row->choices, value);
 	if (choice < 0)
 		return error_set(err, EINVAL, "%s: \"%s\" is not one of %s", row->name,
@@ -201,8 +203,7 @@ static char *value_text(const struct settings *settings, const struct setting *r
 		strv_split(&choices, slice_of(row->choices), '|');
 		return xstrdup(choices.items[*(const int *)field]);
 	default:
-		/* A number without a default is 0 while it is unset, which may be out of its range.
-		 */
+		/* An unset number without a default is 0, which may be out of its range. */
 		if (*(const int64_t *)field < row->min)
 			return xstrdup("");
 		return xasprintf("%" PRId64, *(const int64_t *)field);

@@ -177,7 +177,7 @@ static char *default_worker_id(const char *state_dir)
 }
 
 /* Takes a core or a range of them, such as "2" or "2-5". */
-static int add_cores(struct settings *settings, struct slice range, cpu_set_t *free_cores,
+static int add_cores(struct settings *settings, struct slice range, cpu_set_t *unnamed_cores,
 		     struct error *err)
 {
 	struct slice rest = range;
@@ -192,9 +192,9 @@ static int add_cores(struct settings *settings, struct slice range, cpu_set_t *f
 				 "SLOT_CORES: \"%s\" is no core or range, such as 2 or 2-5",
 				 utf8_excerpt(range).text);
 	for (int core = (int)first; core <= last; core++) {
-		if (!CPU_ISSET(core, free_cores))
+		if (!CPU_ISSET(core, unnamed_cores))
 			return error_set(err, EINVAL, "SLOT_CORES names core %d twice", core);
-		CPU_CLR(core, free_cores);
+		CPU_CLR(core, unnamed_cores);
 		settings->slot_core_numbers = xreallocarray(
 			settings->slot_core_numbers, settings->slot_core_count + 1, sizeof(int));
 		settings->slot_core_numbers[settings->slot_core_count++] = core;
@@ -204,12 +204,12 @@ static int add_cores(struct settings *settings, struct slice range, cpu_set_t *f
 
 static int resolve_slot_cores(struct settings *settings, struct error *err)
 {
-	cpu_set_t free_cores;
-	memset(&free_cores, 0xff, sizeof(free_cores));
+	cpu_set_t unnamed_cores;
+	memset(&unnamed_cores, 0xff, sizeof(unnamed_cores));
 	auto_strv struct strv ranges = { 0 };
 	strv_split(&ranges, slice_of(settings->slot_cores), ',');
 	for (size_t i = 0; i < ranges.count; i++) {
-		int r = add_cores(settings, slice_of(ranges.items[i]), &free_cores, err);
+		int r = add_cores(settings, slice_of(ranges.items[i]), &unnamed_cores, err);
 		if (r < 0)
 			return r;
 	}

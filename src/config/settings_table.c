@@ -222,7 +222,8 @@ const struct setting settings_table[] = {
 	{ "NATIVE_ROOTFS_DIR", ROW(native_rootfs_dir, TEXT, "/var/lib/cee-rootfs",
 	  "The root file systems of the native backend.") },
 	{ "NATIVE_UID_BASE", ROW(native_uid_base, NUMBER, "1900000000",
-	  "The first of the user ids that native jobs run as. Those of Docker's jobs follow them.", 65536, 2146 * MILLION) },
+	  "The first of the user ids that native jobs run as. Those of Docker's jobs follow them.",
+	  65536, 2146 * MILLION) },
 };
 /* clang-format on */
 
