@@ -6,7 +6,7 @@
 #include "api/blob_errors.h"
 #include "base/log.h"
 #include "http/address.h"
-#include "job/program_commands.h"
+#include "job/program/program_commands.h"
 #include "store/accounts/ratelimit.h"
 #include "store/queue/metrics.h"
 

@@ -19,10 +19,10 @@
 #include "base/prefork.h"
 #include "base/process.h"
 #include "cli/commands.h"
-#include "http/bulk_turn.h"
-#include "http/channel.h"
 #include "http/fastcgi_pool.h"
 #include "http/listeners.h"
+#include "http/transfer/bulk_turn.h"
+#include "http/transfer/channel.h"
 #include "store/blobs/objects.h"
 
 const char cli_api_help[] =

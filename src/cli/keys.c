@@ -11,7 +11,7 @@
 #include "cli/commands.h"
 #include "client/console.h"
 #include "http/access.h"
-#include "job/record.h"
+#include "job/result/record.h"
 #include "store/accounts/keys.h"
 #include "store/accounts/tenants.h"
 #include "store/callbacks/callbacks.h"

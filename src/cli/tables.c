@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "api/cee/metrics_text.h"
-#include "api/cee/request_fields.h"
+#include "api/cee/request/request_fields.h"
 #include "api/front_ends.h"
 #include "base/json.h"
 #include "cli/commands.h"

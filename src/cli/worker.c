@@ -1,7 +1,7 @@
 #include "worker/master.h"
 
 #include "api/cee/callback_form.h"
-#include "api/cee/request.h"
+#include "api/cee/request/request.h"
 #include "api/judge0/answer.h"
 #include "cli/commands.h"
 

@@ -8,7 +8,7 @@
 #include "client/console.h"
 #include "client/local_files.h"
 #include "client/run_language_choice.h"
-#include "job/archive.h"
+#include "job/archive/archive.h"
 
 #define NO_ENTRY SIZE_MAX
 

@@ -27,7 +27,7 @@ struct language {
 	char *compile_command;
 	char *run_command;
 	char *health_check_command;
-	/* A program that prints something and succeeds: see worker/proof.h. */
+	/* A program that prints something and succeeds: see worker/attempt/proof.h. */
 	char *proof_code;
 	/* "NAME=value" */
 	struct strv env;

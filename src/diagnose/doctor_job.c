@@ -1,5 +1,5 @@
 /* The doctor's last check: it submits a starter program to the queue, and awaits its result. */
-#include "api/cee/request.h"
+#include "api/cee/request/request.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/io.h"

@@ -12,7 +12,7 @@
 #include "launcher/docker/daemon.h"
 #include "launcher/spawn.h"
 #include "store/queue/workers.h"
-#include "worker/execute.h"
+#include "worker/attempt/execute.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/language.h"
-#include "job/result.h"
+#include "job/result/result.h"
 #include "launcher/client.h"
 #include "launcher/spawn.h"
 

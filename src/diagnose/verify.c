@@ -13,7 +13,7 @@
 #include "base/paths.h"
 #include "diagnose/verifier.h"
 #include "diagnose/verify_containment.h"
-#include "worker/execute.h"
+#include "worker/attempt/execute.h"
 
 /* Runs a language's health check, and sets `detail` to its version or to what is wrong. */
 static bool check_language(struct verifier *verifier, const struct language *language,

@@ -19,7 +19,7 @@
 #include "base/exit_status.h"
 #include "base/io.h"
 #include "base/json.h"
-#include "worker/execute.h"
+#include "worker/attempt/execute.h"
 
 EMBED(probe_source, "src/diagnose/verify_probe.py");
 

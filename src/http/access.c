@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/digest.h"
-#include "job/record.h"
+#include "job/result/record.h"
 
 #define CACHED_KEYS 256
 

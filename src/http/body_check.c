@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "job/archive_gzip.h"
+#include "job/archive/archive_gzip.h"
 
 /* NULL if there is none. Other values are let through: some clients send a charset here. */
 static const char *compression_in(struct slice content_encoding)

@@ -6,7 +6,7 @@
 #include "http/errors.h"
 #include "http/fastcgi.h"
 #include "http/fastcgi_pool.h"
-#include "job/record.h"
+#include "job/result/record.h"
 #include "store/blobs/blobs.h"
 #include "store/history/history.h"
 #include "store/redis/store.h"

@@ -6,7 +6,7 @@
 
 #include "config/id_table.h"
 #include "http/errors.h"
-#include "job/record.h"
+#include "job/result/record.h"
 
 #define JSON_TYPE "application/json"
 

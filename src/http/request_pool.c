@@ -14,7 +14,7 @@
 #include "base/prefork.h"
 #include "http/fastcgi_pool.h"
 #include "http/routes.h"
-#include "http/transfer_request.h"
+#include "http/transfer/transfer_request.h"
 
 /* On a stop, how long to go on with connections that nginx has already made. */
 #define DRAIN_MS 1000

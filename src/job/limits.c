@@ -56,7 +56,7 @@ struct limits limits_ceiling(const struct language *language, const struct setti
 	};
 }
 
-void limits_allow_for_a_person(struct limits *ceiling, const struct settings *settings)
+void limits_allow_live_input(struct limits *ceiling, const struct settings *settings)
 {
 	ceiling->wall_ms = MAX(ceiling->wall_ms, settings->interactive_timeout_ms);
 }

@@ -32,7 +32,7 @@ struct limits limits_default(const struct language *language);
 /* The most that a run may ask for. */
 struct limits limits_ceiling(const struct language *language, const struct settings *settings);
 /* Raises a ceiling's wall limit, for a job that takes live input. */
-void limits_allow_for_a_person(struct limits *ceiling, const struct settings *settings);
+void limits_allow_live_input(struct limits *ceiling, const struct settings *settings);
 /* Those of the language's compiler. */
 struct limits limits_compile(const struct language *language, const struct settings *settings);
 

@@ -35,7 +35,7 @@ const char *verdict_outcome(enum verdict verdict)
 	return verdicts[verdict].outcome;
 }
 
-bool verdict_is_mark(enum verdict verdict)
+bool verdict_judges_program(enum verdict verdict)
 {
 	return verdict != VERDICT_CANCELLED && verdict != VERDICT_INTERNAL_ERROR &&
 	       verdict != VERDICT_CHECKER_ERROR;

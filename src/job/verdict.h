@@ -27,6 +27,6 @@ const char *verdict_status(enum verdict verdict);
 /* "completed", "timeout", "oom" or "failed". */
 const char *verdict_outcome(enum verdict verdict);
 /* Whether the verdict says something of the program. False if it could not be judged. */
-bool verdict_is_mark(enum verdict verdict);
+bool verdict_judges_program(enum verdict verdict);
 /* A job's verdict by its name, or -EINVAL. */
 int verdict_parse(struct slice name, enum verdict *out);

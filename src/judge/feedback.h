@@ -1,7 +1,7 @@
 /* What a result may show of each test, and how much, so that its size has a bound. */
 #pragma once
 
-#include "job/result.h"
+#include "job/result/result.h"
 #include "job/spec.h"
 
 /* Drops what `return_output` leaves out. A hidden test loses its difference and message too. */

@@ -1,7 +1,7 @@
 /* A report of unit tests in JUnit's XML, which a run wrote and so may have forged. */
 #pragma once
 
-#include "job/result.h"
+#include "job/result/result.h"
 
 /* For all of a run's report files together. */
 #define REPORT_MAX_FILES 64

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/limits.h"
-#include "job/result.h"
+#include "job/result/result.h"
 #include "job/step.h"
 #include "judge/comparer.h"
 

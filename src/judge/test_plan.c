@@ -115,7 +115,7 @@ static void check_max_score(struct test_plan *plan, const struct group_node *nod
 {
 	struct score most = node->rules->max_score;
 	if (!most.given || score <= most.value + fabs(most.value) * MAX_SCORE_SLACK ||
-	    !verdict_is_mark(plan->result->run.verdict))
+	    !verdict_judges_program(plan->result->run.verdict))
 		return;
 	auto_free char *cause = xasprintf("the group \"%s\" scored %g, past its max_score of %g",
 					  node->name, score, most.value);
@@ -234,7 +234,7 @@ void test_plan_record(struct test_plan *plan, struct checker_score score)
 	struct test_state *same = &plan->tests[plan->tests[plan->test].first_same];
 	if (same->ran_as == NO_TEST)
 		*same = (struct test_state){ same->first_same, plan->test, score };
-	bool judged = verdict_is_mark(run->verdict) && run->verdict != VERDICT_SKIPPED;
+	bool judged = verdict_judges_program(run->verdict) && run->verdict != VERDICT_SKIPPED;
 	if (plan->scored && judged)
 		test->score = (struct score){ true, test_score(&plan->spec->tests.items[plan->test],
 							       run->verdict, score) };

@@ -15,7 +15,7 @@
  */
 #pragma once
 
-#include "job/result.h"
+#include "job/result/result.h"
 #include "job/spec.h"
 
 /* What a checker gave a test that it accepted. Zeroed, it gave nothing. */

@@ -21,7 +21,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "launcher/cgroup.h"
+#include "launcher/cgroup/cgroup.h"
 #include "protocol/launcher_messages.h"
 
 /* Every sandbox starts with the CPU quota and the pid limit of the settings. */

@@ -1,8 +1,8 @@
 /*
  * What the launcher knows of each language: its image, and whether that is proven to work. The
- * proofs themselves are run by clients (worker/proof.h), since the launcher reads nothing that a
- * sandbox writes. Any thread may call these functions. A language is an index of the configured
- * ones.
+ * proofs themselves are run by clients (worker/attempt/proof.h), since the launcher reads nothing
+ * that a sandbox writes. Any thread may call these functions. A language is an index of the
+ * configured ones.
  */
 #pragma once
 

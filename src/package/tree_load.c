@@ -12,7 +12,7 @@
 
 #include "base/alloc.h"
 #include "base/io.h"
-#include "job/archive_names.h"
+#include "job/archive/archive_names.h"
 
 #define BLOCK_BYTES (64 * KIB)
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "job/program_commands.h"
+#include "job/program/program_commands.h"
 #include "protocol/frame.h"
 
 void step_command_free(struct step_command *command)

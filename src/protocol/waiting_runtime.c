@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "job/program_commands.h"
+#include "job/program/program_commands.h"
 #include "protocol/frame.h"
 #include "protocol/launcher_messages.h"
 #include "protocol/step_command.h"

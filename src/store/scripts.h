@@ -1,7 +1,7 @@
 /* The store's Lua scripts, and what else its files share. Outside it, only `cee tables` looks. */
 #pragma once
 
-#include "job/record.h"
+#include "job/result/record.h"
 #include "store/redis/store.h"
 
 /* queue/lua/ */

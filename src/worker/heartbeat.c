@@ -17,7 +17,7 @@
 #include "job/features.h"
 #include "store/queue/heartbeat.h"
 #include "store/queue/sweep.h"
-#include "worker/execute.h"
+#include "worker/attempt/execute.h"
 #include "worker/proof_schedule.h"
 
 #define BEAT_INTERVAL_MS STORE_SWEEP_INTERVAL_MS

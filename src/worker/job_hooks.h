@@ -1,7 +1,7 @@
 /* How the caller of execute_job() follows a job and stops it. */
 #pragma once
 
-#include "job/result.h"
+#include "job/result/result.h"
 
 enum job_decision {
 	JOB_CONTINUE,

@@ -1,6 +1,6 @@
 #include "worker/live_events.h"
 
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 
 /* Past this, output makes no more events, and a test's event has its output cut and no files. */
 #define LIVE_MAX_BYTES (16 * MIB)

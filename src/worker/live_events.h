@@ -1,7 +1,7 @@
 /* Turns a live job's progress into events. */
 #pragma once
 
-#include "job/result.h"
+#include "job/result/result.h"
 #include "worker/lease_renewer.h"
 
 /* One run of one job. */

@@ -16,12 +16,12 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/prefork.h"
-#include "job/program_commands.h"
-#include "job/program_entry.h"
+#include "job/program/program_commands.h"
+#include "job/program/program_entry.h"
 #include "job/spec_format.h"
-#include "worker/blob_cache.h"
-#include "worker/checker.h"
-#include "worker/execute.h"
+#include "worker/attempt/checker.h"
+#include "worker/attempt/execute.h"
+#include "worker/cache/blob_cache.h"
 #include "worker/live_events.h"
 
 /* A job wakes an idle slot at once. This only bounds the wait after a lost wake-up. */
@@ -112,7 +112,7 @@ static int fit_to_language(const struct worker *worker, struct job_spec *spec,
 		return r;
 	struct limits ceiling = limits_ceiling(*language, worker->settings);
 	if (spec->stdin_open)
-		limits_allow_for_a_person(&ceiling, worker->settings);
+		limits_allow_live_input(&ceiling, worker->settings);
 	spec_clamp(spec, &ceiling);
 
 	/* The API host's languages.json may differ from ours, but no field may be ignored. */
@@ -368,8 +368,7 @@ static int run_as(const struct worker *worker, struct claimant claimant, int cla
 
 int slot_run(const struct worker *worker, size_t index)
 {
-	bool spare = index >= (size_t)worker->settings->max_workers;
-	return run_as(worker, (struct claimant){ worker->instance, index, .spare = spare }, -1);
+	return run_as(worker, (struct claimant){ worker->instance, index }, -1);
 }
 
 int slot_run_interactive(const struct worker *worker, size_t index, int claimed_fd)

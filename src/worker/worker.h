@@ -7,7 +7,7 @@
 #include "launcher/client.h"
 #include "store/redis/store.h"
 #include "worker/blob_collector.h"
-#include "worker/compile_cache.h"
+#include "worker/cache/compile_cache.h"
 
 /*
  * Reads a request of cee's own API. The first release stored no spec, so the jobs that it accepted

@@ -9,10 +9,12 @@ import pytest
 from harness.engine import ROOT, cee, free_port
 from harness.scripts import checkout
 
+RELEASES = ["bookworm", "trixie"]
 
-def in_bare_root(folder, command):
+
+def in_bare_root(folder, command, release="trixie"):
     """Returns the output of a command that succeeded."""
-    done = subprocess.run([ROOT / "tests/fresh/in-bare-root", folder / "root", command],
+    done = subprocess.run([ROOT / "tests/fresh/in-bare-root", folder / "root", command, release],
                           stdout=subprocess.PIPE, text=True)
     print(done.stdout)
     shutil.rmtree(folder / "root", ignore_errors=True)
@@ -28,9 +30,10 @@ def test_a_clone_serves_after_one_command(tmp_path):
         assert instance.get("/playground/").status_code == 200
 
 
-def test_a_bare_debian_needs_only_git(tmp_path):
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_bare_debian_needs_only_git(tmp_path, release):
     output = in_bare_root(tmp_path, f"PORT={free_port()} scripts/up --detach --languages bash,julia"
-                                    " && scripts/down && scripts/test --quick")
+                                    " && scripts/down && scripts/test --quick", release)
     assert "micromamba is not installed: julia" in output and "\nHello, world!\n" in output
     assert output.endswith(" passed, 0 failed\n")
 
@@ -46,7 +49,7 @@ def test_a_user_with_sudo_and_a_closed_home(tmp_path):
     assert "\nHello, world!\n" in in_bare_root(tmp_path, steps)
 
 
-@pytest.mark.parametrize("release", ["bookworm", "trixie"])
+@pytest.mark.parametrize("release", RELEASES)
 def test_it_builds_without_warnings(release):
     name = cee("--version").stdout.strip().replace(" ", "-")
     subprocess.run(["make", "-s", "-C", ROOT / "build", "dist"], check=True)

@@ -1,5 +1,5 @@
 /* Archives: whatever is accepted is a sound folder, and the same one with and without content. */
-#include "job/archive.h"
+#include "job/archive/archive.h"
 
 #include <assert.h>
 #include <string.h>

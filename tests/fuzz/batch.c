@@ -1,7 +1,7 @@
 /* The body of POST /submit/batch, and a line of the input of `cee batch`. */
 #include <assert.h>
 
-#include "api/cee/batch_request.h"
+#include "api/cee/request/batch_request.h"
 #include "base/alloc.h"
 #include "client/batch/line.h"
 #include "fuzz.h"

@@ -6,14 +6,14 @@
 #include <assert.h>
 #include <sys/socket.h>
 
-#include "api/cee/request.h"
+#include "api/cee/request/request.h"
 #include "base/packet.h"
 #include "fuzz.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 #include "protocol/frame.h"
 #include "protocol/launcher_messages.h"
-#include "worker/execute.h"
-#include "worker/step_pair.h"
+#include "worker/attempt/execute.h"
+#include "worker/sandbox/step_pair.h"
 
 #define MAX_INPUT_BYTES (32 * KIB)
 #define MAX_OUTPUT_BYTES 64

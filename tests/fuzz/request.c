@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/cee/problem.h"
-#include "api/cee/request.h"
+#include "api/cee/request/problem.h"
+#include "api/cee/request/request.h"
 #include "base/alloc.h"
 #include "base/json.h"
 #include "base/log.h"

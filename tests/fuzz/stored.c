@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "fuzz.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 #include "job/spec_format.h"
 
 static void check_spec(struct slice stored)

@@ -4,8 +4,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "job/archive.h"
-#include "job/archive_gzip.h"
+#include "job/archive/archive.h"
+#include "job/archive/archive_gzip.h"
 #include "unit.h"
 
 #define ZIP_ENCRYPTED 0x0001

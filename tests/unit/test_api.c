@@ -8,7 +8,7 @@
 #include "http/fastcgi.h"
 #include "http/origin.h"
 #include "http/query.h"
-#include "http/send_queue.h"
+#include "http/stream/send_queue.h"
 #include "store/accounts/keys.h"
 #include "unit.h"
 

@@ -15,7 +15,7 @@
 #include "store/blobs/problems.h"
 #include "store/blobs/upload.h"
 #include "unit.h"
-#include "worker/blob_cache.h"
+#include "worker/cache/blob_cache.h"
 
 static char folder[] = "/tmp/cee-test-blobs-XXXXXX";
 static pid_t redis_pid;

@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "base/cleanup.h"
-#include "launcher/cgroup_path.h"
+#include "launcher/cgroup/cgroup_path.h"
 #include "unit.h"
 
 static const char hybrid_groups[] = "8:pids:/\n"

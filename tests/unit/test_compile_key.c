@@ -1,6 +1,6 @@
 /* What tells one compilation from another in the cache. */
 #include "unit.h"
-#include "worker/compile_key.h"
+#include "worker/attempt/compile_key.h"
 
 static bool have_one_key(struct language first, struct language second)
 {

@@ -4,7 +4,7 @@
 
 #include "base/io.h"
 #include "unit.h"
-#include "worker/file_cache.h"
+#include "worker/cache/file_cache.h"
 
 #define ENTRY_BYTES (100 * KIB)
 

@@ -1,5 +1,5 @@
 /* A Java source's public class is found, whatever stands around it. */
-#include "job/java_source.h"
+#include "job/program/java_source.h"
 #include "unit.h"
 
 TEST(the_public_class_is_the_one_that_javac_would_name)

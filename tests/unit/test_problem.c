@@ -2,8 +2,8 @@
  * Blobs, checkers and groups in a request, and stored problems. The JSON here is written with ' for
  * ", and @N stands for the Nth blob of the store.
  */
-#include "api/cee/problem.h"
-#include "api/cee/request.h"
+#include "api/cee/request/problem.h"
+#include "api/cee/request/request.h"
 #include "job/features.h"
 #include "job/spec_format.h"
 #include "unit.h"

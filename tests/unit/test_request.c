@@ -1,5 +1,5 @@
 /* languages.json and requests. The JSON here is written with ' for ". */
-#include "api/cee/request.h"
+#include "api/cee/request/request.h"
 #include "base/alloc.h"
 #include "unit.h"
 

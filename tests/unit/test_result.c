@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "base/alloc.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 #include "unit.h"
 
 static void make_example(struct job_result *result)

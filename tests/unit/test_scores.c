@@ -1,7 +1,7 @@
 /* Which tests run, and the verdicts and scores that follow. The JSON here is written with ' for ".
  */
-#include "api/cee/request.h"
-#include "job/result_json.h"
+#include "api/cee/request/request.h"
+#include "job/result/result_json.h"
 #include "judge/test_plan.h"
 #include "unit.h"
 

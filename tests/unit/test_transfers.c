@@ -2,7 +2,7 @@
 
 #include "http/address.h"
 #include "http/fastcgi_input.h"
-#include "http/transfer_line.h"
+#include "http/transfer/transfer_line.h"
 #include "unit.h"
 
 static void add_record(struct buf *out, unsigned char type, const char *content,

@@ -4,7 +4,7 @@
 #include "api/blob_errors.h"
 #include "api/cee/handlers.h"
 #include "base/log.h"
-#include "http/streamed_connection.h"
+#include "http/transfer/streamed_connection.h"
 
 /* The same words for every name, so that they tell nothing of other tenants' blobs. */
 static void fail_lookup(struct exchange *exchange, int code, const struct error *err)

@@ -12,7 +12,7 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "config/disk.h"
-#include "http/streamed_connection.h"
+#include "http/transfer/streamed_connection.h"
 #include "store/blobs/upload.h"
 
 /* A body without a length is held against the limits each time that it has grown by this much. */

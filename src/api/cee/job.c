@@ -3,8 +3,8 @@
 #include "api/cee/record_json.h"
 #include "http/handover.h"
 #include "http/job_lookup.h"
-#include "http/job_updates.h"
 #include "http/query.h"
+#include "http/stream/job_updates.h"
 #include "store/queue/jobs.h"
 
 /* Event ids pass through Lua, whose numbers are doubles. */

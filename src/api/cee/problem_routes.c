@@ -2,9 +2,9 @@
 #include "api/blob_errors.h"
 #include "api/cee/caller_store.h"
 #include "api/cee/handlers.h"
-#include "api/cee/problem.h"
 #include "api/cee/record_json.h"
 #include "api/cee/report_query.h"
+#include "api/cee/request/problem.h"
 #include "base/clock.h"
 #include "store/blobs/problems.h"
 

@@ -1,7 +1,7 @@
 #include "api/cee/record_json.h"
 
 #include "base/clock.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 
 static void add_known_text(cJSON *json, const char *name, const char *text)
 {

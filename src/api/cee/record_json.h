@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "job/record.h"
+#include "job/result/record.h"
 
 cJSON *record_to_json(const struct job_record *record);
 cJSON *record_list_to_json(const struct record_list *list);

@@ -2,7 +2,7 @@
 
 #include "api/cee/handlers.h"
 #include "api/cee/record_json.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 
 static const struct route routes[] = {
 	{ "POST", "/submit", ACCESS_TENANT, handle_submit },

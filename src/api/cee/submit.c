@@ -4,11 +4,11 @@
  */
 #include "api/admission.h"
 #include "api/blob_errors.h"
-#include "api/cee/batch_request.h"
 #include "api/cee/caller_store.h"
 #include "api/cee/handlers.h"
 #include "api/cee/record_json.h"
-#include "api/cee/request.h"
+#include "api/cee/request/batch_request.h"
+#include "api/cee/request/request.h"
 #include "http/handover.h"
 #include "http/query.h"
 

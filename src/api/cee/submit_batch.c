@@ -6,11 +6,11 @@
 
 #include "api/admission.h"
 #include "api/blob_errors.h"
-#include "api/cee/batch_request.h"
 #include "api/cee/caller_store.h"
 #include "api/cee/handlers.h"
 #include "api/cee/record_json.h"
-#include "api/cee/request.h"
+#include "api/cee/request/batch_request.h"
+#include "api/cee/request/request.h"
 #include "base/clock.h"
 
 /* A batch with more jobs, or with more bytes for Redis or for its answer, waits for a turn. */

@@ -145,7 +145,7 @@ void jobe_answer_waiter(struct answer *out, const struct waiter *waiter)
 	}
 	const struct job_result *ended = waiter->record->result;
 	const struct run_result *run = &ended->run;
-	if (!verdict_is_mark(run->verdict)) {
+	if (!verdict_judges_program(run->verdict)) {
 		auto_free char *cause = result_error(ended);
 		answer_exception(out, 500, cause);
 		return;

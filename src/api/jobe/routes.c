@@ -8,7 +8,7 @@
 #include "api/runnable.h"
 #include "base/utf8.h"
 #include "http/handover.h"
-#include "job/program_files.h"
+#include "job/program/program_files.h"
 
 /* With this as the source, a client tests how it takes an overloaded server. */
 #define OVERLOAD_SOURCE "!** TESTING OVERLOAD EXCEPTION **!"

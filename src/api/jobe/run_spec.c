@@ -8,7 +8,7 @@
 #include "base/alloc.h"
 #include "base/field.h"
 #include "base/utf8.h"
-#include "job/java_source.h"
+#include "job/program/java_source.h"
 #include "store/blobs/names.h"
 
 #define MAX_CPU_SECONDS 120

@@ -4,7 +4,7 @@
 #include "api/judge0/fields.h"
 #include "base/json.h"
 #include "job/callback.h"
-#include "job/record.h"
+#include "job/result/record.h"
 
 /* `request` is the job's stored one. If it is empty, the fields that come from it are null. */
 cJSON *judge0_submission_to_json(const struct job_record *record, struct slice request,

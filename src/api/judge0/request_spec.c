@@ -12,8 +12,8 @@
 #include "base/utf8.h"
 #include "callback/url.h"
 #include "config/command.h"
-#include "job/program_entry.h"
-#include "job/program_files.h"
+#include "job/program/program_entry.h"
+#include "job/program/program_files.h"
 
 #define COMPILE_CPU_MS 15000
 #define COMPILE_WALL_MS 20000

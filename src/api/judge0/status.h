@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "job/record.h"
+#include "job/result/record.h"
 
 enum judge0_status {
 	JUDGE0_IN_QUEUE = 1,

@@ -8,8 +8,8 @@
 #include "base/field.h"
 #include "base/relative_path.h"
 #include "base/utf8.h"
-#include "job/program_entry.h"
-#include "job/program_files.h"
+#include "job/program/program_entry.h"
+#include "job/program/program_files.h"
 
 #define MAX_WARNINGS 8
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "job/result.h"
+#include "job/result/result.h"
 #include "job/spec.h"
 
 void mcp_ask_for_pictures(struct job_spec *spec);

@@ -6,7 +6,7 @@
 #include "api/mcp/pictures.h"
 #include "base/clock.h"
 #include "base/utf8.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 
 /* Of each stream. A model pays for all that it is given, and some clients give it both. */
 #define TEXT_STREAM_BYTES (4 * KIB)
@@ -48,7 +48,7 @@ static void print_outcome(struct buf *out, const struct job_record *record)
 			   record->memory_limit_mb);
 	} else if (run->verdict == VERDICT_CANCELLED) {
 		buf_add_text(out, "the job was cancelled before it ended.");
-	} else if (!verdict_is_mark(run->verdict)) {
+	} else if (!verdict_judges_program(run->verdict)) {
 		buf_printf(out, "the server failed, and not the program. Try again. %s",
 			   result->cause ? result->cause : "");
 	} else if (run->signal) {
@@ -86,7 +86,7 @@ static void print_streams(struct buf *out, const struct job_result *result)
 		print_stream(out, "compiler's stdout", &result->compile.stdout_bytes);
 	print_stream(out, "stdout", &run->stdout_bytes);
 	print_stream(out, has_run ? "stderr" : "compiler's stderr", &run->stderr_bytes);
-	if (has_run && verdict_is_mark(run->verdict) && !run->stdout_bytes.len &&
+	if (has_run && verdict_judges_program(run->verdict) && !run->stdout_bytes.len &&
 	    !run->stderr_bytes.len)
 		buf_add_text(out, "It printed nothing.\n");
 	if (run->output_truncated)

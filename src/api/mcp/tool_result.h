@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "job/record.h"
+#include "job/result/record.h"
 
 /* A result with one text. */
 cJSON *mcp_tool_result(struct slice text, bool is_error);

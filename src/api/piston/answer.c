@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 
 /* What a shell reports of a process that was killed for its memory. */
 #define OUT_OF_MEMORY_CODE 137

@@ -7,8 +7,8 @@
 #include "base/base64.h"
 #include "base/field.h"
 #include "base/relative_path.h"
-#include "job/program_files.h"
-#include "job/source.h"
+#include "job/program/program_files.h"
+#include "job/program/source.h"
 
 int piston_check_files(const cJSON *files, struct error *err)
 {

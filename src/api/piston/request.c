@@ -8,9 +8,9 @@
 #include "base/alloc.h"
 #include "base/field.h"
 #include "base/utf8.h"
-#include "job/program_commands.h"
-#include "job/program_entry.h"
-#include "job/program_files.h"
+#include "job/program/program_commands.h"
+#include "job/program/program_entry.h"
+#include "job/program/program_files.h"
 
 #define DEFAULT_RUN_MS 3000
 #define DEFAULT_COMPILE_MS 10000

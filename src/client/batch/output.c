@@ -102,7 +102,7 @@ void output_print_counts(struct buf *out, const struct batch_output *output)
 bool output_is_all_marks(const struct batch_output *output)
 {
 	for (int i = 0; i < JOB_VERDICT_COUNT; i++)
-		if (output->verdicts[i] && !verdict_is_mark((enum verdict)i))
+		if (output->verdicts[i] && !verdict_judges_program((enum verdict)i))
 			return false;
 	return !output->errors;
 }

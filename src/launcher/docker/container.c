@@ -17,7 +17,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
-#include "launcher/cgroup_usage.h"
+#include "launcher/cgroup/cgroup_usage.h"
 #include "launcher/docker/container_file.h"
 #include "launcher/docker/direct_socket.h"
 #include "launcher/docker/image.h"

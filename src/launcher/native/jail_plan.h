@@ -4,7 +4,7 @@
 #include <linux/filter.h>
 
 #include "base/slice.h"
-#include "launcher/cgroup.h"
+#include "launcher/cgroup/cgroup.h"
 
 /* A job's uid and gid are NATIVE_UID_BASE plus a number below this. */
 #define JAIL_UID_RANGE (1U << 20)

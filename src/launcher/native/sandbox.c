@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "config/language.h"
-#include "launcher/cgroup_usage.h"
+#include "launcher/cgroup/cgroup_usage.h"
 #include "launcher/native/clone.h"
 #include "launcher/native/jail.h"
 #include "launcher/native/rootfs.h"

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "launcher/backend.h"
-#include "launcher/cgroup.h"
+#include "launcher/cgroup/cgroup.h"
 #include "launcher/owner.h"
 
 struct native_sandbox;

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "config/settings.h"
-#include "job/record.h"
+#include "job/result/record.h"
 
 struct history;
 

@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/digest.h"
-#include "job/record.h"
+#include "job/result/record.h"
 #include "job/spec_format.h"
 #include "store/scripts.h"
 

@@ -1,7 +1,7 @@
 /* The dead letters that Redis holds: jobs that ended as internal errors after MAX_ATTEMPTS. */
 #pragma once
 
-#include "job/record.h"
+#include "job/result/record.h"
 #include "store/queue/accept.h"
 
 /* Starts zeroed. */

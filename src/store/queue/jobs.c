@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 #include "store/blobs/moved.h"
 #include "store/scripts.h"
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "job/record.h"
+#include "job/result/record.h"
 #include "store/blobs/blobs.h"
 #include "store/redis/store.h"
 

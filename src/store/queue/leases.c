@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/utf8.h"
-#include "job/result_json.h"
+#include "job/result/result_json.h"
 #include "store/scripts.h"
 
 void claim_free(struct claim *claim)

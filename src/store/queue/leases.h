@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "job/result.h"
+#include "job/result/result.h"
 #include "store/redis/store.h"
 
 /* Tells of each running job that is to be cancelled. */
@@ -16,8 +16,6 @@ struct claimant {
 	/* The worker's, as in its heartbeat, which says what the slot can run. */
 	const char *instance;
 	size_t slot;
-	/* One of SPARE_SLOTS. */
-	bool spare;
 	/* One of MAX_INTERACTIVE_JOBS. */
 	bool interactive;
 	/* Tells this process from an earlier one in the same slot. */

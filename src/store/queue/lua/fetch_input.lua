@@ -1,7 +1,7 @@
 -- For an interactive slot: gives its job's next input, and whether that is the last. It also has a
 -- job cancelled that nobody attends to, and then gives 1 as its third value.
 
--- A reader shows itself at least this often: see KEEPALIVE_MS in http/streams.c.
+-- A reader shows itself at least this often: see KEEPALIVE_MS in http/stream/streams.c.
 local READER_PERIOD = 25 * SECOND
 
 allow_when_full()

@@ -105,7 +105,7 @@ local function end_job(job, ending)
 	call('PUBLISH', 'result:' .. job.id, ending.result)
 end
 
--- For an ending that no slot reports. A test holds these fields against job/result_json.c.
+-- For an ending that no slot reports. A test holds these fields against job/result/result_json.c.
 local function end_without_run(job, verdict, cause)
 	local result = cjson.encode({
 		id = job.id, verdict = verdict, error = verdict ~= 'cancelled' and cause or nil,
