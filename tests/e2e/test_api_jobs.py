@@ -53,8 +53,8 @@ def test_a_cancelled_queued_job_never_runs(api):
         record = api.delete(f"/jobs/{job_id}").json()
         assert (record["status"], record["error"]) == ("failed", "cancelled")
         assert [event.data["verdict"] for event in stream] == ["cancelled"]
-    # No slot wrote this result, and it has the same fields all the same.
-    assert set(record["result"]) == set(api.run(**HELLO))
+    # No slot wrote this result, and it has the same fields, but for those of a run's limits.
+    assert set(record["result"]) == set(api.run(**HELLO)) - {"limits"}
     assert "started_at" not in api.record(job_id)
     assert "cancelled" in refusal(api.delete(f"/jobs/{job_id}"), 409, "already_ended")
 

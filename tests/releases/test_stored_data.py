@@ -42,11 +42,20 @@ def keep_lease(samples, redis):
     assert redis.client().zadd("cee:leases", {samples.jobs["running"]: "+inf"}, xx=True, ch=True)
 
 
+def ask_as_released(engine, key, question, stores):
+    """The release's lists lacked the jobs that had yet to reach Postgres: here, the queued ones."""
+    answer = ask(engine, key, question)
+    if stores == "redis and postgres" and question.startswith("/dashboard/jobs"):
+        answer["body"] = [job for job in answer["body"] if job["status"] != "queued"]
+    return answer
+
+
 def changed_answers(engine, samples, stores):
     answers = list(samples.answers(stores))
     assert len(answers) > 3 * len(samples.jobs)
     return [line for caller, question, answer in answers for line in differences(
-        answer, ask(engine, samples.keys[caller], question), f"{caller} asks {question}: ")]
+        answer, ask_as_released(engine, samples.keys[caller], question, stores),
+        f"{caller} asks {question}: ")]
 
 
 def test_the_comparison_allows_new_fields_and_nothing_else():
