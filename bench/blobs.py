@@ -15,17 +15,14 @@ from harness.blobs import upload
 from harness.cluster import private_redis
 from harness.engine import Engine
 from harness.processes import peak_bytes
-from load import in_processes
+from load import SETTLE_S, in_processes, passing_job_ms
 from programs import MIB, Program, program
 from report import Report, number, ratios, spread
 from ways import enter_root, spawn
-from wire import Connection
 
 TESTS = 100
 INPUT_BYTES = 1_000_000
 LARGE_BYTES = 1_000_000_000
-# For the engine to remove a job's sandbox and refill its pool before anything else is timed.
-SETTLE_S = 1
 SUM = """#include <cstdio>
 int main() {
     long long sum = 0;
@@ -44,14 +41,7 @@ def make_test(seed: int) -> tuple[bytes, bytes]:
 
 
 def judged_ms(engine: Engine, job: Program) -> float:
-    api = Connection(engine.port)
-    started = time.perf_counter()
-    result = api.json("POST", "/submit?wait=true", job.request | {"problem": "sum"})
-    elapsed = time.perf_counter() - started
-    api.close()
-    assert (result["verdict"], result["passed"]) == ("ok", TESTS), result
-    time.sleep(SETTLE_S)
-    return elapsed * 1000
+    return passing_job_ms(engine, job.request | {"problem": "sum"}, TESTS)
 
 
 def shell_loop_ms(job: Program, tests: list[tuple[bytes, bytes]]) -> float:

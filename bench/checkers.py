@@ -8,17 +8,14 @@ from typing import Any, Callable
 
 from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.engine import Engine
-from load import in_processes
+from load import in_processes, passing_job_ms
 from programs import Program, program
 from report import Report, ratios, spread
 from ways import enter_root, spawn
-from wire import Connection
 
 TESTS = 100
 EXCHANGES = 100_000
 ACCEPTED = 42
-# For the engine to remove a job's sandboxes and refill its pool before anything else is timed.
-SETTLE_S = 1
 
 SQUARES = """#include <iostream>
 int main() {
@@ -54,14 +51,7 @@ int main(int, char **argv) {
 def judged_ms(engine: Engine, job: Program, checker: dict[str, Any], inputs: list[int]) -> float:
     request = job.request | {"checker": checker, "timeout_ms": 60_000, "return_output": "failed",
                              "tests": [{"stdin": str(number)} for number in inputs]}
-    api = Connection(engine.port)
-    started = time.perf_counter()
-    result = api.json("POST", "/submit?wait=true", request)
-    elapsed = time.perf_counter() - started
-    api.close()
-    assert (result["verdict"], result["passed"]) == ("ok", len(inputs)), result
-    time.sleep(SETTLE_S)
-    return elapsed * 1000
+    return passing_job_ms(engine, request, len(inputs))
 
 
 def start(name: str, env: dict[str, str], stdin: int, stdout: int) -> int:

@@ -8,7 +8,7 @@ from typing import Any, Callable
 from engines import NATIVE, engine_for, hold_queue
 from harness.api import wait_parked
 from harness.front_ends import FRONT_ENDS
-from load import timed_ms
+from load import median_ms, timed_ms
 from programs import SOURCES
 from report import Report, ratios, spread
 from ways import Job
@@ -48,12 +48,9 @@ def latencies(report: Report) -> dict[str, list[float]]:
 
 
 def health_ms(api: Connection, count: int) -> float:
-    times = []
-    for _ in range(count):
-        started = time.perf_counter()
+    def ask() -> None:
         assert api.call("GET", "/health") == b"OK"
-        times.append((time.perf_counter() - started) * 1000)
-    return statistics.median(times)
+    return median_ms(ask, count)
 
 
 def health_ratios(report: Report, waiter_count: int) -> list[float]:

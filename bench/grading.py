@@ -1,29 +1,18 @@
 """What each further test of a job costs, beyond its program's own run."""
 
-import time
-
 from bare_runs import bare_runs
 from engines import DOCKER, NATIVE, engine_for, short_name
 from harness.engine import Engine
+from load import passing_job_ms
 from programs import ANSWER, Program, program
 from report import Report, ratios, spread
-from wire import Connection
 
 TESTS = 100
-# For the engine to remove a job's sandbox and refill its pool before anything else is timed.
-SETTLE_S = 1
 
 
 def graded_ms(engine: Engine, job: Program, count: int) -> float:
     request = job.request | {"tests": [{"expected_stdout": ANSWER.decode()}] * count}
-    api = Connection(engine.port)
-    started = time.perf_counter()
-    result = api.json("POST", "/submit?wait=true", request)
-    elapsed = time.perf_counter() - started
-    api.close()
-    assert (result["verdict"], result["passed"]) == ("ok", count), result
-    time.sleep(SETTLE_S)
-    return elapsed * 1000
+    return passing_job_ms(engine, request, count)
 
 
 def run(report: Report) -> None:

@@ -3,12 +3,12 @@
 import contextlib
 import hashlib
 import statistics
-import time
 import uuid
 
 from engines import NATIVE, engine_for
 from harness.postgres import Postgres
 from harness.wait import wait_for
+from load import median_ms
 from report import Report, number, ratios
 from wire import Connection
 
@@ -54,13 +54,8 @@ def page_ms(port: int, rows: int, query: str) -> float:
     path = "/dashboard/jobs?" + query.replace("MIDDLE", str(middle))
     api = Connection(port)
     assert api.json("GET", path), f"{path} is empty"
-    times = []
-    for _ in range(20):
-        started = time.perf_counter()
-        api.json("GET", path)
-        times.append((time.perf_counter() - started) * 1000)
-    api.close()
-    return statistics.median(times)
+    with contextlib.closing(api):
+        return median_ms(lambda: api.json("GET", path), 20)
 
 
 def run(report: Report) -> None:

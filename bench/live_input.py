@@ -7,7 +7,7 @@ import time
 from engines import DOCKER, NATIVE, engine_for, hold_queue, sandbox_processes, short_name
 from harness.engine import Engine
 from harness.live import Session
-from load import latencies_ms
+from load import latencies_ms, median_ms
 from programs import program
 from report import Report, ratios, spread
 from ways import through
@@ -37,13 +37,8 @@ def echo_ms(engine: Engine, job_id: str, count: int) -> float:
 
 def submit_ms(engine: Engine, count: int) -> float:
     """The one slot is held, so these jobs only wait."""
-    api, times = Connection(engine.port), []
-    for _ in range(count):
-        time.sleep(PAUSE_S)
-        started = time.perf_counter()
-        api.json("POST", "/submit", {"language": "bash", "code": "echo 42"})
-        times.append((time.perf_counter() - started) * 1000)
-    return statistics.median(times)
+    api, request = Connection(engine.port), {"language": "bash", "code": "echo 42"}
+    return median_ms(lambda: api.json("POST", "/submit", request), count, PAUSE_S)
 
 
 def echoing(report: Report, backend: str) -> list[str]:

@@ -1,18 +1,24 @@
 """Clients, each a process, that run jobs and check every output."""
 
 import multiprocessing
+import statistics
 import time
-from multiprocessing.connection import Connection
-from typing import Callable, TypeVar
+from multiprocessing.connection import Connection as Pipe
+from typing import Any, Callable, TypeVar
 
+from harness.engine import Engine
 from programs import ANSWER
 from ways import Job, Way
+from wire import Connection
 
 T = TypeVar("T")
 
+# For the engine to remove a job's sandboxes and refill its pool before anything else is timed.
+SETTLE_S = 1
+
 
 def in_processes(count: int, work: Callable[[int], T]) -> list[T]:
-    def child(index: int, pipe: Connection) -> None:
+    def child(index: int, pipe: Pipe) -> None:
         pipe.send(work(index))
 
     context = multiprocessing.get_context("fork")
@@ -34,6 +40,29 @@ def timed_ms(job: Job) -> float:
     printed = job()
     elapsed = time.perf_counter() - started
     assert printed == ANSWER, f"the program printed {printed!r}"
+    return elapsed * 1000
+
+
+def median_ms(call: Callable[[], object], count: int, pause_s: float = 0) -> float:
+    times = []
+    for _ in range(count):
+        if pause_s:
+            time.sleep(pause_s)
+        started = time.perf_counter()
+        call()
+        times.append((time.perf_counter() - started) * 1000)
+    return statistics.median(times)
+
+
+def passing_job_ms(engine: Engine, request: dict[str, Any], tests: int) -> float:
+    """From the submission to the result of a job that must pass so many tests."""
+    api = Connection(engine.port)
+    started = time.perf_counter()
+    result = api.json("POST", "/submit?wait=true", request)
+    elapsed = time.perf_counter() - started
+    api.close()
+    assert (result["verdict"], result["passed"]) == ("ok", tests), result
+    time.sleep(SETTLE_S)
     return elapsed * 1000
 
 

@@ -12,10 +12,10 @@ import psutil
 from engines import NATIVE, engine_for
 from harness.cluster import offer, private_redis
 from harness.processes import peak_bytes
+from programs import MIB
 from report import Report, number
 from tenants import LARGE_RESULT
 
-MIB = 1 << 20
 # Redis compresses what it rewrites, so the requests must not repeat themselves.
 LARGE_REQUEST = {"stdin": base64.b64encode(os.urandom(6_000_000)).decode()}
 LOADS: dict[str, dict[str, Any]] = {"8 MB results": LARGE_RESULT, "8 MB requests": LARGE_REQUEST}
