@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "launcher/docker/container.h"
+#include "launcher/docker/container_create.h"
 #include "launcher/docker/daemon.h"
 #include "launcher/docker/image.h"
 #include "launcher/docker/own_files.h"
@@ -19,7 +20,7 @@
 
 static void close_backend(struct backend *backend)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	docker_close(host->docker);
 	free(host->common.supervisor_path);
 	free(host->common.hosts_path);
@@ -120,7 +121,7 @@ static int vet(struct docker_host *host, struct error *err)
 
 static int check(struct backend *backend, struct error *err)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	struct docker_call ping = { "GET", "/_ping",
 				    .timeout_ms =
 					    (int)MIN(host->common.settings->docker_call_timeout_ms,
@@ -135,7 +136,7 @@ static int check(struct backend *backend, struct error *err)
 static int find_image(struct backend *backend, const struct language *language,
 		      struct sandbox_image *out, struct error *err)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	int rc = docker_image_inspect(host->docker, language->image, out, NULL, err);
 	if (rc == -ENOENT)
 		error_format(
@@ -152,7 +153,7 @@ static void log_progress(void *reference, const char *line)
 
 static int pull_image(struct backend *backend, const struct language *language, struct error *err)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	return docker_image_pull(host->docker, language->image, log_progress, language->image, err);
 }
 

@@ -18,50 +18,24 @@
 
 #include "base/alloc.h"
 #include "launcher/cgroup/cgroup_usage.h"
-#include "launcher/docker/container_file.h"
-#include "launcher/docker/direct_socket.h"
-#include "launcher/docker/image.h"
 #include "launcher/docker/own_files.h"
 #include "launcher/docker/passwd.h"
 #include "launcher/docker/scope.h"
-#include "launcher/docker/uids.h"
 
-/* runc needs more to start a container than the smallest job gets. */
-#define START_BYTES (16 * MIB)
 #define DOCKER_MIN_BYTES ((int64_t)(6 * MIB))
 #define EXIT_WAIT_MS 2000
 #define EXIT_KILLED (128 + SIGKILL)
 #define EXIT_TERMINATED (128 + SIGTERM)
 /* What the daemon records for a container that it lost track of. */
 #define EXIT_UNKNOWN 255
-#define MAX_UID_DRAWS 20
 #define US_PER_SECOND 1000000
-
-struct container {
-	struct sandbox base;
-	struct container *next;
-	char name[96];
-	char id[65];	     /* empty until the daemon has answered */
-	pid_t pid;	     /* 0 if we cannot see it */
-	struct cgroup group; /* closed if we cannot see it */
-	struct sandbox_usage usage;
-	bool killed;
-};
-
-static const struct docker_identity as_nobody = { .uid = NOBODY_ID };
-
-static struct docker_host *host_of(struct backend *backend)
-{
-	return (struct docker_host *)backend;
-}
 
 static struct container *container_of(struct sandbox *sandbox)
 {
 	return (struct container *)sandbox;
 }
 
-/* `call.path` is what follows the container's id. */
-static int call_on(struct docker_host *host, const char *id, struct docker_call call,
+int container_call(struct docker_host *host, const char *id, struct docker_call call,
 		   cJSON **answer, struct error *err)
 {
 	auto_free char *path = xasprintf("/containers/%s%s", id, call.path);
@@ -69,19 +43,21 @@ static int call_on(struct docker_host *host, const char *id, struct docker_call 
 	return docker_call(host->docker, &call, answer, err);
 }
 
-static int inspect(struct docker_host *host, const struct container *container, cJSON **out,
-		   struct error *err)
+int container_inspect(struct docker_host *host, const struct container *container, cJSON **out,
+		      struct error *err)
 {
-	return call_on(host, container->id, (struct docker_call){ "GET", "/json" }, out, err);
+	return container_call(host, container->id, (struct docker_call){ "GET", "/json" }, out,
+			      err);
 }
 
-static int remove_container(struct docker_host *host, const char *id, struct error *err)
+int container_remove(struct docker_host *host, const char *id, struct error *err)
 {
-	int rc = call_on(host, id, (struct docker_call){ "DELETE", "?force=1&v=1" }, NULL, err);
+	int rc = container_call(host, id, (struct docker_call){ "DELETE", "?force=1&v=1" }, NULL,
+				err);
 	return rc == -ENOENT ? 0 : rc;
 }
 
-static struct container *enlist(struct docker_host *host, uid_t uid)
+struct container *container_new(struct docker_host *host, uid_t uid)
 {
 	struct container *container = xcalloc(1, sizeof(*container));
 	container->base = (struct sandbox){
@@ -98,7 +74,7 @@ static struct container *enlist(struct docker_host *host, uid_t uid)
 	return container;
 }
 
-static void forget(struct docker_host *host, struct container *container)
+void container_free(struct docker_host *host, struct container *container)
 {
 	close_fd(&container->base.fd);
 	close_fd(&container->base.direct_fd);
@@ -109,212 +85,6 @@ static void forget(struct docker_host *host, struct container *container)
 		next = &(*next)->next;
 	*next = container->next;
 	free(container);
-}
-
-static uint64_t start_bytes(const struct docker_host *host, const struct sandbox_plan *plan)
-{
-	return host->common.gvisor ? plan->memory_bytes : MAX(plan->memory_bytes, START_BYTES);
-}
-
-/* -EEXIST if the name is taken. */
-static int define(struct docker_host *host, struct container *container,
-		  const struct sandbox_plan *plan, const struct docker_identity *identity,
-		  struct error *err)
-{
-	struct sandbox_image found;
-	auto_json cJSON *image = NULL;
-	int rc = docker_image_inspect(host->docker, plan->image->id, &found, &image, err);
-	if (rc < 0)
-		return rc;
-	const cJSON *volumes = json_get(json_get(image, "Config"), "Volumes");
-	struct sandbox_plan first = *plan;
-	first.memory_bytes = start_bytes(host, plan);
-	auto_json cJSON *body = docker_container_config(&host->common, &first, identity, volumes);
-	auto_free char *path = xasprintf("/containers/create?name=%s", container->name);
-	auto_json cJSON *answer = NULL;
-	rc = docker_call(host->docker, &(struct docker_call){ "POST", path, body }, &answer, err);
-	if (rc < 0)
-		return rc;
-	snprintf(container->id, sizeof(container->id), "%s", json_get_text(answer, "Id", ""));
-	return container->id[0] ? 0 : error_set(err, EBADMSG, "Docker gave the container no id");
-}
-
-static int start(struct docker_host *host, struct container *container, struct error *err)
-{
-	int fd = docker_attach(host->docker, container->id, err);
-	if (fd < 0)
-		return fd;
-	container->base.fd = fd;
-	int rc = call_on(host, container->id, (struct docker_call){ "POST", "/start" }, NULL, err);
-	auto_json cJSON *details = NULL;
-	if (rc == 0)
-		rc = inspect(host, container, &details, err);
-	if (rc < 0)
-		return rc;
-
-	pid_t pid = (pid_t)json_get_int(json_get(details, "State"), "Pid", 0);
-	if (pid > 0 && cgroup_open_pid(pid, container->id, &container->group) == 0)
-		container->pid = pid;
-	return 0;
-}
-
-/*
- * Removes a container that has served no job, and returns `rc`, unless the daemon turns out to be
- * away: one that is going down fails in many ways, and none of them is the job's fault.
- */
-static int discard(struct docker_host *host, struct container *container, int rc)
-{
-	int last = rc;
-	if (rc != -EHOSTDOWN)
-		last = container->id[0] ? remove_container(host, container->id, NULL)
-					: docker_ping(host->docker, NULL);
-	forget(host, container);
-	return rc < 0 && last == -EHOSTDOWN ? last : rc;
-}
-
-/* Which uid a remapped one is on the host shows only once a process has it. */
-static int check_host_uid(struct docker_host *host, const struct container *container,
-			  struct error *err)
-{
-	uid_t uid;
-	if (host->common.gvisor || !host->remaps_uids || !container->pid ||
-	    docker_host_uid_of(container->pid, &uid) < 0 ||
-	    !docker_uid_is_reserved(host->common.settings, uid))
-		return 0;
-	return error_set(err, EEXIST,
-			 "Docker maps one to %u, which is an account's or a native job's", uid);
-}
-
-static bool may_tell_systemd(const struct docker_host *host)
-{
-	return host->uses_systemd && geteuid() == 0;
-}
-
-/* -EEXIST if the identity's uid is taken. */
-static int create_as(struct docker_host *host, const struct sandbox_plan *plan,
-		     const struct docker_identity *identity, struct sandbox **out,
-		     struct error *err)
-{
-	struct container *container = enlist(host, identity->uid);
-	int rc = define(host, container, plan, identity, err);
-	if (rc == 0)
-		rc = start(host, container, err);
-	if (rc == 0)
-		rc = check_host_uid(host, container, err);
-	if (rc == 0 && identity->own_files)
-		container->base.direct_fd =
-			docker_socket_accept(identity->listening_fd, container->base.fd,
-					     container->pid, host->remaps_uids ? 0 : identity->uid,
-					     host->common.settings->docker_call_timeout_ms);
-	/* Some versions of runc do not tell systemd that the container may use no swap. */
-	if (rc == 0 && (start_bytes(host, plan) != plan->memory_bytes || may_tell_systemd(host)))
-		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
-	if (rc < 0)
-		return discard(host, container, rc);
-	*out = &container->base;
-	return 0;
-}
-
-/* Needs the lock. */
-static struct image_passwd *passwd_of(struct docker_host *host, const struct language *language)
-{
-	struct image_passwd **next = &host->passwds;
-	while (*next && (*next)->language != language)
-		next = &(*next)->next;
-	if (!*next) {
-		*next = xcalloc(1, sizeof(**next));
-		(*next)->language = language;
-	}
-	return *next;
-}
-
-static bool recall_passwd(struct docker_host *host, const struct sandbox_plan *plan,
-			  struct buf *out)
-{
-	MONITOR_HOLD(&host->monitor);
-	const struct image_passwd *known = passwd_of(host, plan->language);
-	if (strcmp(known->image.id, plan->image->id) != 0)
-		return false;
-	buf_add_slice(out, buf_slice(&known->text));
-	return true;
-}
-
-/* The daemon shows an image's files only in a container, so the first time one is made for that. */
-static int read_image_passwd(struct docker_host *host, const struct sandbox_plan *plan,
-			     struct buf *out, struct error *err)
-{
-	if (recall_passwd(host, plan, out))
-		return 0;
-	struct container *container = enlist(host, NOBODY_ID);
-	int rc = define(host, container, plan, &as_nobody, err);
-	if (rc == 0)
-		rc = docker_read_file(host->docker, container->id, "/etc/passwd", out, err);
-	rc = discard(host, container, rc);
-	if (rc < 0)
-		return rc;
-	MONITOR_HOLD(&host->monitor);
-	struct image_passwd *known = passwd_of(host, plan->language);
-	known->image = *plan->image;
-	buf_truncate(&known->text, 0);
-	buf_add_slice(&known->text, buf_slice(out));
-	return 0;
-}
-
-/* -EEXIST if the uid that it drew is taken. */
-static int create_with_own_uid(struct docker_host *host, const struct sandbox_plan *plan,
-			       struct slice image_passwd, struct sandbox **out, struct error *err)
-{
-	uid_t uid = docker_draw_uid(host->common.settings, host->remaps_uids);
-	if (docker_uid_is_reserved(host->common.settings, uid))
-		return error_set(err, EEXIST, "%u is an account's", uid);
-	auto_buf struct buf passwd = { 0 };
-	docker_passwd_for_uid(image_passwd, uid, &passwd);
-	auto_own_files char *folder = NULL;
-	int rc = docker_own_files_make(&host->common, buf_slice(&passwd), &folder, err);
-	auto_close int listening_fd = rc < 0 ? rc : docker_own_files_listen(folder, err);
-	if (listening_fd < 0) {
-		host->vetted = false; /* so the worker takes no job until it can write them */
-		return -EHOSTDOWN;
-	}
-	rc = create_as(host, plan, &(struct docker_identity){ uid, folder, listening_fd }, out,
-		       err);
-	if (rc == -EIO && strstr(err->message, "source path does not exist"))
-		error_prefix(err, "the daemon must see the same DOCKER_FILES_DIR as the worker");
-	return rc;
-}
-
-static int create(struct docker_host *host, const struct sandbox_plan *plan, struct sandbox **out,
-		  struct error *err)
-{
-	/* Each gVisor sandbox has a kernel of its own, with its own allowances and locks. */
-	if (host->common.gvisor)
-		return create_as(host, plan, &as_nobody, out, err);
-
-	auto_buf struct buf passwd = { 0 };
-	int rc = read_image_passwd(host, plan, &passwd, err);
-	if (rc < 0)
-		return rc;
-	for (int draws = 0; draws < MAX_UID_DRAWS; draws++) {
-		rc = create_with_own_uid(host, plan, buf_slice(&passwd), out, err);
-		if (rc != -EEXIST)
-			return rc;
-	}
-	return error_wrap(err, rc, "cannot find a free uid");
-}
-
-int container_create(struct backend *backend, const struct sandbox_plan *plan, struct sandbox **out,
-		     struct error *err)
-{
-	struct docker_host *host = host_of(backend);
-	int rc = create(host, plan, out, err);
-	/*
-	 * sudo leaves a daemon a hard RLIMIT_CORE of 0, which root in a container may not raise.
-	 * The supervisor then keeps that limit, as it does on the native backend.
-	 */
-	if (rc != -EIO || !strstr(err->message, "rlimit type 4: operation not permitted"))
-		return rc;
-	host->common.core_limit_is_stuck = true;
-	return create(host, plan, out, err);
 }
 
 /* Once the cgroup has gone, the last counts stand. */
@@ -344,22 +114,22 @@ static int prepare_write(const struct docker_host *host, const struct container 
 		       : 0;
 }
 
-static int update_through_daemon(struct docker_host *host, const struct container *container,
-				 int64_t bytes, struct error *err)
+static int set_memory_through_daemon(struct docker_host *host, const struct container *container,
+				     int64_t bytes, struct error *err)
 {
 	if (host->common.gvisor)
 		return error_set(err, EOPNOTSUPP, "Docker cannot change a limit under gVisor");
 	auto_json cJSON *body = cJSON_CreateObject();
 	json_add_int(body, "Memory", MAX(bytes, DOCKER_MIN_BYTES));
 	json_add_int(body, "MemorySwap", MAX(bytes, DOCKER_MIN_BYTES));
-	return call_on(host, container->id, (struct docker_call){ "POST", "/update", body }, NULL,
-		       err);
+	return container_call(host, container->id, (struct docker_call){ "POST", "/update", body },
+			      NULL, err);
 }
 
 int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint64_t bytes,
 			 struct error *err)
 {
-	struct docker_host *host = host_of(backend);
+	struct docker_host *host = docker_host_of(backend);
 	struct container *container = container_of(sandbox);
 	int64_t limit = docker_container_memory(&host->common, bytes);
 	read_counters(container, false);
@@ -371,7 +141,7 @@ int container_set_memory(struct backend *backend, struct sandbox *sandbox, uint6
 	if (rc == 0)
 		rc = cgroup_set_memory(&container->group, (uint64_t)limit);
 	if (is_forbidden(rc))
-		rc = update_through_daemon(host, container, limit, err);
+		rc = set_memory_through_daemon(host, container, limit, err);
 	else if (rc < 0)
 		error_format(err, "cannot change the memory limit: %s", strerror(-rc));
 	if (rc < 0)
@@ -392,7 +162,7 @@ int container_set_cpu(struct backend *backend, struct sandbox *sandbox, uint64_t
 		{ "CPUQuotaPerSecUSec", quota_us * US_PER_SECOND / period_us },
 		{ "CPUQuotaPeriodUSec", period_us },
 	};
-	int rc = prepare_write(host_of(backend), container, limits, ARRAY_SIZE(limits));
+	int rc = prepare_write(docker_host_of(backend), container, limits, ARRAY_SIZE(limits));
 	if (rc == 0)
 		rc = cgroup_set_cpu(&container->group, quota_us, period_us);
 	if (!is_forbidden(rc))
@@ -401,14 +171,14 @@ int container_set_cpu(struct backend *backend, struct sandbox *sandbox, uint64_t
 	auto_json cJSON *body = cJSON_CreateObject();
 	json_add_int(body, "CpuQuota", (int64_t)quota_us);
 	json_add_int(body, "CpuPeriod", (int64_t)period_us);
-	return call_on(host_of(backend), container->id,
-		       (struct docker_call){ "POST", "/update", body }, NULL, err);
+	return container_call(docker_host_of(backend), container->id,
+			      (struct docker_call){ "POST", "/update", body }, NULL, err);
 }
 
 int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_t count,
 		       struct error *err)
 {
-	struct docker_host *host = host_of(backend);
+	struct docker_host *host = docker_host_of(backend);
 	struct container *container = container_of(sandbox);
 	/* The cgroup counts gVisor's own threads, so there RLIMIT_NPROC does this job. */
 	if (host->common.gvisor)
@@ -422,8 +192,8 @@ int container_set_pids(struct backend *backend, struct sandbox *sandbox, uint64_
 			      : 0;
 	auto_json cJSON *body = cJSON_CreateObject();
 	json_add_int(body, "PidsLimit", (int64_t)count);
-	return call_on(host, container->id, (struct docker_call){ "POST", "/update", body }, NULL,
-		       err);
+	return container_call(host, container->id, (struct docker_call){ "POST", "/update", body },
+			      NULL, err);
 }
 
 /* The daemon logs this event for `docker kill`, `stop` and `rm`, and when it shuts down. */
@@ -449,14 +219,14 @@ static int find_kill_event(struct docker_host *host, const struct container *con
 static int examine(struct docker_host *host, struct container *container, struct error *err)
 {
 	struct docker_call wait = { "POST", "/wait", .timeout_ms = EXIT_WAIT_MS };
-	if (call_on(host, container->id, wait, NULL, err) < 0) {
+	if (container_call(host, container->id, wait, NULL, err) < 0) {
 		container->killed = true;
 		struct docker_call kill = { "POST", "/kill" };
-		if (call_on(host, container->id, kill, NULL, err) == -EHOSTDOWN)
+		if (container_call(host, container->id, kill, NULL, err) == -EHOSTDOWN)
 			return -EHOSTDOWN;
 	}
 	auto_json cJSON *details = NULL;
-	int rc = inspect(host, container, &details, err);
+	int rc = container_inspect(host, container, &details, err);
 	if (rc < 0)
 		return rc == -ENOENT ? 0 : rc;
 
@@ -488,10 +258,10 @@ int container_usage(struct backend *backend, struct sandbox *sandbox, enum usage
 {
 	struct container *container = container_of(sandbox);
 	read_counters(container, reading != READ_CPU);
-	int rc = reading == READ_ENDED ? examine(host_of(backend), container, err) : 0;
+	int rc = reading == READ_ENDED ? examine(docker_host_of(backend), container, err) : 0;
 	*out = container->usage;
 	/* gVisor's own kernel is in that peak, which so says little about the program. */
-	if (host_of(backend)->common.gvisor)
+	if (docker_host_of(backend)->common.gvisor)
 		out->peak_bytes = 0;
 	return rc;
 }
@@ -511,7 +281,7 @@ void container_kill(UNUSED struct backend *backend, struct sandbox *sandbox)
 
 int container_destroy(struct backend *backend, struct sandbox *sandbox, struct error *err)
 {
-	struct docker_host *host = host_of(backend);
+	struct docker_host *host = docker_host_of(backend);
 	struct container *container = container_of(sandbox);
 	container_kill(backend, sandbox);
 	/* Docker does not finish with a container while its output waits for a reader. */
@@ -520,13 +290,13 @@ int container_destroy(struct backend *backend, struct sandbox *sandbox, struct e
 		shutdown(sandbox->direct_fd, SHUT_RDWR);
 	/* Until the daemon has seen it end, a removal would start runc just to kill it again. */
 	struct docker_call wait = { "POST", "/wait", .timeout_ms = EXIT_WAIT_MS };
-	(void)call_on(host, container->id, wait, NULL, NULL);
-	int rc = remove_container(host, container->id, err);
-	forget(host, container);
+	(void)container_call(host, container->id, wait, NULL, NULL);
+	int rc = container_remove(host, container->id, err);
+	container_free(host, container);
 	return rc;
 }
 
-static bool is_enlisted(struct docker_host *host, const char *name)
+static bool is_in_use(struct docker_host *host, const char *name)
 {
 	MONITOR_HOLD(&host->monitor);
 	for (const struct container *item = host->containers; item; item = item->next)
@@ -541,12 +311,12 @@ static bool is_leftover(struct docker_host *host, const cJSON *listed)
 	if (strcmp(launcher, host->common.owner.launcher) != 0)
 		return !owner_is_alive(launcher);
 	const char *name = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(listed, "Names"), 0));
-	return name && name[0] == '/' && !is_enlisted(host, name + 1);
+	return name && name[0] == '/' && !is_in_use(host, name + 1);
 }
 
 int container_sweep(struct backend *backend, struct error *err)
 {
-	struct docker_host *host = host_of(backend);
+	struct docker_host *host = docker_host_of(backend);
 	docker_own_files_sweep(&host->common);
 	auto_free char *filter = xasprintf("{\"label\":[\"" DOCKER_INSTANCE_LABEL "=%s\"]}",
 					   host->common.owner.instance);
@@ -561,7 +331,7 @@ int container_sweep(struct backend *backend, struct error *err)
 	cJSON_ArrayForEach(listed, list) {
 		if (rc == -EHOSTDOWN || !is_leftover(host, listed))
 			continue;
-		int removed = remove_container(host, json_get_text(listed, "Id", ""), err);
+		int removed = container_remove(host, json_get_text(listed, "Id", ""), err);
 		if (removed < 0 && removed != -EEXIST) /* that one is being removed already */
 			rc = removed;
 	}
