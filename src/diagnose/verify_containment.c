@@ -272,7 +272,7 @@ static size_t run_neighbour_checks(struct executor executor)
 	struct job_pair pair = { executor };
 	const struct job_hooks hooks = { &pair, .tick = probe_beside_neighbour, .tick_ms = TICK_MS,
 					 .output = hear_neighbour };
-	/* A connection to the launcher holds one sandbox. */
+	/* A connection to the launcher serves one job at a time. */
 	CLEANUP(launcher_client_close) struct launcher_client second;
 	launcher_client_init(&second, executor.launcher->connect_fd);
 	executor.launcher = &second;

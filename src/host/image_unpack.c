@@ -49,7 +49,7 @@ static bool is_wanted(struct archive_entry *entry)
 	       (!slice_starts_with(path, "dev/") || slice_is(path, "dev/"));
 }
 
-/* Into the working folder. */
+/* Unpacks the tar that comes on `fd` into the working folder. */
 static int extract_all(int fd, struct error *err)
 {
 	struct archive *tar = archive_read_new();

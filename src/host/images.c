@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/exit_status.h"
@@ -70,8 +71,7 @@ int images_list(const struct images *images)
 {
 	int id_width = (int)strlen("LANGUAGE");
 	for (size_t i = 0; i < images->count; i++)
-		if ((int)strlen(images->chosen[i]->id) > id_width)
-			id_width = (int)strlen(images->chosen[i]->id);
+		id_width = MAX(id_width, (int)strlen(images->chosen[i]->id));
 
 	static const char row[] = "%-*s  %-12s  %-10s  %7s  %s\n";
 	for (size_t i = 0; i < images->count; i++) {

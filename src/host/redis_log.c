@@ -17,8 +17,7 @@
 #define READY_WORDS "to accept connections"
 #define STOPPED_WORDS "is now ready to exit"
 
-/* Redis starts a line with "PID:ROLE DAY MONTH YEAR TIME", and then # for a warning or * for news.
- */
+/* A line starts with "PID:ROLE DAY MONTH YEAR TIME", and then # for a warning or * for news. */
 static const char *without_prefix(const char *line, bool *is_news)
 {
 	const char *mark = line + strspn(line, "0123456789");

@@ -10,8 +10,7 @@
 struct serve_log {
 	int state_fd;
 	int64_t max_bytes;
-	/* The pipe's reading end. The master holds it too, so lines wait for a dead writer's heir.
-	 */
+	/* The pipe's reading end. The master holds it too, so lines wait for a new writer. */
 	int pipe_fd;
 };
 

@@ -101,8 +101,7 @@ int launcher_check_language(struct launcher_client *client, enum sandbox_role ro
 	struct launcher_request request = { .verb = LAUNCHER_CHECK_LANGUAGE, .role = role };
 	LAUNCHER_COPY_TEXT(request.language, id);
 	int64_t deadline_ms = clock_ms() + timeout_ms;
-	/* The launcher may be just closing the connection, having refused the job's last request.
-	 */
+	/* Try twice: the launcher may be closing the connection over the last request. */
 	for (bool first = true;; first = false) {
 		int rc = launcher_send(client, &request, err);
 		if (rc < 0)

@@ -116,9 +116,8 @@ static void note_not_found(struct language_state *state, int rc, struct error *c
 static bool was_exported(const struct settings *settings, const struct language *language)
 {
 	auto_rootfs struct rootfs root = { 0 };
-	struct error ignored;
 	return settings->sandbox_backend == BACKEND_NATIVE &&
-	       rootfs_load(settings, language->image, &root, &ignored) != -ENOENT;
+	       rootfs_load(settings, language->image, &root, NULL) != -ENOENT;
 }
 
 int language_states_find_image(struct language_states *states, size_t language, struct error *err)

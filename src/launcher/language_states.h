@@ -15,8 +15,7 @@ struct language_states *language_states_new(const struct settings *settings,
 					    struct backend *backend);
 void language_states_free(struct language_states *states);
 
-/* Asks the backend for the language's image. Fails only with -EHOSTDOWN, and then changes nothing.
- */
+/* Asks the backend for the image. Fails only with -EHOSTDOWN, and then changes nothing. */
 int language_states_find_image(struct language_states *states, size_t language, struct error *err);
 /* Raises the image's revision if the files of its exported root have changed. */
 void language_states_look_for_changes(struct language_states *states, size_t language);

@@ -1,5 +1,5 @@
 /*
- * cee-launcher makes sandboxes, keeps some ready, and gives them to slots, one at a time each.
+ * cee-launcher makes sandboxes, keeps some ready, and gives them to slots.
  *
  * It is the one process that holds root or the Docker socket, which comes to the same. So it is a
  * program of its own, without a Redis or Postgres client and without their passwords. It trusts

@@ -31,10 +31,9 @@ struct docker_call {
 	void *context;
 	/* Optional. Gets a successful answer that is not JSON. */
 	struct buf *bytes;
-	/* Optional. A socket that gets a successful answer of any size; deadline as for `on_line`.
-	 */
+	/* Optional. Gets a successful answer of any size; the deadline is then for silence. */
 	int output_fd;
-	/* Optional. A whole line, without its end. */
+	/* Optional. One more HTTP header, as "Name: value". */
 	const char *header;
 };
 

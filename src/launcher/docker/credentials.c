@@ -16,7 +16,7 @@
 /* The user name with which a helper says that the secret is a token. */
 #define TOKEN_USER "<token>"
 
-/* Of a key of config.json, which may be a URL. */
+/* The host in a key of config.json, which may be a URL. */
 static struct slice host_of_address(struct slice address)
 {
 	struct slice host = address;
@@ -97,7 +97,7 @@ static int ask_helper(const char *helper, const char *address, cJSON *auth, stru
 	return 0;
 }
 
-/* Its member `auth` is USER:PASSWORD in base64. */
+/* Reads a login that is kept in config.json. The entry's `auth` is USER:PASSWORD in base64. */
 static int read_entry(const cJSON *entry, cJSON *auth, struct error *err)
 {
 	auto_buf struct buf pair = { 0 };

@@ -1,5 +1,4 @@
-/* What a Docker daemon can do, read from its answer to /info. The worker and the doctor ask alike.
- */
+/* What a Docker daemon can do, read from its answer to /info, for the launcher and the doctor. */
 #pragma once
 
 #include "base/json.h"

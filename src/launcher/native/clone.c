@@ -15,8 +15,7 @@
 #define SANITIZED
 #endif
 
-/* AddressSanitizer would take the child for the calling thread, on a stack that it does not know.
- */
+/* AddressSanitizer would take the child for the calling thread, on an unknown stack. */
 #if defined(__x86_64__) && !defined(SANITIZED)
 
 /*

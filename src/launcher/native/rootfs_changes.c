@@ -76,9 +76,7 @@ bool rootfs_changes_look(struct rootfs_changes *changes, const struct settings *
 			 const char *image)
 {
 	auto_rootfs struct rootfs root = { 0 };
-	struct error ignored;
-	const char *folder =
-		rootfs_load(settings, image, &root, &ignored) == 0 ? root.folder : NULL;
+	const char *folder = rootfs_load(settings, image, &root, NULL) == 0 ? root.folder : NULL;
 	if (!changes->listed)
 		return list_again(changes, folder);
 	if (is_as_listed(changes, folder))

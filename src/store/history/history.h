@@ -2,7 +2,7 @@
  * The history of jobs, in Postgres. Every call has a deadline, and connects when it must.
  *
  * Errors: -ENOENT for what is not there, -EHOSTDOWN when Postgres does not answer in time or has no
- * tables yet, -EIO for the rest. After -EHOSTDOWN, calls fail at once for a second.
+ * tables yet, -EIO for the rest. After -EHOSTDOWN, calls fail at once for 1 to 10 seconds.
  */
 #pragma once
 

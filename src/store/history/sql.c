@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -149,8 +150,7 @@ int sql_run(struct history *history, const char *sql, const struct sql_params *p
 	if (r == -EHOSTDOWN) {
 		/* A server that hangs must not take up most of this process's time. */
 		int64_t pause_ms = MIN_RETRY_MS + 3 * (clock_ms() - start_ms);
-		history->retry_at_ms =
-			clock_ms() + (pause_ms < MAX_RETRY_MS ? pause_ms : MAX_RETRY_MS);
+		history->retry_at_ms = clock_ms() + MIN(pause_ms, MAX_RETRY_MS);
 	}
 	return error_set(err, r, "%s", history->outage.message);
 }

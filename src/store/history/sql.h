@@ -37,6 +37,8 @@ int sql_param_text(struct sql_params *params, const char *text);
 int sql_param_bytes(struct sql_params *params, struct slice bytes);
 int sql_param_int(struct sql_params *params, int64_t value);
 int sql_param_time(struct sql_params *params, int64_t unix_us);
+/* Adds, as one array, the values of `state` that a status and a verdict allow. NULL allows any. */
+int sql_param_states(struct sql_params *params, const char *status, const char *verdict);
 
 void sql_disconnect(struct history *history);
 
@@ -56,6 +58,3 @@ struct slice sql_bytes(const PGresult *rows, int row, int column);
 char *sql_text(const PGresult *rows, int row, int column);
 int64_t sql_int(const PGresult *rows, int row, int column);
 int64_t sql_time_us(const PGresult *rows, int row, int column);
-
-/* Adds, as one array, the values of `state` that a status and a verdict allow. NULL allows any. */
-int sql_param_states(struct sql_params *params, const char *status, const char *verdict);
