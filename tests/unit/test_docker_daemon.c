@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "launcher/docker/container.h"
 #include "launcher/docker/daemon.h"
 #include "unit.h"
 
@@ -47,12 +48,28 @@ TEST(refuses_a_snap)
 	assert_int_equal(docker_refuse_snap(package, NULL), 0);
 }
 
+TEST(the_cgroup_driver_is_remembered_while_the_daemon_is_away)
+{
+	char folder[] = "/tmp/cee-test-XXXXXX";
+	assert_non_null(mkdtemp(folder));
+	auto_free char *address = xasprintf("unix://%s/absent.sock", folder);
+	const struct settings settings = { .docker_call_timeout_ms = 1000 };
+	struct docker_host host = { .common.settings = &settings, .uses_systemd = true };
+	assert_int_equal(docker_open(address, &host.docker, NULL), 0);
+	int rc = docker_backend.check(&host.base, NULL);
+	docker_close(host.docker);
+	rmdir(folder);
+	assert_int_equal(rc, -EHOSTDOWN);
+	assert_true(host.uses_systemd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(knows_gvisor_under_any_name),
 		cmocka_unit_test(a_shim_needs_no_registration_since_docker_23),
 		cmocka_unit_test(refuses_a_snap),
+		cmocka_unit_test(the_cgroup_driver_is_remembered_while_the_daemon_is_away),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

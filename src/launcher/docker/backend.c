@@ -109,9 +109,12 @@ static int vet(struct docker_host *host, struct error *err)
 		rc = docker_check_limits(info, err);
 	if (rc == 0)
 		rc = check_runtime(host, info, err);
-	host->uses_systemd = strcmp(json_get_text(info, "CgroupDriver", ""), "systemd") == 0;
-	if (rc < 0 || host->common.gvisor)
+	if (rc < 0)
 		return rc;
+	/* Only an answer may change this: jobs go on setting limits while the daemon is away. */
+	host->uses_systemd = strcmp(json_get_text(info, "CgroupDriver", ""), "systemd") == 0;
+	if (host->common.gvisor)
+		return 0;
 	host->remaps_uids = docker_remaps_uids(info);
 	auto_own_files char *trial = NULL;
 	rc = docker_own_files_make(&host->common, SLICE(""), &trial, err);
