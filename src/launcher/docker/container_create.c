@@ -94,9 +94,11 @@ static int check_host_uid(struct docker_host *host, const struct container *cont
 			 "Docker maps one to %u, which is an account's or a native job's", uid);
 }
 
-static bool may_tell_systemd(const struct docker_host *host)
+/* A limit on a cgroup that we cannot see goes through the daemon, which refuses under gVisor. */
+static bool may_tell_systemd(const struct docker_host *host, const struct container *container)
 {
-	return host->uses_systemd && geteuid() == 0;
+	return host->uses_systemd && geteuid() == 0 &&
+	       (container->group.version || !host->common.gvisor);
 }
 
 /* -EEXIST if the identity's uid is taken. */
@@ -116,7 +118,8 @@ static int create_as(struct docker_host *host, const struct sandbox_plan *plan,
 					     container->pid, host->remaps_uids ? 0 : identity->uid,
 					     host->common.settings->docker_call_timeout_ms);
 	/* Some versions of runc do not tell systemd that the container may use no swap. */
-	if (rc == 0 && (start_bytes(host, plan) != plan->memory_bytes || may_tell_systemd(host)))
+	if (rc == 0 &&
+	    (start_bytes(host, plan) != plan->memory_bytes || may_tell_systemd(host, container)))
 		rc = container_set_memory(&host->base, &container->base, plan->memory_bytes, err);
 	if (rc < 0)
 		return discard(host, container, rc);
