@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "launcher/docker/container.h"
+#include "launcher/docker/container_create.h"
 #include "launcher/docker/daemon.h"
 #include "launcher/docker/image.h"
 #include "launcher/docker/own_files.h"
@@ -19,7 +20,7 @@
 
 static void close_backend(struct backend *backend)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	docker_close(host->docker);
 	free(host->common.supervisor_path);
 	free(host->common.hosts_path);
@@ -108,9 +109,12 @@ static int vet(struct docker_host *host, struct error *err)
 		rc = docker_check_limits(info, err);
 	if (rc == 0)
 		rc = check_runtime(host, info, err);
-	host->uses_systemd = strcmp(json_get_text(info, "CgroupDriver", ""), "systemd") == 0;
-	if (rc < 0 || host->common.gvisor)
+	if (rc < 0)
 		return rc;
+	/* Only an answer may change this: jobs go on setting limits while the daemon is away. */
+	host->uses_systemd = strcmp(json_get_text(info, "CgroupDriver", ""), "systemd") == 0;
+	if (host->common.gvisor)
+		return 0;
 	host->remaps_uids = docker_remaps_uids(info);
 	auto_own_files char *trial = NULL;
 	rc = docker_own_files_make(&host->common, SLICE(""), &trial, err);
@@ -120,7 +124,7 @@ static int vet(struct docker_host *host, struct error *err)
 
 static int check(struct backend *backend, struct error *err)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	struct docker_call ping = { "GET", "/_ping",
 				    .timeout_ms =
 					    (int)MIN(host->common.settings->docker_call_timeout_ms,
@@ -135,7 +139,7 @@ static int check(struct backend *backend, struct error *err)
 static int find_image(struct backend *backend, const struct language *language,
 		      struct sandbox_image *out, struct error *err)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	int rc = docker_image_inspect(host->docker, language->image, out, NULL, err);
 	if (rc == -ENOENT)
 		error_format(
@@ -152,7 +156,7 @@ static void log_progress(void *reference, const char *line)
 
 static int pull_image(struct backend *backend, const struct language *language, struct error *err)
 {
-	struct docker_host *host = (struct docker_host *)backend;
+	struct docker_host *host = docker_host_of(backend);
 	return docker_image_pull(host->docker, language->image, log_progress, language->image, err);
 }
 
