@@ -11,6 +11,7 @@
 #include "launcher/docker/image.h"
 #include "launcher/docker/own_files.h"
 #include "launcher/docker/passwd.h"
+#include "launcher/docker/scope.h"
 #include "launcher/docker/uids.h"
 
 /* runc needs more to start a container than the smallest job gets. */
@@ -97,7 +98,7 @@ static int check_host_uid(struct docker_host *host, const struct container *cont
 /* A limit on a cgroup that we cannot see goes through the daemon, which refuses under gVisor. */
 static bool may_tell_systemd(const struct docker_host *host, const struct container *container)
 {
-	return host->uses_systemd && geteuid() == 0 &&
+	return host->uses_systemd && scope_can_be_set() &&
 	       (container->group.version || !host->common.gvisor);
 }
 

@@ -92,7 +92,9 @@ int docker_image_pull(struct docker *docker, const char *reference, docker_progr
 		buf_add_text(&path, "&tag=latest");
 
 	auto_buf struct buf auth = { 0 };
-	int rc = docker_registry_auth(reference, &auth, err);
+	/* A public image needs no login, so this failure counts only if the pull fails. */
+	struct error login_err;
+	bool lacks_login = docker_registry_auth(reference, &auth, &login_err) < 0;
 	auto_free char *header =
 		auth.len ? xasprintf("X-Registry-Auth: %s", buf_text(&auth)) : NULL;
 
@@ -103,8 +105,9 @@ int docker_image_pull(struct docker *docker, const char *reference, docker_progr
 				    .on_line = take_event,
 				    .context = &pull,
 				    .header = header };
-	if (rc == 0)
-		rc = docker_call(docker, &call, NULL, err);
+	int rc = docker_call(docker, &call, NULL, err);
+	if (rc < 0 && lacks_login)
+		error_prefix(err, "with no login, since %s", login_err.message);
 	struct sandbox_image image;
 	if (rc == 0)
 		rc = docker_image_inspect(docker, reference, &image, NULL, err);

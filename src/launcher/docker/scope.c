@@ -1,18 +1,24 @@
 #include "launcher/docker/scope.h"
 
 #include <systemd/sd-bus.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 
 /* What systemctl uses as root. It works on a host that runs no D-Bus daemon. */
-#define SYSTEMD_SOCKET "unix:path=/run/systemd/private"
+#define SYSTEMD_SOCKET "/run/systemd/private"
+
+bool scope_can_be_set(void)
+{
+	return geteuid() == 0 && access(SYSTEMD_SOCKET, W_OK) == 0;
+}
 
 static int connect_to_systemd(sd_bus **bus)
 {
 	int rc = sd_bus_new(bus);
 	if (rc >= 0)
-		rc = sd_bus_set_address(*bus, SYSTEMD_SOCKET);
+		rc = sd_bus_set_address(*bus, "unix:path=" SYSTEMD_SOCKET);
 	return rc < 0 ? rc : sd_bus_start(*bus);
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,8 @@ struct scope_limit {
 	uint64_t value;
 };
 
-/* Needs root. Returns 0 or a negative errno, and is safe to call from any thread. */
+/* Only root can, and not from a container that lacks systemd's socket. */
+bool scope_can_be_set(void);
+/* Returns 0 or a negative errno, and is safe to call from any thread. */
 int scope_set_limits(const char *container_id, const struct scope_limit *limits, size_t count,
 		     int64_t timeout_ms);
