@@ -120,6 +120,7 @@ stage_fuzz() { scripts/fuzz "$([[ $form == full ]] && echo 10 || echo 2)"; }
 start_lint() {
 	[[ -z $lint_pid ]] || return 0
 	build_plain || return
+	: >"$results/lint.log"
 	nice env --default-signal=INT scripts/lint >"$results/lint.log" 2>&1 </dev/null &
 	lint_pid=$!
 }

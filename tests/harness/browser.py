@@ -1,4 +1,4 @@
-"""Chromium and Firefox, driven as a person would drive it: by what the page shows and by its labels."""
+"""Chromium and Firefox, driven as a person would: by what the page shows and by its labels."""
 
 import os
 import shutil

@@ -52,7 +52,7 @@ static int read_id_prefix(struct slice query, char **out, struct error *err)
 	int r = query_text(query, "id", out, err);
 	for (size_t i = 0; r == 0 && *out && (*out)[i]; i++) {
 		unsigned char given = (unsigned char)(*out)[i];
-		if (shape[i] == 'x' ? !isxdigit(given) : given != shape[i])
+		if (shape[i] == 'x' ? !isxdigit(given) : given != (unsigned char)shape[i])
 			return error_set(err, EINVAL,
 					 "id must be a job id, or its first characters");
 		(*out)[i] = (char)tolower(given);

@@ -64,7 +64,7 @@ int merged_list_read(struct store *store, struct history *history, struct record
 	if (r < 0 && r != -EHOSTDOWN)
 		log_warn("listing jobs from Redis alone: %s", out->history_err.message);
 
-	if (in_history.count == filter.limit)
+	if (in_history.count > 0 && in_history.count == filter.limit)
 		filter.since_us = in_history.items[in_history.count - 1].created_us;
 	auto_record_list struct record_list in_redis = { 0 };
 	r = store_list_jobs(store, &filter, &in_redis, err);
