@@ -51,8 +51,10 @@ class HostNginx:
         wait_for(lambda: self.site.answers("/") and (self.dir / "pid").exists(), "the site")
 
     def write_site(self, extra=""):
-        (self.dir / "conf.d" / "shop.conf").write_text(
+        """By a rename, since a reload that is under way would take an empty file for no site."""
+        (self.dir / "next").write_text(
             f"server {{ listen 127.0.0.1:{self.port}; {extra} location / {{ return 200 shop; }} }}")
+        (self.dir / "next").replace(self.dir / "conf.d" / "shop.conf")
 
     def cee(self, *args, **options):
         return self.engine.cee("nginx", *args, "--dir", self.dir,
