@@ -23,6 +23,8 @@ PKG_CHECK_MODULES([DEPS], [libcjson hiredis libcurl uuid libpq libseccomp libcry
 	libarchive zlib yaml-0.1 expat])
 PKG_CHECK_MODULES([LAUNCHER], [libcjson libcurl libseccomp libcrypto libsystemd])
 AC_CHECK_HEADER([fcgiapp.h], [], [AC_MSG_ERROR([libfcgi's headers are missing (libfcgi-dev or fcgi-devel)])])
+# Where expat has this, it warns of the older form.
+AC_CHECK_DECLS([XML_GetCurrentLineNumber64], [], [], [[#include <expat.h>]])
 DEPS_LIBS="$($PKG_CONFIG --libs libssl) $DEPS_LIBS -lfcgi -lm"
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

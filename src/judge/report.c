@@ -11,6 +11,12 @@
 #include "base/utf8.h"
 #include "job/spec.h"
 
+#if HAVE_DECL_XML_GETCURRENTLINENUMBER64
+#define CURRENT_LINE XML_GetCurrentLineNumber64
+#else
+#define CURRENT_LINE XML_GetCurrentLineNumber
+#endif
+
 #define MAX_CASE_SECONDS 1e6
 
 struct reader {
@@ -157,7 +163,7 @@ static char *read_file(struct reader *reader, const struct result_file *file)
 	if (XML_Parse(parser, buf_text(&file->content), (int)file->content.len, XML_TRUE) !=
 	    XML_STATUS_OK)
 		fault = xasprintf("%s cannot be read, at line %lu: %s", file->path,
-				  (unsigned long)XML_GetCurrentLineNumber(parser),
+				  (unsigned long)CURRENT_LINE(parser),
 				  *reader->refusal.message
 					  ? reader->refusal.message
 					  : XML_ErrorString(XML_GetErrorCode(parser)));
