@@ -22,6 +22,8 @@ LANGUAGES = [name for name in chosen_languages()
 ARGUMENTS = ["-h", "", "two words", "żółw"]
 # What any process can read of itself, without the numbers that differ from run to run.
 PROCESS_FACTS = (
+    # A runtime blocks every signal while it starts this shell, which may run before that has ended.
+    "for _ in $(seq 100); do grep -q '^SigBlk:.f' /proc/$PPID/status || break; sleep 0.01; done; "
     "grep -E '^(Umask|PPid|Threads|Sig(Pnd|Blk|Ign|Cgt)|ShdPnd|Cap|NoNewPrivs|Seccomp)' "
     "/proc/$PPID/status; cat /proc/$PPID/limits /proc/$PPID/oom_score_adj; "
     "tr '\\0' '\\n' </proc/$PPID/environ; ls -A /app /tmp /dev/shm")
