@@ -132,7 +132,7 @@ static int read_requirements(const struct package *package, struct package_group
 		       strcmp(package->groups[at]->name, names.items[i]) != 0)
 			at++;
 		if (package->groups[at] != group)
-			strv_add(&group->requires, names.items[i]);
+			strv_add(&group->required_groups, names.items[i]);
 		/* A package need not have samples. */
 		else if (strcmp(names.items[i], "sample") != 0)
 			rc = error_set(err, EINVAL,

@@ -76,7 +76,7 @@ void package_group_free(struct package_group *group)
 	free(group->name);
 	json_free(&group->settings);
 	free(group->settings_path);
-	strv_free(&group->requires);
+	strv_free(&group->required_groups);
 	free(group);
 }
 

@@ -48,7 +48,7 @@ struct package_group {
 	bool stop_on_failure;
 	/* Its tests run, but change neither its parent's score nor its verdict. */
 	bool is_ignored;
-	struct strv requires;
+	struct strv required_groups;
 	/* What each of its tests is worth when it passes, and when it fails. */
 	double points;
 	double failed_points;

@@ -6,22 +6,10 @@
 #define MAX_BYTES (64 * KIB)
 #define TAR(...) make_tar(MEMBERS(__VA_ARGS__))
 #define ZIP(...) make_zip(MEMBERS(__VA_ARGS__))
-#define FOLDER(name)                                                                               \
-	{                                                                                          \
-		name, NULL, S_IFDIR | 0700                                                         \
-	}
-#define LINK(name, target)                                                                         \
-	{                                                                                          \
-		name, target, S_IFLNK | 0777                                                       \
-	}
-#define HARD_LINK(name, target)                                                                    \
-	{                                                                                          \
-		name, target, .hard_link = true                                                    \
-	}
-#define ZEROS(name, count)                                                                         \
-	{                                                                                          \
-		name, .zero_bytes = (count)                                                        \
-	}
+#define FOLDER(name) { name, NULL, S_IFDIR | 0700 }
+#define LINK(name, target) { name, target, S_IFLNK | 0777 }
+#define HARD_LINK(name, target) { name, target, .hard_link = true }
+#define ZEROS(name, count) { name, .zero_bytes = (count) }
 
 struct listing {
 	/* Such as "src/ src/a.c:3 run*:2 link->run", with the size of each file. */

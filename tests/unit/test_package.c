@@ -205,7 +205,7 @@ TEST(a_modern_group_shares_its_maximum_among_its_tests)
 	assert_true(a->is_pass_fail && a->max_score == 30 && a->stop_on_failure);
 	assert_true(!b->is_pass_fail && b->points == 35 && !b->stop_on_failure);
 	assert_ptr_equal(package.tests[3].group, b);
-	assert_words(&b->requires, "sample secret/a");
+	assert_words(&b->required_groups, "sample secret/a");
 	assert_int_equal(package.tests[1].args.count, 1);
 	assert_words(&package.tests[1].validator_args, "float_tolerance 0.5");
 	assert_words(&package.tests[2].validator_args, "");

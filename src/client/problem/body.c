@@ -244,8 +244,8 @@ static void add_groups(cJSON *body, const struct package *package, bool runs_eve
 				      group->accept_if_any_accepted);
 		if (group->is_ignored)
 			cJSON_AddTrueToObject(object, "ignored");
-		if (group->requires.count)
-			json_add_strings(object, "requires", &group->requires);
+		if (group->required_groups.count)
+			json_add_strings(object, "requires", &group->required_groups);
 		if (isfinite(group->max_score))
 			cJSON_AddNumberToObject(object,
 						group->is_pass_fail ? "points" : "max_score",

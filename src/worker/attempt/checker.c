@@ -24,10 +24,8 @@
 #define MAX_FEEDBACK_BYTES MIB
 
 #define PATHS_IN(folder)                                                                           \
-	{                                                                                          \
-		folder "/input", folder "/answer", folder "/output",                               \
-			SANDBOX_WORK_FOLDER "/" CHECKER_FEEDBACK_FOLDER "/"                        \
-	}
+	{ folder "/input", folder "/answer", folder "/output",                                     \
+	  SANDBOX_WORK_FOLDER "/" CHECKER_FEEDBACK_FOLDER "/" }
 
 static const struct spec_checker *spec_of(const struct checker *checker)
 {
