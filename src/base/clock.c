@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <time.h>
 
-#define US_PER_SECOND 1000000
-
 static int64_t read_ns(clockid_t clock)
 {
 	struct timespec now;

@@ -5,6 +5,7 @@
 
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)
+#define US_PER_SECOND 1000000
 #define RFC3339_SIZE 40
 
 /* The monotonic clock, for durations and deadlines. */

@@ -132,3 +132,16 @@ struct excerpt utf8_excerpt(struct slice text)
 		 start.len < text.len ? "..." : "");
 	return excerpt;
 }
+
+struct utf8_locale utf8_locale_enter(void)
+{
+	locale_t own = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	return (struct utf8_locale){ .own = own, .before = uselocale(own) };
+}
+
+void utf8_locale_leave(struct utf8_locale locale)
+{
+	uselocale(locale.before);
+	if (locale.own)
+		freelocale(locale.own);
+}

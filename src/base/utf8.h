@@ -1,6 +1,8 @@
 /* UTF-8 as Unicode defines it: no overlong forms and no surrogates. NUL is valid. */
 #pragma once
 
+#include <locale.h>
+
 #include "base/buf.h"
 
 #define UTF8_BOM "\xEF\xBB\xBF"
@@ -24,3 +26,14 @@ struct excerpt {
 	char text[272];
 };
 struct excerpt utf8_excerpt(struct slice text);
+
+/*
+ * libarchive converts names to the thread's locale, and in "C" it refuses all but ASCII. Between
+ * these two calls that locale is UTF-8, if the host has it.
+ */
+struct utf8_locale {
+	locale_t own;
+	locale_t before;
+};
+struct utf8_locale utf8_locale_enter(void);
+void utf8_locale_leave(struct utf8_locale locale);

@@ -7,13 +7,13 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/digest.h"
 #include "base/thread.h"
+#include "base/utf8.h"
 
 #define DOCKER_CALL_MS 120000
 #define BLOCK_BYTES (256 * KIB)
@@ -78,13 +78,9 @@ static int extract_into(const char *folder, int fd, struct error *err)
 	if (before_fd < 0 || chdir(folder) < 0)
 		return error_errno(err, "cannot enter %s", folder);
 	mode_t mask = umask(022);
-	/* libarchive converts names to the thread's locale. */
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-	locale_t locale = uselocale(utf8);
+	struct utf8_locale locale = utf8_locale_enter();
 	int rc = extract_all(fd, err);
-	uselocale(locale);
-	if (utf8)
-		freelocale(utf8);
+	utf8_locale_leave(locale);
 	umask(mask);
 	return fchdir(before_fd) < 0 ? error_errno(err, "cannot leave %s", folder) : rc;
 }

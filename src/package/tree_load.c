@@ -6,12 +6,12 @@
 #include <fts.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <locale.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/io.h"
+#include "base/utf8.h"
 #include "job/archive/archive_names.h"
 
 #define BLOCK_BYTES (64 * KIB)
@@ -194,12 +194,8 @@ int tree_load(struct tree *tree, const char *path, struct error *err)
 	if (!S_ISREG(status.st_mode))
 		return error_set(err, EINVAL, "it is neither a folder nor a zip");
 
-	/* libarchive gives names in the locale's encoding. */
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	locale_t before = uselocale(utf8);
+	struct utf8_locale locale = utf8_locale_enter();
 	int rc = load_zip(tree, fd, err);
-	uselocale(before);
-	if (utf8)
-		freelocale(utf8);
+	utf8_locale_leave(locale);
 	return rc;
 }

@@ -3,7 +3,6 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -307,25 +306,13 @@ static int unpack(struct slice bytes, const struct archive_options *options,
 	return r < 0 ? r : archive_tree_finish(tree, options->keep_top_folder, err);
 }
 
-/* libarchive converts names to the thread's locale, and in "C" it refuses all but ASCII. */
-static int unpack_in_utf8_locale(struct slice bytes, const struct archive_options *options,
-				 struct archive_tree *tree, struct error *err)
-{
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-	if (!utf8)
-		return unpack(bytes, options, tree, err);
-	locale_t before = uselocale(utf8);
-	int r = unpack(bytes, options, tree, err);
-	uselocale(before);
-	freelocale(utf8);
-	return r;
-}
-
 int archive_walk(struct slice bytes, const struct archive_options *options, archive_visit_fn *visit,
 		 void *context, struct error *err)
 {
 	CLEANUP(archive_tree_free) struct archive_tree tree = { 0 };
-	int r = unpack_in_utf8_locale(bytes, options, &tree, err);
+	struct utf8_locale locale = utf8_locale_enter();
+	int r = unpack(bytes, options, &tree, err);
+	utf8_locale_leave(locale);
 	for (size_t i = 0; r >= 0 && i < tree.count; i++) {
 		struct archive_node *node = tree.nodes[i];
 		struct archive_item item = {

@@ -17,6 +17,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "launcher/cgroup/cgroup_usage.h"
 #include "launcher/docker/own_files.h"
 #include "launcher/docker/passwd.h"
@@ -28,7 +29,6 @@
 #define EXIT_TERMINATED (128 + SIGTERM)
 /* What the daemon records for a container that it lost track of. */
 #define EXIT_UNKNOWN 255
-#define US_PER_SECOND 1000000
 
 static struct container *container_of(struct sandbox *sandbox)
 {

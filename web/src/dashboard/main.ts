@@ -89,14 +89,9 @@ function wayBack(): HTMLElement | undefined {
 }
 
 function report(error: unknown): void {
-  if (!isPassing(error)) {
-    markFresh();
-    view?.refused?.();
-  } else if (drawnAt) {
-    markStale();
-  } else {
-    markFresh();
-  }
+  if (isPassing(error) && drawnAt) markStale();
+  else markFresh();
+  if (!isPassing(error)) view?.refused?.();
   // What a key that no longer holds had fetched is not for whoever comes next.
   content.hidden = hasStatus(error, 401);
   // Drawn anew each time, an alert would be read aloud every few seconds.
