@@ -34,7 +34,8 @@ build_program() {
 	[[ -x configure ]] || step "Generating configure" autoreconf --install || return
 	if [[ ! -f $dir/Makefile || $("$dir/config.status" --config) != *"${1:-}"* ]]; then
 		step "Configuring $dir/" configure_in "$dir" "$@" || return
-		make -s -C "$dir" clean >/dev/null || return
+		# Only the objects: an engine that scripts/up has started still needs the programs.
+		make -s -C "$dir" mostlyclean >/dev/null || return
 	fi
 	step "Compiling in $dir/" make -C "$dir" -j"$(nproc)"
 }

@@ -22,12 +22,19 @@ def in_bare_root(folder, command, release="trixie"):
     return done.stdout
 
 
-def test_a_clone_serves_after_one_command(tmp_path):
+def test_a_clone_serves_after_one_command_and_through_the_tests_build(tmp_path):
     subprocess.run(["git", "clone", "--quiet", ROOT.as_uri(), tmp_path / "cee"], check=True)
     with checkout(tmp_path / "cee") as instance:
         assert "\nHello, world!\n" in instance.script("up", "--detach")
         assert instance.run(language="c", code="int main(void) { return 3; }")["exit_code"] == 3
         assert instance.get("/playground/").status_code == 200
+
+        with instance.start("test", "build") as build:
+            assert any("Compiling in build/" in line for line in build.stdout)
+            # Each new sandbox needs it.
+            assert (tmp_path / "cee/build/cee-supervisor").exists()
+            assert build.stdout.read().endswith("1 passed, 0 failed\n")
+        assert instance.run(language="bash", code="exit 4")["exit_code"] == 4
 
 
 @pytest.mark.parametrize("release", RELEASES)
