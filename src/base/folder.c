@@ -11,7 +11,8 @@
 #include "base/io.h"
 
 #define MAX_LINKS 16
-#define MAX_REMOVE_DEPTH 64
+/* Each level holds a descriptor. */
+#define MAX_REMOVE_DEPTH 512
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* Whether the account could put something else in the place of `entry`, or may have made it. */

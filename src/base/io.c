@@ -1,7 +1,6 @@
 #include "base/io.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +12,6 @@
 #include "base/clock.h"
 
 #define READ_BYTES (64 * KIB)
-#define WALK_DESCRIPTORS 32
 
 int io_wait(int fd, short events, int64_t deadline_ms)
 {
@@ -122,20 +120,6 @@ int io_make_dirs(const char *path, mode_t mode, struct error *err)
 			return r;
 	}
 	return make_dir(path, mode, err);
-}
-
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,
-			UNUSED struct FTW *position)
-{
-	return remove(path);
-}
-
-int io_remove_tree(const char *path, struct error *err)
-{
-	if (nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) != 0 &&
-	    errno != ENOENT)
-		return error_errno(err, "cannot remove %s", path);
-	return 0;
 }
 
 static int open_unix(const char *path, int flags, struct sockaddr_un *address, struct error *err)

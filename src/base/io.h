@@ -21,8 +21,6 @@ int io_read_file(const char *path, size_t max_bytes, struct buf *out, struct err
 int io_write_file(const char *path, struct slice bytes, mode_t mode, struct error *err);
 /* As mkdir -p. New parents get 0755, and a new last folder gets `mode`. */
 int io_make_dirs(const char *path, mode_t mode, struct error *err);
-/* As rm -rf, within one file system, following no link. */
-int io_remove_tree(const char *path, struct error *err);
 
 /* Removes any file at `path`, listens there, and returns the descriptor. */
 int io_listen_unix(const char *path, mode_t mode, int backlog, struct error *err);

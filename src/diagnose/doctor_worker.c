@@ -12,7 +12,6 @@
 #include "launcher/docker/daemon.h"
 #include "launcher/spawn.h"
 #include "store/queue/workers.h"
-#include "worker/attempt/execute.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
@@ -97,12 +96,10 @@ static bool try_sandbox(struct doctor *doctor, struct launcher_client *client,
 			const struct language *language)
 {
 	auto_result struct job_result result = { 0 };
-	struct error err = { 0 };
 	struct executor executor = { client, doctor->settings, language };
-	bool ran = execute_command(&executor, ":", &result, &err) == ATTEMPT_HAS_RESULT;
-	if (ran && result.run.verdict == VERDICT_OK)
+	auto_free char *why = verify_command(&executor, ":", &result);
+	if (!why)
 		return true;
-	auto_free char *why = verify_explain_failure(&result.run, ran ? result.cause : err.message);
 	auto_free char *remedy = xasprintf("mend that; cee verify %s tries again", language->id);
 	doctor_fault(doctor, remedy, "no sandbox of %s starts on this host: %s", language->id, why);
 	return false;

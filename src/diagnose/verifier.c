@@ -44,3 +44,13 @@ char *verify_explain_failure(const struct run_result *run, const char *cause)
 	auto_free char *line = verify_first_line(last_line(buf_slice(output)));
 	return xasprintf("exit code %d%s%s", run->exit_code, *line ? ": " : "", line);
 }
+
+char *verify_command(const struct executor *executor, const char *line, struct job_result *result)
+{
+	struct error err = { 0 };
+	if (execute_command(executor, line, result, &err) != ATTEMPT_HAS_RESULT)
+		return verify_explain_failure(&result->run, err.message);
+	if (result->run.verdict != VERDICT_OK)
+		return verify_explain_failure(&result->run, result->cause);
+	return NULL;
+}

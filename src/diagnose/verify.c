@@ -13,7 +13,6 @@
 #include "base/paths.h"
 #include "diagnose/verifier.h"
 #include "diagnose/verify_containment.h"
-#include "worker/attempt/execute.h"
 
 /* Runs a language's health check, and sets `detail` to its version or to what is wrong. */
 static bool check_language(struct verifier *verifier, const struct language *language,
@@ -26,16 +25,13 @@ static bool check_language(struct verifier *verifier, const struct language *lan
 	}
 	const char *line = *language->health_check_command ? language->health_check_command : ":";
 	auto_result struct job_result result = { 0 };
-	struct error err = { 0 };
 	struct executor executor = { &verifier->launcher, verifier->settings, language };
-	bool failed = execute_command(&executor, line, &result, &err) != ATTEMPT_HAS_RESULT;
-	const struct run_result *run = &result.run;
-	if (failed || run->verdict != VERDICT_OK) {
-		auto_free char *why =
-			verify_explain_failure(run, failed ? err.message : result.cause);
+	auto_free char *why = verify_command(&executor, line, &result);
+	if (why) {
 		*detail = xasprintf("the health check failed: %s", why);
 		return false;
 	}
+	const struct run_result *run = &result.run;
 	const struct buf *output = run->stdout_bytes.len ? &run->stdout_bytes : &run->stderr_bytes;
 	const char *label = status->image.version;
 	*detail = verify_first_line(*label ? slice_of(label) : buf_slice(output));

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/folder.h"
 #include "base/io.h"
 #include "base/json.h"
 #include "host/image_unpack.h"
@@ -34,16 +35,17 @@ static int unpack(struct docker *docker, const char *id, int folder_fd, const ch
 {
 	auto_free char *partial = xasprintf("%s/" PARTIAL, image_folder);
 	auto_free char *files = xasprintf("%s/" ROOTFS_FILES, partial);
-	if (access(partial, F_OK) == 0 && io_remove_tree(partial, err) < 0)
-		return -EIO;
+	int rc = folder_remove(folder_fd, PARTIAL);
+	if (rc < 0)
+		return error_set(err, rc, "cannot remove %s: %s", partial, strerror(-rc));
 	if (mkdir(partial, 0700) < 0 || mkdir(files, 0755) < 0 || chmod(files, 0755) < 0)
 		return error_errno(err, "cannot make %s", files);
 
-	int rc = image_unpack(docker, id, files, err);
+	rc = image_unpack(docker, id, files, err);
 	if (rc == 0)
 		rc = publish(folder_fd, partial, target, err);
 	if (rc < 0)
-		(void)io_remove_tree(partial, NULL);
+		folder_remove(folder_fd, PARTIAL);
 	return rc;
 }
 
@@ -86,7 +88,7 @@ static void drop_old_roots(const char *image_folder, const char *current)
 		/* Renamed first, so that a folder under an id is always whole. */
 		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && rename(path, partial) == 0 &&
 		    fsync(dirfd(listing)) == 0)
-			(void)io_remove_tree(partial, NULL);
+			folder_remove(dirfd(listing), PARTIAL);
 	}
 	closedir(listing);
 }

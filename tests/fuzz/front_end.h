@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/utf8.h"
 #include "job/features.h"
-#include "job/spec_format.h"
+#include "spec_check.h"
 
 /* The second language's commands cannot name an entry. */
 #define FUZZ_LANGUAGES                                                                             \
@@ -31,15 +31,10 @@ static inline const struct request_rules *fuzz_rules(void)
 	return &rules;
 }
 
-/* A worker must be able to read whatever is accepted. */
 static inline void check_accepted_spec(const struct job_spec *spec)
 {
 	assert(strv_contains(&spec->features, FEATURE_SPEC));
-	auto_buf struct buf stored = { 0 };
-	spec_encode(&stored, spec);
-	auto_spec struct job_spec again = { 0 };
-	struct error err;
-	assert(spec_decode(buf_slice(&stored), &again, &err) == 0);
+	check_spec_decodes(spec);
 }
 
 static inline void check_is_json(const struct buf *text)

@@ -5,7 +5,7 @@
 #include "api/request_rules.h"
 #include "base/embed.h"
 #include "fuzz.h"
-#include "job/spec_format.h"
+#include "spec_check.h"
 
 EMBED(jobe_table, "compatible/jobe.json");
 EMBED(shipped_languages, "languages.json");
@@ -41,10 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		spec_add_file(&spec.files, files.names.items[i], (struct content){ 0 });
 	request_finish_spec(&(struct request_rules){ &settings, &languages }, row->languages[0],
 			    &spec);
-	auto_buf struct buf stored = { 0 };
-	spec_encode(&stored, &spec);
-	auto_spec struct job_spec decoded = { 0 };
-	assert(spec_decode(buf_slice(&stored), &decoded, &err) == 0);
+	check_spec_decodes(&spec);
 	jobe_remove_key(body);
 	assert(!json_get(json_get(run_spec, "parameters"), "jobeapikey"));
 	return 0;

@@ -9,7 +9,7 @@
 #include "api/judge0/body.h"
 #include "base/utf8.h"
 #include "fuzz.h"
-#include "job/spec_format.h"
+#include "spec_check.h"
 
 static void check_answer(const cJSON *json)
 {
@@ -25,11 +25,7 @@ static void check_accepted(const struct judge0_request *request, const struct jo
 {
 	assert(spec->limits.cpu_ms > 0 && spec->limits.cpu_ms <= 15000 &&
 	       spec->limits.output_bytes);
-	/* A worker accepts whatever the API does. */
-	auto_buf struct buf stored = { 0 };
-	spec_encode(&stored, spec);
-	auto_spec struct job_spec decoded = { 0 };
-	assert(spec_decode(buf_slice(&stored), &decoded, NULL) == 0);
+	check_spec_decodes(spec);
 
 	auto_buf struct buf kept = { 0 };
 	judge0_request_encode(&kept, request);

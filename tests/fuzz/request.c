@@ -10,9 +10,9 @@
 #include "base/log.h"
 #include "base/utf8.h"
 #include "fuzz.h"
-#include "job/spec_format.h"
 #include "judge/comparer.h"
 #include "judge/test_plan.h"
+#include "spec_check.h"
 
 #define ONE_LANGUAGE "{\"c\":{\"image\":\"i\",\"filename\":\"m.c\",\"run_command\":\"r\"}}"
 #define ON_PROBLEM "{\"language\":\"c\",\"code\":\"x\",\"problem\":\"p\"}"
@@ -123,13 +123,7 @@ static void check_spec(const struct job_spec *spec)
 	assert(spec->limits.wall_ms == 1 && spec->limits.memory_mb == 1);
 	if (spec->tests.count)
 		check_judging(spec);
-
-	/* A worker accepts whatever the API does. */
-	auto_buf struct buf stored = { 0 };
-	spec_encode(&stored, spec);
-	auto_spec struct job_spec decoded = { 0 };
-	int rc = spec_decode(buf_slice(&stored), &decoded, NULL);
-	assert(rc == 0);
+	check_spec_decodes(spec);
 }
 
 static void check_request(struct slice body, const struct request_rules *rules)
@@ -144,8 +138,8 @@ static void check_request(struct slice body, const struct request_rules *rules)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct languages known;
-	if (!known.count)
-		languages_parse(SLICE(ONE_LANGUAGE), &settings, &known, NULL);
+	if (!known.count && languages_parse(SLICE(ONE_LANGUAGE), &settings, &known, NULL) < 0)
+		abort();
 	log_set_level(LEVEL_ERROR);
 	struct slice text = { (const char *)data, size };
 	struct error err;
@@ -162,7 +156,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_request(text, &rules);
 	request_store_free(&store);
 	auto_strv struct strv warnings = { 0 };
-	if (problem_prepare(text, &rules, &problem, &warnings, &err) == 0)
+	if (problem_prepare(text, &rules, &problem, &warnings, &err) >= 0)
 		check_request(SLICE(ON_PROBLEM), &rules);
 	return 0;
 }

@@ -30,7 +30,8 @@ static void check_result(struct slice stored)
 		return;
 	auto_buf struct buf encoded = { 0 };
 	result_encode(&encoded, &result);
-	assert(encoded.len > 0);
+	auto_result struct job_result again = { 0 };
+	assert(result_decode(buf_slice(&encoded), &again, NULL) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -70,7 +70,7 @@ static int stop_redis(UNUSED void **state)
 	settings_free(&settings);
 	kill(redis_pid, SIGKILL);
 	waitpid(redis_pid, NULL, 0);
-	return io_remove_tree(folder, NULL);
+	return remove_tree(folder);
 }
 
 static void start_empty(void)
@@ -80,7 +80,7 @@ static void start_empty(void)
 		skip();
 	}
 	assert_int_equal(flush_redis(), 0);
-	assert_int_equal(io_remove_tree(settings.blob_dir, &err), 0);
+	assert_int_equal(remove_tree(settings.blob_dir), 0);
 }
 
 static size_t object_count(void)

@@ -21,7 +21,7 @@ static int make_cache(UNUSED void **state)
 
 static int remove_cache(UNUSED void **state)
 {
-	return io_remove_tree(folder, NULL);
+	return remove_tree(folder);
 }
 
 /* Returns a descriptor of the new entry, which holds its key's first byte many times. */

@@ -405,7 +405,7 @@ static int make_folder(UNUSED void **state)
 
 static int remove_folder(UNUSED void **state)
 {
-	return io_remove_tree(folder, NULL);
+	return remove_tree(folder);
 }
 
 static int read_zip(struct package *package, const struct member *members, size_t count,

@@ -104,7 +104,8 @@ static int put(const char *fields)
 {
 	auto_free char *body = next_body(fields);
 	buf_free(&problem);
-	return problem_prepare(slice_of(body), &rules, &problem, &warnings, &failure);
+	int r = problem_prepare(slice_of(body), &rules, &problem, &warnings, &failure);
+	return r < 0 ? r : 0;
 }
 
 static int submit(const char *fields, struct job_spec *out)
@@ -336,7 +337,8 @@ TEST(a_submission_neither_copies_nor_reads_a_problems_content)
 	auto_buf struct buf body = { 0 };
 	json_print(&body, shown);
 	auto_buf struct buf again = { 0 };
-	assert_int_equal(problem_prepare(buf_slice(&body), &rules, &again, &warnings, NULL), 0);
+	assert_int_equal(problem_prepare(buf_slice(&body), &rules, &again, &warnings, NULL),
+			 cJSON_GetArraySize(json_get(shown, "tests")));
 	assert_bytes(&again, buf_slice(&problem));
 }
 

@@ -50,7 +50,7 @@ static int connect_pair(UNUSED void **state)
 	auto_close int listener = io_listen_unix(path, 0600, 1, NULL);
 	assert_int_equal(redis_connect(path, false, NULL, TIMEOUT_MS, &client, NULL), 0);
 	server_fd = accept(listener, NULL, NULL);
-	io_remove_tree(folder, NULL);
+	remove_tree(folder);
 
 	SSL_CTX *context = context_with_certificate("redis.test");
 	server = SSL_new(context);

@@ -38,15 +38,13 @@ static void add_listed(cJSON *json, const struct problem_summary *summary)
 }
 
 static void store_problem(struct exchange *exchange, struct caller_store *caller,
-			  struct slice document, const struct strv *warnings)
+			  struct slice document, size_t test_count, const struct strv *warnings)
 {
 	auto_free char *name = slice_dup(exchange->path_value);
-	const struct problem_upload upload = { exchange->caller.tenant,
-					       name,
-					       document,
-					       &caller->store.named,
-					       &caller->store.missing,
-					       problem_count_tests(document) };
+	const struct problem_upload upload = {
+		exchange->caller.tenant, name,	    document, &caller->store.named,
+		&caller->store.missing,	 test_count
+	};
 	struct error err;
 	struct storing_outcome outcome;
 	int64_t version = 0;
@@ -83,7 +81,7 @@ void handle_problem_put(struct exchange *exchange)
 	if (r < 0)
 		caller_store_fail(&caller, r, &err);
 	else
-		store_problem(exchange, &caller, buf_slice(&document), &warnings);
+		store_problem(exchange, &caller, buf_slice(&document), (size_t)r, &warnings);
 }
 
 void handle_problem_list(struct exchange *exchange)

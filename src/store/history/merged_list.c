@@ -38,10 +38,9 @@ static void merge(struct record_list *in_redis, struct record_list *in_history, 
 {
 	size_t i = 0, j = 0;
 	while (out->count < limit && (i < in_redis->count || j < in_history->count)) {
-		int order = i == in_redis->count ? 1
-			    : j == in_history->count
-				    ? -1
-				    : compare_places(&in_redis->items[i], &in_history->items[j]);
+		int order = i < in_redis->count ? -1 : 1;
+		if (i < in_redis->count && j < in_history->count)
+			order = compare_places(&in_redis->items[i], &in_history->items[j]);
 		struct job_record *next = order <= 0 ? &in_redis->items[i] : &in_history->items[j];
 		*record_list_add(out) = *next;
 		*next = (struct job_record){ 0 };

@@ -5,6 +5,7 @@ import type { SourceFile } from "../shared/program";
 
 /** The server's defaults for one request. Base64 adds a third to what is not text. */
 export const MAX_FILES = 256;
+export const TOO_MANY_FILES = `A program can have at most ${MAX_FILES} files.`;
 const MAX_BYTES = 12 * 1024 * 1024;
 const LEFT_BY_MACOS = /(^|\/)(__MACOSX\/|\.DS_Store$|\._[^/]*$)/;
 
@@ -30,7 +31,7 @@ export function acceptDrops(dropped: (files: File[]) => void): void {
 function allowance(): (bytes: number) => void {
   let [files, total] = [0, 0];
   return (bytes) => {
-    if (++files > MAX_FILES) throw new Error(`A program can have at most ${MAX_FILES} files.`);
+    if (++files > MAX_FILES) throw new Error(TOO_MANY_FILES);
     if ((total += bytes) > MAX_BYTES) throw new Error("Together they have more than 12 MiB.");
   };
 }

@@ -7,7 +7,7 @@ import { messageOf } from "../shared/problem";
 import type { Program, SourceFile } from "../shared/program";
 import { dialog, field, iconButton, toast } from "../shared/widgets";
 import type { Draft } from "./draft";
-import { isInsideFolder, MAX_FILES, readFiles } from "./drop";
+import { isInsideFolder, MAX_FILES, readFiles, TOO_MANY_FILES } from "./drop";
 import { followEdits } from "./follow-edits";
 
 function nameFault(name: string, others: SourceFile[]): string {
@@ -90,9 +90,7 @@ export class SourcePanel {
     try {
       const added = await readFiles(chosen);
       const [first, ...rest] = withFiles(draft.program, added, draft.original);
-      if (!first || rest.length >= MAX_FILES) {
-        throw new Error(`A program can have at most ${MAX_FILES} files.`);
-      }
+      if (!first || rest.length >= MAX_FILES) throw new Error(TOO_MANY_FILES);
       draft.apply(`Added ${plural(added.length, "file")}.`,
         (program) => ({ ...program, files: [first, ...rest] }));
     } catch (error) {

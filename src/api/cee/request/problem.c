@@ -185,11 +185,12 @@ int problem_prepare(struct slice body, const struct request_rules *rules, struct
 		r = problem_move_to_blobs(json, rules, err);
 	if (r != 0)
 		return r;
+	int test_count = cJSON_GetArraySize(json_get(json, "tests"));
 	auto_json cJSON *stored = cJSON_CreateObject();
 	json_add_int(stored, "format", PROBLEM_FORMAT);
 	cJSON_AddItemToObject(stored, "problem", TAKE_PTR(json));
 	json_print(out, stored);
-	return 0;
+	return test_count;
 }
 
 int problem_to_json(struct slice stored, cJSON **out, struct error *err)
@@ -202,12 +203,4 @@ int problem_to_json(struct slice stored, cJSON **out, struct error *err)
 	for (size_t i = 0; i < fields.count; i++)
 		cJSON_DeleteItemFromObjectCaseSensitive(fields.items[i].value, BLOB_CLEAN_MARK);
 	return 0;
-}
-
-size_t problem_count_tests(struct slice stored)
-{
-	auto_json cJSON *json = NULL;
-	if (problem_decode(stored, &json, NULL) < 0)
-		return 0;
-	return (size_t)cJSON_GetArraySize(json_get(json, "tests"));
 }
