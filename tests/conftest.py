@@ -1,4 +1,4 @@
-"""The order of the test files, and the fixtures that start engines."""
+"""The order of the test files, and the fixtures that several files use."""
 
 import contextlib
 
@@ -6,6 +6,7 @@ import pytest
 
 from harness.engine import Engine
 from harness.needs import require_stack
+from harness.postgres import Postgres
 
 
 @pytest.hookimpl(trylast=True)
@@ -38,6 +39,19 @@ def start_engine():
             stack.callback(lambda: print(started.log()[-6000:]))
             return started.start(wait)
         yield start
+
+
+@pytest.fixture
+def postgres():
+    require_stack()
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as closing:
+        yield closing
 
 
 @pytest.fixture

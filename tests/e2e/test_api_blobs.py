@@ -43,12 +43,6 @@ def bob(api):
     return tenant(api, "bob")
 
 
-@pytest.fixture
-def stack():
-    with contextlib.ExitStack() as closing:
-        yield closing
-
-
 def files_of(api, content):
     return list((api.state_dir / "blobs").glob(f"*/{digest_of(content)}-*"))
 

@@ -88,7 +88,7 @@ def test_a_reader_that_leaves_is_forgotten(api):
           'int main(void) { for (int i = 0; ; i++) { printf("%d\\n", i); usleep(300000); } }'),
 ], ids=["python", "c"])
 def test_curl_sees_lines_while_the_program_runs(engine, language, code):
-    job_id = engine.submit(language=language, code=code, live=True)
+    job_id = engine.submit(language=language, code=code, live=True, timeout_ms=60000)
     command = ["curl", "-sN", "--noproxy", "*", f"{engine.url}/result/{job_id}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as curl:
         events = parse_events(iter(curl.stdout.read1, b""))
@@ -224,6 +224,7 @@ def test_a_waiter_learns_its_id_when_the_stream_process_ends(api, ending):
 
 def test_a_reload_refuses_no_request(api):
     old = api.processes("cee-request")
+    assert old
 
     def ask_until_replaced(_):
         statuses = set()

@@ -1,7 +1,6 @@
 """Large bodies and large answers: one tenant's never hold up another's, and take bounded room."""
 
 import base64
-import contextlib
 import io
 import json
 import select
@@ -50,12 +49,6 @@ def alice(shared_engine):
 @pytest.fixture(scope="module")
 def bob(shared_engine):
     return tenant(shared_engine, "bob")
-
-
-@pytest.fixture
-def stack():
-    with contextlib.ExitStack() as closing:
-        yield closing
 
 
 def bulk_pool_stopped(engine):
@@ -315,6 +308,7 @@ def test_revoking_a_key_ends_its_streams_and_transfers(api, alice, stack):
 @pytest.mark.parametrize("name", ["cee-bulk", "cee-transfer"])
 def test_a_process_that_dies_is_replaced(api, alice, name):
     old = api.processes(name)
+    assert old
     kill(old)
     wait_for(lambda: len(set(api.processes(name)) - set(old)) == len(old), "new processes")
     assert alice.post("/submit?wait=true", data=large_body(MIB)).json()["stdout"] == "large\n"

@@ -9,8 +9,7 @@ import pytest
 from harness.cluster import bash, offer, small
 from harness.faults import SEED, harm, process_parts
 from harness.load import patiently
-from harness.postgres import Postgres
-from harness.processes import frozen, kill, peak_bytes
+from harness.processes import frozen, kill
 from harness.receiver import HANG, SECRET, Receiver, settled, verified
 from harness.s3 import S3Server
 from harness.wait import wait_for
@@ -22,12 +21,6 @@ LARGE = "head -c 300000 /dev/zero | tr '\\0' x"
 @pytest.fixture
 def receiver():
     with Receiver() as server:
-        yield server
-
-
-@pytest.fixture
-def postgres():
-    with Postgres() as server:
         yield server
 
 
@@ -135,7 +128,6 @@ def test_large_results_for_a_receiver_that_hangs_wait_in_redis(start_engine, rec
         patiently(lambda: stuck.wait_for_calls("/", len(jobs)))
         assert {call.json["id"] for call in stuck.calls} == set(jobs)
         assert verified((SECRET, stuck.calls[-1])) == [True]
-        print("the sender's peak:", peak_bytes(engine.processes("cee-callbacks")[0]) >> 20, "MiB")
 
 
 @pytest.mark.full

@@ -1,11 +1,11 @@
 """Checkers by both protocols, and groups and scores, as a worker runs them."""
 
-import hashlib
 import os
 
 import pytest
 
-from harness.api import tenant
+from harness.api import OPERATOR_KEY, tenant
+from harness.blobs import upload
 from harness.breakable import PrivateImages
 from harness.engine import Engine
 from harness.needs import require_stack
@@ -13,7 +13,6 @@ from harness.patient import patient_languages
 from harness.processes import kill, kill_slots, marked_processes, new_mark
 from harness.wait import wait_for
 
-OPERATOR_KEY = "operator-key-of-the-checkers"
 MIB = 1 << 20
 BASH = patient_languages("bash")["bash"]
 # Each test's input is what the program is to run, and its answer what the checker is to run.
@@ -113,8 +112,7 @@ def test_hidden_tests_stay_hidden(engine):
 @pytest.mark.slow
 def test_a_tests_files_count_toward_neither_the_folders_nor_the_checkers_limit(engine):
     data = b"#" * (30 * MIB)
-    blob = {"blob": hashlib.sha256(data).hexdigest()}
-    assert engine.request("PUT", f"/blobs/{blob['blob']}", data=data).ok
+    blob = upload(engine, data)
     checker = {"language": "bash", "code": 'cmp "$1" "$2" && cmp "$2" "$3"', "protocol": "testlib",
                "memory_mb": 16}
     result = engine.run(
@@ -174,6 +172,7 @@ def test_the_result_of_5000_tests_is_bounded(engine):
     stored = engine.request("PUT", "/problems/many", json={"checker": KATTIS, "tests": tests})
     assert stored.ok, stored.text
     result = engine.run(**OBEDIENT, problem="many")
+    assert len(result["tests"]) == 5000
     assert all(test["stdout"] and test["message"] for test in result["tests"])
     assert sum(len(test["stdout"] + test["message"]) for test in result["tests"]) <= 5 * MIB
 

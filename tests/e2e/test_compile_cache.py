@@ -4,13 +4,12 @@ import itertools
 
 import pytest
 
-from harness.api import tenant
+from harness.api import OPERATOR_KEY, tenant
 from harness.engine import Engine
 from harness.needs import require_stack
 from harness.patient import patient_languages
 from harness.wait import wait_for
 
-OPERATOR_KEY = "operator-key-of-the-compile-cache"
 HITS, MISSES = "cee_compile_cache_hits_total", "cee_compile_cache_misses_total"
 numbers = itertools.count()
 

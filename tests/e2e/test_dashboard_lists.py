@@ -91,7 +91,8 @@ def test_a_bad_cursor_or_a_forbidden_filter_has_a_way_back(page, engine, query):
     page.open(f"{engine.url}/dashboard/#/jobs?{query}").find(".notice")
     assert not page.find("tbody").is_displayed()
     page.click("Clear the filters")
-    wait_for(lambda: page.find("tbody").is_displayed() and not page.all(".notice"), page.text)
+    wait_for(lambda: page.script("return document.querySelector('tbody')?.checkVisibility()")
+             and not page.all(".notice"), page.text)
 
 
 def test_usage_of_a_chosen_tenant(page, engine):

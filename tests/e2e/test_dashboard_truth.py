@@ -11,18 +11,11 @@ from harness.browser import Keys, chromium_fixture, page_fixture  # noqa: F401
 from harness.engine import shipped_languages
 from harness.pages import frozen_api, listed, sign_in, tiles
 from harness.patient import SLEEPER, patient_languages
-from harness.postgres import Postgres
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
 
 BASH = {"languages": shipped_languages("bash"), "WARM_POOL_ENABLED": False}
-
-
-@pytest.fixture
-def postgres():
-    with Postgres() as server:
-        yield server
 
 
 def cancelled_jobs(engine, count):
@@ -66,7 +59,7 @@ def test_jobs_stay_listed_when_history_comes_on_and_when_it_goes(page, start_eng
 def test_dead_letters_outlive_redis_and_have_pages(page, start_engine, postgres):
     engine = start_engine(**BASH, DATABASE_URL=postgres.url, JOB_TTL_SECONDS=1, MAX_ATTEMPTS=1,
                           LEASE_MS=2000, MAX_WORKERS=1, SPARE_SLOTS=0)
-    job_id = engine.submit(language="bash", code="sleep 4")
+    job_id = engine.submit(language="bash", code="sleep 60", timeout_ms=60000)
     engine.wait_status(job_id, "running")
     engine.processes("cee-slot")[0].kill()
     wait_for(lambda: not engine.redis("EXISTS", f"cee:job:{job_id}", "cee:index:dead"), "expiry")
@@ -81,7 +74,7 @@ def test_dead_letters_outlive_redis_and_have_pages(page, start_engine, postgres)
     assert shown[0] == job_id[:8] and len(set(shown)) == 54
     assert page.text(".sections .badge") == "54"
 
-    assert "sleep 4" in engine.cee("dead-letters", "show", job_id).stdout
+    assert "sleep 60" in engine.cee("dead-letters", "show", job_id).stdout
     assert "outlived" in engine.cee("dead-letters", "retry", job_id, check=False).stderr
     engine.cee("dead-letters", "purge", job_id)
     assert "is no dead letter" in engine.cee("dead-letters", "purge", job_id, check=False).stderr

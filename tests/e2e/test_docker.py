@@ -2,7 +2,6 @@
 
 import contextlib
 import glob
-import json
 import os
 import shutil
 import tempfile
@@ -14,6 +13,7 @@ import harness.engine
 from harness.control import containers_of, docker, docker_host
 from harness.engine import CEE, ROOT, RUNC, service_account
 from harness.images import shell_language, unique_name
+from harness.needs import require_gvisor
 from harness.patient import patient_languages
 from harness.wait import wait_for
 
@@ -28,11 +28,6 @@ int main(int argc, char **argv) {
     for (long at = 0; at < bytes; at += 4096) memory[at] = 1;
 }
 """
-
-
-def require_gvisor():
-    if "runsc" not in json.loads(docker("info", "--format={{json .Runtimes}}")):
-        pytest.skip("Docker has no runsc runtime")
 
 
 def assert_tests_outlive_an_oom(engine):

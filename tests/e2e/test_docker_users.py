@@ -16,7 +16,7 @@ from harness.control import Control, containers_of, docker
 from harness.daemon import DockerDaemon
 from harness.engine import ROOT, RUNC, cee, write_languages
 from harness.hostile import limited_engine, start_live
-from harness.images import import_bare_image, shell_language, unique_name
+from harness.images import bare_image, shell_language, unique_name
 from harness.needs import require_stack
 from harness.preload import launcher_fault
 from harness.wait import wait_for
@@ -80,10 +80,8 @@ def control():
 @pytest.fixture(scope="module")
 def bare():
     require_stack()
-    image = f"cee-{unique_name()}"
-    import_bare_image(image)
-    yield image
-    docker("rmi", "--force", image)
+    with bare_image() as image:
+        yield image
 
 
 @pytest.fixture(scope="module")

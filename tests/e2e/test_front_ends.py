@@ -14,6 +14,7 @@ from harness.engine import Engine, cee, free_port, shipped_languages, table
 from harness.front_ends import FRONT_ENDS
 from harness.needs import require_stack
 from harness.processes import kill_slots
+from harness.transfers import allow_many_descriptors
 from harness.wait import wait_for
 
 each_api = pytest.mark.parametrize("api", FRONT_ENDS.values(), ids=FRONT_ENDS)
@@ -251,6 +252,7 @@ def test_a_thousand_requests_from_one_address_wait_under_the_default_limits(star
     body = json.dumps(api.body("print(1)", "")).encode()
     request = b"POST %b HTTP/1.0\r\nContent-Length: %d\r\n\r\n%b" % (
         api.path.encode(), len(body), body)
+    allow_many_descriptors()
     with slot_taken(engine):
         connections = [send_raw(engine, request) for _ in range(1000)]
         wait_parked(engine, len(connections))

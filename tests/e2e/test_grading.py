@@ -171,7 +171,7 @@ def test_files_that_cannot_be_returned_are_left_out(engine, code, returned):
           'int main(void) { puts("one"); usleep(300000); puts("two"); sleep(60); }'),
 ], ids=["python", "c"])
 def test_output_shows_before_the_end_and_survives_a_cancel(engine, language, code):
-    job = engine.submit(language=language, code=code, live=True, tests=[{}, {}])
+    job = engine.submit(language=language, code=code, live=True, tests=[{}, {}], timeout_ms=60000)
     events, shown = engine.events(job), ""
     while shown != "one\ntwo\n":
         event = next(events)

@@ -89,7 +89,7 @@ def test_any_bytes_come_back_whole(engine):
 
 
 def test_a_row_follows_its_job(engine, postgres):
-    job = engine.submit(language="bash", code="sleep 60")
+    job = engine.submit(language="bash", code="sleep 60", timeout_ms=60000)
 
     def row():
         return postgres.query(f"SELECT status, verdict FROM cee_jobs WHERE id = '{job}'")
@@ -144,7 +144,8 @@ def test_every_filter_pages_without_gaps_or_repeats(engine, postgres):
 
 
 def test_a_late_writer_changes_nothing(engine, postgres):
-    newer, withdrawn = jobs = [engine.submit(language="bash", code="sleep 60") for _ in range(2)]
+    newer, withdrawn = jobs = [engine.submit(language="bash", code="sleep 60", timeout_ms=60000)
+                               for _ in range(2)]
     rows = f"SELECT id, status FROM cee_jobs WHERE id IN ('{newer}', '{withdrawn}')"
     wait_for(lambda: set(postgres.query(rows)) == {(job, "running") for job in jobs}, "the rows")
     postgres.query(f"UPDATE cee_jobs SET version = {2**62} WHERE id = '{newer}';"

@@ -97,6 +97,7 @@ def test_a_job_ends_when_nobody_attends_to_it(start_engine, seconds):
         engine, 1)
     started = time.monotonic()
     while time.monotonic() - started < seconds or engine.record(left.id)["status"] != "failed":
+        assert time.monotonic() - started < seconds + 60
         typed.send("key")
         time.sleep(0.5)
     record = engine.record(left.id)

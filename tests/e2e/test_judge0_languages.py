@@ -91,6 +91,8 @@ def judge0():
 def assert_says_hello(judge0, number, **fields):
     listed = judge0.get(f"/languages/{number}")
     if listed.status_code == 404:
+        assert not any(image_id(shipped_languages()[name]["image"])
+                       for row in ROWS + CHOICES if number in row["ids"] for name in row["runs_on"])
         pytest.skip(f"no image is built for {number}")
     name = listed.json()["name"]
     assert "(" not in name or re.search(r"\d+\.\d+", name)

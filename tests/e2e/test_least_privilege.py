@@ -12,8 +12,8 @@ from harness.processes import network_sockets, proc_status
 
 # All but the processes that start the others, and the launcher.
 UNPRIVILEGED = ("cee-request", "cee-stream", "cee-transfer", "cee-bulk", "cee-slot",
-                "cee-blob-bulk", "cee-blob-pool",
-                "cee-heartbeat", "redis-server")
+                "cee-blob-bulk", "cee-blob-pool", "cee-interactive", "cee-heartbeat",
+                "redis-server")
 STRANGER = 1970000000
 CONNECT = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])"
 

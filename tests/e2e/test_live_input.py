@@ -56,6 +56,7 @@ int main(void) { for (int c; (c = getchar()) != EOF;) putchar(c); puts("."); sle
 
 
 @pytest.mark.backend
+@pytest.mark.serial
 @pytest.mark.slow
 def test_unread_input_is_capped_and_none_is_lost(engine):
     stored_before = engine.metrics()["cee_stored_bytes"]
@@ -172,6 +173,7 @@ print(curses.wrapper(main))""")
     assert session.end()["stdout"].endswith("KEY_UP\r\n")
 
 
+@pytest.mark.serial
 def test_the_status_says_when_the_program_waits_for_a_person(engine):
     session = Session(engine, terminal={}, code="import time\ninput()\ntime.sleep(1.5)\ninput()")
     for keys, status in ("", "waiting"), ("\r", "running"), ("", "waiting"):

@@ -1,26 +1,16 @@
 """What the playground says of a run is true, and it reaches all of the judging."""
 
-import io
-import zipfile
-
 import pytest
 
 from harness.browser import Keys, chromium_fixture, page_fixture  # noqa: F401
 from harness.engine import ROOT
+from harness.judge0 import zip_bytes
 from harness.pages import (add_file, add_test, frozen_api, leave_out_the_terminal, playground, run,
                            share)
 from harness.patient import SLEEPER, patient_languages
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
-
-
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def test_the_diff_marks_only_what_failed(page, engine):
@@ -133,7 +123,7 @@ def test_cpu_limit_compiler_arguments_and_the_main_file(page, engine):
 
 def test_files_and_zips_are_dropped_in(page, engine, tmp_path):
     playground(page, engine)
-    page.drop({"Project.ZIP": zipped({
+    page.drop({"Project.ZIP": zip_bytes({
         "project/": "",
         "project/main.py": "\ufeffimport lib.word\r\nprint(open('data', 'rb').read())",
         "project\\lib\\word.py": "print('é')", "__MACOSX/project/._main.py": "x"}),
@@ -143,9 +133,10 @@ def test_files_and_zips_are_dropped_in(page, engine, tmp_path):
     run(page, "finished normally")
     assert page.text(".result") == "é\nb'\\xff\\x00'\n"
 
-    for content, cause in ((b"text", "damaged"), (zipped({"../up": ""}), "outside the work folder"),
-                           (zipped({"big": bytes(13 << 20)}), "more than 12 MiB"),
-                           (zipped({str(n): "" for n in range(257)}), "at most 256 files")):
+    for content, cause in ((b"text", "damaged"), (zip_bytes({"../up": ""}),
+                                                  "outside the work folder"),
+                           (zip_bytes({"big": bytes(13 << 20)}), "more than 12 MiB"),
+                           (zip_bytes({str(n): "" for n in range(257)}), "at most 256 files")):
         page.drop({"bad.zip": content})
         page.sees(cause, ".toast")
     (tmp_path / "main.py").write_text("print(2)")
@@ -169,8 +160,7 @@ def test_a_stored_problem_is_picked_and_its_grid_fills(page, start_engine):
     page.driver.refresh()
     page.choose("Problem", "echo")
     page.click("Submit")
-    wait_for(lambda: page.find(".test-grid").get_attribute("aria-label") == "2 of 3 tests ended",
-             page.text)
+    page.find(".test-grid[aria-label='2 of 3 tests ended']")
     assert [cell.get_attribute("class") for cell in page.all(".test-grid > *")] == [
         "badge good", "badge bad", ""]
     page.all(".test-grid > *")[1].click()

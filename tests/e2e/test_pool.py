@@ -7,7 +7,7 @@ import pytest
 
 from harness.control import containers_of, docker
 from harness.engine import RUNC, shipped_languages
-from harness.images import image_id, import_bare_image, shell_language, unique_name
+from harness.images import bare_image, image_id, import_bare_image, shell_language, unique_name
 from harness.processes import frozen
 from harness.wait import wait_for
 
@@ -36,10 +36,8 @@ def wait_for_counts(engine, hits, misses):
 
 @pytest.fixture
 def image():
-    name = f"cee-{unique_name()}:latest"
-    import_bare_image(name)
-    yield name
-    docker("rmi", "--force", name)
+    with bare_image() as name:
+        yield name
 
 
 def test_a_warm_sandbox_serves_one_job_under_that_jobs_limit(start_engine):

@@ -11,9 +11,9 @@ import pytest
 from harness.api import OPERATOR_KEY, tenant
 from harness.breakable import PrivateImages
 from harness.cluster import BASH, add_worker, bash, logged, small, start_printing, workers
-from harness.control import docker, docker_host
+from harness.control import docker_host
 from harness.engine import BACKEND, RUNC, shipped_languages
-from harness.images import import_bare_image, shell_language, unique_name
+from harness.images import bare_image, shell_language
 from harness.needs import require_stack
 from harness.processes import kill, marked_processes
 from harness.wait import wait_for
@@ -33,10 +33,8 @@ COMPILED = {"compile_command": "cat main.sh >built", "run_command": "sh built",
 def tiny():
     """An image that is quick to copy."""
     require_stack()
-    name = f"cee-{unique_name()}:latest"
-    import_bare_image(name, "/bin/cat", "/bin/chmod", "/bin/rm", "/bin/sleep")
-    yield name
-    docker("rmi", "--force", name)
+    with bare_image("/bin/cat", "/bin/chmod", "/bin/rm", "/bin/sleep") as name:
+        yield name
 
 
 @pytest.fixture
@@ -187,7 +185,9 @@ def test_entries_of_the_first_release_are_proven_without_a_job(start_engine):
     engine = start_engine(**small(languages=languages, PROOF_INTERVAL_MS=0, LOG_LEVEL="debug"))
     wait_for(lambda: len(logged(engine, "has passed")) == len(languages), engine.log)
     assert available(engine) == languages.keys() and not logged(engine, "withdrawn")
-    assert engine.metrics()["cee_warm_pool_misses_total"] == 0
+    # The count comes with a heartbeat, so one real job shows that it has come.
+    engine.run(language="unchecked", code=":")
+    assert wait_for(lambda: engine.metrics()["cee_warm_pool_misses_total"], "the count") == 1
 
 
 @pytest.mark.backend

@@ -161,12 +161,14 @@ def test_without_replicas_a_job_is_refused_and_withdrawn(start_engine):
 def test_killing_the_primary_under_load_loses_no_accepted_job(start_engine):
     with replicated(2) as (primary, replicas), sentinels(primary, 2, "watchful") as url:
         engine = start_engine(**small(REDIS_URL=url, REDIS_MIN_REPLICAS=1, MAX_WORKERS=2))
-        with Load(engine, interval=0.02, limit=30) as load:
+        with Load(engine, interval=0.02, limit=20) as load:
             load.wait_for_more(15)
             parked = engine.events(list(load.expected)[-1])
             first_event = next(parked)
             primary.kill()
-            load.wait_for_more(15)
+            # However many were accepted by now, these ten need the new primary.
+            load.limit += 10
+            load.wait_for_more(load.limit)
         assert len(load.check_results()) == jobs_total(engine) == 30
         assert [first_event, *parked][-1].data["verdict"] == "ok"
         assert sorted(server.client().role()[0] for server in replicas) == ["master", "slave"]

@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
+from harness.disk import SmallDisk
 from harness.engine import CEE, cee, environment, free_port, service_account
-from harness.host import as_service, fill, open_folder, small_disk
+from harness.host import as_service, open_folder
 from harness.needs import require_stack
 from harness.wait import wait_for
 
@@ -66,17 +67,17 @@ def assert_jobs_run(engine, jobs):
 @pytest.fixture
 def disk():
     require_stack()
-    with small_disk(96) as folder:
-        yield folder
+    with SmallDisk(96) as made:
+        yield made
 
 
 @pytest.mark.slow
 def test_a_full_disk_is_named_in_a_log_on_that_disk(disk, start_engine):
-    engine = start_engine(APP_MODE="api", CEE_STATE_DIR=disk / "state", MAX_LOG_MB=1,
+    engine = start_engine(APP_MODE="api", CEE_STATE_DIR=disk.state, MAX_LOG_MB=1,
                           options=["--write-log"])
     jobs = accept_jobs(engine)
     log = engine.state_dir / "serve.log"
-    filler = fill(disk)
+    disk.fill_completely()
     assert send(engine.state_dir, "SET", "large", value="x" * 100000) != "OK"
     logged = wait_for(lambda: error_in(log.read_text(), DISK_FULL), log.read_text)
     assert "free some space" in logged
@@ -88,7 +89,7 @@ def test_a_full_disk_is_named_in_a_log_on_that_disk(disk, start_engine):
     size = log.stat().st_size
     wait_for(dies_again, log.read_text)
 
-    filler.unlink()
+    disk.empty()
     wait_for(lambda: send(engine.state_dir, "SET", "small", "1") == "OK", log.read_text)
     assert_jobs_run(engine, jobs)
 
@@ -141,16 +142,16 @@ class Unit:
 
 def test_the_unit_says_why_as_well(disk):
     with open_folder() as folder:
-        unit = Unit(folder, disk / "a state")
+        unit = Unit(folder, disk.path / "a state")
         settings = unit.settings | {"PORT": free_port()}
         with unit.running() as redis:
             assert send(unit.state_dir, "SET", "kept", "yes") == "OK"
-            filler = fill(disk)
+            disk.fill_completely()
             send(unit.state_dir, "SET", "large", value="x" * 100000)
             logged = error_in(redis.communicate(timeout=60)[0], DISK_FULL)
         label, finding, remedy = doctor_on_redis(settings)
         assert label == "FAIL" and re.search(DISK_FULL, finding) and remedy in logged
-        filler.unlink()
+        disk.empty()
 
         append_zeros(unit.state_dir)
         with unit.running() as redis:

@@ -12,8 +12,8 @@ import pytest
 from harness.control import containers_of, docker
 from harness.engine import RUNC, cee, shipped_languages, write_languages
 from harness.hostile import start_live
-from harness.images import import_bare_image, shell_language, unique_name
-from harness.needs import require_stack
+from harness.images import bare_image, shell_language
+from harness.needs import require_gvisor, require_stack
 from harness.patient import patient_languages
 from harness.preload import launcher_fault
 from harness.wait import wait_for
@@ -45,18 +45,13 @@ def test_an_export_survives_a_loss_of_power(tmp_path):
     require_stack()
     disk, after = tmp_path / "disk", tmp_path / "after"
     subprocess.run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0", disk, "32M"], check=True)
-    image = f"cee-{unique_name()}"
-    import_bare_image(image)
-    config = write_languages(tmp_path, {"shell": shell_language(image)})
-    try:
-        with mounted(disk) as roots:
-            cee("images", "export", "shell", LANGUAGES_CONFIG=config, NATIVE_ROOTFS_DIR=roots)
-            # Any program's fsync commits the journal, with the names of everyone's new files.
-            with open(roots / "other", "w") as other:
-                os.fsync(other.fileno())
-            shutil.copy(disk, after)
-    finally:
-        docker("rmi", "--force", image)
+    with bare_image() as image, mounted(disk) as roots:
+        config = write_languages(tmp_path, {"shell": shell_language(image)})
+        cee("images", "export", "shell", LANGUAGES_CONFIG=config, NATIVE_ROOTFS_DIR=roots)
+        # Any program's fsync commits the journal, with the names of everyone's new files.
+        with open(roots / "other", "w") as other:
+            os.fsync(other.fileno())
+        shutil.copy(disk, after)
     with mounted(after) as roots:
         [manifest], [root] = roots.glob("*/manifest.json"), roots.glob("*/*/root")
         assert filecmp.cmp(root / "bin/sh", "/bin/sh", shallow=False)
@@ -65,8 +60,7 @@ def test_an_export_survives_a_loss_of_power(tmp_path):
 
 @pytest.mark.slow
 def test_a_gvisor_sandbox_that_docker_kills_is_not_out_of_memory(start_engine):
-    if "runsc" not in json.loads(docker("info", "--format={{json .Runtimes}}")):
-        pytest.skip("Docker has no runsc runtime")
+    require_gvisor()
     engine = start_engine(languages=patient_languages("bash"), WARM_POOL_ENABLED=False,
                           **RUNC | dict(DOCKER_RUNTIME="runsc"))
     job_id, _ = start_live(engine, "echo started; sleep 600", language="bash")

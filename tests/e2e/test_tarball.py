@@ -3,22 +3,19 @@
 import os
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from harness import engine as engine_module
 from harness.engine import ROOT, cee
+from harness.host import open_folder
 
 pytestmark = pytest.mark.full
 
 
 def test_the_installed_engine_runs_without_its_sources(start_engine, monkeypatch):
     name = cee("--version").stdout.strip().replace(" ", "-")
-    with tempfile.TemporaryDirectory(prefix="cee-") as temporary:
-        folder = Path(temporary)
-        folder.chmod(0o755)
+    with open_folder() as folder:
         prefix = folder / "usr"
         subprocess.run(["make", "-s", "-C", ROOT / "build", "dist"], check=True)
         subprocess.run(["tar", "-C", folder, "-xf", ROOT / "build" / f"{name}.tar.gz"], check=True)

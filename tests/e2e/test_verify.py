@@ -4,7 +4,7 @@ import pytest
 
 from harness.control import docker
 from harness.engine import BACKEND, GVISOR, RUNC, cee, shipped_languages, write_languages
-from harness.images import import_bare_image, shell_language, unique_name
+from harness.images import bare_image, shell_language, unique_name
 from harness.needs import require_stack
 
 PYTHON = shipped_languages("python")["python"]
@@ -55,13 +55,10 @@ def test_a_shipped_language_that_is_not_built_fails_only_if_it_is_named(verify, 
     done = verify({"python": PYTHON}, **roots)
     assert done.returncode == 1 and "no language is built" in done.stderr
 
-    import_bare_image(image := f"cee-{unique_name()}:latest")
-    languages = {"python": PYTHON, "bare": shell_language(image)}
-    try:
+    with bare_image() as image:
+        languages = {"python": PYTHON, "bare": shell_language(image)}
         cee("images", "export", "bare", **roots,
             LANGUAGES_CONFIG=write_languages(tmp_path, languages))
-    finally:
-        docker("rmi", image)
     done = verify(languages, **roots)
     assert (done.returncode, list(rows(done))) == (0, ["LANGUAGE", "bare"]), done.stderr
     assert "not checked: python" in done.stderr

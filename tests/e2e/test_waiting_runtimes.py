@@ -98,6 +98,7 @@ def test_the_program_cannot_tell(language):
             assert request is not probe or "NoNewPrivs" in expected["stdout"]
 
 
+@pytest.mark.serial
 def test_nodes_clocks_leave_out_the_wait_and_its_package_file_counts():
     with engines("javascript") as (runtimes, ahead, _):
         runtimes.wait(ahead, "javascript")
@@ -157,6 +158,7 @@ def test_a_waiting_compiler_takes_the_entry_reports_errors_and_gives_way_to_the_
 
 
 @pytest.mark.backend
+@pytest.mark.serial
 def test_the_start_is_charged_to_the_job_and_the_wait_is_not():
     """This interpreter takes 0.4 s of CPU time and 30 MiB to start."""
     start = ("import os, time\nheld = b'x' * (30 << 20)\nwhile time.process_time() < 0.4: pass\n"

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness.consumer import consume
-from harness.engine import GVISOR, cee
+from harness.engine import GVISOR, cee, free_port
 from harness.hostile import start_live
 from harness.patient import patient_languages
 from harness.wait import wait_for
@@ -70,7 +70,7 @@ def test_waiting_for_memory_costs_a_job_neither_its_time_nor_its_turn(start_engi
     assert engine.delete(f"/jobs/{cancelled}").status_code == 200
     assert engine.result(cancelled)["verdict"] == "cancelled"
 
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError, match="^waited "):
         engine.wait_status(later, "completed", "failed", timeout=4.5)
     engine.delete(f"/jobs/{first}")
     results = [engine.result(job_id) for job_id in (large, later)]
@@ -107,6 +107,7 @@ def test_a_slot_s_jobs_cannot_leave_its_core(start_engine):
         assert test["verdict"] == "ok" and test["time_used"] > 0.9 * test["cpu_time_used"]
 
 
-def test_too_few_cores_for_the_slots_is_an_error():
-    done = cee("serve", check=False, SLOT_CORES="0", MAX_WORKERS=2)
+def test_too_few_cores_for_the_slots_is_an_error(tmp_path):
+    done = cee("serve", check=False, SLOT_CORES="0", MAX_WORKERS=2, PORT=free_port(),
+               CEE_STATE_DIR=tmp_path / "state", timeout=60)
     assert done.returncode != 0 and "SLOT_CORES names 1 cores" in done.stderr

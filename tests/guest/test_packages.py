@@ -50,8 +50,9 @@ def test_settings_take_effect(guest):
 
 def test_restarting_the_api_refuses_no_request(guest):
     codes = guest.run(f"""
-        (systemctl restart cee-api && systemctl restart cee-api; touch /tmp/restarted) &
+        (trap 'touch /tmp/restarted' EXIT; systemctl restart cee-api; systemctl restart cee-api) &
         until [ -e /tmp/restarted ]; do curl -so /dev/null -w '%{{http_code}} ' {URL}/health; done
+        wait $!
     """).split()
     assert len(codes) > 1 and set(codes) == {"200"}
 
@@ -231,7 +232,7 @@ def test_removal_keeps_the_data(guest):
     job = submit(guest, "echo kept")
     result(guest, job)
     guest.run(f"{APT} remove cee cee-api cee-worker cee-common")
-    assert guest.run("pgrep -u cee; ls /etc/nginx/conf.d", check=False) == ""
+    assert guest.run("ls /etc/nginx/conf.d; pgrep -u cee", check=False) == ""
     assert guest.run(NEIGHBOURS) == guest.neighbours
 
     guest.run(f"{APT} -o Dpkg::Options::=--force-confold install /srv/next/*.deb")

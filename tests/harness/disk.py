@@ -34,6 +34,12 @@ class SmallDisk:
             if more > 0:
                 os.posix_fallocate(ballast.fileno(), ballast.tell(), more)
 
+    def fill_completely(self):
+        with self.ballast.open("ab", buffering=0) as ballast, contextlib.suppress(OSError):
+            while True:
+                ballast.write(b"x" * 2**20)
+        assert self.free_mb() == 0
+
     def empty(self):
         with contextlib.suppress(FileNotFoundError):
             self.ballast.unlink()

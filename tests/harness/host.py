@@ -1,4 +1,4 @@
-"""Acting on the host as the engine's own account, and small disks."""
+"""Acting on the host as the engine's own account."""
 
 import contextlib
 import os
@@ -25,24 +25,3 @@ def open_folder():
     with tempfile.TemporaryDirectory(prefix="cee-") as name:
         os.chmod(name, 0o755)
         yield Path(name)
-
-
-@contextlib.contextmanager
-def small_disk(megabytes):
-    with open_folder() as folder:
-        subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={megabytes}m,mode=755", "tmpfs",
-                        folder], check=True)
-        try:
-            yield folder
-        finally:
-            subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-def fill(disk):
-    """Takes every free byte of a small disk, and returns the file that holds them."""
-    assert os.path.ismount(disk)
-    with open(disk / "filler", "ab", buffering=0) as filler, contextlib.suppress(OSError):
-        while True:
-            filler.write(b"x" * (1 << 20))
-    assert os.statvfs(disk).f_bavail == 0
-    return disk / "filler"

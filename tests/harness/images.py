@@ -1,5 +1,6 @@
 """Throw-away images, and a real registry on loopback to pull them from."""
 
+import contextlib
 import io
 import re
 import subprocess
@@ -36,6 +37,17 @@ def import_bare_image(image, *programs):
         mark.size = len(image)
         tar.addfile(mark, io.BytesIO(image.encode()))
     docker("import", "-", image, stdin=archive.getvalue())
+
+
+@contextlib.contextmanager
+def bare_image(*programs):
+    """The name of a new image from import_bare_image(), which is removed afterwards."""
+    name = f"cee-{unique_name()}:latest"
+    import_bare_image(name, *programs)
+    try:
+        yield name
+    finally:
+        docker("rmi", "--force", name)
 
 
 def shell_language(image, **fields):

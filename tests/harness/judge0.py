@@ -14,13 +14,18 @@ def encoded(content):
     return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
 
 
-def zipped(files):
-    """In base64, as `additional_files` takes it. A name may be a ZipInfo."""
+def zip_bytes(files):
+    """A name may be a ZipInfo."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
-    return encoded(packed.getvalue())
+    return packed.getvalue()
+
+
+def zipped(files):
+    """In base64, as `additional_files` takes it."""
+    return encoded(zip_bytes(files))
 
 
 class Judge0(Client):

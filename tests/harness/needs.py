@@ -1,11 +1,13 @@
 """What a test needs of the host. Without it, the test skips and says why."""
 
 import functools
+import json
 import os
 import shutil
 
 import pytest
 
+from harness.control import docker
 from harness.engine import CEE, shipped_languages
 from harness.images import image_id
 
@@ -15,6 +17,11 @@ def require_stack():
         pytest.skip(f"{CEE} is not built")
     if os.geteuid() != 0:
         pytest.skip("the engine's tests run as root")
+
+
+def require_gvisor():
+    if "runsc" not in json.loads(docker("info", "--format={{json .Runtimes}}")):
+        pytest.skip("Docker has no runsc runtime")
 
 
 @functools.cache

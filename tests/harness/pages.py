@@ -1,8 +1,7 @@
 """Steps that the tests of the playground and of the dashboard share."""
 
-import contextlib
-
 from harness.browser import Keys
+from harness.processes import frozen
 from harness.wait import wait_for
 
 
@@ -67,15 +66,6 @@ def sign_in(page, engine, key):
     page.find(".tile")
 
 
-@contextlib.contextmanager
 def frozen_api(engine):
     """nginx still takes connections, and nothing answers them."""
-    processes = engine.processes("cee-request")
-    assert processes
-    try:
-        for process in processes:
-            process.suspend()
-        yield
-    finally:
-        for process in processes:
-            process.resume()
+    return frozen(engine.processes("cee-request"))

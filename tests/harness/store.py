@@ -90,6 +90,9 @@ class Store:
         assert settings.keys() <= SETTINGS.keys(), settings
         return self.scripts[name](args=[*(self.settings | settings).values(), *args])
 
+    def stored_bytes(self):
+        return self.metrics()["gauges"]["stored"]
+
     def offer(self, job, tenant="tenant", language="c", *, features=(), memory_mb=128,
               compile_memory_mb=0, live=0, warnings="", spec="spec", request="{}", idempotency="",
               digest="", blobs=(), problem="", version=0, retry_of="", api="", receiver="",

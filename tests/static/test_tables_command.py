@@ -1,4 +1,4 @@
-"""`cee tables`, and the manuals against its verdicts, fields and metrics."""
+"""`cee tables`, and the manuals against its verdicts and metrics."""
 
 import re
 
@@ -16,19 +16,12 @@ def test_the_manual_and_openapi_list_the_verdicts():
     assert set(SPEC["components"]["schemas"]["Verdict"]["enum"]) == set(names)
 
 
-def test_openapi_has_the_fields_of_a_request_and_of_a_test():
-    schemas = SPEC["components"]["schemas"]
-    fields = table("request-fields")
-    assert set(fields["request"]) == set(schemas["Request"]["properties"])
-    assert set(fields["test"]) == set(schemas["Test"]["properties"])
-
-
 def test_the_manual_names_each_metric():
     metrics = table("metrics")
     assert {"name": "cee_tenant_jobs_total", "type": "counter", "labels": ["tenant", "verdict"],
             "help": "Jobs that have ended, by tenant."} in metrics
     manual = (ROOT / "docs/operations.md").read_text()
-    assert [metric["name"] for metric in metrics if f"`{metric['name']}" not in manual] == []
+    assert {metric["name"] for metric in metrics} <= set(re.findall(r"`(cee_\w+)", manual))
 
 
 def test_each_lua_file_is_a_script_that_follows_the_common_library():

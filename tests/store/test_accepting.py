@@ -51,9 +51,9 @@ def test_a_job_just_within_every_limit_is_accepted(store):
     """The tenant is the operator's, which need leave no room for others."""
     store.accept("spent", "default")
     store.finish(store.claim(), cpu_ns=2 * 10**9 - 1)
-    before = store.metrics()["gauges"]["stored"]
+    before = store.stored_bytes()
     store.accept("a", "default")
-    stored = store.metrics()["gauges"]["stored"]
+    stored = store.stored_bytes()
     store.limits("default", max_queued=2, cpu_seconds_per_day=2)
     room = stored + (stored - before)
     assert store.accept("b", "default", max_depth=2, max_stored=room - 1)[0] == "storage_full"

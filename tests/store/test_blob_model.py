@@ -1,36 +1,25 @@
 """Random calls of the scripts for blobs and problems, against the model in blob_model.py."""
 
-from collections import Counter
+import functools
 
 import pytest
 
-from harness.store import Store, shipped_scripts
+from harness.store import shipped_scripts
 from store.blob_model import BlobModel
+from store.seeds import run_seeds
 
-
-def run_seeds(redis, scripts=None, seeds=range(5), steps=200):
-    happened = Counter()
-    for seed in seeds:
-        redis.flushall()
-        model = BlobModel(Store(redis, scripts), seed)
-        try:
-            model.run(steps)
-        except AssertionError as error:
-            raise AssertionError(f"seed {seed}, call {len(model.calls)}, after "
-                                 f"{model.calls[-5:]}: {error}") from error
-        happened += model.happened
-    return happened
+run_model = functools.partial(run_seeds, BlobModel, seeds=range(5), steps=200)
 
 
 def test_no_order_of_calls_removes_a_blob_in_use_or_leaves_one_behind(redis):
-    assert run_seeds(redis).keys() >= {
+    assert run_model(redis).keys() >= {
         "stored", "held", "dropped", "abandoned", "mended", "quota_blobs", "deleted", "in_use",
         "expired", "replaced", "accepted", "missing_blobs", "problem_changed", "retried"}
 
 
 @pytest.mark.full
 def test_many_more_seeds(redis):
-    assert run_seeds(redis, seeds=range(100, 160), steps=300)["stored"]
+    assert run_model(redis, seeds=range(100, 160), steps=300)["stored"]
 
 
 @pytest.mark.full
@@ -46,4 +35,4 @@ def test_the_model_notices_a_broken_script(redis, right, wrong, broken):
     scripts = {name: text.replace(right, wrong) for name, text in shipped_scripts().items()}
     assert scripts != shipped_scripts(), "the scripts no longer have this text"
     with pytest.raises(AssertionError, match=rf"\]: ({broken})"):
-        run_seeds(redis, scripts)
+        run_model(redis, scripts)

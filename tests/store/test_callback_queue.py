@@ -37,7 +37,7 @@ def backdate(store, hours, job="job"):
 def assert_nothing_is_left(store):
     store.let_lifetimes_run_out()
     assert store.redis.keys("cee:callbacks*") + store.redis.keys("cee:outbox*") == []
-    assert store.metrics()["gauges"]["stored"] == 0
+    assert store.stored_bytes() == 0
 
 
 def lose_lease(store, **settings):

@@ -20,7 +20,7 @@ def test_a_deleted_job_leaves_no_key_and_is_refunded(store, redis, history):
     assert [(entry["id"], "status" in entry) for entry in store.backlog_read()] == [
         ("gone", False)] * history
     store.let_lifetimes_run_out()
-    assert store.metrics()["gauges"]["stored"] == 0 and not redis.exists("cee:holders")
+    assert store.stored_bytes() == 0 and not redis.exists("cee:holders")
 
 
 def test_a_job_that_only_the_history_has_is_deleted_there(store, redis):

@@ -28,7 +28,7 @@ def test_a_job_does_not_expire_until_its_end_is_written(store, redis):
     assert store.backlog_read() == [] and redis.ttl("cee:job:a") > 0
     store.backlog_acknowledge(versions([ended]))
     store.let_lifetimes_run_out()
-    assert store.metrics()["gauges"]["stored"] == 0
+    assert store.stored_bytes() == 0
 
 
 def test_a_host_without_history_notes_changes_only_of_jobs_that_have_one(store):

@@ -17,25 +17,21 @@ def run_large_job(store, name="job", **settings):
     store.finish(store.claim(**settings), result="r" * LARGE, brief="brief", **settings)
 
 
-def stored_bytes(store):
-    return store.metrics()["gauges"]["stored"]
-
-
 def test_a_request_moves_at_once_and_a_result_after_its_time_in_the_public_key(store, redis):
     run_large_job(store)
-    before = stored_bytes(store)
+    before = store.stored_bytes()
     assert store.move_begin("first") == REQUEST
     assert store.move_begin("another worker's") is None
     assert store.request("job") == "q" * LARGE
     assert store.move_end("first", REQUEST) and store.move_end("first", REQUEST)
     assert store.request("job") == ["1", "store", "first", str(LARGE), "digest"]
-    assert stored_bytes(store) == before - LARGE
+    assert store.stored_bytes() == before - LARGE
     assert redis.get("cee:result:job") == "r" * LARGE
 
     redis.zadd("cee:movable", {RESULT: 0}, xx=True)
     assert store.move_begin("second") == RESULT and store.move_end("second", RESULT)
     assert store.record("job")["result"] == ["1", "store", "second", str(LARGE), "digest", "brief"]
-    assert stored_bytes(store) == before - 2 * LARGE
+    assert store.stored_bytes() == before - 2 * LARGE
     assert abs(redis.ttl(RESULT) - redis.ttl("cee:job:job")) <= 60
 
 
@@ -52,7 +48,7 @@ def test_what_has_moved_goes_with_its_record_and_no_sooner(store, redis):
     assert store.blob_collect() == ["object"]
     store.blob_collect(removed=["object"])
     assert redis.keys("cee:blobs:*") + redis.keys("cee:movable") == []
-    assert stored_bytes(store) == 0
+    assert store.stored_bytes() == 0
 
 
 def test_making_room_spares_what_has_moved_and_undoes_a_move_that_is_under_way(store):

@@ -1,31 +1,18 @@
 """Random calls of the queue's scripts, against the model in queue_model.py."""
 
-from collections import Counter
+import functools
 
 import pytest
 
-from harness.store import Store, shipped_scripts
+from harness.store import shipped_scripts
 from store.queue_model import QueueModel
+from store.seeds import run_seeds
 
-SEEDS, STEPS = range(6), 100
-
-
-def run_seeds(redis, scripts=None, seeds=SEEDS, steps=STEPS):
-    happened = Counter()
-    for seed in seeds:
-        redis.flushall()
-        model = QueueModel(Store(redis, scripts), seed)
-        try:
-            model.run(steps)
-        except AssertionError as error:
-            raise AssertionError(f"seed {seed}, call {len(model.calls)}, after "
-                                 f"{model.calls[-5:]}: {error}") from error
-        happened += model.happened
-    return happened
+run_model = functools.partial(run_seeds, QueueModel, seeds=range(6), steps=100)
 
 
 def test_the_queue_does_what_the_model_does(redis):
-    happened = run_seeds(redis)
+    happened = run_model(redis)
     assert happened.keys() >= {
         "ok", "timeout", "cancelled", "internal_error", "dead letter", "queued again", "recovered",
         "stale lease", "max_running", "memory left for others", "claim by small", "claim by medium",
@@ -34,7 +21,7 @@ def test_the_queue_does_what_the_model_does(redis):
 
 @pytest.mark.full
 def test_many_more_seeds(redis):
-    assert run_seeds(redis, seeds=range(100, 130), steps=300)["ok"]
+    assert run_model(redis, seeds=range(100, 130), steps=300)["ok"]
 
 
 @pytest.mark.slow
@@ -58,4 +45,4 @@ def test_the_model_notices_a_broken_script(redis, right, wrong, broken):
     scripts = {name: text.replace(right, wrong) for name, text in shipped_scripts().items()}
     assert scripts != shipped_scripts(), "the scripts no longer have this text"
     with pytest.raises(AssertionError, match=rf"\]: ({broken})"):
-        run_seeds(redis, scripts)
+        run_model(redis, scripts)

@@ -37,10 +37,6 @@ def let_results_age(store):
                 store.redis.zadd(key, {entry: 0})
 
 
-def stored(store):
-    return store.metrics()["gauges"]["stored"]
-
-
 def test_whoever_holds_most_of_the_queue_is_refused_first(store):
     assert fill(store, "a", max_depth=400) == (380, "queue_full")
     assert store.accept("first", "b", max_depth=400)[0] == "accepted"
@@ -52,9 +48,9 @@ def test_whoever_holds_most_of_the_queue_is_refused_first(store):
 def test_whoever_holds_most_of_the_storage_is_refused_first(store):
     store.settings["max_stored"] = MIB
     assert fill(store, "a")[1] == "storage_full"
-    assert 0.94 * MIB < stored(store) < 0.96 * MIB
+    assert 0.94 * MIB < store.stored_bytes() < 0.96 * MIB
     assert fill(store, "b")[0] > 10
-    assert stored(store) <= MIB
+    assert store.stored_bytes() <= MIB
 
 
 def test_the_operator_has_it_all_until_there_is_another_tenant(store):
@@ -91,7 +87,7 @@ def test_a_large_result_is_stored_once_and_outlasts_its_public_key(store, redis)
     job = run_one(store, "a")
     assert [key for key, value in store.snapshot().items() if value == LARGE] == [
         f"cee:result:{job}"]
-    assert len(LARGE) < stored(store) < len(LARGE) + 4 * KIB
+    assert len(LARGE) < store.stored_bytes() < len(LARGE) + 4 * KIB
     assert store.record(job)["result"] == LARGE
     let_results_age(store)
     store.sweep()
@@ -99,7 +95,7 @@ def test_a_large_result_is_stored_once_and_outlasts_its_public_key(store, redis)
     assert store.record(job)["result"] == LARGE
     assert redis.ttl(f"cee:whole:{job}") > 86000
     store.let_lifetimes_run_out()
-    assert (stored(store), store.metrics()["stored"]) == (0, {})
+    assert (store.stored_bytes(), store.metrics()["stored"]) == (0, {})
 
 
 def test_a_large_result_stays_until_the_history_has_it(store, redis):
@@ -123,7 +119,7 @@ def test_a_result_that_does_not_fit_stops_its_tenant_and_no_other(store):
     store.accept("huge", "a")
     store.accept("waits", "a")
     store.finish(store.claim(), result=50 * LARGE, brief="part")
-    assert stored(store) > MIB and store.metrics()["excess"].keys() == {"a"}
+    assert store.stored_bytes() > MIB and store.metrics()["excess"].keys() == {"a"}
     assert (store.claim(), store.accept("refused", "a")[0]) == (None, "storage_full")
     run_one(store, "b")
 
@@ -131,7 +127,7 @@ def test_a_result_that_does_not_fit_stops_its_tenant_and_no_other(store):
     let_results_age(store)
     store.sweep()
     assert store.redis.exists("cee:wake:language:c")
-    assert store.claim().id == "waits" and stored(store) < MIB
+    assert store.claim().id == "waits" and store.stored_bytes() < MIB
 
 
 def test_the_wait_for_room_does_not_count_toward_max_queue_seconds(store, redis):

@@ -71,7 +71,7 @@ def test_a_full_store_drops_the_bulk_of_the_oldest_results_first(store):
     wait_for(lambda: store.sweep() and not store.redis.exists("cee:result:new"))
     wait_for(lambda: store.sweep() and store.redis.zcard("cee:expiry") == 4)
 
-    assert store.accept("a", max_stored=store.metrics()["gauges"]["stored"])[0] == "accepted"
+    assert store.accept("a", max_stored=store.stored_bytes())[0] == "accepted"
     assert (store.record("old")["result"], store.request("old")) == ("part", None)
     assert store.record("old")["abridged"] == "1"
     assert store.record("new")["result"] == BULK
@@ -80,7 +80,7 @@ def test_a_full_store_drops_the_bulk_of_the_oldest_results_first(store):
 
     store.cancel("a")
     store.let_lifetimes_run_out()
-    assert store.metrics()["gauges"]["stored"] == 0
+    assert store.stored_bytes() == 0
 
 
 def test_workers_are_listed_until_they_retire_or_fall_silent(store, redis):

@@ -236,11 +236,16 @@ TEST(the_answer_is_that_of_the_whole_output_however_it_is_cut)
 	}
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* mallinfo2() does not see what AddressSanitizer allocates. */
+size_t heap_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes");
+#else
 static size_t heap_bytes(void)
 {
 	struct mallinfo2 heap = mallinfo2();
 	return heap.uordblks + heap.hblkhd;
 }
+#endif
 
 TEST(a_long_line_token_or_run_of_blanks_is_not_kept)
 {
@@ -255,6 +260,9 @@ TEST(a_long_line_token_or_run_of_blanks_is_not_kept)
 		{ COMPARE_FLOAT, '0', 1, 1 },
 		{ COMPARE_EXACT, 'x', 1, 2 },
 	};
+	size_t heap_at_first = heap_bytes();
+	auto_free char *control = xcalloc(1, MIB);
+	assert_true(control && heap_bytes() >= heap_at_first + MIB);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		char filler[4 * KIB];
 		memset(filler, cases[i].filler, sizeof(filler));
