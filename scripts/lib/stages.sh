@@ -58,7 +58,7 @@ run_pytest() {
 # end_to_end STAGE MARKERS [NAME=VALUE...]: runs files side by side, and then the serial tests.
 # A language whose image failed does not hold up the rest.
 end_to_end() {
-	local stage=$1 markers=${2:+($2) and } test_timeout_s=600 images=0 together=0 processes
+	local stage=$1 markers="${2:+($2) and }not further_languages and " test_timeout_s=600 images=0 together=0 processes
 	# As a default, so that a file among the caller's arguments replaces them.
 	local folders='--override-ini=testpaths=tests/e2e tests/releases' alone=$NO_TEST_SELECTED
 	[[ $form != full ]] || test_timeout_s=3600
@@ -172,11 +172,17 @@ stage_gvisor() {
 }
 
 stage_languages() {
+	local status=0 test_timeout_s=900
 	build_plain && await_images || return
 	select_languages "${ids[@]:-all}"
 	((${#languages[@]})) || return
 	as_root scripts/check-languages --build --reports "$results/languages" "${languages[@]}" \
-		-- "${pytest_arguments[@]}"
+		-- "${pytest_arguments[@]}" || status=1
+	# They need every image, so they wait until all are built.
+	((${#ids[@]} + ${#pytest_arguments[@]})) ||
+		run_pytest languages/further further_languages tests/e2e --numprocesses=2 --dist=loadfile ||
+		status=1
+	return "$status"
 }
 
 stage_guest() {

@@ -124,4 +124,7 @@ def test_postgres_over_tls_from_a_home_that_is_closed_to_the_engine(start_engine
             engine.stop()
         assert examine(engine, DATABASE_URL=f"{url}?sslmode=disable")["postgres"] == ["warn"]
         authority.path.chmod(0o600)
-        assert examine(engine)["postgres"] == ["FAIL"]
+        # With OpenSSL 3, libpq's message about a file that it may not read ends in unset bytes.
+        (tmp_path / "known").write_text("interceptor_via_fun:PQconnectPoll\n")
+        found = examine(engine, ASAN_OPTIONS=f"suppressions={tmp_path}/known")
+        assert found["postgres"] == ["FAIL"]

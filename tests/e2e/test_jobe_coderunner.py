@@ -6,6 +6,7 @@ import pytest
 
 from harness import jobe
 from harness.engine import Engine
+from harness.language_choice import CORE_LANGUAGES
 from harness.needs import require_language, require_stack
 from harness.patient import patient_languages
 
@@ -98,8 +99,6 @@ TYPES = {
         "a.cs", "class A { static void Main() { System.Console.WriteLine(49); } }", "mono a.exe",
         "mcs -out:a.exe a.cs", {}),
 }
-# CI does not build these.
-FURTHER_LANGUAGES = {"octave", "pascal", "polyglot"}
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +119,7 @@ def database(tmp_path_factory):
 
 
 @pytest.mark.parametrize("question_type", [
-    pytest.param(name, marks=[pytest.mark.full] if row[0] in FURTHER_LANGUAGES else [])
+    pytest.param(name, marks=[] if row[0] in CORE_LANGUAGES else [pytest.mark.further_languages])
     for name, row in TYPES.items()])
 def test_question_type(engine, database, question_type):
     ours, language, name, source, parameters = TYPES[question_type]

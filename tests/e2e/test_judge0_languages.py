@@ -11,7 +11,7 @@ from harness.judge0 import Judge0, zipped
 from harness.needs import require_stack
 from harness.wait import wait_for
 
-pytestmark = pytest.mark.full
+pytestmark = pytest.mark.further_languages
 
 ROWS = json.loads((ROOT / "compatible" / "judge0.json").read_text())["languages"]
 C = '#include <stdio.h>\nint main(void) { puts("hello"); }'

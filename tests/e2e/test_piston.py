@@ -218,7 +218,7 @@ def test_piston_client_runs_unchanged(engine):
     assert unknown == {"message": "klingon-1 runtime is unknown"}
 
 
-@pytest.mark.full
+@pytest.mark.further_languages
 @pytest.mark.parametrize("row", TABLE, ids=lambda row: f"{row['name']}-{row['runs_on'][-1]}")
 def test_each_runtime_runs_a_file_without_a_name(start_engine, row):
     language = row["runs_on"][-1]

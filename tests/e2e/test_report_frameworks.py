@@ -4,7 +4,7 @@ import pytest
 
 from harness.needs import require_language
 
-pytestmark = [pytest.mark.languages, pytest.mark.full]
+pytestmark = pytest.mark.further_languages
 
 PYTEST = """
 import pytest

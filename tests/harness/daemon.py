@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -47,15 +48,21 @@ class DockerDaemon:
             self.docker("rm", "--force", container, check=False)
         self.process.terminate()
         self.process.wait(timeout=120)
-        # A killed daemon can leave its containerd, a shim or a mount behind.
-        for process in psutil.process_iter(["cmdline"]):
-            if any(word.startswith(f"{self.folder}/") for word in process.info["cmdline"] or ()):
-                with contextlib.suppress(psutil.NoSuchProcess):
+        # A killed daemon can leave its containerd, a shim, a half-made container or a mount behind.
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                if self._has_started(process):
                     process.kill()
         for mount in reversed(psutil.disk_partitions(all=True)):
             if mount.mountpoint.startswith(f"{self.folder}/"):
                 subprocess.run(["umount", "--lazy", mount.mountpoint], check=False)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _has_started(self, process):
+        paths = process.cmdline()
+        if paths == ["runc", "init"]:
+            paths = map(os.readlink, Path(f"/proc/{process.pid}/fd").iterdir())
+        return any(path.startswith(f"{self.folder}/") for path in paths)
 
     def docker(self, *args, check=True, **options):
         return subprocess.run(["docker", "--host", self.host, *args], capture_output=True,
