@@ -38,7 +38,7 @@ def marks(script):
     """The unit tests' examples need languages beyond the default five, and one beyond CI's."""
     if '"report"' not in script:
         return []
-    return [pytest.mark.languages, *([pytest.mark.full] if "python-science" in script else [])]
+    return [pytest.mark.further_languages if "python-science" in script else pytest.mark.languages]
 
 
 @pytest.mark.parametrize("script, kind, shown", [

@@ -15,7 +15,8 @@ from harness.patient import patient_languages
 @pytest.fixture(scope="module")
 def engine():
     require_stack()
-    with Engine(languages=patient_languages(*GUESSING_GAMES)) as running:
+    # gVisor's terminal has no line editing.
+    with Engine(languages=patient_languages(*GUESSING_GAMES), DOCKER_RUNTIME=None) as running:
         yield running
 
 

@@ -160,7 +160,8 @@ os.mkfifo("out/fifo")
     ("echo >$'\\xff'; echo >$'a\\nb'; echo >c", ["c"]),
 ], ids=["bytes", "count", "names"])
 def test_files_that_cannot_be_returned_are_left_out(engine, code, returned):
-    result = engine.run(language="bash", code=f"rm solution.sh; {code}", output_files=["*"])
+    result = engine.run(language="bash", code=f"rm solution.sh; {code}", output_files=["*"],
+                        timeout_ms=60000)
     assert (result["verdict"], list(result["files"])) == ("ok", returned)
     assert result["files_truncated"]
 

@@ -21,7 +21,8 @@ SCREEN = ".xterm-rows"
 @pytest.fixture(scope="module")
 def engine():
     require_stack()
-    with Engine(languages=patient_languages(*GUESSING_GAMES)) as running:
+    # gVisor's terminal has no line editing.
+    with Engine(languages=patient_languages(*GUESSING_GAMES), DOCKER_RUNTIME=None) as running:
         yield running
 
 
