@@ -24,7 +24,7 @@ static void add_header(struct delivery *delivery, char *line)
 static int add_signature(struct delivery *delivery, struct error *err)
 {
 	const struct callback_try *try = delivery->try;
-	int64_t seconds = clock_unix_us() / 1000000;
+	int64_t seconds = clock_unix_us() / US_PER_SECOND;
 	auto_buf struct buf signature = { 0 };
 	int r = callback_sign(&signature, &try->secrets, try->id, seconds,
 			      buf_slice(&delivery->body), err);
@@ -41,6 +41,27 @@ static size_t discard_answer(UNUSED const char *data, size_t size, size_t count,
 	struct delivery *delivery = context;
 	delivery->answer_bytes += size * count;
 	return delivery->answer_bytes > MAX_ANSWER_BYTES ? 0 : size * count;
+}
+
+/* The value is a number of seconds or a date. Anything else asks for no pause. */
+static int64_t seconds_to_wait(struct slice value)
+{
+	int64_t seconds = 0;
+	if (slice_to_int(value, 0, INT64_MAX, &seconds) == 0)
+		return seconds;
+	auto_free char *date = slice_dup(value);
+	return MAX(curl_getdate(date, NULL) - clock_unix_us() / US_PER_SECOND, 0);
+}
+
+/* CURLINFO_RETRY_AFTER will not do, since some versions of libcurl cut it to six hours. */
+static size_t read_header(const char *data, size_t size, size_t count, void *context)
+{
+	struct delivery *delivery = context;
+	struct slice value = { data, size * count };
+	struct slice name;
+	if (slice_split(&value, ':', &name) && slice_is_nocase(name, "Retry-After"))
+		delivery->retry_after_seconds = seconds_to_wait(slice_trim(value));
+	return discard_answer(data, size, count, context);
 }
 
 /* libcurl calls this for each address that it is about to connect to, whatever named it. */
@@ -85,7 +106,7 @@ static void set_limits(struct delivery *delivery, const struct settings *setting
 	/* Otherwise, to give up on a name that is slow to resolve blocks until it has resolved. */
 	curl_easy_setopt(request, CURLOPT_QUICK_EXIT, 1L);
 #endif
-	curl_easy_setopt(request, CURLOPT_HEADERFUNCTION, discard_answer);
+	curl_easy_setopt(request, CURLOPT_HEADERFUNCTION, read_header);
 	curl_easy_setopt(request, CURLOPT_HEADERDATA, delivery);
 	curl_easy_setopt(request, CURLOPT_WRITEFUNCTION, discard_answer);
 	curl_easy_setopt(request, CURLOPT_WRITEDATA, delivery);
@@ -119,13 +140,11 @@ int delivery_make_request(struct delivery *delivery, const struct settings *sett
 struct callback_outcome delivery_outcome(const struct delivery *delivery, CURLcode result)
 {
 	long status = 0;
-	curl_off_t retry_after_seconds = 0;
 	curl_easy_getinfo(delivery->request, CURLINFO_RESPONSE_CODE, &status);
-	curl_easy_getinfo(delivery->request, CURLINFO_RETRY_AFTER, &retry_after_seconds);
 	/* The status is the answer, even if what follows it is too long or never ends. */
 	if (status >= 200)
 		return outcome_of_answer(delivery->form, delivery->try, (int)status,
-					 retry_after_seconds);
+					 delivery->retry_after_seconds);
 	if (delivery->refused_addresses && !delivery->other_addresses)
 		return (struct callback_outcome){ CALLBACK_ABANDONED,
 						  .cause = "the host's address is link-local" };

@@ -15,6 +15,7 @@ struct delivery {
 	CURL *request;
 	struct curl_slist *headers;
 	size_t answer_bytes;
+	int64_t retry_after_seconds;
 	size_t refused_addresses, other_addresses;
 	char failure[CURL_ERROR_SIZE];
 

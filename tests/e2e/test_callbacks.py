@@ -93,6 +93,9 @@ def test_each_kind_of_answer_is_retried_or_not(engine, receiver, bystander):
         "/busy": (lambda h: h.answer(429, Retry_After=4), ("delivered", 2, 204)),
         "/date": (busy_until_a_date, ("delivered", 2, 204)),
         "/next-week": (lambda h: h.answer(503, Retry_After=10**15), ("abandoned", 1, 503)),
+        "/next-century": (lambda h: h.answer(503, retry_after="Fri, 01 Jan 2100 00:00:00 GMT"),
+                          ("abandoned", 1, 503)),
+        "/some-day": (lambda h: h.answer(503, Retry_After="soon"), ("delivered", 2, 204)),
         "/gone": (410, ("abandoned", 1, 410)),
         "/endless": (endless, ("delivered", 1, 200)),
     }
@@ -113,7 +116,7 @@ def test_each_kind_of_answer_is_retried_or_not(engine, receiver, bystander):
 
     after = engine.metrics()
     assert [after[name] - before[name] for name in (
-        "cee_callbacks_abandoned_total", "cee_callback_failures_total")] == [2, 7]
+        "cee_callbacks_abandoned_total", "cee_callback_failures_total")] == [3, 9]
     assert logged(engine, f"callback to 127.0.0.1:{receiver.port}, try 1: it answers 500")
     assert "hush" not in engine.log() and SECRET[6:] not in engine.log()
 
