@@ -35,7 +35,10 @@ def assert_shows(shown, actual):
 
 
 def marks(script):
-    """The unit tests' examples need languages beyond the default five, and one beyond CI's."""
+    # On a busy host the wall limit would come before the CPU limit.
+    if '"cpu_time_ms"' in script:
+        return [pytest.mark.serial]
+    # The unit tests' examples need languages beyond the default five, and one beyond CI's.
     if '"report"' not in script:
         return []
     return [pytest.mark.further_languages if "python-science" in script else pytest.mark.languages]

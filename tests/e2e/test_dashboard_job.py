@@ -21,6 +21,7 @@ def show(page, engine, job_id):
     page.open(f"{engine.url}/dashboard/#/jobs/{job_id}").sees(job_id, ".facts")
 
 
+@pytest.mark.serial
 def test_limits_bars_groups_and_the_checker_s_message(page, engine):
     show(page, engine, engine.run(
         language="python", code="n = input()\nwhile n == '3': pass\nprint(n)", cpu_time_ms=900,
