@@ -58,7 +58,8 @@ run_pytest() {
 # end_to_end STAGE MARKERS [NAME=VALUE...]: runs files side by side, and then the serial tests.
 # A language whose image failed does not hold up the rest.
 end_to_end() {
-	local stage=$1 markers="${2:+($2) and }not further_languages and " test_timeout_s=600 images=0 together=0 processes
+	local markers="${2:+($2) and }not further_languages and "
+	local stage=$1 test_timeout_s=600 images=0 together=0 processes
 	# As a default, so that a file among the caller's arguments replaces them.
 	local folders='--override-ini=testpaths=tests/e2e tests/releases' alone=$NO_TEST_SELECTED
 	[[ $form != full ]] || test_timeout_s=3600

@@ -10,13 +10,14 @@ from harness.engine import CEE, Engine, cee, environment
 from harness.live import GUESSING_GAMES, MOVES, user_terminal
 from harness.needs import require_language, require_stack
 from harness.patient import patient_languages
+from harness.runtimes import NO_GVISOR
 
 
 @pytest.fixture(scope="module")
 def engine():
     require_stack()
     # gVisor's terminal has no line editing.
-    with Engine(languages=patient_languages(*GUESSING_GAMES), DOCKER_RUNTIME=None) as running:
+    with Engine(languages=patient_languages(*GUESSING_GAMES), **NO_GVISOR) as running:
         yield running
 
 

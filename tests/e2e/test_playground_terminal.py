@@ -10,6 +10,7 @@ from harness.engine import Engine
 from harness.live import GUESSING_GAMES, MOVES
 from harness.needs import require_language, require_stack
 from harness.patient import patient_languages
+from harness.runtimes import NO_GVISOR
 from harness.wait import wait_for
 
 pytestmark = pytest.mark.slow
@@ -22,7 +23,7 @@ SCREEN = ".xterm-rows"
 def engine():
     require_stack()
     # gVisor's terminal has no line editing.
-    with Engine(languages=patient_languages(*GUESSING_GAMES), DOCKER_RUNTIME=None) as running:
+    with Engine(languages=patient_languages(*GUESSING_GAMES), **NO_GVISOR) as running:
         yield running
 
 
