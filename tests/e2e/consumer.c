@@ -9,13 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MIB (1L << 20)
 #define PAGE 4096
-#define JUMP_US 200
+#define NS_PER_MS 1000000L
+#define JUMP_NS 5000
 
 static void require(int condition, const char *what)
 {
@@ -25,24 +27,27 @@ static void require(int condition, const char *what)
 	}
 }
 
-static long now_us(void)
+static long now_ns(void)
 {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+	return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 /*
  * gVisor's CPU clock also runs while a process waits for a core. So the steps of the real clock
- * must add up as well, without the jumps that are such waits.
+ * must add up as well, without the jumps that are such waits. Beside other sandboxes these are
+ * many and short, so a jump is whatever takes much longer than the quickest step.
  */
 static void spin(long ms)
 {
 	clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000);
-	for (long spent_us = 0, last_us = now_us(); spent_us < ms * 1000 || clock() < end;) {
-		long step_us = now_us() - last_us;
-		last_us += step_us;
-		spent_us += step_us < JUMP_US ? step_us : 0;
+	long spent_ns = 0, quickest_ns = NS_PER_MS, last_ns = now_ns();
+	while (spent_ns < ms * NS_PER_MS || clock() < end) {
+		long step_ns = now_ns() - last_ns;
+		last_ns += step_ns;
+		quickest_ns = MIN(quickest_ns, step_ns);
+		spent_ns += step_ns < 4 * quickest_ns + JUMP_NS ? step_ns : 0;
 	}
 }
 
