@@ -163,12 +163,17 @@ def test_a_job_s_own_process_limit_holds(guest, backend):
         "ok", "runtime_error"]
 
 
-@pytest.mark.parametrize("fields", [{"memory_mb": 48, "max_processes": 5}, {"stdin_open": True}],
-                         ids=["lowered", "interactive"])
-def test_a_reload_of_systemd_changes_no_limit(guest, backend, fields):
-    before, after = limits_around_a_reload(guest, **fields)
+def test_a_reload_of_systemd_changes_no_lowered_limit(guest, backend):
+    before, after = limits_around_a_reload(guest, memory_mb=48, max_processes=5)
     assert before == after and after[1] == "0"
-    assert int(after[0]) < (fields.get("memory_mb", 256) + 16) << 20
+    assert int(after[0]) < (48 + 16) << 20
+
+
+def test_a_reload_of_systemd_changes_no_interactive_job_s_share(guest, backend):
+    # Two, as one alone has the whole core, which is the quota that its sandbox began with.
+    before, after = limits_around_a_reload(guest, count=2, stdin_open=True)
+    assert before == after and (after[1], after[3]) == ("0", "50000 100000")
+    assert int(after[0]) < (256 + 16) << 20
 
 
 def test_a_slot_keeps_to_its_core(guest, backend):

@@ -72,13 +72,20 @@ def purge(guest):
     guest.run(f"rm -f /etc/cee/languages.json; {APT} purge cee cee-api cee-worker cee-common")
 
 
-def limits_around_a_reload(guest, **fields):
-    """A running job's limits in its cgroup, before and after `systemctl daemon-reload`."""
-    job = submit(guest, "exec sleep 777", **fields)
-    wait_for(lambda: guest.run("pgrep -fx 'sleep 777'", check=False), "the job", PATIENCE_S)
-    show = """cd /sys/fs/cgroup/"$(cut -d: -f3 /proc/$(pgrep -fx 'sleep 777')/cgroup)"
+def limits_around_a_reload(guest, count=1, **fields):
+    """
+    The limits in the cgroup of the first of `count` busy jobs, before and after
+    `systemctl daemon-reload`. Emulated, a job that only waits is taken for busy now and then, and
+    if it is interactive its CPU quota then changes by itself.
+    """
+    jobs = [submit(guest, "exec yes 777 >/dev/null", **fields) for _ in range(count)]
+    wait_for(lambda: guest.run("pgrep -cfx 'yes 777'", check=False) == str(count), "the jobs",
+             PATIENCE_S)
+    show = """cd /sys/fs/cgroup/"$(cut -d: -f3 /proc/$(pgrep -ofx 'yes 777')/cgroup)"
               cat memory.max memory.swap.max pids.max cpu.max"""
     before = guest.run(f"sleep 3; {show}")
     after = guest.run(f"systemctl daemon-reload; sleep 3; {show}")
-    guest.run(f"curl -sS -X DELETE -H 'X-API-Key: {OPERATOR_KEY}' {URL}/jobs/{job}")
+    for job in jobs:
+        guest.run(f"curl -sS -X DELETE -H 'X-API-Key: {OPERATOR_KEY}' {URL}/jobs/{job}")
+    wait_for(lambda: not guest.run("pgrep -fx 'yes 777'", check=False), "their end", PATIENCE_S)
     return before.splitlines(), after.splitlines()
